@@ -45,7 +45,7 @@ find_library(VALGRIND_SUPPORT "gcc-sup-${VALGRIND_PLATFORM}" HINTS ${VALGRIND_LI
 target_link_libraries(exact-tool PRIVATE ${VALGRIND_LDFLAGS} "${VALGRIND_SUPPORT}")
 add_dependencies(probes exact-tool passwatch-workload)
 
-add_library(onnxruntime_hook MODULE onnxruntime/hook.cpp)
+add_library(onnxruntime_hook MODULE onnxruntime/hook.cpp onnxruntime/virtuals.cpp)
 target_include_directories(onnxruntime_hook PRIVATE .)
 set_target_properties(onnxruntime_hook PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${LIBEXEC}/python")
 add_dependencies(probes onnxruntime_hook)

@@ -16,14 +16,12 @@
 
 static void (*passwatch_begin_hook)(const char *name, size_t length);
 static void (*passwatch_end_hook)(void);
-static void (*passwatch_rename_hook)(const char *name, size_t length);
 
 __attribute__((constructor(101))) static void passwatch_find_hooks(void)
 {
     void *program = dlopen(NULL, RTLD_LAZY);
     *(void **)&passwatch_begin_hook = dlsym(program, "passwatch_runtime_begin");
     *(void **)&passwatch_end_hook = dlsym(program, "passwatch_runtime_end");
-    *(void **)&passwatch_rename_hook = dlsym(program, "passwatch_runtime_rename");
     dlerror(); /* a failed look-up must not show up in the compiler's next dlerror() */
 }
 
@@ -44,14 +42,6 @@ static inline void passwatch_pass_end(void)
 {
     if (passwatch_end_hook)
         passwatch_end_hook();
-}
-
-/* The same for a pass whose name is known only at its end, and in which no other is nested. */
-static inline void passwatch_pass_end_as(const char *name)
-{
-    if (passwatch_rename_hook)
-        passwatch_rename_hook(name, strlen(name));
-    passwatch_pass_end();
 }
 
 #endif

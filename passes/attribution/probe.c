@@ -45,8 +45,8 @@ bool probe_attribute(Bench *bench, Reading *whole)
         return true;
     case_result_set_status(bench->result, CASE_UNMEASURED,
                            "the probe saw no pass. The compiler has to be linked dynamically, and "
-                           "load the preset's hook or call passwatch_pass_begin(); ONNX Runtime "
-                           "before 1.17 shows no passes. Otherwise choose another attribution",
+                           "load the preset's hook or call passwatch_pass_begin(). Otherwise "
+                           "choose another attribution",
                            NULL);
     return false;
 }

@@ -1,6 +1,7 @@
 """drive_onnxruntime.py MODEL OUTPUT LEVEL [-NAME...]: saves the optimised model."""
 
 import ctypes
+import os
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -8,9 +9,10 @@ from pathlib import Path
 import driver
 import onnxruntime
 import onnxruntime.datasets
+import passwatch_probe
 
 LEVELS = {"basic": "ORT_ENABLE_BASIC", "extended": "ORT_ENABLE_EXTENDED", "all": "ORT_ENABLE_ALL"}
-# Rewrite rules never show in the log, since each level's run as one transformer.
+# Rewrite rules never reach the hook, since each level's run as one transformer.
 RULES = {
     "Level1_RuleBasedTransformer": """EliminateIdentity EliminateSlice UnsqueezeElimination
         EliminateDropout ExpandElimination CastElimination CastChainElimination
@@ -20,7 +22,7 @@ RULES = {
     "Level2_RuleBasedTransformer": "ClipQuantRewrite ReluQuantRewrite",
 }
 RULE_NAMES = " ".join(RULES.values()).split()
-INFO = 1
+ERRORS_ONLY = 3
 
 hook = ctypes.CDLL(str(Path(__file__).with_name("onnxruntime_hook.so")))
 hook.passwatch_hook_stop.restype = ctypes.c_char_p
@@ -33,20 +35,16 @@ def optimise(
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, LEVELS[level])
     options.optimized_model_filepath = output
-    options.log_severity_level = INFO
+    options.log_severity_level = ERRORS_ONLY
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.disable_prepacking", "1")
-    options.add_session_config_entry(
-        "optimization.disable_specified_optimizers", ";".join(disabled)
-    )
     hook.passwatch_hook_start(counts)
-    try:
-        onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    finally:
-        log = hook.passwatch_hook_stop().decode()
+    onnxruntime.InferenceSession(
+        model, options, providers=["CPUExecutionProvider"], disabled_optimizers=set(disabled)
+    )
     steps: dict[str, bool] = {}
-    for line in log.splitlines():
-        transformer, modified = line.split()
+    for line in hook.passwatch_hook_stop().decode().splitlines():
+        transformer, modified = line.split("\t")
         for name in [transformer, *RULES.get(transformer, "").split()]:
             steps[name] = steps.get(name, False) or modified == "1"
     return steps
@@ -56,7 +54,7 @@ def check_disabled(output: str, level: str, disabled: Collection[str]) -> None:
     example = onnxruntime.datasets.get_example("sigmoid.onnx")
     known = optimise(example, output, level, [])
     if not known:
-        sys.exit(f"ONNX Runtime {onnxruntime.__version__} cannot disable a transformer by name")
+        sys.exit("the probe finds no transformers in this build of ONNX Runtime")
     remaining = optimise(example, output, level, disabled)
     for name in disabled:
         if name not in known:
@@ -97,12 +95,15 @@ def main(model: str, output: str, *passes: str) -> None:
     levels = [name for name in passes if not name.startswith("-")]
     if len(levels) != 1 or levels[0] not in LEVELS:
         sys.exit(f"passes are one of {', '.join(LEVELS)}, and -NAME for each one to leave out")
+    # The hook relies on ONNX Runtime's internals, so a run that has no use for it goes without.
+    if disabled or driver.FOLLOWS_STEPS or "PASSWATCH_TALLY" in os.environ:
+        hook.passwatch_hook_install()
     if disabled:
         check_disabled(output, levels[0], disabled)
     if driver.FOLLOWS_STEPS:
         step_through(model, output, levels[0], disabled)
     else:
-        with driver.compiling():
+        with driver.compiling(), passwatch_probe.measured("(loading, planning, saving)"):
             optimise(model, output, levels[0], disabled, counts=True)
 
 

@@ -1,62 +1,87 @@
-// ONNX Runtime's only pass boundary is the line that it logs after each graph transformer. This
-// takes the place of the log's stream, and so sees each line on the thread that does the work.
+// Marks ONNX Runtime's graph transformers by wrapping their virtual ApplyImpl. Its log cannot do
+// that: a line comes only after each one, and before the graph is resolved, which costs far more.
 #include "passwatch_probe.h"
+#include "virtuals.h"
 
-#include <iostream>
-#include <sstream>
 #include <string>
 
 namespace
 {
 
-const char BETWEEN[] = "(loading, planning, saving)";
-
-class Log : public std::stringbuf
-{
-  public:
-    bool counts = false;
-    std::string transformers; // a line for each: its name, and 1 if it changed the graph
-
-  private:
-    int sync() override
-    {
-        static const std::string before = "GraphTransformer ";
-        static const std::string after = " modified: ";
-        const std::string line = str();
-        str("");
-        size_t start = line.find(before);
-        size_t end = line.find(after, start);
-        bool is_boundary = end != std::string::npos;
-        std::string name =
-            is_boundary ? line.substr(start + before.size(), end - start - before.size()) : BETWEEN;
-        if (counts)
-            passwatch_pass_end_as(name.c_str());
-        if (is_boundary)
-            transformers += name + ' ' + line[end + after.size()] + '\n';
-        if (counts)
-            passwatch_pass_begin(BETWEEN);
-        return 0;
-    }
+// How onnxruntime::GraphTransformer starts, with either of libstdc++'s strings.
+struct Transformer {
+    void *methods;
+    const char *name;
 };
 
-Log hooked;
-std::streambuf *original;
+// onnxruntime::Status. A destructor makes it come back through memory, as the real one does.
+struct Status {
+    void *error;
+    ~Status()
+    {
+    } // NOLINT(modernize-use-equals-default)
+};
+
+bool counts;
+bool is_resolving;
+std::string transformers; // a line for each: its name, and 1 if it changed the graph
+
+void begin(const std::string &name)
+{
+    if (counts)
+        passwatch_pass_begin(name.c_str());
+}
+
+void end()
+{
+    if (counts)
+        passwatch_pass_end();
+}
+
+// Nothing marks this, but a level repeats until nothing changes, so a transformer comes next.
+void end_resolving()
+{
+    if (is_resolving)
+        end();
+    is_resolving = false;
+}
+
+Status apply(const Transformer *self, void *graph, bool &modified, int depth, const void *logger)
+{
+    auto original = reinterpret_cast<decltype(&apply)>(redirected_method(self));
+    bool is_main_graph = depth == 0;
+    if (is_main_graph) {
+        end_resolving();
+        begin(self->name);
+    }
+    Status status = original(self, graph, modified, depth, logger);
+    // One that fails stays open, so that passwatch sees which it was.
+    if (is_main_graph && !status.error) {
+        end_resolving();
+        end();
+        transformers += self->name + std::string(modified ? "\t1\n" : "\t0\n");
+        is_resolving = modified;
+        if (is_resolving)
+            begin(std::string("Resolve after ") + self->name);
+    }
+    return status;
+}
 
 } // namespace
 
-extern "C" void passwatch_hook_start(bool counts)
+extern "C" void passwatch_hook_install()
 {
-    hooked.counts = counts;
-    hooked.transformers.clear();
-    original = std::clog.rdbuf(&hooked);
-    if (counts)
-        passwatch_pass_begin(BETWEEN);
+    redirect_pure_virtual("N11onnxruntime16GraphTransformerE", reinterpret_cast<void *>(apply));
+}
+
+extern "C" void passwatch_hook_start(bool with_counts)
+{
+    counts = with_counts;
+    transformers.clear();
 }
 
 extern "C" const char *passwatch_hook_stop()
 {
-    if (hooked.counts)
-        passwatch_pass_end();
-    std::clog.rdbuf(original);
-    return hooked.transformers.c_str();
+    end_resolving();
+    return transformers.c_str();
 }

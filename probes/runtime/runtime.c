@@ -137,9 +137,3 @@ EXPORTED void passwatch_runtime_end(void)
     thread.depth--;
     publish_running_pass();
 }
-
-EXPORTED void passwatch_runtime_rename(const char *name, size_t length)
-{
-    if (tally && thread.depth > 0)
-        thread.open_rows[thread.depth - 1] = find_row(name, length);
-}

@@ -16,17 +16,34 @@ from support import BUILD, PROGRAM  # noqa: E402
 from support.models import documented, interpreter, write_llvm  # noqa: E402
 from support.project import Project  # noqa: E402
 
-PYTHON = Path(os.environ.get("PASSWATCH_OUTSIDE", BUILD / "outside")) / "python"
+OUTSIDE = Path(os.environ.get("PASSWATCH_OUTSIDE", BUILD / "outside"))
+PYTHON = OUTSIDE / "python"
+EXPORT = """
+import sys, torch, transformers
+model = transformers.AutoModelForImageClassification.from_pretrained("microsoft/resnet-50")
+torch.onnx.export(model, (torch.zeros(1, 3, 224, 224),), sys.argv[1], dynamo=False)
+"""
 
 
-def networks(folder, compiler, **keys):
+def trained_resnet():
+    path = OUTSIDE / "resnet50.onnx"
+    if not path.exists():
+        with tempfile.TemporaryDirectory() as packages:
+            python = OUTSIDE / "torch/bin/python"
+            install = [python, "-m", "pip", "install", "--quiet", "--target", packages]
+            subprocess.run([*install, "transformers==5.27.1", "onnx==1.24.0"], check=True)
+            subprocess.run([python, "-W", "ignore", "-c", EXPORT, path], cwd=packages, check=True)
+    return path
+
+
+def networks(folder, compiler, repeats, **keys):
     """Passes above 1% of all passes, and how far their repeats lie apart."""
-    shutil.copy(next(PYTHON.glob("lib/*/site-packages/onnx/**/light_resnet50.onnx")), folder)
+    shutil.copy(trained_resnet(), folder)
     transformer = documented("corpus.md")["corpus"]["large"][-1]
     pipeline = {"name": compiler, "compiler": compiler, "tool": str(PYTHON / "bin/python")}
     config = {"corpus": ["*.onnx", transformer], "pipelines": [pipeline | keys]}
     (folder / "passwatch.yaml").write_text(json.dumps(config))
-    command = [PROGRAM, "measure", "--json", "--repeats=3"]
+    command = [PROGRAM, "measure", "--json", f"--repeats={repeats}"]
     done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=False)
     for case in json.loads(done.stdout)["cases"]:
         assert case["status"] == "ok", case["message"]
@@ -38,15 +55,17 @@ def networks(folder, compiler, **keys):
             print(f"  {check['name']}: {'ok' if check['ok'] else 'not ok'}, {check.get('message')}")
         for name, row in sorted(rows.items(), key=lambda item: -item[1][0]):
             if row[0] > whole / 100:
-                print(f"  {row[0] / whole:6.1%}  apart {max(row) / min(row) - 1:.3%}  {name}")
+                spread = max(row) - min(row)
+                apart = f"apart {spread / min(row):.3%}, {spread / total:.4%} of the total"
+                print(f"  {row[0] / whole:6.1%}  {apart}  {name}")
 
 
 def onnxruntime(folder):
-    networks(folder, "onnxruntime")
+    networks(folder, "onnxruntime", 12)
 
 
 def tvm(folder):
-    networks(folder, "tvm", dimensions={"batch_size": 1, "sequence_length": 128})
+    networks(folder, "tvm", 3, dimensions={"batch_size": 1, "sequence_length": 128})
 
 
 def judge_pins(project, config, file, old, new):

@@ -70,8 +70,7 @@ def show_miscompiles(work, folder):
     for pool in ("MaxPool", "AveragePool"):
         save_pad_then_pool(work / f"{pool}.onnx", pool)
     for release in RELEASES:
-        keys = {"attribution": "none"} if release == "1.16.3" else {}
-        for case in measure(work, install(folder, release), models="*.onnx", **keys):
+        for case in measure(work, install(folder, release), models="*.onnx"):
             print(release, case["model"], case["checks"][0]["message"], flush=True)
 
 

@@ -5,6 +5,7 @@ import subprocess
 
 import numpy
 import onnx
+import onnx.parser
 import yaml
 from onnx import TensorProto, helper, numpy_helper
 
@@ -51,6 +52,15 @@ long run(const unsigned short *code, long *top, long a, long b) {{
     {bodies}
     op0: return a + b;
 }}"""
+
+
+def write_constant_chains(path, length):
+    """Two chains of `length` nodes: one of constants, which folds away, and one that stays."""
+    links = " ".join(f"c{i + 1} = Neg(c{i}) x{i + 1} = Sin(x{i})" for i in range(length))
+    graph = f"""<ir_version: 8, opset_import: ["": 13]>
+        chains (float[2] x0) => (float[2] y) <float[2] c0 = {{1, 2}}>
+        {{ {links} y = Add(c{length}, x{length}) }}"""
+    onnx.save(onnx.parser.parse_model(graph), path)
 
 
 def write_convolution(path):

@@ -6,9 +6,17 @@ import shutil
 import sys
 
 import circle_writer
+import onnx.parser
 import pytest
 from support.daemon import Daemon, give_secrets
-from support.models import SUM, documented, interpreter, write_convolution, write_llvm
+from support.models import (
+    SUM,
+    documented,
+    interpreter,
+    write_constant_chains,
+    write_convolution,
+    write_llvm,
+)
 
 MLIR = """func.func @f(%a: i32) -> i32 {
   %0 = arith.muli %a, %a : i32
@@ -135,6 +143,30 @@ def test_onnxruntime_gives_its_transformers(measure, models):
     assert 10**4 < cost(case, "ConstantFolding") < case["total"]["instructions"][0] < 5 * 10**7
     for name, message in ("Pad_fusion", 'mean "Pad_Fusion"'), ("MemcpyTransformer", "always runs"):
         assert message in measure("onnx", passes=["basic", f"-{name}"], status=1)["message"]
+
+
+@pytest.mark.outside
+@pytest.mark.parametrize("release", ["python", "onnxruntime-1.20.1"])
+def test_onnxruntime_charges_a_transformer_with_its_own_work(measure, models, outside, release):
+    """The two fusions find nothing to do, and only one comes right after the folding."""
+    write_constant_chains(models / "a.onnx", 200)
+    case = measure("onnx", tool=f"{outside}/{release}/bin/python", passes=["extended"])
+    resolving = [name for name in case["passes"] if name.startswith("Resolve")]
+    assert resolving == ["Resolve after ConstantFolding"]
+    idle = cost(case, "GemmActivationFusion")
+    assert idle / 3 < cost(case, "MatMulAddFusion") < 5 * idle < cost(case, *resolving)
+    assert cost(case, "ConstantFolding") > 20 * idle
+    assert cost(case, "RemoveDuplicateCastTransformer") < cost(case, "CastFloat16Transformer") / 10
+
+
+@pytest.mark.outside
+def test_onnxruntime_names_the_transformer_that_fails(measure, models, outside):
+    graph = """<ir_version: 8, opset_import: ["": 13]>
+        past_the_end () => (float[1] y) <float[2] data = {1, 2}, int64[1] index = {7}>
+        { y = Gather(data, index) }"""
+    onnx.save(onnx.parser.parse_model(graph), models / "a.onnx")
+    case = measure("onnx", tool=f"{outside}/onnxruntime-1.20.1/bin/python", status=1)
+    assert case["failed_pass"] == "ConstantFolding"
 
 
 @pytest.mark.outside
