@@ -44,10 +44,8 @@ static GHashTable *thresholds_for_all(const Criteria *criteria, const CaseResult
 static GPtrArray *compare_case(const Comparing *comparing, const CaseResult *before,
                                const CaseResult *after)
 {
-    Criteria criteria = {0};
-    FOR_EACH (const PipelineConfig, config, comparing->config->pipelines)
-        if (g_str_equal(config->pipeline.name, after->pipeline))
-            criteria.thresholds = config->thresholds;
+    const PipelineConfig *config = config_pipeline(comparing->config, after->pipeline);
+    Criteria criteria = {.thresholds = config ? config->thresholds : NULL};
     bool is_foreign =
         !g_str_equal(after->counters, "time") && !case_result_repeats(after, INSTRUCTIONS);
     g_autoptr(GHashTable) for_all = is_foreign ? thresholds_for_all(&criteria, after) : NULL;

@@ -8,6 +8,7 @@
 #include "probes/supervise.h"
 #include "reports/show/text.h"
 #include "schema/each.h"
+#include "schema/revision.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -300,4 +301,17 @@ Build *builder_make(const Builder *builder, const char *hash, GError **error)
     g_autofree char *stamp = g_build_filename(site, STAMP, NULL);
     g_remove(stamp);
     return g_steal_pointer(&build);
+}
+
+bool builder_provide(const Builder *builder, const char *hash, GError **error)
+{
+    g_autoptr(Build) build = builder_find(builder, hash);
+    if (!build) {
+        fprintf(stderr, "Building " SHORT_HASH "\n", hash);
+        build = builder_make(builder, hash, error);
+    }
+    if (build && build->failure)
+        return fail(error, ERROR_INFRASTRUCTURE, SHORT_HASH " does not build: %s", hash,
+                    build->failure);
+    return build && builder_install(builder, hash, error);
 }

@@ -34,6 +34,8 @@ GPtrArray *builder_twins(const Builder *builder, const char *hash, const Build *
 Build *builder_make(const Builder *builder, const char *hash, GError **error);
 /* Brings the artifacts, which have to be kept, to the site. */
 bool builder_install(const Builder *builder, const char *hash, GError **error);
+/* The same for a command, which builds them if need be. A failed build is an error. */
+bool builder_provide(const Builder *builder, const char *hash, GError **error);
 /* Puts a revision's sources, with submodules, in `folder`, which may hold an earlier checkout. */
 bool builder_check_out(const Repository *repository, const char *hash, const char *folder,
                        GError **error);

@@ -9,7 +9,6 @@
 #include "probes/supervise.h"
 #include "reports/show/coverage.h"
 #include "schema/each.h"
-#include "schema/revision.h"
 #include "schema/store/coverage.h"
 
 #include <time.h>
@@ -47,16 +46,8 @@ static bool install_revision(Tree *tree, const Config *config, const char *name,
         return false;
     g_autofree char *recipe = toolchain_of_build(config);
     Builder builder = {config, repository, recipe, 0, NULL};
-    g_autoptr(Build) build = builder_find(&builder, tree->hash);
-    if (!build) {
-        fprintf(stderr, "Building " SHORT_HASH "\n", tree->hash);
-        build = builder_make(&builder, tree->hash, error);
-    }
-    if (build && build->failure)
-        return fail(error, ERROR_INFRASTRUCTURE, SHORT_HASH " does not build: %s", tree->hash,
-                    build->failure);
     tree->folder = site_path(config);
-    return build && builder_install(&builder, tree->hash, error);
+    return builder_provide(&builder, tree->hash, error);
 }
 
 static json_t *take_coverage(const Config *config, const PipelineConfig *chosen, const Tree *tree,
@@ -101,7 +92,7 @@ ExitStatus command_coverage(Invocation *call, GError **error)
     gboolean every_name = FALSE;
     const GOptionEntry options[] = {
         OPTION_PIPELINES(&asked),
-        OPTION_PATH("build", &folder, "Let {build} stand for FOLDER", "FOLDER"),
+        OPTION_BUILD(&folder),
         {"all", 0, 0, G_OPTION_ARG_NONE, &every_name, "Also name what is covered", NULL},
         G_OPTION_ENTRY_NULL};
     supervise_start(false);

@@ -6,9 +6,9 @@
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/config/family.h"
+#include "daemon/config/models.h"
 #include "passes/checks/checks.h"
 #include "passes/equality/files/mismatches.h"
-#include "passes/equality/files/stored.h"
 #include "passes/files.h"
 #include "passes/pipeline/launch.h"
 #include "passes/runners/runner.h"
@@ -88,11 +88,8 @@ static bool write_pass_input(const Repro *repro, const char *model, int position
     g_autofree char *site = site_path(config);
     Builder builder = {config, repro->repository, recipe, 0, NULL};
     g_auto(Lock) worker = lock_wait(config, LOCK_WORKER, error);
-    g_autoptr(Build) build = worker >= 0 ? builder_find(&builder, repro->finding->good) : NULL;
-    if (worker < 0 || (!build && !(build = builder_make(&builder, repro->finding->good, error))))
+    if (worker < 0 || !builder_provide(&builder, repro->finding->good, error))
         return false;
-    if (build->failure)
-        return fail(error, ERROR_INFRASTRUCTURE, "%s", build->failure);
 
     g_autofree const char **passes = g_new0(const char *, position + 1);
     memcpy((void *)passes, (void *)repro->pipeline->passes, position * sizeof *passes);
@@ -107,7 +104,7 @@ static bool write_pass_input(const Repro *repro, const char *model, int position
                        .output_path =
                            pipeline_mentions(repro->pipeline, "{output}") ? NULL : output,
                        .timeout = repro->pipeline->timeout};
-    return builder_install(&builder, repro->finding->good, error) && run_to_end(&process, error);
+    return run_to_end(&process, error);
 }
 
 static void append_word(GString *script, const char *before, const char *word)
@@ -261,19 +258,16 @@ static bool prepare(Repro *repro, GError **error)
         return fail(error, ERROR_INPUT, "passwatch never built a good revision for this finding");
     repro->lead = finding_lead(finding);
     if (repro->lead) {
-        const char *directory = repro->config->directory;
-        repro->member = family_choose(directory, repro->lead->model, finding->message, error);
-        g_autofree char *path =
-            repro->member ? g_canonicalize_filename(repro->member, directory) : NULL;
-        if (!path || !(repro->model = stored_find_model(path, error)))
+        repro->member =
+            family_choose(repro->config->directory, repro->lead->model, finding->message, error);
+        if (!repro->member || !(repro->model = models_file(repro->config, repro->member, error)))
             return false;
         repro->extension = files_extension(repro->model);
-        FOR_EACH (const PipelineConfig, chosen, repro->config->pipelines)
-            if (g_str_equal(chosen->pipeline.name, repro->lead->pipeline))
-                repro->pipeline = &chosen->pipeline;
-        if (!repro->pipeline)
+        const PipelineConfig *chosen = config_pipeline(repro->config, repro->lead->pipeline);
+        if (!chosen)
             return fail(error, ERROR_INPUT, "the pipeline \"%s\" is no longer in the config",
                         repro->lead->pipeline);
+        repro->pipeline = &chosen->pipeline;
     }
     const char *own = repro->pipeline ? repro->pipeline->output : NULL;
     repro->output = g_strconcat("output", own ? own : repro->extension, NULL);

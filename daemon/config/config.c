@@ -245,6 +245,14 @@ bool config_has_pipelines(const Config *config, GStrv names, GError **error)
     return true;
 }
 
+const PipelineConfig *config_pipeline(const Config *config, const char *name)
+{
+    FOR_EACH (const PipelineConfig, chosen, config->pipelines)
+        if (g_strcmp0(chosen->pipeline.name, name) == 0)
+            return chosen;
+    return NULL;
+}
+
 const Schedule *config_schedule(const Config *config, const char *name)
 {
     FOR_EACH (const Schedule, schedule, config->schedules)

@@ -121,6 +121,7 @@ Store *config_open_store(const Config *config, GError **error);
 /* Fails for a name that is no pipeline's. `names` may be NULL. */
 bool config_has_pipelines(const Config *config, GStrv names, GError **error);
 bool pipeline_config_takes_corpus(const PipelineConfig *config);
+const PipelineConfig *config_pipeline(const Config *config, const char *name);
 const Schedule *config_schedule(const Config *config, const char *name);
 /* Fails when one of its secrets is not to be had. */
 bool target_is_usable(const Target *target, GError **error);

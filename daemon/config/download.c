@@ -2,6 +2,7 @@
 
 #include "passes/files.h"
 #include "probes/supervise.h"
+#include "schema/each.h"
 
 #include <curl/curl.h>
 #include <glib/gstdio.h>
@@ -55,6 +56,14 @@ static bool has_checksum(const CorpusEntry *entry, const char *path, GError **er
     return digest && (g_ascii_strcasecmp(digest, entry->sha256) == 0 ||
                       fail(error, ERROR_INPUT, "%s: what the address gave has the sha256 %s",
                            entry->place, digest));
+}
+
+const CorpusEntry *download_entry(const Config *config, const char *model)
+{
+    FOR_EACH (const CorpusEntry, entry, config->corpus)
+        if (entry->sha256 && g_str_equal(entry->pattern, model))
+            return entry;
+    return NULL;
 }
 
 bool download_model(const Config *config, const CorpusEntry *entry, GError **error)

@@ -1,6 +1,5 @@
 #include "daemon/config/models.h"
 
-#include "daemon/config/download.h"
 #include "daemon/config/family.h"
 #include "passes/equality/files/stored.h"
 #include "schema/each.h"
@@ -131,7 +130,7 @@ static bool is_in(GStrv sets, const CorpusEntry *entry)
     return !sets || g_strv_contains((const char *const *)sets, entry->set);
 }
 
-static bool add_corpus(Search *search, GStrv sets, GStrv scheduled, bool fetches, GError **error)
+static bool add_corpus(Search *search, GStrv sets, GStrv scheduled, GError **error)
 {
     FOR_EACH (const CorpusEntry, entry, search->config->corpus) {
         if (!is_in(sets, entry) || !is_in(scheduled, entry))
@@ -140,17 +139,16 @@ static bool add_corpus(Search *search, GStrv sets, GStrv scheduled, bool fetches
             if (!add_pattern(search, entry->pattern, true, entry->place, error))
                 return false;
         } else if (has_format(entry->pattern, search->formats)) {
-            if (fetches && !download_model(search->config, entry, error))
-                return false;
             add_model(search, entry->pattern);
         }
     }
     return true;
 }
 
-static GPtrArray *find(const Config *config, const PipelineConfig *pipeline, GStrv scheduled,
-                       bool fetches, GError **error)
+GPtrArray *models_find(const Config *config, const PipelineConfig *pipeline,
+                       const Schedule *schedule, GError **error)
 {
+    GStrv scheduled = schedule ? schedule->sets : NULL;
     g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Search search = {config, pipeline->formats, seen, models};
@@ -158,7 +156,7 @@ static GPtrArray *find(const Config *config, const PipelineConfig *pipeline, GSt
         if (!add_pattern(&search, *pattern, false, pipeline->models_place, error))
             return NULL;
     if (pipeline_config_takes_corpus(pipeline) &&
-        !add_corpus(&search, pipeline->sets, scheduled, fetches, error))
+        !add_corpus(&search, pipeline->sets, scheduled, error))
         return NULL;
     if (models->len == 0 && !scheduled) {
         g_autofree char *formats = g_strjoinv(" or ", pipeline->formats);
@@ -177,17 +175,17 @@ static GPtrArray *find(const Config *config, const PipelineConfig *pipeline, GSt
     return g_steal_pointer(&models);
 }
 
-GPtrArray *models_find(const Config *config, const PipelineConfig *pipeline,
-                       const Schedule *schedule, GError **error)
+char *models_file(const Config *config, const char *model, GError **error)
 {
-    return find(config, pipeline, schedule ? schedule->sets : NULL, true, error);
+    g_autofree char *path = g_canonicalize_filename(model, config->directory);
+    return stored_find_model(path, error);
 }
 
 GHashTable *models_of_all_pipelines(const Config *config, GError **error)
 {
     g_autoptr(GHashTable) cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const PipelineConfig, pipeline, config->pipelines) {
-        g_autoptr(GPtrArray) models = find(config, pipeline, NULL, false, error);
+        g_autoptr(GPtrArray) models = models_find(config, pipeline, NULL, error);
         if (!models)
             return NULL;
         FOR_EACH (const char, model, models)

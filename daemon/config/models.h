@@ -3,11 +3,13 @@
 
 #include "daemon/config/config.h"
 
-/* Paths as matched, each once, after fetching those with an address. `**` stands for any folders.
+/* Paths as matched, each once. Nothing is fetched. `**` stands for any folders.
  * A pattern without a match fails. A schedule, which may be NULL, narrows the corpus. */
 GPtrArray *models_find(const Config *config, const PipelineConfig *pipeline,
                        const Schedule *schedule, GError **error);
-/* Every case of the config, as the pipeline's name, a line feed and the model. Fetches nothing. */
+/* The file of a model, which may be a folder. */
+char *models_file(const Config *config, const char *model, GError **error);
+/* Every case of the config, as the pipeline's name, a line feed and the model. */
 GHashTable *models_of_all_pipelines(const Config *config, GError **error);
-/* Fails when any pipeline has no models. Fetches nothing. */
+/* Fails when any pipeline has no models. */
 bool models_check(const Config *config, GError **error);

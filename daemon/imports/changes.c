@@ -119,17 +119,12 @@ static void add_return(Changes *changes, const GArray *points, Movement row)
     }
 }
 
-static int by_position(const void *left, const void *right)
-{
-    return ((const Point *)left)->position - ((const Point *)right)->position;
-}
-
 /* The case's total at a point, by which a pass's change is weighed. */
 static double total_at(const SeriesHistory *total, const Point *point, double otherwise)
 {
     const Point *found =
         total && total->points->len > 0
-            ? bsearch(point, total->points->data, total->points->len, sizeof *point, by_position)
+            ? bsearch(point, total->points->data, total->points->len, sizeof *point, point_compare)
             : NULL;
     return found ? found->value : otherwise;
 }

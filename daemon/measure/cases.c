@@ -3,10 +3,10 @@
 #include "daemon/build/locks.h"
 #include "daemon/build/plugin.h"
 #include "daemon/build/toolchain.h"
+#include "daemon/config/download.h"
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
 #include "daemon/measure/expectations.h"
-#include "passes/equality/files/stored.h"
 #include "passes/files.h"
 #include "passes/pipeline/launch.h"
 #include "probes/process.h"
@@ -88,27 +88,44 @@ static Case *add_case(const Case *common, const char *model, const char *digest,
     return item;
 }
 
-static bool add_model(const Config *config, const Case *common, const char *model, GPtrArray *cases,
+/* Pipelines share the corpus, and a model can take seconds to read. So each is read once. */
+typedef struct {
+    const Config *config;
+    GHashTable *digests; /* by model */
+} Shelf;
+
+static char *fetch_and_digest(const Config *config, const char *model, GError **error)
+{
+    const CorpusEntry *entry = download_entry(config, model);
+    if (entry)
+        return download_model(config, entry, error) ? g_ascii_strdown(entry->sha256, -1) : NULL;
+    g_autofree char *file = models_file(config, model, error);
+    return file ? files_digest(file, error) : NULL;
+}
+
+static bool add_model(const Shelf *shelf, const Case *common, const char *model, GPtrArray *cases,
                       GError **error)
 {
-    g_autofree char *path = g_canonicalize_filename(model, config->directory);
-    g_autofree char *file = stored_find_model(path, error);
-    g_autofree char *digest = file ? files_digest(file, error) : NULL;
-    return digest && expectations_add(add_case(common, model, digest, cases), path, file, error);
+    char *digest = g_hash_table_lookup(shelf->digests, model);
+    if (!digest && (digest = fetch_and_digest(shelf->config, model, error)))
+        g_hash_table_insert(shelf->digests, g_strdup(model), digest);
+    g_autofree char *path = g_canonicalize_filename(model, shelf->config->directory);
+    g_autofree char *file = digest ? models_file(shelf->config, model, error) : NULL;
+    return file && expectations_add(add_case(common, model, digest, cases), path, file, error);
 }
 
 /* A family's definition and toolchain change when any member's do. */
-static bool add_family(const Config *config, const Case *common, const char *name, GPtrArray *cases,
+static bool add_family(const Shelf *shelf, const Case *common, const char *name, GPtrArray *cases,
                        GError **error)
 {
-    g_autoptr(GPtrArray) models = family_models(config->directory, name, error);
+    g_autoptr(GPtrArray) models = family_models(shelf->config->directory, name, error);
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(case_free);
     g_autoptr(GString) definitions = g_string_new(NULL);
     g_autoptr(GString) toolchains = g_string_new(NULL);
     if (!models)
         return false;
     FOR_EACH (const FamilyModel, sized, models) {
-        if (!add_model(config, common, sized->model, members, error))
+        if (!add_model(shelf, common, sized->model, members, error))
             return false;
         Case *member = members->pdata[members->len - 1];
         member->size = sized->size;
@@ -122,11 +139,11 @@ static bool add_family(const Config *config, const Case *common, const char *nam
     return true;
 }
 
-static bool add_cases(const Config *config, const Case *common, const GPtrArray *models,
+static bool add_cases(const Shelf *shelf, const Case *common, const GPtrArray *models,
                       GPtrArray *cases, GError **error)
 {
     FOR_EACH (const char, model, models)
-        if (!(strstr(model, SIZE_MARK) ? add_family : add_model)(config, common, model, cases,
+        if (!(strstr(model, SIZE_MARK) ? add_family : add_model)(shelf, common, model, cases,
                                                                  error))
             return false;
     return true;
@@ -144,6 +161,7 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
     if (!config_has_pipelines(config, pipelines, error))
         return NULL;
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(case_free);
+    g_autoptr(GHashTable) digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree char *papi_problem = g_strdup(papi_there);
     FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
         const char *name = chosen->pipeline.name;
@@ -154,7 +172,7 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
         g_autoptr(GPtrArray) models = models_find(config, chosen, schedule, error);
         if (!models || !choose_counters(common, &papi_problem, error) ||
             !find_program(config, common, installed, error) ||
-            !add_cases(config, common, models, cases, error))
+            !add_cases(&(Shelf){config, digests}, common, models, cases, error))
             return NULL;
     }
     if (cases->len == 0 && schedule) {

@@ -23,9 +23,9 @@ typedef struct {
     bool is_troubled;     /* the infrastructure kept this job from judging it */
 } Case;
 
-/* The cases of the named pipelines; of all when `pipelines` is NULL or empty. A schedule, which may
- * be NULL, narrows the corpus. `installed` is a folder that {build} stands for and that holds its
- * own headers, or NULL. */
+/* The cases of the named pipelines; of all when `pipelines` is NULL or empty. Fetches their models.
+ * A schedule, which may be NULL, narrows the corpus. `installed` is a folder that {build} stands
+ * for and that holds its own headers, or NULL. */
 GPtrArray *cases_find(const Config *config, GStrv pipelines, const Schedule *schedule,
                       const char *installed, GError **error);
 /* The same for another machine, where cases_check_counters() said `papi_there` of PAPI. */

@@ -4,7 +4,6 @@
 #include "daemon/config/models.h"
 #include "daemon/measure/executor.h"
 #include "daemon/measure/families.h"
-#include "passes/equality/files/stored.h"
 #include "passes/steps.h"
 #include "probes/supervise.h"
 #include "reports/show/text.h"
@@ -22,8 +21,7 @@ static void say_left_out(const Config *config, const char *what, const char *pip
 static Model *read_model(const Config *config, const char *name, GError **error)
 {
     g_autofree char *member = family_choose(config->directory, name, NULL, error);
-    g_autofree char *path = member ? g_canonicalize_filename(member, config->directory) : NULL;
-    g_autofree char *file = path ? stored_find_model(path, error) : NULL;
+    g_autofree char *file = member ? models_file(config, member, error) : NULL;
     return file ? model_read(file, error) : NULL;
 }
 

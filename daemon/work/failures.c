@@ -22,12 +22,10 @@ bool failure_is_shown(Work *work, const char *hash, const Case *item)
 
 static void add_failure(Work *work, Range range, const CaseResult *result, bool is_certain)
 {
-    const Check *check = result->status == CASE_OK ? case_result_failed_check(result) : NULL;
-    FindingKind kind = check ? FINDING_FAILED_CHECK : FINDING_CRASH;
+    FindingKind kind = result->status == CASE_OK ? FINDING_FAILED_CHECK : FINDING_CRASH;
     range.proven &= is_certain;
     Finding *finding = range_finding(range, kind);
-    finding->message =
-        check ? g_strjoin(": ", check->name, check->message, NULL) : g_strdup(result->message);
+    finding->message = case_result_failure(result);
     finding_add_failure(finding, result);
     work_add_finding(work, finding);
 }

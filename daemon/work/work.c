@@ -240,7 +240,7 @@ static void keep_look(Work *work, const char *hash, Case *item, CaseResult *resu
     if (result->status == CASE_UNMEASURED)
         return;
     FOR_EACH (const Check, check, result->checks)
-        if (!check->ok && !check_has_failed(check))
+        if (check_obstacle(check))
             work_say(work, "%s on %s: %s %s", item->pipeline, item->model, check->name,
                      check->message);
     if (!*run)

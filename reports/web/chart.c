@@ -15,13 +15,6 @@ static const Point *point_at(const GArray *points, guint index)
     return &g_array_index(points, Point, index);
 }
 
-static int by_position(gconstpointer left, gconstpointer right)
-{
-    int a = ((const Point *)left)->position;
-    int b = ((const Point *)right)->position;
-    return (a > b) - (a < b);
-}
-
 /* One Point for each revision that any of the series has. */
 static GArray *revisions_of(const GPtrArray *histories)
 {
@@ -31,7 +24,7 @@ static GArray *revisions_of(const GPtrArray *histories)
         for (guint i = 0; i < history->points->len; i++)
             if (g_hash_table_add(seen, GINT_TO_POINTER(point_at(history->points, i)->position)))
                 g_array_append_vals(revisions, point_at(history->points, i), 1);
-    g_array_sort(revisions, by_position);
+    g_array_sort(revisions, point_compare);
     return revisions;
 }
 

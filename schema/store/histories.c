@@ -4,6 +4,11 @@
 #include "schema/store/figures.h"
 #include "schema/store/query.h"
 
+int point_compare(const void *left, const void *right)
+{
+    return ((const Point *)left)->position - ((const Point *)right)->position;
+}
+
 static void history_free(gpointer data)
 {
     SeriesHistory *history = data;

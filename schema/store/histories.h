@@ -18,6 +18,9 @@ typedef struct {
     int position; /* rises with the revision, and is the same in every series */
 } Point;
 
+/* By position. */
+int point_compare(const void *left, const void *right);
+
 /* One series over the branch's revisions and the imported ones, oldest first. */
 typedef struct {
     char *pipeline;

@@ -244,6 +244,15 @@ def test_pinning_an_older_llc_names_phi_elimination(project):
     assert finding["pass"] == "Eliminate PHI nodes for register allocation"
 
 
+@pytest.mark.outside
+def test_rule_sees_the_jumps_that_llc_19_merges(measure, models):
+    write_llvm(models / "vm.ll", interpreter(400), "clang-14", optimised=True)
+    (models / "vm.rule").write_text(r"RULE JUMPS $(line_count 'jmpq?\s+\*') '>=' 400")
+    for tool, status in ("llc-14", 0), ("llc-19", 1):
+        (check,) = measure("llvm", 2, tool=tool, counters="time", status=status)["checks"]
+        assert (check["name"], check["ok"]) == ("JUMPS", not status)
+
+
 def test_doctor_explains_a_probe_that_does_not_fit(passwatch, models, tmp_path):
     """Each tool claims to be an opt, and lies beside the headers of LLVM 19."""
     write_llvm(models / "sum.bc")

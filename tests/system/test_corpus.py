@@ -68,7 +68,8 @@ def test_address_is_fetched_once_and_checked(measure, served, tmp_path):
     entry = {"url": f"{url}/net.onnx?v=1", "sha256": hashlib.sha256(b"weights").hexdigest().upper()}
     takes = {"formats": "onnx"}
     for _ in range(2):
-        assert measure([entry], takes) == [("p0", ".passwatch/models/net.onnx")]
+        cases = measure([entry], takes, takes)
+        assert cases == [(name, ".passwatch/models/net.onnx") for name in ("p0", "p1")]
     assert len(asked) == 1
     assert "has the sha256" in measure([entry | {"sha256": "0" * 64}], takes, status=2)
     assert (tmp_path / ".passwatch/models/net.onnx").read_text() == "weights"

@@ -104,12 +104,11 @@ static GPtrArray *compare_case(Collection *collection, const CaseResult *before,
                                const CaseResult *after)
 {
     const char *metric = collection->filter.metric;
+    const PipelineConfig *config = config_pipeline(collection->config, after->pipeline);
     /* Stored repeats were not taken in turn, so they prove nothing of what load can move. */
-    Criteria criteria = {NULL, collection->case_count * after->series->len,
+    Criteria criteria = {config ? config->thresholds : NULL,
+                         collection->case_count * after->series->len,
                          metric_find(metric)->is_steady ? REPEATS_FOR_ALARM : G_MAXUINT};
-    FOR_EACH (const PipelineConfig, config, collection->config->pipelines)
-        if (g_str_equal(config->pipeline.name, after->pipeline))
-            criteria.thresholds = config->thresholds;
     double threshold = verdict_threshold(&criteria, after->counters, metric);
     collection->is_judged |= threshold > 0;
     if (threshold <= 0)
