@@ -1,11 +1,14 @@
 // Tells the probe where each of GCC's passes begins. GCC has no event for a pass's end, so that is
 // the next gate, or the end of a list of passes.
 // clang-format off: GCC's headers have to come in this order
+#define INCLUDE_MAP
 #define INCLUDE_STRING
 #include <gcc-plugin.h>
 #include <plugin-version.h>
 #include <tree.h>
 #include <tree-pass.h>
+#include <context.h>
+#include <pass_manager.h>
 #include <tree-cfg.h>
 #include <cgraph.h>
 #include <diagnostic-core.h>
@@ -61,16 +64,90 @@ static void end_pass(void *, void *)
     running.clear();
 }
 
-// Passes are named as in -fdump-tree-pre and -fdisable-rtl-combine.
+// As in -fdump-tree-pre and -fdisable-rtl-combine.
+static std::string name_of(const opt_pass *pass)
+{
+    std::string kind = pass->type == GIMPLE_PASS ? "tree-"
+                       : pass->type == RTL_PASS  ? "rtl-"
+                                                 : "ipa-";
+    return kind + (pass->name + (pass->name[0] == '*'));
+}
+
 static void begin_pass(void *event, void *)
 {
     end_pass(nullptr, nullptr);
-    const opt_pass *pass = static_cast<const opt_pass *>(event);
-    running = pass->type == GIMPLE_PASS ? "tree-" : pass->type == RTL_PASS ? "rtl-" : "ipa-";
-    running += pass->name + (pass->name[0] == '*');
+    running = name_of(static_cast<const opt_pass *>(event));
     if (trace)
         digest_before = digest();
     passwatch_pass_begin(running.c_str());
+}
+
+// Gives a list that ends without an event one more gate, which is shut.
+struct ListEnd : opt_pass {
+    explicit ListEnd(opt_pass_type kind)
+        : opt_pass({kind, "*passwatch", OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0}, g)
+    {
+    }
+    bool gate(function *) override
+    {
+        return false;
+    }
+};
+
+static void mark_end(opt_pass *list)
+{
+    while (list->next)
+        list = list->next;
+    list->next = new ListEnd(list->type);
+}
+
+// A pass over the whole unit summarises each function long before it runs, and transforms it long
+// after. Neither stage has an event.
+static std::map<const opt_pass *, void (*)()> summaries;
+static std::map<const opt_pass *, unsigned (*)(cgraph_node *)> transforms;
+
+static void summarise()
+{
+    passwatch_pass_begin(name_of(current_pass).c_str());
+    summaries[current_pass]();
+    passwatch_pass_end();
+}
+
+static unsigned transform(cgraph_node *node)
+{
+    passwatch_pass_begin(name_of(current_pass).c_str());
+    unsigned todo = transforms[current_pass](node);
+    passwatch_pass_end();
+    return todo;
+}
+
+static void mark_stages(opt_pass *list)
+{
+    for (; list; list = list->next) {
+        if (list->type != IPA_PASS)
+            continue;
+        auto *pass = static_cast<ipa_opt_pass_d *>(list);
+        if ((summaries[pass] = pass->generate_summary))
+            pass->generate_summary = summarise;
+        if ((transforms[pass] = pass->function_transform))
+            pass->function_transform = transform;
+    }
+}
+
+// Late, so that other plugins have added their passes.
+static void mark_passes(void *, void *)
+{
+    mark_end(g->get_passes()->all_lowering_passes);
+    mark_end(g->get_passes()->all_small_ipa_passes);
+    mark_end(g->get_passes()->all_late_ipa_passes);
+    mark_stages(g->get_passes()->all_regular_ipa_passes);
+}
+
+// An open pass tells passwatch that the flag is at fault, and not this plugin.
+static void refuse(const char *message, const char *flag)
+{
+    passwatch_pass_begin(flag);
+    fatal_error(UNKNOWN_LOCATION, message, flag);
 }
 
 static void check_flag(const char *flag)
@@ -79,10 +156,10 @@ static void check_flag(const char *flag)
     bool turns_on = name.compare(0, 4, "fno-") != 0;
     size_t index = find_opt(turns_on ? name.c_str() : ("f" + name.substr(4)).c_str(), CL_COMMON);
     if (index < cl_options_count && cl_options[index].alias_target == OPT_SPECIAL_ignore)
-        error("GCC ignores %s", flag);
+        refuse("GCC ignores %s", flag);
     for (const char *family : {"ftree-", "fipa-", "fgcse", "floop-", "funroll-", "fschedule-"})
         if (!optimize && name.rfind(family, 0) == 0)
-            error("GCC skips %s without %s or higher", flag, "-O1");
+            refuse("GCC skips %s without -O1 or higher", flag);
 }
 
 static void check_flags(void *, void *)
@@ -104,6 +181,13 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
         flag_dump_noaddr = flag_dump_unnumbered = 1;
     }
     register_callback(plugin->base_name, PLUGIN_START_UNIT, check_flags, nullptr);
+    register_callback(plugin->base_name, PLUGIN_START_UNIT, mark_passes, nullptr);
+    // A collection would land in whichever pass crosses the heap's threshold.
+    register_callback(
+        plugin->base_name, PLUGIN_GGC_START,
+        [](void *, void *) { passwatch_pass_begin("(garbage collection)"); }, nullptr);
+    register_callback(
+        plugin->base_name, PLUGIN_GGC_END, [](void *, void *) { passwatch_pass_end(); }, nullptr);
     register_callback(plugin->base_name, PLUGIN_PASS_EXECUTION, begin_pass, nullptr);
     for (int event : {PLUGIN_OVERRIDE_GATE, PLUGIN_EARLY_GIMPLE_PASSES_END, PLUGIN_ALL_PASSES_END,
                       PLUGIN_ALL_IPA_PASSES_END, PLUGIN_ALL_PASSES_START, PLUGIN_FINISH_UNIT})

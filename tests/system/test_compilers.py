@@ -100,7 +100,20 @@ def test_gcc_gives_its_passes_and_refuses_flags_without_effect(measure, models):
     case = measure("gcc")
     assert all(cost(case, name) > 1000 for name in ("tree-pre", "ipa-inline", "rtl-combine"))
     assert "skips -ftree-pre" in measure("gcc", passes=["-ftree-pre"], status=1)["message"]
-    assert "ignores -fzee" in measure("gcc", passes=["-O2", "-fzee"], status=1)["message"]
+    case = measure("gcc", passes=["-O2", "-fzee"], status=1)
+    assert "ignores -fzee" in case["message"] and case["failed_pass"] == "-fzee"
+
+
+def test_gcc_charges_a_pass_with_its_own_work(measure, models):
+    """What comes between passes grows with the statements; these two passes hardly do."""
+    body = "x = x * 3 + (x >> y) / (y | 1);" * 50
+    functions = [f"int f{i}(int x, int y) {{ {body} return x + {i}; }}" for i in range(6)]
+    (models / "long.c").write_text("\n".join(functions))
+    case = measure("gcc", passes=["-O1"], args=["--param=ggc-min-heapsize=64"])
+    lowering = cost(case, "tree-lower")
+    assert max(cost(case, "tree-build_cgraph_edges"), cost(case, "ipa-simdclone")) < lowering
+    assert cost(case, "ipa-fnsummary") > lowering
+    assert cost(case, "(garbage collection)") > lowering
 
 
 def test_mlir_runs_in_stages(measure, models):
