@@ -58,6 +58,15 @@ foreach(driver ${drivers})
 endforeach()
 include(passes/equality/equality.cmake)
 add_layer(daemon passes reports PkgConfig::SERVICE)
+# Cached plugins and stored counts hold for one state of the probes, also between two releases.
+file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS probes/* passes/drivers/*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${probe_sources})
+foreach(source ${probe_sources})
+  file(SHA256 "${source}" digest)
+  string(SHA256 probes_digest "${probes_digest}${digest}")
+endforeach()
+set_source_files_properties(daemon/build/toolchain.c PROPERTIES
+  COMPILE_DEFINITIONS PROBES_VERSION="${PROJECT_VERSION}-${probes_digest}")
 
 add_executable(passwatch-measure passes/main.c)
 target_link_libraries(passwatch-measure PRIVATE passes)

@@ -77,13 +77,13 @@ char *toolchain_of_build(const Config *config)
         g_string_append_printf(facts, "%s\n", *artifact);
     FOR_EACH (const PipelineConfig, pipeline, config->pipelines)
         if (plugin_follows_build(&pipeline->pipeline))
-            g_string_append_printf(facts, "%s %s\n", pipeline->pipeline.tool, PASSWATCH_VERSION);
+            g_string_append_printf(facts, "%s %s\n", pipeline->pipeline.tool, PROBES_VERSION);
     return short_digest(facts);
 }
 
 char *toolchain_of_programs(const char *const *programs)
 {
-    g_autoptr(GString) facts = g_string_new(PASSWATCH_VERSION " ");
+    g_autoptr(GString) facts = g_string_new(PROBES_VERSION " ");
     g_string_append(facts, gnu_get_libc_version());
     for (; *programs; programs++)
         add_program(facts, *programs);
