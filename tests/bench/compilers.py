@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -36,13 +37,16 @@ def trained_resnet():
     return path
 
 
-def networks(folder, compiler, repeats, **keys):
-    """Passes above 1% of all passes, and how far their repeats lie apart."""
+def on_networks(folder, compiler, **keys):
     shutil.copy(trained_resnet(), folder)
     transformer = documented("corpus.md")["corpus"]["large"][-1]
     pipeline = {"name": compiler, "compiler": compiler, "tool": str(PYTHON / "bin/python")}
-    config = {"corpus": ["*.onnx", transformer], "pipelines": [pipeline | keys]}
-    (folder / "passwatch.yaml").write_text(json.dumps(config))
+    return {"corpus": ["*.onnx", transformer], "pipelines": [pipeline | keys]}
+
+
+def networks(folder, compiler, repeats, **keys):
+    """Passes above 1% of all passes, and how far their repeats lie apart."""
+    (folder / "passwatch.yaml").write_text(json.dumps(on_networks(folder, compiler, **keys)))
     command = [PROGRAM, "measure", "--json", f"--repeats={repeats}"]
     done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=False)
     for case in json.loads(done.stdout)["cases"]:
@@ -66,6 +70,23 @@ def onnxruntime(folder):
 
 def tvm(folder):
     networks(folder, "tvm", 3, dimensions={"batch_size": 1, "sequence_length": 128})
+
+
+def neutral(folder):
+    """Commits that only leave other holes in the heap before ONNX Runtime is loaded."""
+    project = Project(folder)
+    config = on_networks(folder, "onnxruntime", env={"PYTHONPATH": "{build}"}, equality="off")
+    project.configure(build={"artifacts": ["sitecustomize.py"]}, **config)
+    for _ in range(20):
+        sizes = random.choices(range(600, 9000), k=random.randrange(400))
+        holes = f"kept = [bytes(size) for size in {sizes}][::2]"
+        (project.repository / "sitecustomize.py").write_text(holes)
+        project.commit("Move the heap")
+        print(project.call("run", status=None).stdout.strip(), flush=True)
+    history = project.json("history", "--pass=CastFloat16Transformer", "--metric=instructions")
+    for series in history["series"]:
+        counts = [point["value"] for point in series["points"]]
+        print(f"{series['pass']} on {series['model']}: apart {max(counts) / min(counts) - 1:.3%}")
 
 
 def judge_pins(project, config, file, old, new):
@@ -92,7 +113,7 @@ def pip(folder):
     judge_pins(project, config, "requirements.txt", "onnxruntime==1.24.2", "onnxruntime==1.32.0")
 
 
-PARTS = {part.__name__: part for part in (onnxruntime, tvm, llc, pip)}
+PARTS = {part.__name__: part for part in (onnxruntime, tvm, neutral, llc, pip)}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
 for name in parser.parse_args().parts or PARTS:
