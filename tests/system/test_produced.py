@@ -67,7 +67,12 @@ def test_same_output_runs_again_on_other_inputs_and_with_other_words(project):
     assert runs == [True, False, True, True]
 
 
-def test_dropped_pass_is_named_though_compiling_got_cheaper(project):
+@pytest.mark.parametrize(
+    ("kept", "named"), [("loop-mssa(loop-deletion),", "LICMPass"), ("", "LCSSAPass")]
+)
+def test_dropped_pass_is_named_though_compiling_got_cheaper(project, kept, named):
+    """With the last loop pass, LLVM also drops the passes that prepare loops for it."""
+
     def commit(passes, subject):
         (project.repository / "pipeline").write_text(f"-passes={passes}")
         return project.commit(subject)
@@ -83,12 +88,12 @@ def test_dropped_pass_is_named_though_compiling_got_cheaper(project):
         "models": "models/*.bc",
     }
     project.configure(build={"artifacts": ["pipeline"]}, pipelines=[pipeline])
-    base = commit("function(sroa,instcombine,loop-mssa(licm),simplifycfg)", "Choose passes")
+    base = commit(f"function(sroa,instcombine,{kept}loop-mssa(licm),simplifycfg)", "Choose passes")
     project.call("run")
-    culprit = commit("function(sroa,instcombine,simplifycfg)", "Simplify the pipeline")
+    culprit = commit(f"function(sroa,instcombine,{kept}simplifycfg)", "Simplify the pipeline")
     (finding,) = [one for one in project.findings("run", status=1) if one["kind"] == "slowdown"]
     assert (finding["commit"], finding["metric"]) == (culprit, "run_instructions")
-    assert finding["pass"] in ("LICMPass", "LCSSAPass")
+    assert finding["pass"] == named
     before, after = (project.json("show", one)[0]["cases"][0]["total"] for one in (base, culprit))
     assert max(after["instructions"]) < min(before["instructions"])
 
