@@ -1,5 +1,5 @@
 // Marks ONNX Runtime's graph transformers by wrapping their virtual ApplyImpl. Its log cannot do
-// that: a line comes only after each one, and before the graph is resolved, which costs far more.
+// that: most releases write a line only after each one, and before the graph is resolved.
 #include "passwatch_probe.h"
 #include "virtuals.h"
 
@@ -19,7 +19,7 @@ struct Status {
     void *error;
     ~Status()
     {
-    } // NOLINT(modernize-use-equals-default)
+    }
 };
 
 bool counts;

@@ -47,7 +47,6 @@ int add_segment(dl_phdr_info *library, size_t, void *segments)
         const ElfW(Phdr) &header = library->dlpi_phdr[i];
         if (header.p_type != PT_GNU_RELRO)
             continue;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
         void **begin = reinterpret_cast<void **>(library->dlpi_addr + header.p_vaddr);
         static_cast<std::vector<Segment> *>(segments)->push_back(
             {begin, begin + header.p_memsz / sizeof *begin});
