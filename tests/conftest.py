@@ -26,6 +26,11 @@ def outside():
 
 
 @pytest.fixture
+def python_tools(outside, monkeypatch):
+    monkeypatch.setenv("PATH", f"{outside}/python/bin:{os.environ['PATH']}")
+
+
+@pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
 

@@ -1,4 +1,4 @@
-# ONNX's sequences and optionals, the Python runners, and the program that speaks HDF5.
+# ONNX's sequences and optionals, and the program that speaks HDF5.
 add_custom_command(
   OUTPUT "${generated}/container.pb-c.c" "${generated}/container.pb-c.h"
   COMMAND "${PROTOC_C}" "--proto_path=${CMAKE_CURRENT_LIST_DIR}/files"
@@ -6,12 +6,6 @@ add_custom_command(
   DEPENDS "${CMAKE_CURRENT_LIST_DIR}/files/container.proto"
   VERBATIM)
 target_sources(onnx_proto PRIVATE "${generated}/container.pb-c.c")
-
-file(GLOB runners CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/passes/runners/python/*.py")
-foreach(file IN LISTS runners)
-  get_filename_component(name "${file}" NAME)
-  configure_file("${file}" "${LIBEXEC}/python/${name}" COPYONLY)
-endforeach()
 
 pkg_check_modules(HDF5 IMPORTED_TARGET hdf5)
 if(HDF5_FOUND)

@@ -4,12 +4,10 @@ import re
 import subprocess
 
 import numpy
-import onnx
-import onnx.parser
 import yaml
-from onnx import TensorProto, helper, numpy_helper
 
 from support import ROOT
+from support.onnx_models import node, save, value
 
 SUM = "int sum(int *a, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }"
 PROGRAM_SOURCE = """
@@ -56,28 +54,24 @@ long run(const unsigned short *code, long *top, long a, long b) {{
 
 def write_constant_chains(path, length):
     """Two chains of `length` nodes: one of constants, which folds away, and one that stays."""
-    links = " ".join(f"c{i + 1} = Neg(c{i}) x{i + 1} = Sin(x{i})" for i in range(length))
-    graph = f"""<ir_version: 8, opset_import: ["": 13]>
-        chains (float[2] x0) => (float[2] y) <float[2] c0 = {{1, 2}}>
-        {{ {links} y = Add(c{length}, x{length}) }}"""
-    onnx.save(onnx.parser.parse_model(graph), path)
+    links = [
+        node(operator, [f"{stem}{i}"], [f"{stem}{i + 1}"])
+        for i in range(length)
+        for operator, stem in (("Neg", "c"), ("Sin", "x"))
+    ]
+    join = node("Add", [f"c{length}", f"x{length}"], ["y"])
+    save(path, [*links, join], [value("x0", [2])], [value("y", [2])], c0=numpy.float32([1, 2]))
 
 
 def write_convolution(path):
     """Convolution, batch normalisation, identity and ReLU, which optimisers fuse."""
     random = numpy.random.default_rng(1)
     shapes = {"w": (4, 2, 3, 3), "scale": 4, "bias": 4, "mean": 4, "variance": 4}
-    weights = [
-        numpy_helper.from_array(random.uniform(0.5, 1, shape).astype("float32"), name)
-        for name, shape in shapes.items()
-    ]
+    weights = {name: numpy.float32(random.uniform(0.5, 1, shape)) for name, shape in shapes.items()}
     nodes = [
-        helper.make_node("Conv", ["x", "w"], ["a"]),
-        helper.make_node("BatchNormalization", ["a", "scale", "bias", "mean", "variance"], ["b"]),
-        helper.make_node("Identity", ["b"], ["c"]),
-        helper.make_node("Relu", ["c"], ["y"]),
+        node("Conv", ["x", "w"], ["a"]),
+        node("BatchNormalization", ["a", "scale", "bias", "mean", "variance"], ["b"]),
+        node("Identity", ["b"], ["c"]),
+        node("Relu", ["c"], ["y"]),
     ]
-    x = helper.make_tensor_value_info("x", TensorProto.FLOAT, [1, 2, 8, 8])
-    y = helper.make_tensor_value_info("y", TensorProto.FLOAT, [1, 4, 6, 6])
-    graph = helper.make_graph(nodes, "convolution", [x], [y], weights)
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), path)
+    save(path, nodes, [value("x", [1, 2, 8, 8])], [value("y", [1, 4, 6, 6])], **weights)

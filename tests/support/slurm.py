@@ -5,19 +5,13 @@ import json
 import os
 import re
 import shlex
-import socket
 import subprocess
 import tempfile
 import threading
 import time
 from pathlib import Path
 
-from support import wait_for
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+from support import free_port, wait_for
 
 
 class RealSlurm(contextlib.ExitStack):

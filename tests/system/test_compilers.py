@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import circle_writer
-import onnx.parser
+import numpy
 import pytest
 from support.daemon import Daemon, give_secrets
 from support.models import (
@@ -17,6 +17,7 @@ from support.models import (
     write_convolution,
     write_llvm,
 )
+from support.onnx_models import node, save, value
 
 MLIR = """func.func @f(%a: i32) -> i32 {
   %0 = arith.muli %a, %a : i32
@@ -67,11 +68,6 @@ def measure(passwatch, tmp_path):
         return case
 
     return run
-
-
-@pytest.fixture
-def python_tools(outside, monkeypatch):
-    monkeypatch.setenv("PATH", f"{outside}/python/bin:{os.environ['PATH']}")
 
 
 def cost(case, name, metric="instructions"):
@@ -174,10 +170,9 @@ def test_onnxruntime_charges_a_transformer_with_its_own_work(measure, models, ou
 
 @pytest.mark.outside
 def test_onnxruntime_names_the_transformer_that_fails(measure, models, outside):
-    graph = """<ir_version: 8, opset_import: ["": 13]>
-        past_the_end () => (float[1] y) <float[2] data = {1, 2}, int64[1] index = {7}>
-        { y = Gather(data, index) }"""
-    onnx.save(onnx.parser.parse_model(graph), models / "a.onnx")
+    past_the_end = [node("Gather", ["data", "index"], ["y"])]
+    weights = {"data": numpy.float32([1, 2]), "index": [7]}
+    save(models / "a.onnx", past_the_end, [], [value("y", [1])], **weights)
     case = measure("onnx", tool=f"{outside}/onnxruntime-1.20.1/bin/python", status=1)
     assert case["failed_pass"] == "ConstantFolding"
 

@@ -7,14 +7,13 @@ import os
 import random
 import re
 import shutil
-import socket
 import subprocess
 from types import SimpleNamespace
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
-from support import wait_for
+from support import free_port, wait_for
 from support.browser import Browser
 from support.daemon import TOKEN, Daemon, give_secrets
 from support.project import Project
@@ -43,12 +42,6 @@ def browser(chromium):
     yield chromium
     chromium.get("about:blank")
     assert chromium.complaints() == []
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.fixture(scope="module")

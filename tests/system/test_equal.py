@@ -33,12 +33,7 @@ def equal(passwatch):
 
 
 @pytest.fixture
-def runtimes(outside, monkeypatch):
-    monkeypatch.setenv("PATH", f"{outside}/python/bin:{os.environ['PATH']}")
-
-
-@pytest.fixture
-def pair(equal, tmp_path, runtimes):
+def pair(equal, tmp_path, python_tools):
     """Compares two ONNX models with one signature."""
 
     def run(before, after, *words, status=0, **signature):
@@ -128,7 +123,7 @@ def test_the_saved_inputs_show_the_difference(pair, tmp_path):
 
 
 @pytest.mark.outside
-def test_another_type_is_a_difference(equal, tmp_path, runtimes):
+def test_another_type_is_a_difference(equal, tmp_path, python_tools):
     save(tmp_path / "a.onnx", unary("Identity"))
     double = TensorProto.DOUBLE
     save(tmp_path / "b.onnx", unary("Cast", to=double), outputs=[value("y", kind=double)])
@@ -187,7 +182,7 @@ def test_indexes_and_divisors_stay_valid_and_reach_the_last_row(pair):
 
 
 @pytest.mark.outside
-def test_an_output_with_fixed_dimensions_needs_them_named(equal, tmp_path, runtimes):
+def test_an_output_with_fixed_dimensions_needs_them_named(equal, tmp_path, python_tools):
     for name, size in ("a", "N"), ("b", 17):
         save(tmp_path / f"{name}.onnx", unary("Relu"), [value("x", [size])], [value("y", [size])])
     assert "takes fewer shapes" in equal("a.onnx", "b.onnx", status=2)
@@ -220,7 +215,7 @@ def test_what_cannot_be_checked_does_not_pass(pair, before, after, signature, te
 @pytest.mark.parametrize(
     "name", ["identity_opt", "sequence_insert_at_front", "cast_FLOAT_to_STRING"]
 )
-def test_onnx_test_folders_meet_their_expectations(equal, runtimes, name):
+def test_onnx_test_folders_meet_their_expectations(equal, python_tools, name):
     folder = NODE_MODELS / f"test_{name}"
     assert equal(folder, folder) == "the same on 9 input sets | as stored in 1 data set"
 
@@ -236,7 +231,7 @@ def write_test_folder(folder, factor=1):
 
 
 @pytest.mark.outside
-def test_a_wrong_expectation_blames_no_pass(equal, tmp_path, runtimes):
+def test_a_wrong_expectation_blames_no_pass(equal, tmp_path, python_tools):
     folder = write_test_folder(tmp_path / "relu", factor=2)
     message = equal(folder / "model.onnx", folder, status=1)
     assert "| on test_data_set_0, y[15] is 7 instead of 14 (7 of 16" in message
@@ -258,7 +253,7 @@ def write_nnpackage(folder, mark, offset=0):
 
 @pytest.mark.outside
 @pytest.mark.parametrize("mark", [b"CIR0", b"TFL3"], ids=["onert", "litert"])
-def test_an_nnpackage_is_held_to_its_expected_outputs(equal, tmp_path, runtimes, mark):
+def test_an_nnpackage_is_held_to_its_expected_outputs(equal, tmp_path, python_tools, mark):
     folder = write_nnpackage(tmp_path / "add", mark, offset=0.0009)
     assert equal(folder, folder) == "the same on 9 input sets | as stored in 1 data set"
     write_nnpackage(folder, mark, offset=0.003)

@@ -10,7 +10,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-from support import wait_for
+from support import free_port, wait_for
 from support.daemon import HOOK_SECRET, Daemon, give_secrets
 
 pytestmark = pytest.mark.outside
@@ -57,8 +57,7 @@ def is_listening(port):
 
 @pytest.fixture
 def gitea(outside):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     user = {"user": "nobody"} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         program = shutil.copy(outside / "gitea/bin/gitea", folder)
