@@ -1,6 +1,6 @@
 /* Finds the command, runs it, and turns its error into the exit status. */
 #include "daemon/commands/command.h"
-#include "reports/show/text.h"
+#include "reports/render/text.h"
 
 #include <errno.h>
 #include <locale.h>

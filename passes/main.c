@@ -4,12 +4,12 @@
  *   passwatch-measure                a plan on standard input, a result document on standard output
  *   passwatch-measure trace          the same, but prints the case's steps
  *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing */
-#include "passes/bench.h"
-#include "passes/files.h"
+#include "passes/compile/bench.h"
+#include "passes/compile/steps.h"
 #include "passes/measure.h"
-#include "passes/steps.h"
-#include "probes/supervise.h"
+#include "probes/process/supervise.h"
 #include "schema/error.h"
+#include "schema/files.h"
 
 static bool check(const CounterSource *source, GError **error)
 {

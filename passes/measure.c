@@ -1,10 +1,10 @@
 #include "passes/measure.h"
 
-#include "passes/attribution/probe.h"
-#include "passes/attribution/reported.h"
-#include "passes/attribution/staged.h"
 #include "passes/checks/checks.h"
 #include "passes/checks/refusal.h"
+#include "passes/compile/attribution/probe.h"
+#include "passes/compile/attribution/reported.h"
+#include "passes/compile/attribution/staged.h"
 #include "passes/produced.h"
 #include "schema/each.h"
 #include "schema/metric.h"

@@ -1,7 +1,7 @@
 /* Measures one case in this process, which has to be supervising. */
 #pragma once
 
-#include "passes/pipeline/plan.h"
+#include "passes/compile/plan.h"
 #include "schema/result.h"
 
 /* Every failure, the infrastructure's too, is in the result's status. */

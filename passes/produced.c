@@ -1,10 +1,10 @@
 #include "passes/produced.h"
 
 #include "passes/checks/checks.h"
-#include "passes/files.h"
-#include "passes/runners/runner.h"
+#include "passes/checks/runners/runner.h"
 #include "schema/each.h"
 #include "schema/error.h"
+#include "schema/files.h"
 #include "schema/metric.h"
 
 #include <glob.h>

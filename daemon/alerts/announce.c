@@ -1,7 +1,7 @@
 #include "daemon/alerts/announce.h"
 
-#include "reports/show/markup.h"
-#include "reports/show/report.h"
+#include "reports/render/markup.h"
+#include "reports/render/report.h"
 #include "schema/each.h"
 #include "schema/revision.h"
 #include "schema/store/alerts.h"

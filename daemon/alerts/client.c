@@ -1,6 +1,6 @@
 #include "daemon/alerts/client.h"
 
-#include "reports/show/text.h"
+#include "reports/render/text.h"
 
 #include <curl/curl.h>
 

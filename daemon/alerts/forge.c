@@ -1,8 +1,8 @@
 #include "daemon/alerts/forge.h"
 
-#include "reports/show/markup.h"
-#include "reports/show/report.h"
-#include "reports/show/text.h"
+#include "reports/render/markup.h"
+#include "reports/render/report.h"
+#include "reports/render/text.h"
 #include "schema/revision.h"
 
 enum {

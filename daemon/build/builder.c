@@ -3,11 +3,11 @@
 #include "daemon/build/locks.h"
 #include "daemon/build/plugin.h"
 #include "daemon/build/site.h"
-#include "passes/files.h"
-#include "probes/process.h"
-#include "probes/supervise.h"
-#include "reports/show/text.h"
+#include "probes/process/process.h"
+#include "probes/process/supervise.h"
+#include "reports/render/text.h"
 #include "schema/each.h"
+#include "schema/files.h"
 #include "schema/revision.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/build/repository.h"
-#include "daemon/slurm/cluster.h"
+#include "daemon/executors/slurm/cluster.h"
 
 /* A file among the kept artifacts, which holds their digest. */
 #define BUILD_RECORD ".passwatch-build.json"

@@ -1,7 +1,7 @@
 #include "daemon/build/locks.h"
 
-#include "passes/files.h"
-#include "probes/supervise.h"
+#include "probes/process/supervise.h"
+#include "schema/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

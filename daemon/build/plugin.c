@@ -2,9 +2,9 @@
 
 #include "daemon/build/locks.h"
 #include "daemon/build/toolchain.h"
-#include "passes/files.h"
-#include "passes/pipeline/launch.h"
-#include "probes/process.h"
+#include "passes/compile/launch.h"
+#include "probes/process/process.h"
+#include "schema/files.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>

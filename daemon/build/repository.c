@@ -1,8 +1,8 @@
 #include "daemon/build/repository.h"
 
-#include "passes/files.h"
-#include "probes/process.h"
+#include "probes/process/process.h"
 #include "schema/each.h"
+#include "schema/files.h"
 
 #include <glib/gstdio.h>
 

@@ -1,8 +1,8 @@
 #include "daemon/build/site.h"
 
-#include "daemon/slurm/batch.h"
-#include "passes/files.h"
+#include "daemon/executors/slurm/batch.h"
 #include "schema/each.h"
+#include "schema/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* `passwatch check`: one rule file on one model. */
 #include "daemon/commands/command.h"
-#include "passes/rules/rules.h"
-#include "reports/show/table.h"
+#include "passes/checks/rules/rules.h"
+#include "reports/render/table.h"
 #include "schema/each.h"
 
 #include <errno.h>

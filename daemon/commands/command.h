@@ -1,7 +1,7 @@
 /* What the commands share. A command parses its own options and returns the exit status. */
 #pragma once
 
-#include "daemon/answers/answers.h"
+#include "daemon/queries/answers.h"
 
 typedef struct Invocation Invocation;
 

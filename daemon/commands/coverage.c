@@ -5,9 +5,9 @@
 #include "daemon/build/locks.h"
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
-#include "daemon/measure/coverage.h"
-#include "probes/supervise.h"
-#include "reports/show/coverage.h"
+#include "daemon/cases/coverage.h"
+#include "probes/process/supervise.h"
+#include "reports/render/coverage.h"
 #include "schema/each.h"
 #include "schema/store/coverage.h"
 

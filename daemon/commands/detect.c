@@ -1,8 +1,8 @@
 /* `passwatch detect`: the changes in a CSV history, worst first. */
 #include "daemon/commands/command.h"
 #include "reports/judge/changepoints.h"
-#include "reports/show/table.h"
-#include "reports/show/text.h"
+#include "reports/render/table.h"
+#include "reports/render/text.h"
 #include "schema/formats/file.h"
 #include "schema/formats/history.h"
 

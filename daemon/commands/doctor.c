@@ -2,9 +2,9 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/build/repository.h"
-#include "daemon/measure/executor.h"
-#include "probes/supervise.h"
-#include "reports/show/table.h"
+#include "daemon/executors/executor.h"
+#include "probes/process/supervise.h"
+#include "reports/render/table.h"
 #include "schema/each.h"
 
 #include <sys/stat.h>

@@ -2,12 +2,12 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/build/toolchain.h"
-#include "passes/equality/files/mismatches.h"
-#include "passes/equality/files/stored.h"
-#include "passes/equality/settings.h"
-#include "passes/files.h"
-#include "probes/supervise.h"
+#include "passes/checks/equality/mismatches.h"
+#include "passes/compile/equality_settings.h"
+#include "passes/tensors/stored.h"
+#include "probes/process/supervise.h"
 #include "schema/each.h"
+#include "schema/files.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -2,12 +2,12 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/build/toolchain.h"
-#include "daemon/measure/coverage.h"
-#include "passes/files.h"
+#include "daemon/cases/coverage.h"
 #include "passes/generate/generate.h"
-#include "probes/supervise.h"
-#include "reports/show/table.h"
+#include "probes/process/supervise.h"
+#include "reports/render/table.h"
 #include "schema/each.h"
+#include "schema/files.h"
 
 enum {
     FAMILY_SIZES = 4,

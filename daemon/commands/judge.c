@@ -4,11 +4,11 @@
 #include "daemon/config/models.h"
 #include "daemon/engine/engine.h"
 #include "daemon/engine/worker.h"
-#include "passes/files.h"
-#include "probes/supervise.h"
-#include "reports/show/markup.h"
-#include "reports/show/text.h"
+#include "probes/process/supervise.h"
+#include "reports/render/markup.h"
+#include "reports/render/text.h"
 #include "schema/each.h"
+#include "schema/files.h"
 
 #include <unistd.h>
 

@@ -3,10 +3,10 @@
 
 #include "daemon/build/toolchain.h"
 #include "daemon/config/models.h"
-#include "daemon/measure/executor.h"
-#include "probes/supervise.h"
-#include "reports/show/terminal.h"
-#include "reports/show/text.h"
+#include "daemon/executors/executor.h"
+#include "probes/process/supervise.h"
+#include "reports/render/terminal.h"
+#include "reports/render/text.h"
 #include "schema/each.h"
 
 /* Without a folder for {build}, the pipelines that need one are left out. */

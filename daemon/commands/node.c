@@ -1,8 +1,8 @@
 /* `passwatch node`: what a Slurm job runs. It reads no config and opens no store. */
-#include "daemon/slurm/node.h"
+#include "daemon/executors/slurm/node.h"
 
 #include "daemon/commands/command.h"
-#include "probes/supervise.h"
+#include "probes/process/supervise.h"
 
 ExitStatus command_node(Invocation *call, GError **error)
 {

@@ -1,9 +1,9 @@
 /* `passwatch report`: a view of the dashboard as one file. */
 #include "daemon/commands/command.h"
 
-#include "daemon/answers/views/views.h"
-#include "passes/files.h"
-#include "reports/web/template.h"
+#include "daemon/queries/views/views.h"
+#include "reports/render/web/template.h"
+#include "schema/files.h"
 
 enum {
     DAYS_A_WEEK = 7,

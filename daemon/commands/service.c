@@ -4,9 +4,9 @@
 #include "daemon/alerts/outbox.h"
 #include "daemon/build/locks.h"
 #include "daemon/engine/queue.h"
-#include "reports/show/table.h"
-#include "reports/show/terminal.h"
-#include "reports/show/text.h"
+#include "reports/render/table.h"
+#include "reports/render/terminal.h"
+#include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/store/alerts.h"
 

@@ -2,7 +2,7 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/engine/engine.h"
-#include "reports/show/table.h"
+#include "reports/render/table.h"
 #include "schema/each.h"
 #include "schema/store/revisions.h"
 

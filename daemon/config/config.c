@@ -1,8 +1,8 @@
 #include "daemon/config/sections.h"
 
 #include "daemon/config/values.h"
-#include "passes/files.h"
 #include "schema/each.h"
+#include "schema/files.h"
 #include "schema/formats/file.h"
 #include "schema/suggest.h"
 

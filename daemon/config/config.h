@@ -3,7 +3,7 @@
 
 #include "daemon/config/cron.h"
 #include "daemon/config/secrets.h"
-#include "passes/pipeline/pipeline.h"
+#include "passes/compile/pipeline.h"
 #include "schema/store/store.h"
 
 #define DEFAULT_CONFIG "passwatch.yaml"

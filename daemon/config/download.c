@@ -1,8 +1,8 @@
 #include "daemon/config/download.h"
 
-#include "passes/files.h"
-#include "probes/supervise.h"
+#include "probes/process/supervise.h"
 #include "schema/each.h"
+#include "schema/files.h"
 
 #include <curl/curl.h>
 #include <glib/gstdio.h>

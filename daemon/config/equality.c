@@ -1,8 +1,8 @@
 #include "daemon/config/equality.h"
 
 #include "daemon/config/values.h"
-#include "passes/equality/settings.h"
-#include "passes/runners/runner.h"
+#include "passes/checks/runners/runner.h"
+#include "passes/compile/equality_settings.h"
 
 bool read_runner(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {

@@ -1,7 +1,7 @@
 #include "daemon/config/models.h"
 
 #include "daemon/config/family.h"
-#include "passes/equality/files/stored.h"
+#include "passes/tensors/stored.h"
 #include "schema/each.h"
 
 #include <glob.h>

@@ -2,13 +2,13 @@
 #include "daemon/config/equality.h"
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
-#include "passes/pipeline/launch.h"
+#include "passes/compile/launch.h"
 #include "schema/each.h"
 #include "schema/embedded.h"
 #include "schema/metric.h"
 #include "schema/suggest.h"
 
-#define PRESETS "passes/presets/"
+#define PRESETS "passes/compile/presets/"
 
 enum {
     DEFAULT_TIMEOUT = 30 * 60,

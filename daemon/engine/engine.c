@@ -8,9 +8,9 @@
 #include "daemon/engine/queue.h"
 #include "daemon/engine/schedules.h"
 #include "daemon/http/server.h"
-#include "passes/files.h"
-#include "reports/show/text.h"
+#include "reports/render/text.h"
 #include "schema/each.h"
+#include "schema/files.h"
 #include "schema/store/jobs.h"
 
 #include <curl/curl.h>

@@ -2,9 +2,9 @@
 
 #include "daemon/build/locks.h"
 #include "daemon/engine/queue.h"
-#include "daemon/slurm/batch.h"
+#include "daemon/executors/slurm/batch.h"
 #include "daemon/work/jobs.h"
-#include "probes/supervise.h"
+#include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/store/findings.h"
 #include "schema/store/jobs.h"

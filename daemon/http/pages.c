@@ -2,8 +2,8 @@
  * API. Its links are relative, so that a proxy may serve it under any path. */
 #include "daemon/http/request.h"
 
-#include "daemon/answers/views/views.h"
-#include "reports/web/helpers.h"
+#include "daemon/queries/views/views.h"
+#include "reports/render/web/helpers.h"
 
 #define HTML "text/html; charset=utf-8"
 

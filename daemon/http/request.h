@@ -1,7 +1,7 @@
 /* What a route's handler sees. */
 #pragma once
 
-#include "daemon/answers/answers.h"
+#include "daemon/queries/answers.h"
 
 #include <microhttpd.h>
 

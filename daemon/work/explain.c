@@ -1,8 +1,8 @@
 #include "daemon/work/explain.h"
 
 #include "daemon/work/confirm.h"
-#include "passes/steps.h"
-#include "probes/supervise.h"
+#include "passes/compile/steps.h"
+#include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "daemon/build/builder.h"
-#include "daemon/measure/cases.h"
+#include "daemon/cases/cases.h"
 #include "schema/finding.h"
 #include "schema/job.h"
 #include "schema/result.h"
@@ -57,7 +57,7 @@ CaseResult *work_stored_look(Work *work, const char *hash, const Case *item);
 /* NULL when the case was not looked at, or the revision does not build. */
 const CaseResult *work_result(Work *work, const char *hash, const Case *item);
 
-/* The case's steps (passes/steps.h), from a run that is not measured. */
+/* The case's steps (passes/compile/steps.h), from a run that is not measured. */
 GPtrArray *work_trace(Work *work, const char *hash, const Case *item, GError **error);
 
 /* Measures each case until it has `wanted` repeats, or has failed. */

@@ -1,12 +1,12 @@
 #include "passes/checks/checks.h"
 
+#include "passes/checks/equality/mismatches.h"
+#include "passes/checks/rules/rules.h"
 #include "passes/checks/trial.h"
-#include "passes/equality/files/mismatches.h"
-#include "passes/files.h"
-#include "passes/rules/rules.h"
-#include "passes/steps.h"
-#include "probes/supervise.h"
+#include "passes/compile/steps.h"
+#include "probes/process/supervise.h"
 #include "schema/error.h"
+#include "schema/files.h"
 
 /* A first look and its confirmation are checked; later repeats only add figures. */
 #define LAST_CHECKED_REPEAT 1

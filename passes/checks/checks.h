@@ -1,7 +1,7 @@
 /* The checks on a case's output: equality, stored expectations and rules. */
 #pragma once
 
-#include "passes/bench.h"
+#include "passes/compile/bench.h"
 
 /* Call it after the last native run, since reading a model would add to the next one's peak
  * memory. False when the infrastructure failed, which the result's status then says. */

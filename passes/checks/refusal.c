@@ -1,8 +1,8 @@
 #include "passes/checks/refusal.h"
 
-#include "passes/files.h"
 #include "schema/each.h"
 #include "schema/error.h"
+#include "schema/files.h"
 #include "schema/formats/file.h"
 
 #define CHECK_NAME "expected error"

@@ -1,8 +1,8 @@
 /* A pipeline's runner, set up for one case with its placeholders filled in. */
 #pragma once
 
-#include "passes/bench.h"
-#include "passes/equality/original.h"
+#include "passes/checks/equality/original.h"
+#include "passes/compile/bench.h"
 
 /* It must not move once it is open. */
 typedef struct {

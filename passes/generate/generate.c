@@ -1,12 +1,12 @@
 #include "passes/generate/generate.h"
 
-#include "passes/equality/files/nnpackage.h"
-#include "passes/equality/files/onnx_data.h"
-#include "passes/equality/inputs.h"
-#include "passes/files.h"
 #include "passes/generate/chain.h"
 #include "passes/generate/writers.h"
+#include "passes/tensors/inputs.h"
+#include "passes/tensors/nnpackage.h"
+#include "passes/tensors/onnx_data.h"
 #include "schema/error.h"
+#include "schema/files.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* A generated model on disk, with its inputs and what a real runtime makes of them. */
 #pragma once
 
+#include "passes/checks/runners/runner.h"
 #include "passes/generate/operators.h"
-#include "passes/runners/runner.h"
 
 #define LONGEST_CHAIN 100000
 

@@ -2,8 +2,8 @@
  * so a fault in one is a bug. */
 #pragma once
 
-#include "passes/equality/datum.h"
 #include "passes/models/model.h"
+#include "passes/tensors/datum.h"
 #include "schema/json.h"
 
 #define FLOAT_TYPE element_type_named("FLOAT32")

@@ -1,6 +1,6 @@
 #include "passes/generate/writers.h"
 
-#include "passes/equality/files/onnx_data.h"
+#include "passes/tensors/onnx_data.h"
 #include "schema/each.h"
 
 enum {

@@ -1,5 +1,5 @@
-#include "passes/files.h"
 #include "passes/models/readers.h"
+#include "schema/files.h"
 
 /* Protocol buffers end here. Circle and TFLite weights may lie beyond, and are never touched. */
 #define LARGEST_MODEL_GIB 2

@@ -1,7 +1,7 @@
 /* How one run of a command ended, and what it and its passes cost. */
 #pragma once
 
-#include "probes/process.h"
+#include "probes/process/process.h"
 
 #define OUTSIDE_PASSES "(outside passes)"
 #define OTHER_THREADS "(other threads)"

@@ -39,7 +39,7 @@ static std::string digest(const llvm::Any &unit)
     return std::to_string(std::hash<std::string>{}(out.str()));
 }
 
-// passes/steps.h describes the trace.
+// passes/compile/steps.h describes the trace.
 static void followSteps(llvm::PassInstrumentationCallbacks &callbacks)
 {
     static const char *const path = getenv("PASSWATCH_TRACE");

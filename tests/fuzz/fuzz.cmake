@@ -5,10 +5,10 @@ endif()
 add_custom_target(fuzzers)
 
 file(GLOB parsers CONFIGURE_DEPENDS
-  "${PROJECT_SOURCE_DIR}/passes/models/*.c" "${PROJECT_SOURCE_DIR}/passes/rules/*.c"
-  "${PROJECT_SOURCE_DIR}/passes/equality/datum.c" "${PROJECT_SOURCE_DIR}/passes/equality/compare.c"
-  "${PROJECT_SOURCE_DIR}/passes/equality/files/npy.c" "${PROJECT_SOURCE_DIR}/passes/files.c"
-  "${PROJECT_SOURCE_DIR}/passes/equality/files/onnx_data.c"
+  "${PROJECT_SOURCE_DIR}/passes/models/*.c" "${PROJECT_SOURCE_DIR}/passes/checks/rules/*.c"
+  "${PROJECT_SOURCE_DIR}/passes/tensors/datum.c" "${PROJECT_SOURCE_DIR}/passes/tensors/compare.c"
+  "${PROJECT_SOURCE_DIR}/passes/tensors/npy.c" "${PROJECT_SOURCE_DIR}/schema/files.c"
+  "${PROJECT_SOURCE_DIR}/passes/tensors/onnx_data.c"
   "${PROJECT_SOURCE_DIR}/daemon/config/cron.c")
 add_library(fuzzed OBJECT ${parsers})
 target_compile_options(fuzzed PUBLIC -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

@@ -1,7 +1,7 @@
 /* Any bytes give a datum that equals its copy, or an error in valid UTF-8. */
-#include "passes/equality/compare.h"
-#include "passes/equality/files/npy.h"
-#include "passes/equality/files/onnx_data.h"
+#include "passes/tensors/compare.h"
+#include "passes/tensors/npy.h"
+#include "passes/tensors/onnx_data.h"
 
 static void examine(Datum *datum, GError **error)
 {

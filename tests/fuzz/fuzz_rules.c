@@ -1,6 +1,6 @@
 /* Any text gives rules or an error, and the rules give checks on any model, all in valid UTF-8.
  * An input is the rules, then optionally a zero byte and the model. */
-#include "passes/rules/rules.h"
+#include "passes/checks/rules/rules.h"
 #include "schema/each.h"
 #include "schema/error.h"
 

@@ -1,7 +1,7 @@
-#include "passes/equality/compare.h"
-#include "passes/equality/files/npy.h"
-#include "passes/equality/files/onnx_data.h"
-#include "passes/files.h"
+#include "passes/tensors/compare.h"
+#include "passes/tensors/npy.h"
+#include "passes/tensors/onnx_data.h"
+#include "schema/files.h"
 
 #include <math.h>
 

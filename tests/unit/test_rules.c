@@ -1,5 +1,5 @@
-#include "passes/rules/rule.h"
-#include "passes/rules/rules.h"
+#include "passes/checks/rules/rule.h"
+#include "passes/checks/rules/rules.h"
 #include "schema/error.h"
 
 #define SEED 6

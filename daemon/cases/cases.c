@@ -1,0 +1,202 @@
+#include "daemon/cases/cases.h"
+
+#include "daemon/build/locks.h"
+#include "daemon/build/plugin.h"
+#include "daemon/build/toolchain.h"
+#include "daemon/cases/expectations.h"
+#include "daemon/config/download.h"
+#include "daemon/config/family.h"
+#include "daemon/config/models.h"
+#include "passes/compile/launch.h"
+#include "probes/process/process.h"
+#include "probes/process/supervise.h"
+#include "schema/each.h"
+#include "schema/files.h"
+
+static void case_free(gpointer data)
+{
+    Case *item = data;
+    g_free(item->model);
+    g_free(item->definition);
+    g_free(item->toolchain);
+    g_free(item->plugin);
+    g_free(item->rules);
+    g_free(item->refusal);
+    g_free(item->obstacle);
+    g_free(item->timed_pair);
+    g_clear_pointer(&item->members, g_ptr_array_unref);
+    g_free(item);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Case, case_free)
+
+char *cases_check_counters(const char *counters, GError **error)
+{
+    g_auto(Lock) machine = lock_machine(true, error);
+    g_autofree char *program = toolchain_helper("passwatch-measure");
+    Process check = {.argv = (const char *[]){program, "check", counters, NULL}};
+    return machine < 0 ? NULL : process_output(&check, error);
+}
+
+static bool choose_counters(Case *common, char **papi_problem, GError **error)
+{
+    const char *asked = common->config->counters;
+    common->counters = asked;
+    if (!g_str_equal(asked, "auto") && !g_str_equal(asked, "papi"))
+        return true;
+    if (!*papi_problem)
+        *papi_problem = cases_check_counters("papi", error);
+    if (!*papi_problem)
+        return false;
+    if (g_str_equal(asked, "auto"))
+        common->counters = **papi_problem ? "exact" : "papi";
+    else if (**papi_problem)
+        common->obstacle = g_strdup(*papi_problem);
+    return true;
+}
+
+static bool find_program(const Config *config, Case *common, const char *installed, GError **error)
+{
+    const Pipeline *pipeline = &common->config->pipeline;
+    const char *name =
+        strstr(pipeline->command[0], "{tool}") ? pipeline->tool : pipeline->command[0];
+    Plan plan = {.pipeline = pipeline, .directory = config->directory, .build = installed};
+    const char *search_path = g_environ_getenv(pipeline->env, "PATH");
+    bool is_built = strstr(name, "{build}") || (search_path && strstr(search_path, "{build}"));
+    g_autofree char *program = is_built && !installed ? NULL : launch_find_program(&plan);
+    if (!program && (!is_built || installed))
+        return fail(error, ERROR_INPUT, "%s: the pipeline \"%s\" runs %s, which is not installed",
+                    common->config->place, pipeline->name, name);
+    common->toolchain = toolchain_of_program(program);
+
+    g_autoptr(GError) problem = NULL;
+    if (program && plugin_is_needed(pipeline))
+        common->plugin = plugin_for_tool(config, pipeline, program, &problem);
+    if (problem && !common->obstacle)
+        common->obstacle = g_strdup(problem->message);
+    return supervise_may_go_on(error);
+}
+
+static Case *add_case(const Case *common, const char *model, const char *digest, GPtrArray *cases)
+{
+    Case *item = g_memdup2(common, sizeof *common);
+    item->model = g_strdup(model);
+    item->definition = pipeline_digest(&common->config->pipeline, digest);
+    item->toolchain = g_strdup(common->toolchain);
+    item->plugin = g_strdup(common->plugin);
+    item->obstacle = g_strdup(common->obstacle);
+    g_ptr_array_add(cases, item);
+    return item;
+}
+
+/* Pipelines share the corpus, and a model can take seconds to read. So each is read once. */
+typedef struct {
+    const Config *config;
+    GHashTable *digests; /* by model */
+} Shelf;
+
+static char *fetch_and_digest(const Config *config, const char *model, GError **error)
+{
+    const CorpusEntry *entry = download_entry(config, model);
+    if (entry)
+        return download_model(config, entry, error) ? g_ascii_strdown(entry->sha256, -1) : NULL;
+    g_autofree char *file = models_file(config, model, error);
+    return file ? files_digest(file, error) : NULL;
+}
+
+static bool add_model(const Shelf *shelf, const Case *common, const char *model, GPtrArray *cases,
+                      GError **error)
+{
+    char *digest = g_hash_table_lookup(shelf->digests, model);
+    if (!digest && (digest = fetch_and_digest(shelf->config, model, error)))
+        g_hash_table_insert(shelf->digests, g_strdup(model), digest);
+    g_autofree char *path = g_canonicalize_filename(model, shelf->config->directory);
+    g_autofree char *file = digest ? models_file(shelf->config, model, error) : NULL;
+    return file && expectations_add(add_case(common, model, digest, cases), path, file, error);
+}
+
+/* A family's definition and toolchain change when any member's do. */
+static bool add_family(const Shelf *shelf, const Case *common, const char *name, GPtrArray *cases,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) models = family_models(shelf->config->directory, name, error);
+    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(case_free);
+    g_autoptr(GString) definitions = g_string_new(NULL);
+    g_autoptr(GString) toolchains = g_string_new(NULL);
+    if (!models)
+        return false;
+    FOR_EACH (const FamilyModel, sized, models) {
+        if (!add_model(shelf, common, sized->model, members, error))
+            return false;
+        Case *member = members->pdata[members->len - 1];
+        member->size = sized->size;
+        g_string_append_printf(definitions, "%.0f:%s ", sized->size, member->definition);
+        g_string_append(toolchains, member->toolchain);
+    }
+    Case *family = add_case(common, name, definitions->str, cases);
+    family->members = g_steal_pointer(&members);
+    g_free(family->toolchain);
+    family->toolchain = g_compute_checksum_for_string(G_CHECKSUM_SHA256, toolchains->str, -1);
+    return true;
+}
+
+static bool add_cases(const Shelf *shelf, const Case *common, const GPtrArray *models,
+                      GPtrArray *cases, GError **error)
+{
+    FOR_EACH (const char, model, models)
+        if (!(strstr(model, SIZE_MARK) ? add_family : add_model)(shelf, common, model, cases,
+                                                                 error))
+            return false;
+    return true;
+}
+
+GPtrArray *cases_find(const Config *config, GStrv pipelines, const Schedule *schedule,
+                      const char *installed, GError **error)
+{
+    return cases_find_for(config, pipelines, schedule, installed, NULL, error);
+}
+
+GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule *schedule,
+                          const char *installed, const char *papi_there, GError **error)
+{
+    if (!config_has_pipelines(config, pipelines, error))
+        return NULL;
+    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(case_free);
+    g_autoptr(GHashTable) digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autofree char *papi_problem = g_strdup(papi_there);
+    FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
+        const char *name = chosen->pipeline.name;
+        if (pipelines && *pipelines && !g_strv_contains((const char *const *)pipelines, name))
+            continue;
+        g_autoptr(Case) common =
+            g_memdup2(&(Case){.config = chosen, .pipeline = name}, sizeof(Case));
+        g_autoptr(GPtrArray) models = models_find(config, chosen, schedule, error);
+        if (!models || !choose_counters(common, &papi_problem, error) ||
+            !find_program(config, common, installed, error) ||
+            !add_cases(&(Shelf){config, digests}, common, models, cases, error))
+            return NULL;
+    }
+    if (cases->len == 0 && schedule) {
+        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
+                    "no pipeline of the schedule %s takes a model of its corpus", schedule->name);
+        return NULL;
+    }
+    return g_steal_pointer(&cases);
+}
+
+Plan case_plan(const Config *config, const Case *item, const char *build, int first_repeat)
+{
+    if (item->members)
+        item = item->members->pdata[item->members->len - 1];
+    return (Plan){.pipeline = &item->config->pipeline,
+                  .model = item->model,
+                  .definition = item->definition,
+                  .counters = item->counters,
+                  .directory = config->directory,
+                  .build = build,
+                  .rules = item->rules,
+                  .refusal = item->refusal,
+                  .toolchain = item->toolchain,
+                  .run_memory = item->id ? config->run_memory : NULL,
+                  .reuses_run = first_repeat == 0 || item->has_same_output,
+                  .first_repeat = first_repeat};
+}

@@ -1,0 +1,74 @@
+#include "passes/checks/rules/rule.h"
+#include "passes/checks/rules/rules.h"
+#include "schema/each.h"
+#include "schema/error.h"
+#include "schema/files.h"
+
+static bool prepare(Subject *subject, const Function *function, GError **error)
+{
+    if (subject->bytes && function->needs == NEEDS_BYTES)
+        return true;
+    if (!subject->model && !subject->problem)
+        subject->model = model_parse(subject->bytes, subject->size, &subject->problem);
+    if (!subject->model)
+        return fail(error, ERROR_INPUT, "%s", subject->problem->message);
+    return function->needs != NEEDS_TENSORS || subject->model->tensors ||
+           fail(error, ERROR_INPUT, "applies to Circle, TFLite and ONNX, not to %s",
+                model_format_name(subject->model->format));
+}
+
+/* Finds the term's value, and tells `message` of it. */
+static bool evaluate(Subject *subject, const Term *term, Value *value, GString *message)
+{
+    const Function *function = term->function;
+    if (!function) {
+        *value = (Value){g_strdup(term->value.text), term->value.number};
+        g_string_append(message, value->text);
+        return true;
+    }
+    g_string_append(message, function->name);
+    if (term->word)
+        g_string_append_printf(message, " %s", term->word);
+    g_autoptr(GError) error = NULL;
+    bool ok =
+        prepare(subject, function, &error) && function->evaluate(subject, term, value, &error);
+    g_string_append_printf(message, ok ? " is %s" : ": %s", ok ? value->text : error->message);
+    return ok;
+}
+
+static bool holds(const Rule *rule, const Value *left, const Value *right)
+{
+    int order = rule->kind == VALUE_NUMBER
+                    ? (left->number > right->number) - (left->number < right->number)
+                    : strcmp(left->text, right->text);
+    const Comparison *comparison = rule->comparison;
+    return order < 0 ? comparison->if_less : order ? comparison->if_greater : comparison->if_equal;
+}
+
+static void check_rule(Subject *subject, const Rule *rule, CaseResult *result)
+{
+    g_autoptr(GString) message = g_string_new(NULL);
+    Value left = {0};
+    Value right = {0};
+    bool ok = evaluate(subject, &rule->left, &left, message);
+    if (ok) {
+        g_string_append_printf(message, "; expected %s ", rule->comparison->symbol);
+        ok = evaluate(subject, &rule->right, &right, message) && holds(rule, &left, &right);
+    }
+    case_result_add_check(result, rule->name, ok, message->str);
+    g_free(left.text);
+    g_free(right.text);
+}
+
+void rules_check(const Rules *rules, const char *model_path, CaseResult *result)
+{
+    Subject subject = {0};
+    g_autoptr(GBytes) file = files_map(model_path, &subject.problem);
+    if (file)
+        subject.bytes = g_bytes_get_size(file) ? g_bytes_get_data(file, &subject.size) : "";
+    g_prefix_error(&subject.problem, "cannot open the model: ");
+    FOR_EACH (const Rule, rule, rules->list)
+        check_rule(&subject, rule, result);
+    g_clear_pointer(&subject.model, model_free);
+    g_clear_error(&subject.problem);
+}

@@ -1,0 +1,52 @@
+#include "passes/compile/attribution/probe.h"
+
+#include "schema/each.h"
+
+#define DRIVER_ROW "(driver)"
+#define IMPORTS_ROW "(imports)"
+
+/* Rows in parentheses are the work around the passes. */
+static bool saw_a_pass(const Reading *reading)
+{
+    FOR_EACH (const Count, count, reading->counts)
+        if (*count->pass && *count->pass != '(')
+            return true;
+    return false;
+}
+
+static bool is_start_up(const Count *count)
+{
+    return g_str_equal(count->pass, OUTSIDE_PASSES) || g_str_equal(count->pass, IMPORTS_ROW);
+}
+
+/* Starting Python costs more than most compiles, and varies by 1% with the heap. So the total of a
+ * driver is what it marks, less imports. */
+static void leave_out_start_up(Reading *reading)
+{
+    FOR_EACH (Count, total, reading->counts) {
+        if (*total->pass || !reading_find(reading, DRIVER_ROW, total->metric))
+            continue;
+        total->value = 0;
+        FOR_EACH (const Count, count, reading->counts)
+            if (*count->pass && g_str_equal(count->metric, total->metric) && !is_start_up(count))
+                total->value += count->value;
+    }
+    for (guint i = reading->counts->len; i-- > 0;) {
+        const Count *count = reading->counts->pdata[i];
+        if (is_start_up(count) && reading_find(reading, DRIVER_ROW, count->metric))
+            g_ptr_array_remove_index(reading->counts, i);
+    }
+}
+
+bool probe_attribute(Bench *bench, Reading *whole)
+{
+    leave_out_start_up(whole);
+    if (saw_a_pass(whole))
+        return true;
+    case_result_set_status(bench->result, CASE_UNMEASURED,
+                           "the probe saw no pass. The compiler has to be linked dynamically, and "
+                           "load the preset's hook or call passwatch_pass_begin(). Otherwise "
+                           "choose another attribution",
+                           NULL);
+    return false;
+}

@@ -1,0 +1,208 @@
+#include "passes/compile/bench.h"
+
+#include "passes/tensors/stored.h"
+#include "probes/process/supervise.h"
+#include "schema/error.h"
+#include "schema/files.h"
+
+#include <unistd.h>
+
+/* A trace prints the program after every pass. */
+#define TRACE_SLOWDOWN 50
+
+char *bench_make_scratch(const char *name, GError **error)
+{
+    g_autofree char *root = files_scratch_root(error);
+    g_autofree char *program = root ? g_file_read_link("/proc/self/exe", error) : NULL;
+    if (!program)
+        return NULL;
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
+    g_autofree char *scratch = g_strdup_printf("%s/%.16s", root, digest);
+    g_autofree char *libexec = g_path_get_dirname(program);
+    g_autofree char *link = g_build_filename(scratch, HELPERS_LINK, NULL);
+    files_remove_tree(scratch);
+    if (!files_make_folder(scratch, error) ||
+        (symlink(libexec, link) != 0 && !files_fail(error, "create", link)))
+        return NULL;
+    return g_steal_pointer(&scratch);
+}
+
+bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **error)
+{
+    g_autofree char *name = g_strjoin("\n", plan->pipeline->name, plan->model, NULL);
+    *bench = (Bench){.plan = plan, .result = result, .scratch = bench_make_scratch(name, error)};
+    if (!bench->scratch)
+        return false;
+    bench->libexec = g_build_filename(bench->scratch, HELPERS_LINK, NULL);
+    g_autofree char *model = g_canonicalize_filename(plan->model, plan->directory);
+    bench->model_path = stored_find_model(model, error);
+    return bench->model_path;
+}
+
+void bench_close(Bench *bench)
+{
+    if (bench->scratch)
+        files_remove_tree(bench->scratch);
+    g_free(bench->scratch);
+    g_free(bench->libexec);
+    g_free(bench->model_path);
+}
+
+Aside bench_aside(const Bench *bench)
+{
+    Aside aside = *bench;
+    aside.result = case_result_new("", "", "", "");
+    return aside;
+}
+
+void aside_clear(Aside *aside)
+{
+    case_result_free(aside->result);
+}
+
+char *bench_file(const Bench *bench, const char *stem)
+{
+    const char *own = bench->plan->pipeline->output;
+    return g_strconcat(bench->scratch, "/", stem, own ? own : files_extension(bench->model_path),
+                       NULL);
+}
+
+Launch bench_launch(const Bench *bench, const char *output)
+{
+    return (Launch){bench->plan, (const char *const *)bench->plan->pipeline->passes,
+                    bench->model_path, output, bench->scratch};
+}
+
+/* The compiler's own failure, or the disk's. */
+static void record_failure(Bench *bench, const Reading *reading)
+{
+    static const CaseStatus STATUSES[] = {[PROCESS_EXITED] = CASE_FAILED,
+                                          [PROCESS_SIGNALLED] = CASE_CRASHED,
+                                          [PROCESS_TIMED_OUT] = CASE_TIMED_OUT,
+                                          [PROCESS_FLOODED] = CASE_FLOODED};
+    g_autofree char *description = outcome_describe(&reading->outcome);
+    bool is_full = files_disk_is_full(bench->scratch, description);
+    g_autofree char *message =
+        g_strconcat(is_full ? "the disk is full: " : "", "the compiler ", description, NULL);
+    case_result_set_status(bench->result,
+                           is_full ? CASE_UNMEASURED : STATUSES[reading->outcome.end], message,
+                           reading->running_pass);
+}
+
+Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, const Launch *launch,
+                     Counting wishes)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    g_auto(GStrv) environment = launch_environment(launch);
+    if (bench->setting) {
+        g_auto(GStrv) parts = g_strsplit(bench->setting, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+    }
+    /* Only a next stage reads a counted run's output, so a driver may otherwise leave it out. */
+    if (source != &TIME_SOURCE && !pipeline_attributes_by(pipeline, "staged"))
+        environment = g_environ_setenv(environment, "PASSWATCH_COUNTED", "1", FALSE);
+    Counting counting = {
+        .process = {.argv = (const char *const *)argv,
+                    .environment = (const char *const *)environment,
+                    .directory = bench->plan->directory,
+                    .output_path = wishes.process.output_path,
+                    .tail_bytes = wishes.process.tail_bytes,
+                    .timeout = pipeline->timeout * (bench->setting ? TRACE_SLOWDOWN : 1),
+                    .output_limit = (guint64)pipeline->max_output},
+        .libexec = bench->libexec,
+        .scratch = bench->scratch,
+        .repeat = bench->repeat,
+        .has_probe = wishes.has_probe,
+        .wants_passes = wishes.wants_passes,
+        .events = (const char *const *)pipeline->events,
+    };
+    g_autoptr(Reading) reading = reading_new();
+    g_autoptr(GError) error = NULL;
+    bool ran = source->count(&counting, reading, &error);
+    supervise_sweep();
+    if (ran)
+        return g_steal_pointer(&reading);
+    case_result_set_status(bench->result, CASE_UNMEASURED, error->message, NULL);
+    return NULL;
+}
+
+static Reading *compile(Bench *bench, const CounterSource *source, const Launch *launch)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    g_auto(GStrv) argv = launch_command(launch);
+    g_autofree char *report = g_build_filename(bench->scratch, REPORT_FILE, NULL);
+    bool has_probe = pipeline_attributes_by(pipeline, "probe");
+    files_remove_tree(launch->output);
+    files_remove_tree(report);
+    Counting wishes = {
+        .process.output_path = pipeline_mentions(pipeline, "{output}") ? NULL : launch->output,
+        .has_probe = has_probe,
+        .wants_passes = has_probe && g_str_equal(source->name, bench->plan->counters)};
+    return bench_count(bench, source, argv, launch, wishes);
+}
+
+/* A plugin that does not fit its compiler fails before the first pass. */
+static bool fails_only_with_plugin(Bench *bench, Launch launch, const Reading *failed)
+{
+    if (!bench->plan->plugin || failed->running_pass || failed->outcome.end == PROCESS_TIMED_OUT)
+        return false;
+    Plan bare = *bench->plan;
+    bare.plugin = NULL;
+    launch.plan = &bare;
+    g_autoptr(Reading) reading = compile(bench, &TIME_SOURCE, &launch);
+    return reading && outcome_succeeded(&reading->outcome);
+}
+
+static void record_trouble(Bench *bench, const char *condition, const Reading *reading)
+{
+    g_autofree char *description = outcome_describe(&reading->outcome);
+    g_autofree char *message = g_strdup_printf("only %s, the compiler %s", condition, description);
+    case_result_set_status(bench->result, CASE_UNMEASURED, message, NULL);
+}
+
+Reading *bench_run(Bench *bench, const CounterSource *source, const char *const *passes,
+                   const char *input, const char *output)
+{
+    Launch launch = {bench->plan, passes, input, output, bench->scratch};
+    g_autoptr(Reading) reading = compile(bench, source, &launch);
+    if (!reading || outcome_succeeded(&reading->outcome))
+        return g_steal_pointer(&reading);
+    if (source == &TIME_SOURCE) {
+        if (fails_only_with_plugin(bench, launch, reading))
+            record_trouble(bench, "with the probe plugin", reading);
+        else
+            record_failure(bench, reading);
+        return NULL;
+    }
+    /* Only a failure that also shows without the counter is the compiler's. */
+    g_autoptr(Reading) native = bench_run(bench, &TIME_SOURCE, passes, input, output);
+    g_autofree char *condition = g_strdup_printf("under the %s counter", source->name);
+    if (native)
+        record_trouble(bench, condition, reading);
+    return NULL;
+}
+
+char *bench_link(const Bench *bench, const char *output, const char *name, GError **error)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    Launch launch = bench_launch(bench, output);
+    g_auto(GStrv) argv = launch_words(&launch, pipeline->link);
+    g_auto(GStrv) environment = launch_environment(&launch);
+    Process linker = {.argv = (const char *const *)argv,
+                      .environment = (const char *const *)environment,
+                      .directory = bench->plan->directory,
+                      .timeout = pipeline->timeout,
+                      .output_limit = (guint64)pipeline->max_output};
+    g_auto(Outcome) outcome = {0};
+    if (!process_run(&linker, &outcome, error))
+        return NULL;
+    g_autofree char *linked = g_build_filename(bench->scratch, PROGRAM_FILE, NULL);
+    g_autofree char *program = g_build_filename(bench->scratch, name, NULL);
+    if (outcome_succeeded(&outcome) && rename(linked, program) == 0)
+        return g_steal_pointer(&program);
+    g_autofree char *description = outcome_describe(&outcome);
+    bool is_full = files_disk_is_full(bench->scratch, description);
+    g_set_error(error, PASSWATCH_ERROR, is_full ? ERROR_INFRASTRUCTURE : ERROR_INPUT,
+                "the linker %s", description);
+    return NULL;
+}

@@ -1,0 +1,43 @@
+/* One case on the bench: starts its compiler under a counter and records how that ended. */
+#pragma once
+
+#include "passes/compile/launch.h"
+#include "probes/counters/counter.h"
+#include "schema/result.h"
+
+typedef struct {
+    const Plan *plan;
+    CaseResult *result;
+    char *scratch; /* its path depends on the case alone, so it is the same at every revision */
+    char *libexec;
+    char *model_path;
+    guint repeat;
+    const char *setting; /* one more NAME=value for the compiler's environment, or NULL */
+} Bench;
+
+/* Makes an empty scratch folder for `name`, with HELPERS_LINK in it linked to the probes. */
+char *bench_make_scratch(const char *name, GError **error);
+
+bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **error);
+void bench_close(Bench *bench);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bench, bench_close)
+
+/* The same bench with a result of its own, for runs whose failure is not the case's. */
+typedef Bench Aside;
+Aside bench_aside(const Bench *bench);
+void aside_clear(Aside *aside);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Aside, aside_clear)
+
+/* All of the pipeline's passes, from the model to `output`. */
+Launch bench_launch(const Bench *bench, const char *output);
+/* A scratch file with the output's extension, by which many compilers tell its format. */
+char *bench_file(const Bench *bench, const char *stem);
+/* Runs `passes` from `input` to `output`. NULL when that failed: the result's status says how. */
+Reading *bench_run(Bench *bench, const CounterSource *source, const char *const *passes,
+                   const char *input, const char *output);
+/* Runs any command as the compiler is run. The reading says how it ended; NULL when it could not
+ * be counted, which the result's status says. */
+Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, const Launch *launch,
+                     Counting wishes);
+/* Links `output` into the scratch file `name`, and gives its path. A refusal is ERROR_INPUT. */
+char *bench_link(const Bench *bench, const char *output, const char *name, GError **error);

@@ -1,0 +1,95 @@
+#include "passes/compile/launch.h"
+
+#include <unistd.h>
+
+const char *const PLACEHOLDERS[] = {
+    "{build}",   "{model}",  "{output}",  "{tool}",       "{passes}", "{pass}", "{plugin}",
+    "{program}", "{report}", "{helpers}", "{dimensions}", "{args}",   NULL};
+
+static const char *const INHERITED[] = {"PATH", "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD",
+                                        "LIBPFM_FORCE_PMU"};
+
+static char *expand(const Launch *launch, const char *word, const char *pass)
+{
+    const Plan *plan = launch->plan;
+    const char *build_only[G_N_ELEMENTS(PLACEHOLDERS)] = {plan->build};
+    g_autofree char *tool =
+        word_substitute(plan->pipeline->tool ? plan->pipeline->tool : "", PLACEHOLDERS, build_only);
+    g_autofree char *passes = g_strjoinv(",", (GStrv)launch->passes);
+    g_autofree char *program = g_build_filename(launch->scratch, PROGRAM_FILE, NULL);
+    g_autofree char *report = g_build_filename(launch->scratch, REPORT_FILE, NULL);
+    g_autofree char *helpers = g_build_filename(launch->scratch, HELPERS_LINK, NULL);
+    GStrv sizes = plan->pipeline->equality.dimensions;
+    g_autofree char *dimensions = sizes ? g_strjoinv(",", sizes) : g_strdup("");
+    const char *values[G_N_ELEMENTS(PLACEHOLDERS)] = {
+        plan->build,  launch->input, launch->output, tool,    passes,    pass,
+        plan->plugin, program,       report,         helpers, dimensions};
+    return word_substitute(word, PLACEHOLDERS, values);
+}
+
+static void add_word(GPtrArray *argv, const Launch *launch, const char *word)
+{
+    if (strstr(word, "{plugin}") && !launch->plan->plugin)
+        return;
+    if (!strstr(word, "{pass}")) {
+        g_ptr_array_add(argv, expand(launch, word, NULL));
+        return;
+    }
+    for (const char *const *pass = launch->passes; *pass; pass++)
+        g_ptr_array_add(argv, expand(launch, word, *pass));
+}
+
+GStrv launch_words(const Launch *launch, GStrv words)
+{
+    const Pipeline *pipeline = launch->plan->pipeline;
+    GPtrArray *argv = g_ptr_array_new();
+    for (char **word = words; word && *word; word++) {
+        if (!g_str_equal(*word, "{args}"))
+            add_word(argv, launch, *word);
+        else
+            for (char **argument = pipeline->args; argument && *argument; argument++)
+                add_word(argv, launch, *argument);
+    }
+    g_ptr_array_add(argv, NULL);
+    return (GStrv)g_ptr_array_free(argv, FALSE);
+}
+
+GStrv launch_command(const Launch *launch)
+{
+    return launch_words(launch, launch->plan->pipeline->command);
+}
+
+GStrv launch_environment(const Launch *launch)
+{
+    /* Idle threads of OpenMP and OpenBLAS spin, and Python would write into the artifacts. */
+    GStrv environment =
+        g_strdupv((char *[]){"LC_ALL=C.UTF-8", "OMP_WAIT_POLICY=passive", "OPENBLAS_NUM_THREADS=1",
+                             "PYTHONDONTWRITEBYTECODE=1", NULL});
+    environment = g_environ_setenv(environment, "TMPDIR", launch->scratch, TRUE);
+    for (guint i = 0; i < G_N_ELEMENTS(INHERITED); i++)
+        if (g_getenv(INHERITED[i]))
+            environment = g_environ_setenv(environment, INHERITED[i], g_getenv(INHERITED[i]), TRUE);
+    for (char **entry = launch->plan->pipeline->env; entry && *entry; entry++) {
+        g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
+        g_autofree char *value = expand(launch, parts[1], NULL);
+        environment = g_environ_setenv(environment, parts[0], value, TRUE);
+    }
+    return environment;
+}
+
+char *launch_find_program(const Plan *plan)
+{
+    Launch launch = {plan, (const char *[]){NULL}, "", "", ""};
+    g_autofree char *program = expand(&launch, plan->pipeline->command[0], NULL);
+    g_auto(GStrv) environment = launch_environment(&launch);
+    const char *search_path = g_environ_getenv(environment, "PATH");
+    g_auto(GStrv) folders = g_strsplit(search_path && !strchr(program, '/') ? search_path : ".",
+                                       G_SEARCHPATH_SEPARATOR_S, -1);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *start = g_canonicalize_filename(*folder, plan->directory);
+        g_autofree char *path = g_canonicalize_filename(program, start);
+        if (access(path, X_OK) == 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}

@@ -1,0 +1,43 @@
+/* How a compiler is run. All but the name, the limits and `equality` define a case. */
+#pragma once
+
+#include "passes/compile/equality_settings.h"
+#include "passes/compile/words.h"
+#include "schema/json.h"
+
+#include <stdbool.h>
+
+/* As a pipeline's `run`: its runner executes the output. */
+#define BY_RUNNER "{runner}"
+
+typedef struct {
+    char *name;
+    GStrv command; /* words with placeholders; see passes/compile/launch.h */
+    char *tool;
+    GStrv args;
+    GStrv passes;
+    char *noop;   /* a pass that does nothing, or NULL: then the pass list is left empty */
+    char *plugin; /* the probe plugin that {plugin} stands for, or NULL */
+    char *attribution;
+    char *output; /* the output's extension, or NULL for the model's */
+    GStrv link;   /* makes {program} of {output} */
+    GStrv run;    /* runs the output to measure it, or NULL */
+    GStrv events;
+    GStrv env; /* NAME=value, sorted */
+    EqualitySettings equality;
+    double timeout;
+    double max_output;
+} Pipeline;
+
+void pipeline_clear(Pipeline *pipeline);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pipeline, pipeline_clear)
+
+bool pipeline_attributes_by(const Pipeline *pipeline, const char *attribution);
+/* Whether the command, the tool, the arguments or the environment hold `text`. */
+bool pipeline_mentions(const Pipeline *pipeline, const char *text);
+bool pipeline_takes_passes(const Pipeline *pipeline);
+/* Changes when the definition or the model's bytes do. */
+char *pipeline_digest(const Pipeline *pipeline, const char *model_digest);
+
+json_t *pipeline_to_json(const Pipeline *pipeline);
+void pipeline_from_json(Pipeline *pipeline, const json_t *json);

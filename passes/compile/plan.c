@@ -1,0 +1,35 @@
+#include "passes/compile/plan.h"
+
+#include "schema/error.h"
+
+json_t *plan_to_json(const Plan *plan)
+{
+    return json_pack("{so ss ss ss ss ss* ss* ss* ss* ss ss* sb si si si}", "pipeline",
+                     pipeline_to_json(plan->pipeline), "model", plan->model, "definition",
+                     plan->definition, "counters", plan->counters, "directory", plan->directory,
+                     "build", plan->build, "plugin", plan->plugin, "rules", plan->rules, "refusal",
+                     plan->refusal, "toolchain", plan->toolchain, "run_memory", plan->run_memory,
+                     "reuses_run", plan->reuses_run, "first_repeat", plan->first_repeat,
+                     "native_repeats", plan->native_repeats, "counted_repeats",
+                     plan->counted_repeats);
+}
+
+bool plan_from_json(Plan *plan, Pipeline *pipeline, json_t *json, GError **error)
+{
+    *plan = (Plan){.pipeline = pipeline};
+    json_t *definition;
+    int reuses_run;
+    json_error_t problem;
+    if (json_unpack_ex(json, &problem, 0, "{so ss ss ss ss s?s s?s s?s s?s ss s?s sb si si si}",
+                       "pipeline", &definition, "model", &plan->model, "definition",
+                       &plan->definition, "counters", &plan->counters, "directory",
+                       &plan->directory, "build", &plan->build, "plugin", &plan->plugin, "rules",
+                       &plan->rules, "refusal", &plan->refusal, "toolchain", &plan->toolchain,
+                       "run_memory", &plan->run_memory, "reuses_run", &reuses_run, "first_repeat",
+                       &plan->first_repeat, "native_repeats", &plan->native_repeats,
+                       "counted_repeats", &plan->counted_repeats))
+        return fail(error, ERROR_INFRASTRUCTURE, "cannot read the plan: %s", problem.text);
+    plan->reuses_run = reuses_run;
+    pipeline_from_json(pipeline, definition);
+    return true;
+}

@@ -1,0 +1,173 @@
+#include "passes/compile/steps.h"
+
+#include "schema/each.h"
+#include "schema/files.h"
+
+static void step_free(gpointer data)
+{
+    Step *step = data;
+    g_free(step->pass);
+    g_free(step->digest);
+    g_free(step);
+}
+
+static void add_step(GPtrArray *steps, const char *pass, const char *digest)
+{
+    g_ptr_array_add(
+        steps, g_memdup2(&(Step){g_utf8_make_valid(pass, -1), g_strdup(digest)}, sizeof(Step)));
+}
+
+GPtrArray *steps_parse(const char *text)
+{
+    GPtrArray *steps = g_ptr_array_new_with_free_func(step_free);
+    g_autofree char *copy = g_strdup(text);
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+        const char *pass = strsep(&line, "\t");
+        if (line)
+            add_step(steps, pass, line);
+    }
+    return steps;
+}
+
+char *steps_format(const GPtrArray *steps)
+{
+    GString *text = g_string_new(NULL);
+    FOR_EACH (const Step, step, steps)
+        g_string_append_printf(text, "%s\t%s\n", step->pass, step->digest);
+    return g_string_free(text, FALSE);
+}
+
+/* Runs the first `count` steps, and gives the output's path; NULL when the compiler fails. */
+static char *run_first(const Bench *bench, bool has_hook, guint count)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    g_autofree char *limit = g_strdup_printf("PASSWATCH_STEPS=%u", count);
+    g_auto(Aside) aside = bench_aside(bench);
+    aside.setting = has_hook ? limit : NULL;
+    g_autofree const char **passes =
+        g_new0(const char *, g_strv_length(pipeline->passes) + 2); /* room for the noop */
+    passes[0] = pipeline->noop;
+    for (guint i = 0; pipeline->passes[i] && (has_hook || i < count); i++)
+        passes[i] = pipeline->passes[i];
+    g_autofree char *output = bench_file(bench, "step");
+    g_autoptr(Reading) reading = bench_run(&aside, &TIME_SOURCE, passes, bench->model_path, output);
+    return reading ? g_steal_pointer(&output) : NULL;
+}
+
+static void add_listed_passes(const Bench *bench, GPtrArray *steps)
+{
+    GStrv passes = bench->plan->pipeline->passes;
+    g_autofree char *before = NULL;
+    for (guint count = 0; count == 0 || passes[count - 1]; count++) {
+        g_autofree char *output = run_first(bench, false, count);
+        const char *state = output || count > 0 ? output : bench->model_path;
+        g_autofree char *after = state ? files_digest(state, NULL) : NULL;
+        if (count > 0)
+            add_step(steps, passes[count - 1], after && g_strcmp0(before, after) ? after : "");
+        if (after) {
+            g_free(before);
+            before = g_steal_pointer(&after);
+        }
+    }
+}
+
+static GPtrArray *trace(Bench *bench, bool *has_hook)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    g_autofree char *path = g_build_filename(bench->scratch, "trace", NULL);
+    g_autofree char *setting = g_strconcat("PASSWATCH_TRACE=", path, NULL);
+    g_autofree char *output = bench_file(bench, "step");
+    Bench traced = *bench;
+    traced.setting = setting;
+    files_remove_tree(path);
+    g_autoptr(Reading) reading = bench_run(
+        &traced, &TIME_SOURCE, (const char *const *)pipeline->passes, bench->model_path, output);
+    if (!reading)
+        return NULL;
+    g_autofree char *text = NULL;
+    *has_hook = g_file_get_contents(path, &text, NULL, NULL);
+    GPtrArray *steps = steps_parse(text);
+    if (!*has_hook && pipeline_takes_passes(pipeline) &&
+        !pipeline_attributes_by(pipeline, "reported"))
+        add_listed_passes(bench, steps);
+    return steps;
+}
+
+GPtrArray *steps_trace(Bench *bench)
+{
+    bool has_hook;
+    return trace(bench, &has_hook);
+}
+
+char *steps_blame(const Bench *bench, bool (*is_right)(const char *output, gpointer data),
+                  gpointer data)
+{
+    g_auto(Aside) aside = bench_aside(bench);
+    bool has_hook;
+    g_autoptr(GPtrArray) steps = trace(&aside, &has_hook);
+    if (!steps || steps->len == 0)
+        return NULL;
+    /* A compiler may refuse to run no pass, but if it runs and is wrong, no pass is at fault. */
+    g_autofree char *untouched = run_first(bench, has_hook, 0);
+    if (untouched && !is_right(untouched, data))
+        return NULL;
+    g_autoptr(GArray) changing = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < steps->len; i++)
+        if (*((Step *)steps->pdata[i])->digest)
+            g_array_append_val(changing, i);
+    if (changing->len == 0)
+        return NULL;
+    guint first = 0;
+    for (guint last = changing->len - 1; first < last;) {
+        guint middle = (first + last) / 2;
+        g_autofree char *output =
+            run_first(bench, has_hook, g_array_index(changing, guint, middle) + 1);
+        if (output && is_right(output, data))
+            first = middle + 1;
+        else
+            last = middle;
+    }
+    return g_strdup(((Step *)steps->pdata[g_array_index(changing, guint, first)])->pass);
+}
+
+/* The next step from `*at` on that changes something, or NULL. Leaves `*at` behind it. */
+static const Step *next_change(const GPtrArray *steps, guint *at)
+{
+    while (*at < steps->len) {
+        const Step *step = steps->pdata[(*at)++];
+        if (*step->digest)
+            return step;
+    }
+    return NULL;
+}
+
+static guint count_runs(const GPtrArray *steps, guint from, guint to, const char *pass)
+{
+    guint count = 0;
+    for (guint i = from; i < to; i++)
+        count += g_str_equal(((Step *)steps->pdata[i])->pass, pass);
+    return count;
+}
+
+const char *steps_first_difference(const GPtrArray *before, const GPtrArray *after)
+{
+    for (guint old_at = 0, new_at = 0;;) {
+        guint old_start = old_at;
+        guint new_start = new_at;
+        const Step *old = next_change(before, &old_at);
+        const Step *new = next_change(after, &new_at);
+        if (!old || !new)
+            return old ? old->pass : new ? new->pass : NULL;
+        if (g_str_equal(old->digest, new->digest))
+            continue;
+        /* One of the two comes first in the pipeline: the one that ran idle on the other side, or
+         * else the one that was dropped or added. */
+        if (count_runs(after, new_start, new_at, old->pass))
+            return old->pass;
+        if (count_runs(before, old_start, old_at, new->pass))
+            return new->pass;
+        bool was_dropped = count_runs(after, 0, after->len, old->pass) <
+                           count_runs(before, 0, before->len, old->pass);
+        return was_dropped ? old->pass : new->pass;
+    }
+}

@@ -1,0 +1,27 @@
+/* A pipeline step by step: which passes change the program, and which one first goes wrong.
+ *
+ * A compiler's hook appends a line for each pass that it runs to the file $PASSWATCH_TRACE: the
+ * name, a tab, and a digest of what the pass left if it changed anything. With $PASSWATCH_STEPS it
+ * runs only that many of them. Without such a hook, the steps are the pipeline's `passes`. */
+#pragma once
+
+#include "passes/compile/bench.h"
+
+typedef struct {
+    char *pass;
+    char *digest; /* "" when it changed nothing */
+} Step;
+
+/* The steps in order; none when the compiler does not show them. NULL when the compiler failed:
+ * the result's status says how. */
+GPtrArray *steps_trace(Bench *bench);
+/* The first pass after which `is_right` refuses the output, or NULL when no pass can be named.
+ * The bench's result and output file are left alone. */
+char *steps_blame(const Bench *bench, bool (*is_right)(const char *output, gpointer data),
+                  gpointer data);
+/* The first pass that acts differently in two traces of one case, or NULL. */
+const char *steps_first_difference(const GPtrArray *before, const GPtrArray *after);
+
+/* To and from the lines of a trace. */
+char *steps_format(const GPtrArray *steps);
+GPtrArray *steps_parse(const char *text);

@@ -1,0 +1,269 @@
+#include "passes/tensors/compare.h"
+
+#include "schema/each.h"
+
+#include <math.h>
+
+/* A sum's rounding error follows its terms, not its result, so the absolute tolerance grows with
+ * the tensor's largest value. It stops here, or one mask value of -1e9 would hide the rest. */
+#define LARGEST_SCALE 100.0
+#define SMALLEST_SCALE 0.1
+/* A neighbour shows one draw of the rounding noise, and the actual output is another. */
+#define NOISE_MARGIN 4.0
+/* A move of more than this share of the scale is no noise, but a step. */
+#define JUMP 0.01
+/* Five steps of 256, which fused integer kernels drift from their float form. */
+#define QUANTIZED_SHARE 0.02
+
+enum {
+    SHOWN_CHARACTERS = 60
+};
+
+/* The absolute part is a share of the scale. Each is some hundreds of units in the last place,
+ * but ten for FLOAT16, and FLOAT64 allows for attributes, which ONNX holds as FLOAT32. */
+static const Tolerance BY_WIDTH[] = {[2] = {1e-2, 1e-2}, [4] = {1e-5, 1e-4}, [8] = {1e-9, 1e-6}};
+
+bool tolerance_parse(const char *text, double *tolerance)
+{
+    char *end;
+    *tolerance = g_ascii_strtod(text, &end);
+    const char *rest = end + strspn(end, " ");
+    *tolerance /= g_str_equal(rest, "%") ? 100 : 1;
+    return end > text && (!*rest || g_str_equal(rest, "%")) && isfinite(*tolerance) &&
+           *tolerance >= 0;
+}
+
+static bool has_same_form(const Datum *one, const Datum *other)
+{
+    return one->type == other->type && !one->items == !other->items &&
+           (!one->items || one->items->len == other->items->len) &&
+           one->shape->len == other->shape->len &&
+           (one->shape->len == 0 ||
+            memcmp(one->shape->data, other->shape->data, one->shape->len * sizeof(gint64)) == 0);
+}
+
+static double scale_of(const Datum *tensor)
+{
+    double largest = SMALLEST_SCALE;
+    for (gsize i = 0; i < tensor->count && largest < LARGEST_SCALE; i++) {
+        double value = datum_get(tensor, i);
+        largest = isfinite(value) ? MAX(largest, fabs(value)) : largest;
+    }
+    return MIN(largest, LARGEST_SCALE);
+}
+
+static Tolerance tolerance_for(const Allowance *allowance, const ElementType *type, double scale)
+{
+    Tolerance usual = {allowance->is_quantized && type->width <= 2, 0};
+    Tolerance asked = allowance->tolerance;
+    if (type->kind == ELEMENT_BOOL)
+        return (Tolerance){0, 0};
+    if (type->kind == ELEMENT_FLOAT) {
+        usual = allowance->is_quantized ? (Tolerance){QUANTIZED_SHARE, QUANTIZED_SHARE}
+                                        : BY_WIDTH[type->width];
+        usual.absolute = MAX(usual.absolute * scale, allowance->least_by_type.absolute);
+        usual.relative = MAX(usual.relative, allowance->least_by_type.relative);
+        usual.relative = asked.relative < 0 ? usual.relative : asked.relative;
+    }
+    return (Tolerance){asked.absolute < 0 ? usual.absolute : asked.absolute, usual.relative};
+}
+
+/* NaN equals NaN, and is infinitely far from any number. */
+static double distance(const Datum *one, const Datum *other, gsize index)
+{
+    /* A double cannot tell large 64-bit integers apart. */
+    if (one->type->kind != ELEMENT_FLOAT && one->type->width == sizeof(guint64)) {
+        guint64 bias = one->type->kind == ELEMENT_SIGNED ? (guint64)1 << 63 : 0;
+        guint64 a = ((const guint64 *)one->elements)[index] ^ bias;
+        guint64 b = ((const guint64 *)other->elements)[index] ^ bias;
+        return (double)(MAX(a, b) - MIN(a, b));
+    }
+    double a = datum_get(one, index);
+    double b = datum_get(other, index);
+    if (a == b || (isnan(a) && isnan(b)))
+        return 0;
+    return isnan(a - b) ? INFINITY : fabs(a - b);
+}
+
+static double noise_of(const Datum *expected, const GPtrArray *neighbours, double largest)
+{
+    double noise = 0;
+    FOR_EACH (const Datum, neighbour, neighbours)
+        for (gsize i = 0; i < expected->count; i++) {
+            double move = distance(expected, neighbour, i);
+            noise = move <= largest ? MAX(noise, move) : noise;
+        }
+    return noise;
+}
+
+static bool is_excused(const Datum *expected, const GPtrArray *neighbours, gsize index, double gap)
+{
+    FOR_EACH (const Datum, neighbour, neighbours)
+        if (gap <= NOISE_MARGIN * distance(expected, neighbour, index))
+            return true;
+    return false;
+}
+
+static char *element_name(const char *name, const Datum *tensor, gsize index)
+{
+    GString *text = g_string_new(NULL);
+    for (guint axis = tensor->shape->len; axis-- > 0;) {
+        gsize size = (gsize)g_array_index(tensor->shape, gint64, axis);
+        g_autofree char *part =
+            g_strdup_printf("%c%zu%s", axis ? ',' : '[', index % size, text->len ? "" : "]");
+        g_string_prepend(text, part);
+        index /= size;
+    }
+    return g_string_free(g_string_prepend(text, name), FALSE);
+}
+
+static char *element_text(const Datum *tensor, gsize index)
+{
+    const ElementType *type = tensor->type;
+    if (type->kind == ELEMENT_BOOL)
+        return g_strdup(datum_get(tensor, index) ? "true" : "false");
+    if (type->kind == ELEMENT_FLOAT || type->width < sizeof(gint64))
+        return g_strdup_printf("%.*g", type->kind == ELEMENT_FLOAT && type->width <= 4 ? 7 : 15,
+                               datum_get(tensor, index));
+    return g_strdup_printf(type->kind == ELEMENT_SIGNED ? "%" G_GINT64_FORMAT
+                                                        : "%" G_GUINT64_FORMAT,
+                           ((const gint64 *)tensor->elements)[index]);
+}
+
+static char *compare_numbers(const Allowance *allowance, const char *name, const Datum *expected,
+                             const Datum *actual, const GPtrArray *neighbours)
+{
+    if (memcmp(expected->elements, actual->elements, expected->count * expected->type->width) == 0)
+        return NULL;
+    double scale = scale_of(expected);
+    Tolerance tolerance = tolerance_for(allowance, expected->type, scale);
+    /* In a quantised model, all noise comes in steps. */
+    double jump = allowance->is_quantized                 ? G_MAXDOUBLE
+                  : expected->type->kind == ELEMENT_FLOAT ? JUMP * scale
+                                                          : 0;
+    double absolute = MAX(tolerance.absolute, NOISE_MARGIN * noise_of(expected, neighbours, jump));
+    gsize differing = 0;
+    gsize worst = 0;
+    double widest = 0;
+    for (gsize i = 0; i < expected->count; i++) {
+        double gap = distance(expected, actual, i);
+        if (gap <= absolute ||
+            (isfinite(gap) &&
+             gap <= absolute + tolerance.relative * fabs(datum_get(expected, i))) ||
+            (allowance->excuses_jumps && is_excused(expected, neighbours, i, gap)))
+            continue;
+        differing++;
+        worst = gap > widest ? i : worst;
+        widest = MAX(widest, gap);
+    }
+    if (!differing)
+        return NULL;
+    g_autofree char *element = element_name(name, expected, worst);
+    g_autofree char *right = element_text(expected, worst);
+    g_autofree char *wrong = element_text(actual, worst);
+    g_autofree char *share =
+        g_strdup_printf(" (%zu of %zu elements are off)", differing, expected->count);
+    return g_strdup_printf("%s is %s instead of %s%s", element, wrong, right,
+                           expected->count > 1 ? share : "");
+}
+
+/* The line around byte `at`, which both texts share up to there. */
+static char *excerpt(const char *text, gsize at)
+{
+    gsize start = at;
+    while (start > 0 && text[start - 1] != '\n' && at - start < SHOWN_CHARACTERS / 2)
+        start--;
+    gsize length = at - start + strcspn(text + at, "\n");
+    return g_utf8_make_valid(text + start, (gssize)MIN(length, SHOWN_CHARACTERS));
+}
+
+static bool spell_one_float(const char *one, const char *other)
+{
+    char *ends[2];
+    float a = (float)g_ascii_strtod(one, &ends[0]);
+    float b = (float)g_ascii_strtod(other, &ends[1]);
+    return *one && *other && !*ends[0] && !*ends[1] && (a == b || (isnan(a) && isnan(b)));
+}
+
+static char *compare_strings(const Allowance *allowance, const char *name, const Datum *expected,
+                             const Datum *actual)
+{
+    for (gsize i = 0; i < expected->count; i++) {
+        const char *right = datum_get_string(expected, i);
+        const char *wrong = datum_get_string(actual, i);
+        guint line = 1;
+        gsize at = 0;
+        for (; right[at] && right[at] == wrong[at]; at++)
+            line += right[at] == '\n';
+        if (right[at] == wrong[at] || (allowance->prints_floats && spell_one_float(right, wrong)))
+            continue;
+        g_autofree char *element = element_name(name, expected, i);
+        g_autofree char *place =
+            strchr(right, '\n') ? g_strdup_printf("line %u of ", line) : g_strdup("");
+        g_autofree char *right_part = excerpt(right, at);
+        g_autofree char *wrong_part = excerpt(wrong, at);
+        if (g_str_equal(right_part, wrong_part))
+            return g_strdup_printf("%s%s differs in its line break", place, element);
+        return g_strdup_printf("%s%s is \"%s\" instead of \"%s\"", place, element, wrong_part,
+                               right_part);
+    }
+    return NULL;
+}
+
+static char *compare_lists(const Allowance *allowance, const char *owner, const GPtrArray *expected,
+                           const GPtrArray *actual, const GPtrArray *neighbours);
+
+static char *compare_datum(const Allowance *allowance, const char *name, const Datum *expected,
+                           const Datum *actual, const GPtrArray *neighbours)
+{
+    if (!has_same_form(expected, actual)) {
+        FOR_EACH (const Datum, neighbour, neighbours)
+            if (allowance->excuses_jumps && !has_same_form(expected, neighbour) &&
+                expected->type == actual->type)
+                return NULL;
+        g_autofree char *right = datum_describe(expected);
+        g_autofree char *wrong = datum_describe(actual);
+        return g_strdup_printf("%s is %s instead of %s", name, wrong, right);
+    }
+    g_autoptr(GPtrArray) alike = g_ptr_array_new();
+    FOR_EACH (Datum, neighbour, neighbours)
+        if (has_same_form(expected, neighbour))
+            g_ptr_array_add(alike, expected->items ? (gpointer)neighbour->items : neighbour);
+    if (expected->items)
+        return compare_lists(allowance, name, expected->items, actual->items, alike);
+    if (!expected->type)
+        return NULL;
+    return expected->type->kind == ELEMENT_STRING
+               ? compare_strings(allowance, name, expected, actual)
+               : compare_numbers(allowance, name, expected, actual, alike);
+}
+
+/* `owner` is the sequence's name, or NULL for a model's outputs. */
+static char *compare_lists(const Allowance *allowance, const char *owner, const GPtrArray *expected,
+                           const GPtrArray *actual, const GPtrArray *neighbours)
+{
+    char *difference = NULL;
+    for (guint i = 0; !difference && i < expected->len; i++) {
+        const Datum *datum = expected->pdata[i];
+        g_autofree char *name = owner          ? g_strdup_printf("%s[%u]", owner, i)
+                                : *datum->name ? g_strdup(datum->name)
+                                               : g_strdup_printf("output %u", i);
+        g_autoptr(GPtrArray) column = g_ptr_array_new();
+        for (guint n = 0; neighbours && n < neighbours->len; n++) {
+            const GPtrArray *list = neighbours->pdata[n];
+            if (list->len == expected->len)
+                g_ptr_array_add(column, list->pdata[i]);
+        }
+        difference = compare_datum(allowance, name, datum, actual->pdata[i], column);
+    }
+    return difference;
+}
+
+char *compare_outputs(const Allowance *allowance, const GPtrArray *expected,
+                      const GPtrArray *actual)
+{
+    if (expected->len != actual->len)
+        return g_strdup_printf("the number of outputs is %u instead of %u", actual->len,
+                               expected->len);
+    return compare_lists(allowance, NULL, expected, actual, allowance->neighbours);
+}
