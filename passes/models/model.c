@@ -14,11 +14,18 @@ static const struct {
     [MODEL_ONNX] = {"ONNX", ONNX_OPERATORS, onnx_read},
     [MODEL_LLVM] = {"LLVM IR", LLVM_OPERATORS, ir_read},
     [MODEL_MLIR] = {"MLIR", NULL, ir_read},
+    [MODEL_RELAX] = {"Relax", RELAX_OPERATORS, tvm_read},
+    [MODEL_RELAY] = {"Relay", RELAY_OPERATORS, tvm_read},
 };
 
 const char *model_format_name(ModelFormat format)
 {
     return FORMATS[format].name;
+}
+
+bool model_is_graph(const Model *model)
+{
+    return model->format <= MODEL_ONNX;
 }
 
 static void operator_free(gpointer data)
@@ -133,9 +140,10 @@ static bool recognise(const char *bytes, gsize size, ModelFormat *format, GError
         return *format != MODEL_ONNX || require_size(size, error);
     if (!model_require_text(bytes, size, error))
         return false;
-    return ir_recognise(bytes, size, format) ||
+    return ir_recognise(bytes, size, format) || tvm_recognise(bytes, size, format) ||
            fail(error, ERROR_INPUT,
-                "not a Circle, TFLite, ONNX, LLVM IR or MLIR model; other text takes line_count");
+                "not a Circle, TFLite, ONNX, LLVM IR, MLIR, Relax or Relay model; "
+                "other text takes line_count");
 }
 
 Model *model_parse(const char *bytes, gsize size, GError **error)

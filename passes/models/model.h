@@ -10,6 +10,8 @@ typedef enum {
     MODEL_ONNX,
     MODEL_LLVM,
     MODEL_MLIR,
+    MODEL_RELAX,
+    MODEL_RELAY,
 } ModelFormat;
 
 /* All uses of one operator, in all subgraphs. One outside the format's own set is CUSTOM(Name). */
@@ -23,7 +25,7 @@ typedef struct {
     char *name;
     const char *type; /* one of tensor_type_names(), or NULL when the model records none */
     GArray *shape;    /* gint64, -1 where dynamic; NULL when the model records none */
-    GStrv symbols;    /* ONNX's name for each dimension, or ""; NULL when it names none */
+    GStrv symbols;    /* the name of each dimension, or ""; NULL when it names none */
     bool constant;
     bool quantized;
     bool optional;
@@ -42,8 +44,10 @@ typedef struct {
 
 typedef struct {
     ModelFormat format;
-    GHashTable *operators;    /* name to Operator */
-    GPtrArray *tensors;       /* Tensor, whose names may repeat; NULL for LLVM IR and MLIR */
+    GHashTable *operators; /* name to Operator */
+    /* Tensor, whose names may repeat. Of Relax and Relay, only those of main's signature. NULL for
+     * LLVM IR and MLIR. */
+    GPtrArray *tensors;
     GPtrArray *inputs;        /* Tensor: what a caller feeds to the main graph, in order */
     GPtrArray *outputs;       /* Tensor */
     GPtrArray *nodes;         /* Node, of all subgraphs */
@@ -60,6 +64,8 @@ void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
 const char *model_format_name(ModelFormat format);
+/* Circle, TFLite or ONNX, whose every tensor and node is known. */
+bool model_is_graph(const Model *model);
 /* False, with the cause, for bytes that are not text. */
 bool model_require_text(const char *bytes, gsize size, GError **error);
 GStrv tensor_type_names(void);

@@ -103,6 +103,16 @@ const char *onnx_type_name(gint64 code)
     return position < G_N_ELEMENTS(ONNX_TYPES) ? ONNX_TYPES[position] : NULL;
 }
 
+const char *tensor_type_named(const char *name)
+{
+    const char *const *lists[] = {CIRCLE_TYPES, ONNX_TYPES};
+    for (guint i = 0; name && i < G_N_ELEMENTS(lists); i++)
+        for (const char *const *type = lists[i]; *type; type++)
+            if (g_ascii_strcasecmp(*type, name) == 0)
+                return *type;
+    return NULL;
+}
+
 GStrv tensor_type_names(void)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();

@@ -12,9 +12,11 @@ static bool prepare(Subject *subject, const Function *function, GError **error)
         subject->model = model_parse(subject->bytes, subject->size, &subject->problem);
     if (!subject->model)
         return fail(error, ERROR_INPUT, "%s", subject->problem->message);
+    const char *format = model_format_name(subject->model->format);
+    if (function->needs == NEEDS_GRAPH && !model_is_graph(subject->model))
+        return fail(error, ERROR_INPUT, "applies to Circle, TFLite and ONNX, not to %s", format);
     return function->needs != NEEDS_TENSORS || subject->model->tensors ||
-           fail(error, ERROR_INPUT, "applies to Circle, TFLite and ONNX, not to %s",
-                model_format_name(subject->model->format));
+           fail(error, ERROR_INPUT, "applies to models with tensors, not to %s", format);
 }
 
 /* Finds the term's value, and tells `message` of it. */

@@ -52,8 +52,11 @@ static bool is_bare_custom_name(const Model *model, const char *word)
 static bool require_known(const Model *model, const char *word, GError **error)
 {
     const char *const *builtins = (const char *const *)model->builtins;
-    if (!builtins || g_strv_contains(builtins, word) || is_bare_custom_name(model, word))
+    if (!builtins || is_bare_custom_name(model, word))
         return true;
+    for (const char *const *name = builtins; *name; name++)
+        if (holds_word(*name, word))
+            return true;
     if (model->tensors &&
         g_regex_match_simple("^(CUSTOM(\\(.+\\))?|BUILTIN\\(-?\\d+\\))$", word, 0, 0))
         return true;
@@ -103,15 +106,21 @@ static bool fail_to_find_tensor(const Model *model, const char *name, GError **e
     return fail(error, ERROR_INPUT, "the model has no tensor \"%s\"%s", name, hint);
 }
 
-/* A type or a shape. Tensors that share the name have to agree. */
+/* The type or the shape that `call` asks for; NULL when the model records none. */
+static char *fact_of(const Tensor *tensor, const Term *call)
+{
+    if (call->function->kind == VALUE_TYPE)
+        return g_strdup(tensor->type);
+    return tensor->shape ? value_of_shape(tensor->shape).text : NULL;
+}
+
+/* Tensors that share the name have to agree. */
 static bool tensor_fact(const Subject *subject, const Term *call, Value *value, GError **error)
 {
     FOR_EACH (const Tensor, tensor, subject->model->tensors) {
         if (!g_str_equal(tensor->name, call->word))
             continue;
-        g_autofree char *text = call->function->kind == VALUE_TYPE ? g_strdup(tensor->type)
-                                : tensor->shape ? value_of_shape(tensor->shape).text
-                                                : NULL;
+        g_autofree char *text = fact_of(tensor, call);
         if (!value->text)
             value->text = g_steal_pointer(&text);
         else if (text && !g_str_equal(text, value->text))
@@ -119,6 +128,20 @@ static bool tensor_fact(const Subject *subject, const Term *call, Value *value, 
                         value->text, text);
     }
     return value->text || fail_to_find_tensor(subject->model, call->word, error);
+}
+
+/* By position, since a compiler may rename an output. */
+static bool output_fact(const Subject *subject, const Term *call, Value *value, GError **error)
+{
+    const GPtrArray *outputs = subject->model->outputs;
+    guint64 position = 0;
+    if (!g_ascii_string_to_unsigned(call->word, 10, 0, G_MAXUINT, &position, NULL))
+        return fail(error, ERROR_INPUT, "it takes an output's position, counted from 0");
+    if (position >= outputs->len)
+        return fail(error, ERROR_INPUT, "the model declares %u output%s", outputs->len,
+                    outputs->len == 1 ? "" : "s");
+    value->text = fact_of(outputs->pdata[position], call);
+    return value->text || fail(error, ERROR_INPUT, "the model does not record it");
 }
 
 static bool computed_weights(const Subject *subject, const Term *call G_GNUC_UNUSED, Value *value,
@@ -166,11 +189,13 @@ const Function RULE_FUNCTIONS[] = {
     {"file_size", TAKES_NOTHING, NEEDS_BYTES, VALUE_NUMBER, file_size},
     {"all_op_count", TAKES_NOTHING, NEEDS_OPERATORS, VALUE_NUMBER, op_count},
     {"op_count", TAKES_NAME, NEEDS_OPERATORS, VALUE_NUMBER, op_count},
-    {"op_version", TAKES_NAME, NEEDS_TENSORS, VALUE_NUMBER, op_version},
-    {"const_count", TAKES_NAME, NEEDS_TENSORS, VALUE_NUMBER, const_count},
+    {"op_version", TAKES_NAME, NEEDS_GRAPH, VALUE_NUMBER, op_version},
+    {"const_count", TAKES_NAME, NEEDS_GRAPH, VALUE_NUMBER, const_count},
     {"tensor_dtype", TAKES_NAME, NEEDS_TENSORS, VALUE_TYPE, tensor_fact},
     {"tensor_shape", TAKES_NAME, NEEDS_TENSORS, VALUE_SHAPE, tensor_fact},
-    {"conv2d_weight_not_constant", TAKES_NOTHING, NEEDS_TENSORS, VALUE_NUMBER, computed_weights},
+    {"output_dtype", TAKES_NAME, NEEDS_TENSORS, VALUE_TYPE, output_fact},
+    {"output_shape", TAKES_NAME, NEEDS_TENSORS, VALUE_SHAPE, output_fact},
+    {"conv2d_weight_not_constant", TAKES_NOTHING, NEEDS_GRAPH, VALUE_NUMBER, computed_weights},
     {"line_count", TAKES_PATTERN, NEEDS_BYTES, VALUE_NUMBER, line_count},
     {0},
 };

@@ -24,7 +24,8 @@ typedef struct {
     enum {
         NEEDS_BYTES,
         NEEDS_OPERATORS,
-        NEEDS_TENSORS
+        NEEDS_TENSORS,
+        NEEDS_GRAPH
     } needs;
     ValueKind kind;
     bool (*evaluate)(const Subject *subject, const Term *call, Value *value, GError **error);
