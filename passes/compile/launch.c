@@ -59,6 +59,30 @@ GStrv launch_command(const Launch *launch)
     return launch_words(launch, launch->plan->pipeline->command);
 }
 
+/* A cache hit, or a compile on another machine, is not the compiler's work. */
+static GStrv without_caches(GStrv environment, const Launch *launch)
+{
+    static const char *const SWITCHES[][2] = {
+        {"CCACHE_DISABLE", "1"},
+        {"BUILDCACHE_DISABLE", "1"},
+        {"DISTCC_HOSTS", "localhost"},
+        {"ICECC", "disable"},
+        {"CUDA_CACHE_DISABLE", "1"},
+        {"TRITON_ALWAYS_COMPILE", "1"},
+        {"TORCHINDUCTOR_FORCE_DISABLE_CACHES", "1"},
+        {"JAX_ENABLE_COMPILATION_CACHE", "false"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(SWITCHES); i++)
+        environment = g_environ_setenv(environment, SWITCHES[i][0], SWITCHES[i][1], FALSE);
+    /* A stand-in takes sccache's place. The real one, called by its path, fails on this config. */
+    g_autofree char *folder = expand(launch, "{helpers}/uncached", NULL);
+    g_autofree char *stand_in = g_build_filename(folder, "sccache", NULL);
+    const char *own = g_environ_getenv(environment, "PATH");
+    g_autofree char *path = g_strjoin(":", folder, own ? own : "/usr/bin:/bin", NULL);
+    environment = g_environ_setenv(environment, "SCCACHE_CONF", stand_in, TRUE);
+    return g_environ_setenv(environment, "PATH", path, TRUE);
+}
+
 GStrv launch_environment(const Launch *launch)
 {
     /* Idle threads of OpenMP and OpenBLAS spin, and Python would write into the artifacts. */
@@ -74,7 +98,7 @@ GStrv launch_environment(const Launch *launch)
         g_autofree char *value = expand(launch, parts[1], NULL);
         environment = g_environ_setenv(environment, parts[0], value, TRUE);
     }
-    return environment;
+    return without_caches(environment, launch);
 }
 
 char *launch_find_program(const Plan *plan)

@@ -15,6 +15,6 @@ add_dependencies(probes onnxruntime_hook)
 
 # Plugins are built on first use, against the headers of the compiler that will load them.
 foreach(file passwatch_probe.h llvm/plugin.cpp llvm/build.sh gcc/plugin.cpp gcc/build.sh
-    python/passwatch_probe.py)
+    python/passwatch_probe.py uncached/sccache)
   configure_file(${file} "${LIBEXEC}/${file}" COPYONLY)
 endforeach()

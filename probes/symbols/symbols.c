@@ -1,0 +1,204 @@
+#include "probes/symbols/symbols.h"
+
+#include "probes/process/process.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+struct Symbols {
+    Dwfl *session;
+    Dwfl_Module *module;
+    Elf *elf;
+    GArray *segments; /* GElf_Phdr */
+    GArray *named;
+    GArray *functions;
+};
+
+Symbols *symbols_open(const char *path, GError **error)
+{
+    static const Dwfl_Callbacks CALLBACKS = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo};
+    /* Some systems set this for every user, and elfutils would then download gigabytes. */
+    g_unsetenv("DEBUGINFOD_URLS");
+    g_autoptr(Symbols) symbols = g_new0(Symbols, 1);
+    symbols->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
+    symbols->session = dwfl_begin(&CALLBACKS);
+    symbols->module = dwfl_report_elf(symbols->session, path, path, -1, 0, true);
+    dwfl_report_end(symbols->session, NULL, NULL);
+    GElf_Addr bias;
+    symbols->elf = symbols->module ? dwfl_module_getelf(symbols->module, &bias) : NULL;
+    if (!symbols->elf) {
+        g_set_error(error, PROBES_ERROR, PROBES_ERROR_FAILED, "cannot read the symbols of %s: %s",
+                    path, dwfl_errmsg(-1));
+        return NULL;
+    }
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(symbols->elf, i, &segment); i++)
+        g_array_append_val(symbols->segments, segment);
+    return g_steal_pointer(&symbols);
+}
+
+void symbols_free(Symbols *symbols)
+{
+    dwfl_end(symbols->session);
+    g_array_unref(symbols->segments);
+    g_clear_pointer(&symbols->named, g_array_unref);
+    g_clear_pointer(&symbols->functions, g_array_unref);
+    g_free(symbols);
+}
+
+const GArray *symbols_named(Symbols *symbols)
+{
+    if (symbols->named)
+        return symbols->named;
+    symbols->named = g_array_new(FALSE, FALSE, sizeof(Symbol));
+    for (int i = 1, count = dwfl_module_getsymtab(symbols->module); i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr address;
+        const char *name =
+            dwfl_module_getsym_info(symbols->module, i, &entry, &address, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF)
+            g_array_append_vals(symbols->named, &(Symbol){address, entry.st_size, name}, 1);
+    }
+    return symbols->named;
+}
+
+static gint32 read_int32(const guint8 *bytes)
+{
+    gint32 value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+/* The index of .eh_frame has a pair for each function: where it starts, and where its record is.
+ * A record has its length, its parent, the start again, and the function's size. */
+static void add_unwound(const Symbols *symbols, guint64 index_address, GArray *functions)
+{
+    static const guint8 USUAL_FORM[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                        DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    gsize size;
+    const guint8 *index = symbols_bytes_at(symbols, index_address, &size);
+    if (!index || size < 12 || memcmp(index, USUAL_FORM, sizeof USUAL_FORM) != 0)
+        return;
+    gsize count = MIN((guint32)read_int32(index + 8), (size - 12) / 8);
+    for (const guint8 *pair = index + 12; count-- > 0; pair += 8) {
+        Symbol function = {.address = index_address + read_int32(pair)};
+        guint64 record_address = index_address + read_int32(pair + 4);
+        const guint8 *record = symbols_bytes_at(symbols, record_address, &size);
+        if (!record || size < 16 || record_address + 8 + read_int32(record + 8) != function.address)
+            continue;
+        function.size = (guint32)read_int32(record + 12);
+        g_array_append_val(functions, function);
+    }
+}
+
+/* Of several at one address, the plainest name comes first: `malloc` before `__libc_malloc`. */
+static int by_address(gconstpointer left, gconstpointer right)
+{
+    const Symbol *a = left;
+    const Symbol *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    if (!a->name || !b->name)
+        return !a->name - !b->name;
+    int underscores = (int)strspn(a->name, "_") - (int)strspn(b->name, "_");
+    return underscores ? underscores : strcmp(a->name, b->name);
+}
+
+const GArray *symbols_functions(Symbols *symbols)
+{
+    if (symbols->functions)
+        return symbols->functions;
+    g_autoptr(GArray) all = g_array_copy((GArray *)symbols_named(symbols));
+    for (guint i = 0; i < symbols->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(symbols->segments, GElf_Phdr, i);
+        if (segment->p_type == PT_GNU_EH_FRAME)
+            add_unwound(symbols, segment->p_vaddr, all);
+    }
+    g_array_sort(all, by_address);
+    symbols->functions = g_array_new(FALSE, FALSE, sizeof(Symbol));
+    for (guint i = 0; i < all->len;) {
+        Symbol function = g_array_index(all, Symbol, i);
+        for (; i < all->len && g_array_index(all, Symbol, i).address == function.address; i++)
+            function.size = MAX(function.size, g_array_index(all, Symbol, i).size);
+        g_array_append_val(symbols->functions, function);
+    }
+    return symbols->functions;
+}
+
+static int against_function(const void *key, const void *member)
+{
+    guint64 address = *(const guint64 *)key;
+    const Symbol *function = member;
+    return address < function->address ? -1 : address - function->address >= function->size;
+}
+
+const Symbol *symbols_function_at(Symbols *symbols, guint64 address)
+{
+    const GArray *functions = symbols_functions(symbols);
+    if (functions->len == 0)
+        return NULL;
+    return bsearch(&address, functions->data, functions->len, sizeof(Symbol), against_function);
+}
+
+/* clang writes no table of its units' addresses, and elfutils before 0.191 looks nowhere else. */
+static bool find_unit(Dwarf *dwarf, guint64 address, Dwarf_Die *unit)
+{
+    if (dwarf_addrdie(dwarf, address, unit) && dwarf_haspc(unit, address) > 0)
+        return true;
+    for (Dwarf_CU *next = NULL; dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
+        if (dwarf_haspc(unit, address) > 0)
+            return true;
+    return false;
+}
+
+char *symbols_line_at(Symbols *symbols, guint64 address, int *line)
+{
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &bias);
+    Dwarf_Die unit;
+    if (!dwarf || !find_unit(dwarf, address - bias, &unit))
+        return NULL;
+    Dwarf_Line *row = dwarf_getsrc_die(&unit, address - bias);
+    const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+    if (!file || dwarf_lineno(row, line) != 0)
+        return NULL;
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+    bool is_anchored = g_path_is_absolute(file) || (folder && g_path_is_absolute(folder));
+    return is_anchored ? g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder)
+                       : g_strdup(file);
+}
+
+bool symbols_address_of(const Symbols *symbols, guint64 offset, guint64 *address)
+{
+    for (guint i = 0; i < symbols->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(symbols->segments, GElf_Phdr, i);
+        if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
+            *address = segment->p_vaddr + offset - segment->p_offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *size)
+{
+    size_t file_size;
+    const guint8 *file = (const guint8 *)elf_rawfile(symbols->elf, &file_size);
+    for (guint i = 0; file && i < symbols->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(symbols->segments, GElf_Phdr, i);
+        guint64 inside = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && inside < segment->p_filesz &&
+            segment->p_offset + segment->p_filesz <= file_size) {
+            *size = segment->p_filesz - inside;
+            return file + segment->p_offset + inside;
+        }
+    }
+    return NULL;
+}
+
+Elf *symbols_elf(const Symbols *symbols)
+{
+    return symbols->elf;
+}

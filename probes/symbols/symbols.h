@@ -1,0 +1,36 @@
+/* The functions and source lines of one executable or shared library.
+ *
+ * Addresses are the file's own, as `nm` prints them. Separate debug files on this machine are
+ * found by build id and by debug link. One thread at a time may use a Symbols. */
+#pragma once
+
+#include <glib.h>
+#include <libelf.h>
+#include <stdbool.h>
+
+typedef struct Symbols Symbols;
+
+typedef struct {
+    guint64 address;
+    guint64 size;
+    const char *name; /* mangled, see names.h; NULL for a function whose name was stripped */
+} Symbol;
+
+Symbols *symbols_open(const char *path, GError **error);
+void symbols_free(Symbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
+
+/* Every function that has a name, aliases included, in no order. Holds Symbol. */
+const GArray *symbols_named(Symbols *symbols);
+/* Every function once, by address. The unwind tables give those without a name. Holds Symbol. */
+const GArray *symbols_functions(Symbols *symbols);
+/* The one of symbols_functions() that holds `address`, or NULL. */
+const Symbol *symbols_function_at(Symbols *symbols, guint64 address);
+/* The source file of `address`, to be freed, and its line. NULL without debug information. */
+char *symbols_line_at(Symbols *symbols, guint64 address, int *line);
+
+/* The address at which the file's byte `offset` is loaded. False for a byte that is not. */
+bool symbols_address_of(const Symbols *symbols, guint64 offset, guint64 *address);
+/* The file's bytes from `address` to the end of their segment, or NULL. */
+const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *size);
+Elf *symbols_elf(const Symbols *symbols);
