@@ -23,6 +23,22 @@ static bool attribute(Bench *bench, const CounterSource *source, Reading *whole)
     return !pipeline_attributes_by(pipeline, "probe") || probe_attribute(bench, whole);
 }
 
+/* Of a file, or of the files in a folder. What is missing has the size 0. */
+static double size_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        return (double)status.st_size;
+    double size = 0;
+    g_autoptr(GDir) folder =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *entry = g_build_filename(path, name, NULL);
+        size += size_of(entry);
+    }
+    return size;
+}
+
 static bool measure_repeat(Bench *bench, const CounterSource *source)
 {
     const Plan *plan = bench->plan;
@@ -39,9 +55,8 @@ static bool measure_repeat(Bench *bench, const CounterSource *source)
         return false;
     FOR_EACH (const Count, count, reading->counts)
         case_result_add(bench->result, count->pass, count->metric, count->value);
-    struct stat status;
-    if (source == &TIME_SOURCE && stat(output, &status) == 0 && S_ISREG(status.st_mode))
-        case_result_add(bench->result, TOTAL, OUTPUT_SIZE, (double)status.st_size);
+    if (source == &TIME_SOURCE)
+        case_result_add(bench->result, TOTAL, OUTPUT_SIZE, size_of(output));
     return true;
 }
 

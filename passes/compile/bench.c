@@ -115,6 +115,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
         .has_probe = wishes.has_probe,
         .wants_passes = wishes.wants_passes,
         .events = (const char *const *)pipeline->events,
+        .profile = bench->profile,
     };
     g_autoptr(Reading) reading = reading_new();
     g_autoptr(GError) error = NULL;

@@ -11,6 +11,7 @@ typedef struct {
     bool has_probe;            /* the command calls the probe */
     bool wants_passes;         /* read the counters at its pass boundaries */
     const char *const *events; /* further PAPI events */
+    const char *profile;       /* `exact` only: an empty folder for profile_format.h's files */
 } Counting;
 
 typedef struct {

@@ -1,9 +1,25 @@
-/* How the runtime reads the calling thread's counters. Each counter source links its own. */
+/* How our code inside a compiler reads the calling thread's counters, and keeps its own work out
+ * of them. Each counter source links its own reader. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Prepares the calling thread, again after a fork. Returns the number of counters, or -1. */
 int reader_open(const char *events);
+/* Only the difference between two readings of one thread means anything. */
 bool reader_read(uint64_t *counts);
+
+/* The rest does nothing where the hardware or a clock counts.
+ *
+ * The translator never counts the code of a library that was built with own_code.h. These are for
+ * what such a library calls, and for the code that it writes. */
+
+/* The thread's count stands still between the two. Pairs nest. */
+void reader_pause(void);
+void reader_resume(void);
+/* Instructions that start in this range are never counted, until it is unmapped. */
+void reader_disown(const void *code, size_t size);
+/* Tells a profile the thread's innermost open pass; NULL for none. The name is copied. */
+void reader_name_pass(const char *name, size_t length);

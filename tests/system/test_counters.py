@@ -92,6 +92,14 @@ def test_native_run_gives_times_memory_and_size(measure):
     assert total["output_size"] == 123
 
 
+@pytest.mark.parametrize(
+    ("text", "size"), [("true", 0), ("mkdir -p $1/a; echo 12 > $1/b; echo 3 > $1/a/c", 5)]
+)
+def test_size_of_a_missing_output_and_of_a_folder(measure, text, size):
+    (case,) = measure(command=script(text), counters="time")
+    assert case["total"]["output_size"] == [size]
+
+
 def is_running(marker):
     return subprocess.run(["pgrep", "-f", marker], stdout=subprocess.DEVNULL).returncode == 0
 
