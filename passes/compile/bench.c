@@ -116,6 +116,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
         .wants_passes = wishes.wants_passes,
         .events = (const char *const *)pipeline->events,
         .profile = bench->profile,
+        .profile_pass = bench->profile_pass,
     };
     g_autoptr(Reading) reading = reading_new();
     g_autoptr(GError) error = NULL;

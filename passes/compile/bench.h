@@ -14,6 +14,7 @@ typedef struct {
     guint repeat;
     const char *setting; /* one more NAME=value for the compiler's environment, or NULL */
     const char *profile; /* a folder in the scratch folder for a counted run's profile, or NULL */
+    const char *profile_pass; /* see Counting */
 } Bench;
 
 /* Makes an empty scratch folder for `name`, with HELPERS_LINK in it linked to the probes. */

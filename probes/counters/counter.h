@@ -12,6 +12,7 @@ typedef struct {
     bool wants_passes;         /* read the counters at its pass boundaries */
     const char *const *events; /* further PAPI events */
     const char *profile;       /* `exact` only: an empty folder for profile_format.h's files */
+    const char *profile_pass;  /* the pass to profile; NULL or "" for the whole run */
 } Counting;
 
 typedef struct {
