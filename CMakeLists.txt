@@ -41,7 +41,7 @@ endfunction()
 include(schema/embed.cmake)
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   schema/*.sql passes/*.yaml daemon/*.yaml daemon/*.json daemon/*.sh
-  reports/render/web/assets/* reports/render/web/templates/*)
+  passes/generate/constructs/* reports/render/web/assets/* reports/render/web/templates/*)
 find_file(DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 embed_files("${PROJECT_BINARY_DIR}/embedded_files.c" ${embedded} "${DYGRAPHS}")
 

@@ -10,7 +10,7 @@ packages_of() {
         echo ca-certificates cmake g++ git libcsv-dev libcurl4-openssl-dev libglib2.0-dev \
             libhdf5-dev libjansson-dev libmicrohttpd-dev libonnx-dev libpapi-dev libprotobuf-c-dev \
             libsqlite3-dev libuv1-dev libyaml-dev make pkg-config protobuf-c-compiler tzdata valgrind
-        echo libdw-dev libjs-dygraphs libsystemd-dev libzydis-dev
+        echo libdw-dev libjs-dygraphs libseccomp-dev libsystemd-dev libzydis-dev
         ;;
     gcc) echo "gcc-$(gcc -dumpversion)-plugin-dev" libgmp-dev ;;
     llvm) echo clang-19 curl libstb-dev llvm-19-dev python3 ;;
@@ -20,7 +20,7 @@ packages_of() {
         echo python3-selenium
         # Ubuntu has Chromium only as a snap.
         grep -qi ubuntu /etc/os-release || echo chromium chromium-driver
-        echo ccache man-db systemd
+        echo ccache man-db sccache systemd
         ;;
     outside) echo clang-14 llvm-14 munge python3-venv slurm-client slurmctld slurmd ;;
     package) echo dpkg-dev file ;;

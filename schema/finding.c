@@ -5,9 +5,8 @@
 
 #include <math.h>
 
-const char *const FINDING_KINDS[] = {"broken_build", "crash",    "failed_check",
-                                     "slowdown",     "drift",    "moved",
-                                     "improvement",  "unstable", NULL};
+const char *const FINDING_KINDS[] = {"broken_build",   "crash", "failed_check", "slowdown", "drift",
+                                     "small_slowdown", "moved", "improvement",  "unstable", NULL};
 const char *const FINDING_STATES[] = {"open", "accepted", "fixed", "withdrawn", "noted", NULL};
 const char *const FINDING_ORIGINS[] = {"branch", "import", "side", "comparison", NULL};
 
@@ -19,35 +18,37 @@ int name_index(const char *const *names, const char *name)
     return -1;
 }
 
-Movement *movement_copy(const Movement *movement)
+Change *change_copy(const Change *change)
 {
-    Movement *copy = g_memdup2(movement, sizeof *movement);
-    copy->pipeline = g_strdup(movement->pipeline);
-    copy->model = g_strdup(movement->model);
-    copy->pass = g_strdup(movement->pass);
-    copy->former_pass = g_strdup(movement->former_pass);
-    copy->metric = g_strdup(movement->metric);
+    Change *copy = g_memdup2(change, sizeof *change);
+    copy->pipeline = g_strdup(change->pipeline);
+    copy->model = g_strdup(change->model);
+    copy->pass = g_strdup(change->pass);
+    copy->former_pass = g_strdup(change->former_pass);
+    copy->metric = g_strdup(change->metric);
+    copy->machine = g_strdup(change->machine);
     return copy;
 }
 
-void movement_free(Movement *movement)
+void change_free(Change *change)
 {
-    g_free(movement->pipeline);
-    g_free(movement->model);
-    g_free(movement->pass);
-    g_free(movement->former_pass);
-    g_free(movement->metric);
-    g_free(movement);
+    g_free(change->pipeline);
+    g_free(change->model);
+    g_free(change->pass);
+    g_free(change->former_pass);
+    g_free(change->metric);
+    g_free(change->machine);
+    g_free(change);
 }
 
-GPtrArray *movements_new(void)
+GPtrArray *change_list_new(void)
 {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)movement_free);
+    return g_ptr_array_new_with_free_func((GDestroyNotify)change_free);
 }
 
-double movement_delta(const Movement *movement)
+double change_delta(const Change *change)
 {
-    return movement->after - movement->before;
+    return change->after - change->before;
 }
 
 static double fraction(double part, double whole)
@@ -57,24 +58,24 @@ static double fraction(double part, double whole)
     return whole == 0 ? copysign(INFINITY, part) : part / whole;
 }
 
-double movement_change(const Movement *movement)
+double change_fraction(const Change *change)
 {
-    return fraction(movement_delta(movement), movement->before);
+    return fraction(change_delta(change), change->before);
 }
 
-double movement_share(const Movement *movement)
+double change_share(const Change *change)
 {
-    return fraction(movement_delta(movement), movement->total);
+    return fraction(change_delta(change), change->total);
 }
 
-bool movement_is_confirmed(const Movement *movement)
+bool change_is_confirmed(const Change *change)
 {
-    return movement->verdict == VERDICT_SLOWER || movement->verdict == VERDICT_FASTER;
+    return change->direction == DIRECTION_SLOWER || change->direction == DIRECTION_FASTER;
 }
 
-bool movement_is_of(const Movement *movement, const char *pipeline, const char *model)
+bool change_is_of(const Change *change, const char *pipeline, const char *model)
 {
-    return g_str_equal(movement->pipeline, pipeline) && g_str_equal(movement->model, model);
+    return g_str_equal(change->pipeline, pipeline) && g_str_equal(change->model, model);
 }
 
 static void contributor_free(gpointer data)
@@ -98,7 +99,7 @@ Finding *finding_new(FindingKind kind, const char *good, const char *bad)
     finding->state = finding_is_regression(finding) ? FINDING_OPEN : FINDING_NOTED;
     finding->good = g_strdup(good);
     finding->bad = g_strdup(bad);
-    finding->series = movements_new();
+    finding->series = change_list_new();
     finding->contributors = g_ptr_array_new_with_free_func(contributor_free);
     finding->steps = g_array_new(FALSE, FALSE, sizeof(BisectionStep));
     g_array_set_clear_func(finding->steps, step_clear);
@@ -117,6 +118,7 @@ void finding_free(Finding *finding)
     g_free(finding->announced);
     g_ptr_array_unref(finding->series);
     g_ptr_array_unref(finding->contributors);
+    g_clear_pointer(&finding->functions, g_ptr_array_unref);
     g_array_unref(finding->steps);
     g_free(finding);
 }
@@ -138,8 +140,8 @@ bool finding_is_failure(const Finding *finding)
 
 bool finding_has_case(const Finding *finding, const char *pipeline, const char *model)
 {
-    FOR_EACH (const Movement, row, finding->series)
-        if (movement_is_of(row, pipeline, model))
+    FOR_EACH (const Change, row, finding->series)
+        if (change_is_of(row, pipeline, model))
             return true;
     return false;
 }
@@ -147,36 +149,36 @@ bool finding_has_case(const Finding *finding, const char *pipeline, const char *
 guint finding_count_cases(const Finding *finding)
 {
     g_autoptr(GHashTable) cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (const Movement, row, finding->series)
+    FOR_EACH (const Change, row, finding->series)
         g_hash_table_add(cases, g_strjoin("\n", row->pipeline, row->model, NULL));
     return g_hash_table_size(cases);
 }
 
-const Movement *finding_lead(const Finding *finding)
+const Change *finding_lead(const Finding *finding)
 {
     return finding->series->len ? finding->series->pdata[0] : NULL;
 }
 
-const Movement *finding_judged_lead(const Finding *finding)
+const Change *finding_judged_lead(const Finding *finding)
 {
-    const Movement *lead = finding_lead(finding);
-    FOR_EACH (const Movement, row, finding->series)
-        if (row->threshold != NAMES_ONLY && movement_is_of(row, lead->pipeline, lead->model))
+    const Change *lead = finding_lead(finding);
+    FOR_EACH (const Change, row, finding->series)
+        if (row->threshold != NAMES_ONLY && change_is_of(row, lead->pipeline, lead->model))
             return row;
     return lead;
 }
 
-const Movement *finding_row(const Finding *finding, const Movement *like, const char *pass)
+const Change *finding_row(const Finding *finding, const Change *like, const char *pass)
 {
-    FOR_EACH (const Movement, row, finding->series)
+    FOR_EACH (const Change, row, finding->series)
         if (g_str_equal(row->pass, pass) && g_str_equal(row->metric, like->metric) &&
-            movement_is_of(row, like->pipeline, like->model))
+            change_is_of(row, like->pipeline, like->model))
             return row;
     return NULL;
 }
 
 /* Cost comes before memory and size, as in the table of metrics; then the larger share. */
-static int worse_movement_first(const Movement *a, const Movement *b)
+static int worse_change_first(const Change *a, const Change *b)
 {
     if (a->leads != b->leads)
         return a->leads ? -1 : 1;
@@ -184,30 +186,30 @@ static int worse_movement_first(const Movement *a, const Movement *b)
     const Metric *metric_b = metric_find(b->metric);
     if (metric_a != metric_b)
         return metric_a < metric_b ? -1 : 1;
-    double share_a = fabs(movement_share(a));
-    double share_b = fabs(movement_share(b));
+    double share_a = fabs(change_share(a));
+    double share_b = fabs(change_share(b));
     return (share_a < share_b) - (share_a > share_b);
 }
 
-static int compare_movements(gconstpointer left, gconstpointer right)
+static int compare_changes(gconstpointer left, gconstpointer right)
 {
-    const Movement *a = *(Movement *const *)left;
-    const Movement *b = *(Movement *const *)right;
+    const Change *a = *(Change *const *)left;
+    const Change *b = *(Change *const *)right;
     int by_naming = (b->threshold == NAMES_ONLY) - (a->threshold == NAMES_ONLY);
-    return by_naming ? by_naming : worse_movement_first(a, b);
+    return by_naming ? by_naming : worse_change_first(a, b);
 }
 
 void finding_sort_series(Finding *finding)
 {
-    g_ptr_array_sort(finding->series, compare_movements);
+    g_ptr_array_sort(finding->series, compare_changes);
 }
 
 bool finding_absorb(Finding *finding, const Finding *more)
 {
     g_autoptr(GPtrArray) added = g_ptr_array_new();
-    FOR_EACH (const Movement, row, more->series)
+    FOR_EACH (const Change, row, more->series)
         if (!finding_has_case(finding, row->pipeline, row->model))
-            g_ptr_array_add(added, movement_copy(row));
+            g_ptr_array_add(added, change_copy(row));
     g_ptr_array_extend(finding->series, added, NULL, NULL);
     finding_sort_series(finding);
     return added->len > 0;
@@ -215,16 +217,16 @@ bool finding_absorb(Finding *finding, const Finding *more)
 
 void finding_add_failure(Finding *finding, const CaseResult *result)
 {
-    Movement row = {.pipeline = result->pipeline,
-                    .model = result->model,
-                    .pass = result->failed_pass ? result->failed_pass : TOTAL,
-                    .metric = "",
-                    .before = NAN,
-                    .after = NAN,
-                    .margin = NAN,
-                    .total = NAN,
-                    .leads = true};
-    g_ptr_array_add(finding->series, movement_copy(&row));
+    Change row = {.pipeline = result->pipeline,
+                  .model = result->model,
+                  .pass = result->failed_pass ? result->failed_pass : TOTAL,
+                  .metric = "",
+                  .before = NAN,
+                  .after = NAN,
+                  .margin = NAN,
+                  .total = NAN,
+                  .leads = true};
+    g_ptr_array_add(finding->series, change_copy(&row));
 }
 
 void finding_add_contributor(Finding *finding, const char *good, const char *bad,
@@ -243,9 +245,8 @@ static int compare_findings(gconstpointer left, gconstpointer right)
         return (int)a->state - (int)b->state;
     if (a->kind != b->kind)
         return (int)a->kind - (int)b->kind;
-    return finding_lead(a) && finding_lead(b)
-               ? worse_movement_first(finding_lead(a), finding_lead(b))
-               : 0;
+    return finding_lead(a) && finding_lead(b) ? worse_change_first(finding_lead(a), finding_lead(b))
+                                              : 0;
 }
 
 void findings_sort(GPtrArray *findings)

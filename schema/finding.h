@@ -12,6 +12,7 @@ typedef enum {
     FINDING_FAILED_CHECK,
     FINDING_SLOWDOWN,
     FINDING_DRIFT,
+    FINDING_SMALL_SLOWDOWN, /* a pass got much dearer, but is too small to reach the threshold */
     FINDING_MOVED,
     FINDING_IMPROVEMENT,
     FINDING_UNSTABLE,
@@ -38,11 +39,11 @@ extern const char *const FINDING_STATES[];
 extern const char *const FINDING_ORIGINS[];
 
 typedef enum {
-    VERDICT_SAME,
-    VERDICT_UNDECIDED,
-    VERDICT_SLOWER,
-    VERDICT_FASTER,
-} Verdict;
+    DIRECTION_SAME,
+    DIRECTION_UNDECIDED,
+    DIRECTION_SLOWER,
+    DIRECTION_FASTER,
+} Direction;
 
 /* The threshold of a row that was not judged, and only names the pass behind a total's change. */
 #define NAMES_ONLY (-1.0)
@@ -54,14 +55,15 @@ typedef struct {
     char *pass;
     char *former_pass; /* its name before a rename, or NULL */
     char *metric;
+    char *machine; /* of an imported series; NULL for the one that jobs measure on */
     double before;
     double after;
-    double margin;    /* half the width of the 99% interval of after - before; NAN if unknown */
-    double total;     /* the case's total before */
-    double threshold; /* the smallest change that counts, in the metric's unit */
-    bool leads;       /* it explains most of this case's change in this metric */
-    Verdict verdict;  /* not stored */
-} Movement;
+    double margin;       /* half the width of the 99% interval of after - before; NAN if unknown */
+    double total;        /* the case's total before */
+    double threshold;    /* the smallest change that counts, in the metric's unit */
+    bool leads;          /* it explains most of this case's change in this metric */
+    Direction direction; /* not stored */
+} Change;
 
 /* A part of a drift. */
 typedef struct {
@@ -96,25 +98,25 @@ typedef struct {
     bool fix_proven; /* `fixed_at` alone is the fix */
     char *announced;
     gint64 opened;
-    GPtrArray *series;       /* Movement; the first explains most */
+    GPtrArray *series;       /* Change; the first explains most */
     GPtrArray *contributors; /* Contributor, largest first */
+    GPtrArray *functions;    /* FunctionChange (schema/profile.h), or NULL */
     GArray *steps; /* BisectionStep, of this job's bisection; not read back from the store */
 } Finding;
 
 /* The position of `name` in a NULL-ended list of names, or -1. */
 int name_index(const char *const *names, const char *name);
 
-Movement *movement_copy(const Movement *movement);
-void movement_free(Movement *movement);
-GPtrArray *movements_new(void);
-double movement_delta(const Movement *movement);
+Change *change_copy(const Change *change);
+void change_free(Change *change);
+GPtrArray *change_list_new(void);
+double change_delta(const Change *change);
 /* The change as a fraction of the series' own level, and of the case's total. */
-double movement_change(const Movement *movement);
-double movement_share(const Movement *movement);
+double change_fraction(const Change *change);
+double change_share(const Change *change);
 /* Whether its verdict is slower or faster. */
-bool movement_is_confirmed(const Movement *movement);
-bool movement_is_of(const Movement *movement, const char *pipeline, const char *model);
-json_t *movement_to_json(const Movement *row);
+bool change_is_confirmed(const Change *change);
+bool change_is_of(const Change *change, const char *pipeline, const char *model);
 
 Finding *finding_new(FindingKind kind, const char *good, const char *bad);
 void finding_free(Finding *finding);
@@ -126,11 +128,11 @@ bool finding_is_failure(const Finding *finding);
 bool finding_has_case(const Finding *finding, const char *pipeline, const char *model);
 guint finding_count_cases(const Finding *finding);
 /* The series that explains most, or NULL for a broken build. */
-const Movement *finding_lead(const Finding *finding);
+const Change *finding_lead(const Finding *finding);
 /* The same, unless that row is NAMES_ONLY: then the judged row whose change it explains. */
-const Movement *finding_judged_lead(const Finding *finding);
+const Change *finding_judged_lead(const Finding *finding);
 /* The row of `pass` in the case and metric of `like`, or NULL. */
-const Movement *finding_row(const Finding *finding, const Movement *like, const char *pass);
+const Change *finding_row(const Finding *finding, const Change *like, const char *pass);
 /* Copies the rows of those cases of `more` that `finding` lacks. True if there were any. */
 bool finding_absorb(Finding *finding, const Finding *more);
 void finding_sort_series(Finding *finding);
@@ -141,8 +143,3 @@ void finding_add_contributor(Finding *finding, const char *good, const char *bad
 /* Worst first. */
 void findings_sort(GPtrArray *findings);
 bool findings_any_open(const GPtrArray *findings);
-
-json_t *finding_to_json(const Finding *finding);
-json_t *findings_to_json(const GPtrArray *findings);
-/* The inverse, for what an alert's payload holds. */
-GPtrArray *findings_from_json(const json_t *list);

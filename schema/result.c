@@ -104,6 +104,7 @@ void case_result_free(CaseResult *result)
     g_hash_table_unref(result->series_index);
     g_ptr_array_unref(result->series);
     g_ptr_array_unref(result->checks);
+    g_clear_pointer(&result->parents, g_hash_table_unref);
     g_free(result);
 }
 
@@ -149,11 +150,26 @@ void case_result_add(CaseResult *result, const char *pass, const char *metric, d
     case_result_add_all(result, pass, metric, &value, 1);
 }
 
-void case_result_add_check(CaseResult *result, const char *name, bool ok, const char *message)
+Check *case_result_add_check(CaseResult *result, const char *name, bool ok, const char *message)
 {
     Check *check = g_new(Check, 1);
-    *check = (Check){g_strdup(name), ok, g_strdup(message)};
+    *check = (Check){.name = g_strdup(name), .ok = ok, .message = g_strdup(message)};
     g_ptr_array_add(result->checks, check);
+    return check;
+}
+
+void case_result_set_parent(CaseResult *result, const char *pass, const char *parent)
+{
+    if (!parent)
+        return;
+    if (!result->parents)
+        result->parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(result->parents, g_strdup(pass), g_strdup(parent));
+}
+
+const char *case_result_parent(const CaseResult *result, const char *pass)
+{
+    return result->parents ? g_hash_table_lookup(result->parents, pass) : NULL;
 }
 
 void case_result_set_status(CaseResult *result, CaseStatus status, const char *message,
@@ -171,14 +187,17 @@ void case_result_merge(CaseResult *result, const CaseResult *more)
     if (result->status == CASE_OK &&
         (more->status != CASE_OK || (!result->failed_pass && (more->message || more->failed_pass))))
         case_result_set_status(result, more->status, more->message, more->failed_pass);
-    FOR_EACH (const Series, series, more->series)
+    FOR_EACH (const Series, series, more->series) {
         case_result_add_all(result, series->pass, series->metric,
                             (const double *)series->values->data, series->values->len);
+        case_result_set_parent(result, series->pass, case_result_parent(more, series->pass));
+    }
     if (more->checks->len == 0 || case_result_failed_check(result))
         return;
     g_ptr_array_set_size(result->checks, 0);
     FOR_EACH (const Check, check, more->checks)
-        case_result_add_check(result, check->name, check->ok, check->message);
+        case_result_add_check(result, check->name, check->ok, check->message)->blames_machine =
+            check->blames_machine;
 }
 
 const char *check_obstacle(const Check *check)
@@ -208,7 +227,7 @@ char *case_result_failure(const CaseResult *result)
     return check ? g_strjoin(": ", check->name, check->message, NULL) : NULL;
 }
 
-bool case_result_is_sound(const CaseResult *result)
+bool case_result_passes(const CaseResult *result)
 {
     return result->status == CASE_OK && !case_result_failed_check(result);
 }
@@ -220,7 +239,7 @@ bool case_result_clears(const CaseResult *result, const char *failure)
         if (!check->ok && failure && g_str_has_prefix(failure, start))
             return false;
     }
-    return case_result_is_sound(result);
+    return case_result_passes(result);
 }
 
 ResultDocument *result_document_new(const char *revision, const char *machine)

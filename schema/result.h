@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     char *name;
     bool ok;
-    char *message; /* may be NULL */
+    char *message;       /* may be NULL */
+    bool blames_machine; /* it could not be made for the machine's sake, not the model's */
 } Check;
 
 typedef enum {
@@ -43,7 +44,8 @@ typedef struct {
     char *failed_pass; /* the pass that was running at a failure or broke a check, or NULL */
     GPtrArray *series; /* Series, in order of first appearance */
     GHashTable *series_index;
-    GPtrArray *checks; /* Check */
+    GPtrArray *checks;   /* Check */
+    GHashTable *parents; /* pass -> the pass that ran it; NULL while there is none */
 } CaseResult;
 
 typedef struct {
@@ -66,7 +68,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseResult, case_result_free)
 void case_result_add(CaseResult *result, const char *pass, const char *metric, double value);
 void case_result_add_all(CaseResult *result, const char *pass, const char *metric,
                          const double *values, guint count);
-void case_result_add_check(CaseResult *result, const char *name, bool ok, const char *message);
+Check *case_result_add_check(CaseResult *result, const char *name, bool ok, const char *message);
+/* A pass's figures are its own, without those of the passes that it ran. */
+void case_result_set_parent(CaseResult *result, const char *pass, const char *parent);
+/* NULL for a pass at the top. */
+const char *case_result_parent(const CaseResult *result, const char *pass);
 void case_result_set_status(CaseResult *result, CaseStatus status, const char *message,
                             const char *failed_pass);
 /* Appends the repeats of `more`. The first failure stands. */
@@ -78,10 +84,10 @@ bool check_has_failed(const Check *check);
 /* Why the check could not be made; NULL if it was. */
 const char *check_obstacle(const Check *check);
 const Check *case_result_failed_check(const CaseResult *result);
-/* Why the result is not sound, in words; NULL if it is. */
+/* Why the result does not pass, in words; NULL if it does. */
 char *case_result_failure(const CaseResult *result);
 /* Whether the compiler finished and every check held. */
-bool case_result_is_sound(const CaseResult *result);
+bool case_result_passes(const CaseResult *result);
 /* Whether it is sound, and also made the check whose name starts `failure`, a finding's message. */
 bool case_result_clears(const CaseResult *result, const char *failure);
 

@@ -20,24 +20,30 @@ static json_t *case_to_json(const CaseResult *result)
 {
     json_t *total = json_object();
     json_t *passes = json_object();
+    json_t *parents = result->parents ? json_object() : NULL;
     FOR_EACH (const Series, series, result->series) {
         json_t *values = json_array();
         for (guint i = 0; i < series->values->len; i++)
             json_array_append_new(values, json_figure(g_array_index(series->values, double, i)));
         json_t *metrics = *series->pass ? metrics_of_pass(passes, series->pass) : total;
         json_object_set_new(metrics, series->metric, values);
+        const char *parent = case_result_parent(result, series->pass);
+        if (parent)
+            json_object_set_new(parents, series->pass, json_text(parent));
     }
     json_t *checks = json_array();
     FOR_EACH (const Check, check, result->checks)
-        json_array_append_new(checks, json_pack("{so sb so*}", "name", json_text(check->name), "ok",
-                                                check->ok, "message",
-                                                check->message ? json_text(check->message) : NULL));
-    return json_pack("{so so ss ss ss so* so* so so so}", "pipeline", json_text(result->pipeline),
-                     "model", json_text(result->model), "counters", result->counters, "definition",
-                     result->definition, "status", case_status_name(result->status), "message",
+        json_array_append_new(
+            checks, json_pack("{so sb so* so*}", "name", json_text(check->name), "ok", check->ok,
+                              "message", check->message ? json_text(check->message) : NULL,
+                              "blames_machine", check->blames_machine ? json_true() : NULL));
+    return json_pack("{so so ss ss ss so* so* so so so* so}", "pipeline",
+                     json_text(result->pipeline), "model", json_text(result->model), "counters",
+                     result->counters, "definition", result->definition, "status",
+                     case_status_name(result->status), "message",
                      result->message ? json_text(result->message) : NULL, "failed_pass",
                      result->failed_pass ? json_text(result->failed_pass) : NULL, "total", total,
-                     "passes", passes, "checks", checks);
+                     "passes", passes, "parents", parents, "checks", checks);
 }
 
 json_t *result_document_to_json(const ResultDocument *document)
@@ -111,7 +117,8 @@ static bool read_checks(CaseResult *result, json_t *checks, GError **error)
         json_error_t problem;
         if (json_unpack_ex(check, &problem, 0, "{ss sb}", "name", &name, "ok", &ok))
             return fail(error, ERROR_INPUT, ".checks[%zu]: %s", i, problem.text);
-        case_result_add_check(result, name, ok, json_get_text(check, "message"));
+        case_result_add_check(result, name, ok, json_get_text(check, "message"))->blames_machine =
+            json_is_true(json_object_get(check, "blames_machine"));
     }
     return true;
 }
@@ -136,6 +143,10 @@ static bool read_case(ResultDocument *document, json_t *json, GError **error)
     g_ptr_array_add(document->cases, result);
     case_result_set_status(result, status, json_get_text(json, "message"),
                            json_get_text(json, "failed_pass"));
+    const char *pass;
+    json_t *parent;
+    json_object_foreach (json_object_get(json, "parents"), pass, parent)
+        case_result_set_parent(result, pass, json_string_value(parent));
     return read_figures(result, json_object_get(json, "total"), json_object_get(json, "passes"),
                         error) &&
            read_checks(result, json_object_get(json, "checks"), error);

@@ -1,5 +1,6 @@
 #include "daemon/alerts/announce.h"
 
+#include "reports/render/json.h"
 #include "reports/render/markup.h"
 #include "reports/render/report.h"
 #include "schema/each.h"

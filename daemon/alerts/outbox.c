@@ -3,6 +3,7 @@
 #include "daemon/alerts/announce.h"
 #include "daemon/alerts/forge.h"
 #include "daemon/build/locks.h"
+#include "reports/render/json.h"
 #include "reports/render/markup.h"
 #include "schema/each.h"
 #include "schema/store/alerts.h"

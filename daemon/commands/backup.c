@@ -9,8 +9,8 @@ ExitStatus command_backup(Invocation *call, GError **error)
     const GOptionEntry options[] = {
         {"force", 'f', 0, G_OPTION_ARG_NONE, &replaces, "Replace FILE if it exists", NULL},
         G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
-    if (!command_open(call, options, &desk, error))
+    g_auto(Project) project = {0};
+    if (!command_open(call, options, &project, error))
         return EXIT_BAD_INPUT;
     const char *path = call->operands[0];
     if (!replaces && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
@@ -18,7 +18,7 @@ ExitStatus command_backup(Invocation *call, GError **error)
         return EXIT_BAD_INPUT;
     }
     gint64 bytes;
-    if (!store_back_up(desk.store, path, &bytes, error))
+    if (!store_back_up(project.store, path, &bytes, error))
         return EXIT_INFRASTRUCTURE;
     g_autofree char *size = g_format_size(bytes);
     if (call->json)

@@ -38,11 +38,11 @@ void command_print_json(json_t *json)
     json_decref(json);
 }
 
-bool command_open(Invocation *call, const GOptionEntry *options, Desk *desk, GError **error)
+bool command_open(Invocation *call, const GOptionEntry *options, Project *project, GError **error)
 {
     g_autoptr(Config) config =
         command_parse(call, options, error) ? config_load(call->config_path, error) : NULL;
-    return desk_open(desk, config, error);
+    return project_open(project, config, error);
 }
 
 bool command_id(const Invocation *call, gint64 *id, GError **error)

@@ -30,7 +30,7 @@ bool command_parse(Invocation *call, const GOptionEntry *options, GError **error
 void command_print_json(json_t *json);
 
 /* Parses, reads the config and opens the store. */
-bool command_open(Invocation *call, const GOptionEntry *options, Desk *desk, GError **error);
+bool command_open(Invocation *call, const GOptionEntry *options, Project *project, GError **error);
 /* The first operand as the number of a finding or a job. */
 bool command_id(const Invocation *call, gint64 *id, GError **error);
 /* Prints a report as text or as JSON. */

@@ -67,22 +67,22 @@ static json_t *take_coverage(const Config *config, const PipelineConfig *chosen,
     return json;
 }
 
-static bool take_all(const Desk *desk, GStrv asked, const char *revision, Tree *tree, json_t *list,
-                     GError **error)
+static bool take_all(const Project *project, GStrv asked, const char *revision, Tree *tree,
+                     json_t *list, GError **error)
 {
-    FOR_EACH (const PipelineConfig, chosen, desk->config->pipelines) {
+    FOR_EACH (const PipelineConfig, chosen, project->config->pipelines) {
         if (asked && !g_strv_contains((const char *const *)asked, chosen->pipeline.name))
             continue;
         if (!tree->folder && pipeline_mentions(&chosen->pipeline, "{build}") &&
-            !install_revision(tree, desk->config, revision, error))
+            !install_revision(tree, project->config, revision, error))
             return false;
-        json_t *coverage = take_coverage(desk->config, chosen, tree, error);
+        json_t *coverage = take_coverage(project->config, chosen, tree, error);
         if (!coverage)
             return false;
         json_array_append_new(list, coverage);
-        store_set_coverage(desk->store, coverage);
+        store_set_coverage(project->store, coverage);
     }
-    return store_check(desk->store, error);
+    return store_check(project->store, error);
 }
 
 ExitStatus command_coverage(Invocation *call, GError **error)
@@ -96,14 +96,14 @@ ExitStatus command_coverage(Invocation *call, GError **error)
         {"all", 0, 0, G_OPTION_ARG_NONE, &every_name, "Also name what is covered", NULL},
         G_OPTION_ENTRY_NULL};
     supervise_start(false);
-    g_auto(Desk) desk = {0};
-    if (!command_open(call, options, &desk, error) ||
-        !config_has_pipelines(desk.config, asked, error) ||
+    g_auto(Project) project = {0};
+    if (!command_open(call, options, &project, error) ||
+        !config_has_pipelines(project.config, asked, error) ||
         (folder && call->operands[0] && !fail(error, ERROR_INPUT, "give REV or --build, not both")))
         return EXIT_BAD_INPUT;
     g_auto(Tree) tree = {folder ? g_canonicalize_filename(folder, NULL) : NULL, NULL, -1};
     g_autoptr(json_t) list = json_array();
-    if (!take_all(&desk, asked, call->operands[0], &tree, list, error))
+    if (!take_all(&project, asked, call->operands[0], &tree, list, error))
         return EXIT_INFRASTRUCTURE;
     if (call->json)
         command_print_json(json_incref(list));

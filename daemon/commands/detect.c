@@ -15,17 +15,17 @@ typedef struct {
     double before;
     double after;
     double fraction; /* infinite for a change from 0 */
-} Change;
+} Detected;
 
 static void change_clear(gpointer data)
 {
-    g_free(((Change *)data)->series);
+    g_free(((Detected *)data)->series);
 }
 
 static int compare_changes(gconstpointer left, gconstpointer right)
 {
-    const Change *a = left;
-    const Change *b = right;
+    const Detected *a = left;
+    const Detected *b = right;
     if (a->fraction != b->fraction)
         return a->fraction > b->fraction ? -1 : 1;
     return g_strcmp0(a->series, b->series);
@@ -60,12 +60,12 @@ static void detect_in_series(const Sheet *sheet, const Sample *samples, guint co
     g_autoptr(GArray) found = changepoints_find(values, revisions->len);
     for (guint i = 0; i < found->len; i++) {
         const ChangePoint *point = &g_array_index(found, ChangePoint, i);
-        Change change = {.series = series_name(sheet, samples->row),
-                         .metric = sheet_cell(sheet, samples->row, COLUMN_METRIC),
-                         .revision = revisions->pdata[point->at],
-                         .before = point->before,
-                         .after = point->after,
-                         .fraction = (point->after - point->before) / fabs(point->before)};
+        Detected change = {.series = series_name(sheet, samples->row),
+                           .metric = sheet_cell(sheet, samples->row, COLUMN_METRIC),
+                           .revision = revisions->pdata[point->at],
+                           .before = point->before,
+                           .after = point->after,
+                           .fraction = (point->after - point->before) / fabs(point->before)};
         g_array_append_val(changes, change);
     }
 }
@@ -89,7 +89,7 @@ static json_t *changes_to_json(const GArray *changes)
 {
     json_t *list = json_array();
     for (guint i = 0; i < changes->len; i++) {
-        const Change *change = &g_array_index(changes, Change, i);
+        const Detected *change = &g_array_index(changes, Detected, i);
         const HistoryRevision *revision = change->revision;
         json_t *index =
             isnan(revision->number) ? json_text(revision->name) : json_figure(revision->number);
@@ -105,7 +105,7 @@ static void print_changes(const GArray *changes, guint series_count)
 {
     g_autoptr(Table) table = table_new(">change|series|>index|>before|>after");
     for (guint i = 0; i < changes->len; i++) {
-        const Change *change = &g_array_index(changes, Change, i);
+        const Detected *change = &g_array_index(changes, Detected, i);
         table_take(table, change->fraction > 0 ? TONE_BAD : TONE_GOOD,
                    text_change(change->fraction));
         table_add(table, TONE_PLAIN, change->series);
@@ -128,7 +128,7 @@ ExitStatus command_detect(Invocation *call, GError **error)
     if (!text)
         return EXIT_BAD_INPUT;
     g_autoptr(History) history = history_read(text, error);
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Detected));
     g_array_set_clear_func(changes, change_clear);
     if (!history || !detect(history, changes, error)) {
         g_prefix_error(error, "%s: ", path);

@@ -48,7 +48,7 @@ static bool write_file(const char *path, const char *mode, char *text, GError **
     return is_written || files_fail(error, "write", path);
 }
 
-static bool write_for_ci(const Invocation *call, const Desk *desk, const Options *options,
+static bool write_for_ci(const Invocation *call, const Project *project, const Options *options,
                          const Job *job, const Report *report, GError **error)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -56,7 +56,7 @@ static bool write_for_ci(const Invocation *call, const Desk *desk, const Options
     g_ptr_array_extend(all, report->notes, NULL, NULL);
     const char *head = job->head ? job->head : "the tip";
     g_autoptr(GPtrArray) documents =
-        store_documents(desk->store, head, &(SeriesFilter){0}, WHOLE_LIST);
+        store_documents(project->store, head, &(SeriesFilter){0}, WHOLE_LIST);
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
     FOR_EACH (const ResultDocument, document, documents)
         FOR_EACH (CaseResult, result, document->cases)
@@ -73,17 +73,17 @@ static bool write_for_ci(const Invocation *call, const Desk *desk, const Options
             write_file(options->junit, "we", markup_junit(cases, all, problem), error));
 }
 
-static ExitStatus perform(const Invocation *call, const Desk *desk, const Options *options,
+static ExitStatus perform(const Invocation *call, const Project *project, const Options *options,
                           Job *order, GError **error)
 {
     order->source = SOURCE_COMMAND;
     order->pipelines = options->pipelines;
-    if (!config_has_pipelines(desk->config, order->pipelines, error) ||
-        !models_check(desk->config, error))
+    if (!config_has_pipelines(project->config, order->pipelines, error) ||
+        !models_check(project->config, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(Job) job = engine_run(desk->config, order, error);
-    g_autoptr(Report) report = job ? answer_job(desk, job, error) : NULL;
-    if (!report || !write_for_ci(call, desk, options, job, report, error))
+    g_autoptr(Job) job = engine_run(project->config, order, error);
+    g_autoptr(Report) report = job ? answer_job(project, job, error) : NULL;
+    if (!report || !write_for_ci(call, project, options, job, report, error))
         return EXIT_INFRASTRUCTURE;
     if (job->state == JOB_DONE || report->findings->len > 0)
         command_print_report(call, report, options->every_row);
@@ -102,8 +102,8 @@ ExitStatus command_run(Invocation *call, GError **error)
         JUDGING_OPTIONS(options),
         {"every", 0, 0, G_OPTION_ARG_INT, &every, "In a range, measure every Nth commit", "N"},
         G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
-    if (!command_open(call, entries, &desk, error))
+    g_auto(Project) project = {0};
+    if (!command_open(call, entries, &project, error))
         return EXIT_BAD_INPUT;
     g_auto(GStrv) ends = g_strsplit(call->operands[0] ? call->operands[0] : "", "..", 2);
     bool is_range = g_strv_length(ends) == 2;
@@ -117,18 +117,18 @@ ExitStatus command_run(Invocation *call, GError **error)
         order.base = ends[0];
         order.head = *ends[1] ? ends[1] : NULL;
     }
-    return perform(call, &desk, &options, &order, error);
+    return perform(call, &project, &options, &order, error);
 }
 
 ExitStatus command_compare(Invocation *call, GError **error)
 {
     g_auto(Options) options = {0};
     const GOptionEntry entries[] = {JUDGING_OPTIONS(options), G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
-    if (!command_open(call, entries, &desk, error))
+    g_auto(Project) project = {0};
+    if (!command_open(call, entries, &project, error))
         return EXIT_BAD_INPUT;
     Job order = {.kind = JOB_COMPARE, .base = call->operands[0], .head = call->operands[1]};
-    return perform(call, &desk, &options, &order, error);
+    return perform(call, &project, &options, &order, error);
 }
 
 ExitStatus command_serve(Invocation *call, GError **error)

@@ -56,7 +56,7 @@ static ExitStatus status_of(const ResultDocument *document)
     FOR_EACH (const CaseResult, result, document->cases) {
         if (result->status == CASE_UNMEASURED)
             status = EXIT_INFRASTRUCTURE;
-        else if (!case_result_is_sound(result))
+        else if (!case_result_passes(result))
             return EXIT_REGRESSION;
     }
     return status;

@@ -31,9 +31,9 @@ ExitStatus command_regressions(Invocation *call, GError **error)
         OPTION_TEXT("kind", &query.kind, "Such as slowdown, drift, crash or improvement", "KIND"),
         OPTION_ALL(&every_row),
         G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
-    g_autoptr(Report) report = command_open(call, options, &desk, error)
-                                   ? answer_findings(&desk, &query, WHOLE_LIST, error)
+    g_auto(Project) project = {0};
+    g_autoptr(Report) report = command_open(call, options, &project, error)
+                                   ? answer_findings(&project, &query, WHOLE_LIST, error)
                                    : NULL;
     if (report)
         command_print_report(call, report, every_row);
@@ -49,15 +49,15 @@ ExitStatus command_show(Invocation *call, GError **error)
         OPTION_TEXT("pipeline", &pipeline, "Only this pipeline", "NAME"),
         OPTION_TEXT("model", &model, "Only this model", "PATH"), OPTION_ALL(&every_row),
         G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
-    g_autofree char *hash = command_open(call, options, &desk, error)
-                                ? answer_revision(&desk, call->operands[0], error)
+    g_auto(Project) project = {0};
+    g_autofree char *hash = command_open(call, options, &project, error)
+                                ? answer_revision(&project, call->operands[0], error)
                                 : NULL;
     if (!hash)
         return EXIT_BAD_INPUT;
     SeriesFilter filter = {.pipeline = pipeline, .model = model};
-    g_autoptr(GPtrArray) documents = store_documents(desk.store, hash, &filter, WHOLE_LIST);
-    if (!store_check(desk.store, error))
+    g_autoptr(GPtrArray) documents = store_documents(project.store, hash, &filter, WHOLE_LIST);
+    if (!store_check(project.store, error))
         return EXIT_INFRASTRUCTURE;
     if (call->json) {
         command_print_json(result_documents_to_json(documents));
@@ -134,14 +134,14 @@ ExitStatus command_history(Invocation *call, GError **error)
         OPTION_TEXT("metric", &metric, "This metric", "NAME"),
         {"last", 0, 0, G_OPTION_ARG_INT, &last, "Only the last N revisions of each", "N"},
         G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
-    if (!command_open(call, options, &desk, error))
+    g_auto(Project) project = {0};
+    if (!command_open(call, options, &project, error))
         return EXIT_BAD_INPUT;
     if (last < 1) {
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "--last has to be 1 or more");
         return EXIT_BAD_INPUT;
     }
     SeriesFilter filter = {pipeline, model, pass ? pass : TOTAL, metric};
-    print_histories(desk.store, &filter, last, call->json);
-    return store_check(desk.store, error) ? EXIT_CLEAN : EXIT_INFRASTRUCTURE;
+    print_histories(project.store, &filter, last, call->json);
+    return store_check(project.store, error) ? EXIT_CLEAN : EXIT_INFRASTRUCTURE;
 }

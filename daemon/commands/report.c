@@ -71,7 +71,7 @@ static bool is_complete(const json_t *view, const Options *options, GError **err
            fail(error, ERROR_INPUT, "the head has no figures of a metric \"%s\"", options->metric);
 }
 
-static json_t *compare(const Desk *desk, char *const *operands, const Options *options,
+static json_t *compare(const Project *project, char *const *operands, const Options *options,
                        GError **error)
 {
     g_auto(GStrv) ends =
@@ -84,11 +84,11 @@ static json_t *compare(const Desk *desk, char *const *operands, const Options *o
     g_autoptr(json_t) query =
         json_pack("{so so so so}", "base", json_text(ends[0]), "head", json_text(ends[1]),
                   "pipeline", json_text(options->pipeline), "metric", json_text(options->metric));
-    g_autoptr(json_t) view = view_comparison(desk, query, error);
+    g_autoptr(json_t) view = view_comparison(project, query, error);
     return view && is_complete(view, options, error) ? g_steal_pointer(&view) : NULL;
 }
 
-static json_t *summarise(const Desk *desk, const Options *options, GError **error)
+static json_t *summarise(const Project *project, const Options *options, GError **error)
 {
     if (options->pipeline || options->metric)
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
@@ -96,7 +96,7 @@ static json_t *summarise(const Desk *desk, const Options *options, GError **erro
     else if (options->days < 1 || options->days > MOST_DAYS)
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "--days has to be from 1 to %d",
                     MOST_DAYS);
-    return *error ? NULL : view_summary(desk, options->days);
+    return *error ? NULL : view_summary(project, options->days);
 }
 
 ExitStatus command_report(Invocation *call, GError **error)
@@ -110,19 +110,19 @@ ExitStatus command_report(Invocation *call, GError **error)
         OPTION_TEXT("pipeline", &options.pipeline, "Compare only this pipeline", "NAME"),
         OPTION_TEXT("metric", &options.metric, "Compare this metric", "NAME"),
         G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
+    g_auto(Project) project = {0};
     Format format;
-    if (!command_open(call, entries, &desk, error) || !choose_format(&options, &format, error))
+    if (!command_open(call, entries, &project, error) || !choose_format(&options, &format, error))
         return EXIT_BAD_INPUT;
     bool compares = call->operands[0];
-    g_autoptr(json_t) view = compares ? compare(&desk, call->operands, &options, error)
-                                      : summarise(&desk, &options, error);
+    g_autoptr(json_t) view = compares ? compare(&project, call->operands, &options, error)
+                                      : summarise(&project, &options, error);
     if (!view)
         return EXIT_BAD_INPUT;
-    g_autofree char *root = root_of(desk.config);
-    view_frame(view, &desk, root);
+    g_autofree char *root = root_of(project.config);
+    view_frame(view, &project, root);
     json_object_set_new(view, "is_report", json_true());
-    if (!store_check(desk.store, error))
+    if (!store_check(project.store, error))
         return EXIT_INFRASTRUCTURE;
     g_autofree char *text =
         call->json ? json_to_text(view)

@@ -13,6 +13,7 @@
 #include "passes/compile/launch.h"
 #include "probes/process/process.h"
 #include "probes/process/supervise.h"
+#include "reports/render/json.h"
 #include "schema/each.h"
 #include "schema/embedded.h"
 #include "schema/files.h"
@@ -27,7 +28,7 @@ typedef struct {
     const Config *config;
     const Repository *repository;
     const Finding *finding;
-    const Movement *lead;     /* NULL for a broken build */
+    const Change *lead;       /* NULL for a broken build */
     const Pipeline *pipeline; /* likewise */
     const char *folder;
     char *member;          /* the lead's model, or one of its family */
@@ -278,17 +279,17 @@ static bool prepare(Repro *repro, GError **error)
 ExitStatus command_repro(Invocation *call, GError **error)
 {
     supervise_start(false);
-    g_auto(Desk) desk = {0};
+    g_auto(Project) project = {0};
     gint64 id;
-    if (!command_open(call, NULL, &desk, error) || !command_id(call, &id, error))
+    if (!command_open(call, NULL, &project, error) || !command_id(call, &id, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(Finding) finding = store_finding(desk.store, id);
+    g_autoptr(Finding) finding = store_finding(project.store, id);
     g_autoptr(Repository) repository =
-        store_check(desk.store, error) ? repository_new(desk.config, error) : NULL;
+        store_check(project.store, error) ? repository_new(project.config, error) : NULL;
     g_autofree char *name = call->operands[1] ? g_strdup(call->operands[1])
                                               : g_strdup_printf("repro-%" G_GINT64_FORMAT, id);
     g_autofree char *folder = g_canonicalize_filename(name, NULL);
-    g_auto(Repro) repro = {desk.config, repository, finding, .folder = folder, .extension = ""};
+    g_auto(Repro) repro = {project.config, repository, finding, .folder = folder, .extension = ""};
     if (!repository || !prepare(&repro, error))
         return EXIT_BAD_INPUT;
     if (!write_folder(&repro, error))

@@ -3,7 +3,7 @@
 
 #include "daemon/alerts/outbox.h"
 #include "daemon/build/locks.h"
-#include "daemon/engine/queue.h"
+#include "daemon/queue/queue.h"
 #include "reports/render/table.h"
 #include "reports/render/terminal.h"
 #include "reports/render/text.h"
@@ -40,9 +40,9 @@ static void print_list(const json_t *list, const char *headings, const char *key
 
 ExitStatus command_status(Invocation *call, GError **error)
 {
-    g_auto(Desk) desk = {0};
+    g_auto(Project) project = {0};
     g_autoptr(json_t) status =
-        command_open(call, NULL, &desk, error) ? answer_status(&desk, error) : NULL;
+        command_open(call, NULL, &project, error) ? answer_status(&project, error) : NULL;
     if (status && call->json)
         command_print_json(json_incref(status));
     if (!status || call->json)
@@ -67,33 +67,34 @@ ExitStatus command_status(Invocation *call, GError **error)
 
 ExitStatus command_trigger(Invocation *call, GError **error)
 {
-    g_auto(Desk) desk = {0};
-    if (!command_open(call, NULL, &desk, error))
+    g_auto(Project) project = {0};
+    if (!command_open(call, NULL, &project, error))
         return EXIT_BAD_INPUT;
-    const Schedule *schedule = config_schedule(desk.config, call->operands[0]);
+    const Schedule *schedule = config_schedule(project.config, call->operands[0]);
     if (!schedule) {
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "there is no schedule \"%s\"",
                     call->operands[0]);
         return EXIT_BAD_INPUT;
     }
-    store_begin(desk.store);
-    gint64 id = queue_add_schedule(desk.store, schedule);
-    if (!store_commit(desk.store, error))
+    store_begin(project.store);
+    gint64 id = queue_add_schedule(project.store, schedule);
+    if (!store_commit(project.store, error))
         return EXIT_INFRASTRUCTURE;
     if (call->json)
         command_print_json(json_pack("{sI}", "job", (json_int_t)id));
     else
         printf("Job %" G_GINT64_FORMAT " is queued%s.\n", id,
-               lock_is_held(desk.config, LOCK_DAEMON) ? "" : ", and waits for `passwatch serve`");
+               lock_is_held(project.config, LOCK_DAEMON) ? ""
+                                                         : ", and waits for `passwatch serve`");
     return EXIT_CLEAN;
 }
 
 ExitStatus command_cancel(Invocation *call, GError **error)
 {
-    g_auto(Desk) desk = {0};
+    g_auto(Project) project = {0};
     gint64 id;
-    if (!command_open(call, NULL, &desk, error) || !command_id(call, &id, error) ||
-        !order_cancel(&desk, id, error))
+    if (!command_open(call, NULL, &project, error) || !command_id(call, &id, error) ||
+        !order_cancel(&project, id, error))
         return EXIT_BAD_INPUT;
     if (call->json)
         command_print_json(json_pack("{sI}", "job", (json_int_t)id));
@@ -123,31 +124,33 @@ static ExitStatus try_targets(const Invocation *call, const Config *config)
     return status;
 }
 
-static ExitStatus retry(const Desk *desk, GError **error)
+static ExitStatus retry(const Project *project, GError **error)
 {
-    store_retry_alerts(desk->store);
-    while (outbox_has_due(desk->store) && !lock_is_held(desk->config, LOCK_DAEMON))
-        if (!outbox_deliver(desk->config, error))
+    store_retry_alerts(project->store);
+    while (outbox_has_due(project->store) && !lock_is_held(project->config, LOCK_DAEMON))
+        if (!outbox_deliver(project->config, error))
             return EXIT_INFRASTRUCTURE;
-    gint64 left = store_count_alerts(desk->store, ALERT_WAITING) +
-                  store_count_alerts(desk->store, ALERT_ABANDONED);
-    if (store_check(desk->store, error))
+    gint64 left = store_count_alerts(project->store, ALERT_WAITING) +
+                  store_count_alerts(project->store, ALERT_ABANDONED);
+    if (store_check(project->store, error))
         printf("Undelivered alerts: %" G_GINT64_FORMAT ".\n", left);
-    return left == 0 || lock_is_held(desk->config, LOCK_DAEMON) ? EXIT_CLEAN : EXIT_INFRASTRUCTURE;
+    return left == 0 || lock_is_held(project->config, LOCK_DAEMON) ? EXIT_CLEAN
+                                                                   : EXIT_INFRASTRUCTURE;
 }
 
 ExitStatus command_alerts(Invocation *call, GError **error)
 {
-    g_auto(Desk) desk = {0};
-    if (!command_open(call, NULL, &desk, error))
+    g_auto(Project) project = {0};
+    if (!command_open(call, NULL, &project, error))
         return EXIT_BAD_INPUT;
     signal(SIGPIPE, SIG_IGN);
-    if (desk.config->targets->len == 0)
-        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "%s has no `alerts`", desk.config->path);
+    if (project.config->targets->len == 0)
+        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "%s has no `alerts`",
+                    project.config->path);
     else if (g_str_equal(call->operands[0], "test"))
-        return try_targets(call, desk.config);
+        return try_targets(call, project.config);
     else if (g_str_equal(call->operands[0], "retry"))
-        return retry(&desk, error);
+        return retry(&project, error);
     else
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "usage: passwatch alerts test | retry");
     return EXIT_BAD_INPUT;

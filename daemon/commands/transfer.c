@@ -7,13 +7,13 @@
 #include "schema/store/revisions.h"
 
 /* The options name what the file does not, and win over what it does. */
-static bool label(const Desk *desk, const GPtrArray *documents, const char *revision,
+static bool label(const Project *project, const GPtrArray *documents, const char *revision,
                   const char *machine, GError **error)
 {
     if (revision && documents->len > 1)
         return fail(error, ERROR_INPUT,
                     "it holds several runs, so --revision cannot name them all");
-    g_autofree char *hash = revision ? answer_revision(desk, revision, NULL) : NULL;
+    g_autofree char *hash = revision ? answer_revision(project, revision, NULL) : NULL;
     FOR_EACH (ResultDocument, document, documents) {
         if (revision) {
             g_free(document->revision);
@@ -37,13 +37,13 @@ ExitStatus command_import(Invocation *call, GError **error)
         OPTION_TEXT("revision", &revision, "The revision that was measured", "REV"),
         OPTION_TEXT("machine", &machine, "The machine that measured it", "NAME"),
         G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
+    g_auto(Project) project = {0};
     g_autoptr(GPtrArray) documents =
-        command_open(call, options, &desk, error) ? import_read(call->operands[0], error) : NULL;
+        command_open(call, options, &project, error) ? import_read(call->operands[0], error) : NULL;
     if (!documents)
         return EXIT_BAD_INPUT;
-    int added = label(&desk, documents, revision, machine, error)
-                    ? order_import(&desk, documents, error)
+    int added = label(&project, documents, revision, machine, error)
+                    ? order_import(&project, documents, error)
                     : -1;
     if (added < 0)
         g_prefix_error(error, "%s: ", call->operands[0]);
@@ -51,21 +51,21 @@ ExitStatus command_import(Invocation *call, GError **error)
         command_print_json(json_pack("{si si}", "runs", documents->len, "new", added));
     else
         printf("Runs in the file: %u. New: %d. Open findings: %" G_GINT64_FORMAT ".\n",
-               documents->len, added, store_count_open_findings(desk.store));
+               documents->len, added, store_count_open_findings(project.store));
     return EXIT_CLEAN;
 }
 
 /* A revision at a time, so that memory does not grow with the history. */
-static void export_all(const Desk *desk, const SeriesFilter *filter, bool as_json)
+static void export_all(const Project *project, const SeriesFilter *filter, bool as_json)
 {
-    g_autoptr(GPtrArray) revisions = store_measured_revisions(desk->store);
+    g_autoptr(GPtrArray) revisions = store_measured_revisions(project->store);
     const char *separator = "";
     if (as_json)
         putchar('[');
     else
         export_csv_header(stdout);
     FOR_EACH (const char, hash, revisions) {
-        g_autoptr(GPtrArray) documents = store_documents(desk->store, hash, filter, WHOLE_LIST);
+        g_autoptr(GPtrArray) documents = store_documents(project->store, hash, filter, WHOLE_LIST);
         FOR_EACH (const ResultDocument, document, documents) {
             g_autoptr(json_t) json = as_json ? result_document_to_json(document) : NULL;
             g_autofree char *text = as_json ? json_to_text(json) : NULL;
@@ -87,9 +87,9 @@ ExitStatus command_export(Invocation *call, GError **error)
     const GOptionEntry options[] = {
         OPTION_TEXT("pipeline", &pipeline, "Only this pipeline", "NAME"),
         OPTION_TEXT("model", &model, "Only this model", "PATH"), G_OPTION_ENTRY_NULL};
-    g_auto(Desk) desk = {0};
-    if (!command_open(call, options, &desk, error))
+    g_auto(Project) project = {0};
+    if (!command_open(call, options, &project, error))
         return EXIT_BAD_INPUT;
-    export_all(&desk, &(SeriesFilter){.pipeline = pipeline, .model = model}, call->json);
-    return store_check(desk.store, error) ? EXIT_CLEAN : EXIT_INFRASTRUCTURE;
+    export_all(&project, &(SeriesFilter){.pipeline = pipeline, .model = model}, call->json);
+    return store_check(project.store, error) ? EXIT_CLEAN : EXIT_INFRASTRUCTURE;
 }

@@ -1,7 +1,7 @@
 #include "daemon/engine/poll.h"
 
 #include "daemon/build/repository.h"
-#include "daemon/engine/queue.h"
+#include "daemon/queue/queue.h"
 #include "schema/each.h"
 #include "schema/store/jobs.h"
 

@@ -1,8 +1,8 @@
 #include "daemon/engine/worker.h"
 
 #include "daemon/build/locks.h"
-#include "daemon/engine/queue.h"
 #include "daemon/executors/slurm/batch.h"
+#include "daemon/queue/queue.h"
 #include "daemon/work/jobs.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"

@@ -1,7 +1,7 @@
 /* Push and pull-request webhooks from GitHub, GitLab and Gitea. */
 #include "daemon/http/request.h"
 
-#include "daemon/engine/queue.h"
+#include "daemon/queue/queue.h"
 #include "schema/store/jobs.h"
 
 static const char *first_header(const Request *request, const char *const *names)
@@ -14,7 +14,7 @@ static const char *first_header(const Request *request, const char *const *names
 
 static bool is_signed(const Request *request)
 {
-    const char *secret = request->desk.config->api.hook_secret.value;
+    const char *secret = request->project.config->api.hook_secret.value;
     if (!secret)
         return false;
     g_autofree char *digest =
@@ -29,7 +29,7 @@ static bool is_signed(const Request *request)
 /* Queues the job that the event calls for, or says why there is none. */
 static const char *act(const Request *request, const json_t *event, gint64 *job)
 {
-    const Config *config = request->desk.config;
+    const Config *config = request->project.config;
     const char *name = first_header(
         request, (const char *[]){"X-Gitea-Event", "X-GitHub-Event", "X-Gitlab-Event", NULL});
     if (g_strcmp0(name, "push") == 0 || g_strcmp0(name, "Push Hook") == 0) {
@@ -38,7 +38,7 @@ static const char *act(const Request *request, const json_t *event, gint64 *job)
             return "not the watched branch";
         if (!config->on_push.is_on)
             return "`on_push` is off";
-        *job = queue_add_push(config, request->desk.store);
+        *job = queue_add_push(config, request->project.store);
         return NULL;
     }
     bool is_gitlab = g_strcmp0(name, "Merge Request Hook") == 0;
@@ -53,7 +53,7 @@ static const char *act(const Request *request, const json_t *event, gint64 *job)
         return "the pull request is closed";
     if (pull.is_from_fork)
         return "code from a fork runs only when someone with the token asks for it";
-    *job = queue_add_pull(config, request->desk.store, &pull, false);
+    *job = queue_add_pull(config, request->project.store, &pull, false);
     return NULL;
 }
 
@@ -69,7 +69,7 @@ json_t *handle_hook(Request *request, GError **error)
     const char *delivery =
         first_header(request, (const char *[]){"X-Gitea-Delivery", "X-GitHub-Delivery",
                                                "Idempotency-Key", NULL});
-    Store *store = request->desk.store;
+    Store *store = request->project.store;
     gint64 job = 0;
     store_begin(store);
     const char *ignored = delivery && !store_add_hook_delivery(store, delivery)

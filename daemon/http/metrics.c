@@ -24,7 +24,7 @@ static void add_sample(GString *out, const char *name, const char *label, const 
 json_t *handle_metrics(Request *request, GError **error G_GNUC_UNUSED)
 {
     static const char LAST_SUCCESS[] = "passwatch_schedule_last_success_timestamp_seconds";
-    Store *store = request->desk.store;
+    Store *store = request->project.store;
     g_autoptr(GString) out = g_string_new(NULL);
     add_gauge(out, "passwatch_open_findings", "Open findings on the branch.");
     g_string_append_printf(out, "passwatch_open_findings %" G_GINT64_FORMAT "\n",
@@ -38,7 +38,7 @@ json_t *handle_metrics(Request *request, GError **error G_GNUC_UNUSED)
         add_sample(out, "passwatch_alerts", "state", ALERT_STATES[state],
                    store_count_alerts(store, state));
     add_gauge(out, LAST_SUCCESS, "When a job of the schedule last ended well; 0 for never.");
-    FOR_EACH (const Schedule, schedule, request->desk.config->schedules)
+    FOR_EACH (const Schedule, schedule, request->project.config->schedules)
         add_sample(out, LAST_SUCCESS, "schedule", schedule->name,
                    store_moment(store, "schedule_done", schedule->name));
     request->content_type = "text/plain; version=0.0.4; charset=utf-8";

@@ -36,14 +36,14 @@ static json_t *show(Request *request, const char *template, View *make_view, GEr
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
     if (request->parameter)
         json_object_set_new(query, "id", json_text(request->parameter));
-    g_autoptr(json_t) view = make_view(&request->desk, query, error);
+    g_autoptr(json_t) view = make_view(&request->project, query, error);
     if (!view) {
         request->status = error_is(*error, ERROR_INPUT) ? MHD_HTTP_NOT_FOUND : 0;
         return NULL;
     }
     json_object_del(query, "id");
     g_autofree char *root = root_of(request->path);
-    view_frame(view, &request->desk, root);
+    view_frame(view, &request->project, root);
     json_object_update_new(
         view, json_pack("{so sO}", "path", json_text(request->path + 1), "query", query));
     return render(request, template, view);
@@ -68,7 +68,7 @@ SHOW(search)
 static json_t *get_log(Request *request, GError **error)
 {
     const char *hash = request_argument(request, "rev");
-    g_autofree char *log = hash ? view_build_log(&request->desk, hash) : NULL;
+    g_autofree char *log = hash ? view_build_log(&request->project, hash) : NULL;
     request->content_type = "text/plain; charset=utf-8";
     return log ? json_text(log)
                : request_refuse(request, MHD_HTTP_NOT_FOUND, error, "no such build log is kept");

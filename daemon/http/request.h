@@ -7,7 +7,7 @@
 
 typedef struct {
     struct MHD_Connection *connection;
-    Desk desk;
+    Project project;
     const char *path;
     char *parameter; /* what the path has in place of its {braces}, or NULL */
     GString *body;

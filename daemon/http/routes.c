@@ -2,7 +2,8 @@
 #include "daemon/http/request.h"
 
 #include "daemon/build/repository.h"
-#include "daemon/engine/queue.h"
+#include "daemon/queue/queue.h"
+#include "reports/render/json.h"
 #include "schema/each.h"
 #include "schema/embedded.h"
 #include "schema/revision.h"
@@ -65,7 +66,7 @@ static char *revision_argument(const Request *request, const char *name, GError 
 {
     const char *text = request_argument(request, name);
     if (text)
-        return answer_revision(&request->desk, text, error);
+        return answer_revision(&request->project, text, error);
     g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "the argument `%s` is missing", name);
     return NULL;
 }
@@ -83,7 +84,7 @@ static json_t *get_openapi(Request *request, GError **error G_GNUC_UNUSED)
 
 static json_t *get_status(Request *request, GError **error)
 {
-    return answer_status(&request->desk, error);
+    return answer_status(&request->project, error);
 }
 
 static json_t *get_regressions(Request *request, GError **error)
@@ -94,7 +95,7 @@ static json_t *get_regressions(Request *request, GError **error)
         (char *)request_argument(request, "state"),    (char *)request_argument(request, "kind")};
     Page page;
     g_autoptr(Report) report = read_page(request, &page, error)
-                                   ? answer_findings(&request->desk, &query, page, error)
+                                   ? answer_findings(&request->project, &query, page, error)
                                    : NULL;
     if (!report)
         return NULL;
@@ -106,7 +107,7 @@ static json_t *get_regressions(Request *request, GError **error)
 
 static json_t *get_finding(Request *request, GError **error)
 {
-    g_autoptr(Finding) finding = store_finding(request->desk.store, id_in_path(request));
+    g_autoptr(Finding) finding = store_finding(request->project.store, id_in_path(request));
     return finding ? finding_to_json(finding)
                    : request_refuse(request, MHD_HTTP_NOT_FOUND, error, "there is no such finding");
 }
@@ -115,7 +116,7 @@ static json_t *triage(Request *request, const char *reason, GError **error)
 {
     g_autoptr(json_t) before = get_finding(request, error);
     g_autoptr(Finding) finding =
-        before ? order_triage(&request->desk, id_in_path(request), reason, error) : NULL;
+        before ? order_triage(&request->project, id_in_path(request), reason, error) : NULL;
     return finding ? finding_to_json(finding) : NULL;
 }
 
@@ -135,7 +136,7 @@ static json_t *get_runs(Request *request, GError **error)
 {
     Page page;
     return read_page(request, &page, error)
-               ? paged("runs", store_runs(request->desk.store, page), page)
+               ? paged("runs", store_runs(request->project.store, page), page)
                : NULL;
 }
 
@@ -147,7 +148,7 @@ static json_t *post_run(Request *request, GError **error)
         return NULL;
     g_autoptr(GPtrArray) documents = g_ptr_array_new();
     g_ptr_array_add(documents, document);
-    int added = order_import(&request->desk, documents, error);
+    int added = order_import(&request->project, documents, error);
     request->status = added > 0 ? MHD_HTTP_CREATED : MHD_HTTP_OK;
     return added < 0 ? NULL : json_pack("{sb}", "stored", added > 0);
 }
@@ -160,7 +161,7 @@ static json_t *get_results(Request *request, GError **error)
     if (!hash)
         return NULL;
     SeriesFilter filter = series_filter(request);
-    g_autoptr(GPtrArray) documents = store_documents(request->desk.store, hash, &filter, page);
+    g_autoptr(GPtrArray) documents = store_documents(request->project.store, hash, &filter, page);
     size_t cases = 0;
     FOR_EACH (const ResultDocument, document, documents)
         cases += document->cases->len;
@@ -175,9 +176,10 @@ static json_t *get_comparison(Request *request, GError **error)
         read_page(request, &page, error) ? revision_argument(request, "base", error) : NULL;
     g_autofree char *head = base ? revision_argument(request, "head", error) : NULL;
     SeriesFilter filter = series_filter(request);
-    return head ? paged("series",
-                        answer_comparison(&request->desk, base, head, &filter, page, error), page)
-                : NULL;
+    return head
+               ? paged("series",
+                       answer_comparison(&request->project, base, head, &filter, page, error), page)
+               : NULL;
 }
 
 static json_t *get_history(Request *request, GError **error)
@@ -187,7 +189,7 @@ static json_t *get_history(Request *request, GError **error)
         return NULL;
     SeriesFilter filter = series_filter(request);
     filter.pass = filter.pass ? filter.pass : TOTAL;
-    g_autoptr(GPtrArray) histories = store_histories(request->desk.store, &filter, false, page);
+    g_autoptr(GPtrArray) histories = store_histories(request->project.store, &filter, false, page);
     return paged("series", histories_to_json(histories), page);
 }
 
@@ -199,7 +201,7 @@ static json_t *get_jobs(Request *request, GError **error)
         return request_refuse(request, MHD_HTTP_BAD_REQUEST, error, "unknown `state`");
     if (!read_page(request, &page, error))
         return NULL;
-    g_autoptr(GPtrArray) jobs = store_jobs(request->desk.store, state, page);
+    g_autoptr(GPtrArray) jobs = store_jobs(request->project.store, state, page);
     json_t *list = json_array();
     FOR_EACH (const Job, job, jobs)
         json_array_append_new(list, job_to_json(job));
@@ -208,12 +210,12 @@ static json_t *get_jobs(Request *request, GError **error)
 
 static json_t *describe_job(Request *request, gint64 id, GError **error)
 {
-    g_autoptr(Job) job = store_job(request->desk.store, id);
+    g_autoptr(Job) job = store_job(request->project.store, id);
     if (!job)
-        return store_check(request->desk.store, error)
+        return store_check(request->project.store, error)
                    ? request_refuse(request, MHD_HTTP_NOT_FOUND, error, "there is no such job")
                    : NULL;
-    g_autoptr(Report) report = answer_job(&request->desk, job, error);
+    g_autoptr(Report) report = answer_job(&request->project, job, error);
     if (!report)
         return NULL;
     json_t *json = job_to_json(job);
@@ -233,7 +235,7 @@ static json_t *get_job(Request *request, GError **error)
         return NULL;
     gint64 deadline = g_get_monotonic_time() + (gint64)seconds * G_USEC_PER_SEC;
     while (g_get_monotonic_time() < deadline && !g_atomic_int_get(request->is_stopping)) {
-        g_autoptr(Job) job = store_job(request->desk.store, id_in_path(request));
+        g_autoptr(Job) job = store_job(request->project.store, id_in_path(request));
         if (!job || job_has_ended(job))
             break;
         g_usleep(WAIT_STEP_MICROSECONDS);
@@ -242,9 +244,9 @@ static json_t *get_job(Request *request, GError **error)
 }
 
 /* Inside a transaction. Yields 0 for a bad order. */
-static gint64 add_job(const Desk *desk, json_t *order, GError **error)
+static gint64 add_job(const Project *project, json_t *order, GError **error)
 {
-    const Config *config = desk->config;
+    const Config *config = project->config;
     Job job = {.source = SOURCE_API};
     json_t *pipelines = NULL;
     json_error_t problem;
@@ -258,7 +260,7 @@ static gint64 add_job(const Desk *desk, json_t *order, GError **error)
         return fail(error, ERROR_INPUT, "`pipelines` has to be a list of names");
     if (job.schedule)
         return config_schedule(config, job.schedule)
-                   ? queue_add_schedule(desk->store, config_schedule(config, job.schedule))
+                   ? queue_add_schedule(project->store, config_schedule(config, job.schedule))
                    : fail(error, ERROR_INPUT, "there is no schedule \"%s\"", job.schedule);
     if (!config_has_pipelines(config, names, error) ||
         !repository_name_is_plausible(job.base, error) ||
@@ -271,19 +273,19 @@ static gint64 add_job(const Desk *desk, json_t *order, GError **error)
         return fail(error, ERROR_INPUT,
                     "a pull request needs its number, and a full hash as `head`");
     if (job.pull)
-        return queue_add_pull(config, desk->store,
+        return queue_add_pull(config, project->store,
                               &(Pull){.number = job.pull,
                                       .head = job.head,
                                       .base = job.base ? job.base : config->branch},
                               true);
     job.kind = job.base ? JOB_COMPARE : JOB_RUN;
     job.pipelines = names;
-    return store_add_job(desk->store, &job);
+    return store_add_job(project->store, &job);
 }
 
 static json_t *post_job(Request *request, GError **error)
 {
-    Store *store = request->desk.store;
+    Store *store = request->project.store;
     if (store_count_jobs(store, JOB_QUEUED) >= MOST_QUEUED_JOBS)
         return request_refuse(request, MHD_HTTP_TOO_MANY_REQUESTS, error,
                               "1,000 jobs are queued already");
@@ -291,7 +293,7 @@ static json_t *post_job(Request *request, GError **error)
     if (!order)
         return NULL;
     store_begin(store);
-    gint64 id = add_job(&request->desk, order, error);
+    gint64 id = add_job(&request->project, order, error);
     request->status = MHD_HTTP_ACCEPTED;
     return !*error && store_commit(store, error) ? describe_job(request, id, error) : NULL;
 }
@@ -299,7 +301,7 @@ static json_t *post_job(Request *request, GError **error)
 static json_t *post_cancel(Request *request, GError **error)
 {
     g_autoptr(json_t) before = describe_job(request, id_in_path(request), error);
-    return before && order_cancel(&request->desk, id_in_path(request), error)
+    return before && order_cancel(&request->project, id_in_path(request), error)
                ? describe_job(request, id_in_path(request), error)
                : NULL;
 }

@@ -204,11 +204,11 @@ static enum MHD_Result answer(Server *server, Exchange *exchange)
     if (g_str_equal(route->path, "/healthz") && g_atomic_int_get(&server->is_unhealthy))
         g_set_error(&error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE,
                     "the engine is failing; see its log");
-    else if (desk_open(&exchange->request.desk, exchange->config, &error))
+    else if (project_open(&exchange->request.project, exchange->config, &error))
         json = route->handle(&exchange->request, &error);
-    if (json && !store_check(exchange->request.desk.store, &error))
+    if (json && !store_check(exchange->request.project.store, &error))
         g_clear_pointer(&json, json_decref);
-    desk_close(&exchange->request.desk);
+    project_close(&exchange->request.project);
     if (route->access >= ACCESS_WRITE)
         server->wake(server->wake_data);
     return respond(exchange, json, error);

@@ -16,12 +16,12 @@ enum {
     BLIND_POINTS = 100,      /* a change this near the cut lacks some of the points that judge it */
 };
 
-static char *key_of(const Movement *row, const char *pass)
+static char *key_of(const Change *row, const char *pass)
 {
     return g_strjoin("\n", row->pipeline, row->model, pass, row->metric, NULL);
 }
 
-static GPtrArray *findings_of(GHashTable *known, const Movement *row)
+static GPtrArray *findings_of(GHashTable *known, const Change *row)
 {
     g_autofree char *key = key_of(row, row->pass);
     GPtrArray *findings = g_hash_table_lookup(known, key);
@@ -37,12 +37,12 @@ static GHashTable *index_findings(const GPtrArray *findings)
     GHashTable *known =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     FOR_EACH (Finding, finding, findings)
-        FOR_EACH (const Movement, row, finding->series)
+        FOR_EACH (const Change, row, finding->series)
             g_ptr_array_add(findings_of(known, row), finding);
     return known;
 }
 
-static GPtrArray *known_findings(Changes *changes, const Movement *row)
+static GPtrArray *known_findings(Changes *changes, const Change *row)
 {
     if (!changes->known)
         changes->known = index_findings(intake_findings(changes->intake));
@@ -62,7 +62,7 @@ static Finding *find_near(const GPtrArray *findings, const GArray *points, guint
 
 /* Noise blurs the place of a change in time, so one near a change in instructions is that one. */
 static Finding *find_cause(const Changes *changes, const GArray *points, guint at, FindingKind kind,
-                           Movement row)
+                           Change row)
 {
     if (metric_find(row.metric)->is_steady)
         return NULL;
@@ -71,14 +71,14 @@ static Finding *find_cause(const Changes *changes, const GArray *points, guint a
     return find_near(findings_of(changes->known, &row), points, at, kind);
 }
 
-static void add_change(Changes *changes, const GArray *points, guint at, Movement row)
+static void add_change(Changes *changes, const GArray *points, guint at, Change row)
 {
     /* These rise when a pass's linear part gets cheaper, and mean nothing by themselves. */
     Unit unit = metric_find(row.metric)->unit;
     if (unit == UNIT_EXPONENT || unit == UNIT_FRACTION)
         return;
     FindingKind kind =
-        metric_loss(row.metric, movement_delta(&row)) > 0 ? FINDING_SLOWDOWN : FINDING_IMPROVEMENT;
+        metric_loss(row.metric, change_delta(&row)) > 0 ? FINDING_SLOWDOWN : FINDING_IMPROVEMENT;
     GPtrArray *findings = known_findings(changes, &row);
     if (find_near(findings, points, at, kind))
         return;
@@ -89,23 +89,23 @@ static void add_change(Changes *changes, const GArray *points, guint at, Movemen
     if (finding->series->len == 0 && points->len - at > NEWS_POINTS)
         finding->announced = g_strdup(NOT_NEWS);
     row.leads = !cause;
-    g_ptr_array_add(finding->series, movement_copy(&row));
+    g_ptr_array_add(finding->series, change_copy(&row));
     g_ptr_array_add(findings, finding);
 }
 
 /* A slowdown that is undone within a few points becomes a burst to the detector, which then shows
  * neither change. Its finding is out already, so the way back is added here. */
-static void add_return(Changes *changes, const GArray *points, Movement row)
+static void add_return(Changes *changes, const GArray *points, Change row)
 {
     const Point *point = (const Point *)points->data;
     const Finding *finding = NULL;
     FOR_EACH (const Finding, known, known_findings(changes, &row))
         if (known->kind == FINDING_SLOWDOWN && known->state <= FINDING_ACCEPTED)
             finding = known;
-    const Movement *rise = finding ? finding_row(finding, &row, row.pass) : NULL;
+    const Change *rise = finding ? finding_row(finding, &row, row.pass) : NULL;
     guint at = points->len;
     while (rise && at > 0 &&
-           fabs(point[at - 1].value - rise->before) < fabs(movement_delta(rise)) / 2)
+           fabs(point[at - 1].value - rise->before) < fabs(change_delta(rise)) / 2)
         at--;
     for (guint i = at - MIN(at, SAME_CHANGE_POINTS); i < at && points->len - at >= RETURN_POINTS;
          i++) {
@@ -151,11 +151,11 @@ Watch changes_search(Changes *changes, const SeriesHistory *series, const Series
         return watch_start(values, count, NULL, threshold);
 
     g_autoptr(GArray) found = changepoints_find(values, count);
-    Movement row = {.pipeline = series->pipeline,
-                    .model = series->model,
-                    .pass = series->pass,
-                    .metric = series->metric,
-                    .margin = NAN};
+    Change row = {.pipeline = series->pipeline,
+                  .model = series->model,
+                  .pass = series->pass,
+                  .metric = series->metric,
+                  .margin = NAN};
     const ChangePoint *change = NULL;
     for (guint i = 0; i < found->len; i++) {
         change = &g_array_index(found, ChangePoint, i);
@@ -163,8 +163,7 @@ Watch changes_search(Changes *changes, const SeriesHistory *series, const Series
         row.after = change->after;
         row.total = total_at(total, &points[change->at - 1], change->before);
         row.threshold = threshold_of(row.total);
-        if (fabs(movement_delta(&row)) >= row.threshold &&
-            !(is_cut_off && change->at < BLIND_POINTS))
+        if (fabs(change_delta(&row)) >= row.threshold && !(is_cut_off && change->at < BLIND_POINTS))
             add_change(changes, series->points, change->at, row);
     }
     add_return(changes, series->points, row);
@@ -175,10 +174,10 @@ Watch changes_search(Changes *changes, const SeriesHistory *series, const Series
 static void choose_leads(Finding *finding)
 {
     g_autoptr(GHashTable) led = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (const Movement, row, finding->series)
+    FOR_EACH (const Change, row, finding->series)
         if (*row->pass)
             g_hash_table_add(led, key_of(row, TOTAL));
-    FOR_EACH (Movement, row, finding->series) {
+    FOR_EACH (Change, row, finding->series) {
         g_autofree char *key = key_of(row, row->pass);
         row->leads &= !g_hash_table_contains(led, key);
     }

@@ -105,7 +105,7 @@ static void judge_run(Intake *intake, const ImportedRun *run, int last_old, GHas
     int place = intake_place(intake, run->hash);
     FOR_EACH (const CaseResult, result, intake_document(intake, run)->cases) {
         Subject subject = {result->pipeline, result->model, run->machine, NULL};
-        if (!case_result_is_sound(result))
+        if (!case_result_passes(result))
             judge_showing(intake, &subject, showing_at(intake, &subject, place), unsettled);
         else if (place < last_old)
             judge_showing(intake, &subject, next_showing(intake, &subject, place, 1), unsettled);
@@ -128,7 +128,7 @@ static int place_of_fix(const Intake *intake, const Subject *subject, const Find
 static void settle(Intake *intake, Finding *finding, const GArray *machines)
 {
     int fix = 0;
-    FOR_EACH (const Movement, row, finding->series) {
+    FOR_EACH (const Change, row, finding->series) {
         for (guint i = 0; i < machines->len && fix >= 0; i++) {
             Subject subject = {row->pipeline, row->model, g_array_index(machines, gint64, i),
                                finding->message};
@@ -157,7 +157,7 @@ static bool has_a_sound_case(const Intake *intake, const Finding *finding)
 {
     FOR_EACH (const ImportedRun, run, intake->runs)
         if (intake_document(intake, run))
-            FOR_EACH (const Movement, row, finding->series)
+            FOR_EACH (const Change, row, finding->series)
                 if (store_soundness(intake->store, run->id, row->pipeline, row->model, NULL) ==
                     SOUNDNESS_SOUND)
                     return true;

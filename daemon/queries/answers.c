@@ -2,7 +2,7 @@
 
 #include "daemon/build/locks.h"
 #include "daemon/build/repository.h"
-#include "daemon/engine/schedules.h"
+#include "daemon/queue/schedules.h"
 #include "schema/each.h"
 #include "schema/store/alerts.h"
 #include "schema/store/jobs.h"
@@ -13,25 +13,25 @@ enum {
     LISTED_ALERTS = 20
 };
 
-bool desk_open(Desk *desk, Config *config, GError **error)
+bool project_open(Project *project, Config *config, GError **error)
 {
-    *desk = (Desk){config ? config_ref(config) : NULL,
-                   config ? config_open_store(config, error) : NULL};
-    return desk->store;
+    *project = (Project){config ? config_ref(config) : NULL,
+                         config ? config_open_store(config, error) : NULL};
+    return project->store;
 }
 
-void desk_close(Desk *desk)
+void project_close(Project *project)
 {
-    g_clear_pointer(&desk->store, store_close);
-    g_clear_pointer(&desk->config, config_unref);
+    g_clear_pointer(&project->store, store_close);
+    g_clear_pointer(&project->config, config_unref);
 }
 
-char *answer_revision(const Desk *desk, const char *name, GError **error)
+char *answer_revision(const Project *project, const char *name, GError **error)
 {
-    g_autoptr(Revision) stored = store_revision(desk->store, name);
+    g_autoptr(Revision) stored = store_revision(project->store, name);
     if (stored)
         return g_strdup(name);
-    g_autoptr(Repository) repository = repository_new(desk->config, error);
+    g_autoptr(Repository) repository = repository_new(project->config, error);
     if (!repository)
         return NULL;
     /* A commit that we have not fetched yet is unmeasured, not unknown. */
@@ -49,33 +49,34 @@ static bool is_one_of(const char *word, const char *const *choices, const char *
     return fail(error, ERROR_INPUT, "unknown %s \"%s\"; %s", what, word, advice);
 }
 
-static bool find_revisions(const Desk *desk, const FindingQuery *query, Report *report,
+static bool find_revisions(const Project *project, const FindingQuery *query, Report *report,
                            GStrv *revisions, GError **error)
 {
     if (query->commit && query->range)
         return fail(error, ERROR_INPUT, "ask for a commit or for a range, not both");
     if (query->commit) {
-        report->revision = answer_revision(desk, query->commit, error);
+        report->revision = answer_revision(project, query->commit, error);
         report->status =
-            report->revision ? store_revision_status(desk->store, report->revision) : NULL;
+            report->revision ? store_revision_status(project->store, report->revision) : NULL;
         *revisions = g_strdupv((char *[]){report->revision, NULL});
         return report->revision;
     }
     if (!query->range)
         return true;
-    g_autoptr(Repository) repository = repository_new(desk->config, error);
+    g_autoptr(Repository) repository = repository_new(project->config, error);
     *revisions = repository ? repository_range(repository, query->range, error) : NULL;
     return *revisions;
 }
 
-Report *answer_findings(const Desk *desk, const FindingQuery *query, Page page, GError **error)
+Report *answer_findings(const Project *project, const FindingQuery *query, Page page,
+                        GError **error)
 {
     g_autoptr(Report) report = report_new();
     g_auto(GStrv) revisions = NULL;
     bool any_state = g_strcmp0(query->state, "all") == 0;
     if (!is_one_of(any_state ? NULL : query->state, FINDING_STATES, "state", error) ||
         !is_one_of(query->kind, FINDING_KINDS, "kind", error) ||
-        !find_revisions(desk, query, report, &revisions, error))
+        !find_revisions(project, query, report, &revisions, error))
         return NULL;
     bool is_plain = !revisions && !query->state && !query->kind;
     FindingFilter filter = {.revisions = (const char *const *)revisions,
@@ -86,7 +87,7 @@ Report *answer_findings(const Desk *desk, const FindingQuery *query, Page page, 
                             .kind = query->kind,
                             .pipeline = query->pipeline,
                             .pass = query->pass};
-    g_autoptr(GPtrArray) found = store_findings(desk->store, &filter, page);
+    g_autoptr(GPtrArray) found = store_findings(project->store, &filter, page);
     findings_sort(found);
     while (found->len > 0) {
         Finding *finding = g_ptr_array_steal_index(found, 0);
@@ -94,20 +95,20 @@ Report *answer_findings(const Desk *desk, const FindingQuery *query, Page page, 
                              (finding_is_regression(finding) || filter.kind || filter.state);
         g_ptr_array_add(was_asked_for ? report->findings : report->notes, finding);
     }
-    return store_check(desk->store, error) ? g_steal_pointer(&report) : NULL;
+    return store_check(project->store, error) ? g_steal_pointer(&report) : NULL;
 }
 
-Report *answer_job(const Desk *desk, const Job *job, GError **error)
+Report *answer_job(const Project *project, const Job *job, GError **error)
 {
     g_autoptr(Report) report = report_new();
     report->revision = g_strdup(job->head);
-    report->status = job->head ? store_revision_status(desk->store, job->head) : NULL;
-    g_autoptr(GPtrArray) found = store_job_findings(desk->store, job->id);
+    report->status = job->head ? store_revision_status(project->store, job->head) : NULL;
+    g_autoptr(GPtrArray) found = store_job_findings(project->store, job->id);
     while (found->len > 0) {
         Finding *finding = g_ptr_array_steal_index(found, 0);
         g_ptr_array_add(finding->state == FINDING_OPEN ? report->findings : report->notes, finding);
     }
-    return store_check(desk->store, error) ? g_steal_pointer(&report) : NULL;
+    return store_check(project->store, error) ? g_steal_pointer(&report) : NULL;
 }
 
 static json_t *schedule_to_json(Store *store, const Schedule *schedule)
@@ -119,27 +120,27 @@ static json_t *schedule_to_json(Store *store, const Schedule *schedule)
                      "last", last ? job_to_json(last) : json_null());
 }
 
-json_t *answer_status(const Desk *desk, GError **error)
+json_t *answer_status(const Project *project, GError **error)
 {
     json_t *queue = json_array();
-    g_autoptr(GPtrArray) jobs = store_live_jobs(desk->store);
+    g_autoptr(GPtrArray) jobs = store_live_jobs(project->store);
     FOR_EACH (const Job, job, jobs)
         json_array_append_new(queue, job_to_json(job));
     json_t *schedules = json_array();
-    FOR_EACH (const Schedule, schedule, desk->config->schedules)
-        json_array_append_new(schedules, schedule_to_json(desk->store, schedule));
+    FOR_EACH (const Schedule, schedule, project->config->schedules)
+        json_array_append_new(schedules, schedule_to_json(project->store, schedule));
     json_t *outbox = json_array();
-    g_autoptr(GPtrArray) alerts = store_undelivered_alerts(desk->store, LISTED_ALERTS);
+    g_autoptr(GPtrArray) alerts = store_undelivered_alerts(project->store, LISTED_ALERTS);
     FOR_EACH (const Alert, alert, alerts)
         json_array_append_new(outbox, json_pack("{sI ss ss si so so}", "id", (json_int_t)alert->id,
                                                 "target", alert->target, "state",
                                                 ALERT_STATES[alert->state], "attempts",
                                                 alert->attempts, "due", json_time(alert->due),
                                                 "error", json_text(alert->error)));
-    g_autofree char *poll_error = store_setting(desk->store, "poll error");
+    g_autofree char *poll_error = store_setting(project->store, "poll error");
     g_autoptr(json_t) status = json_pack(
-        "{sb sI so so so so}", "daemon", lock_is_held(desk->config, LOCK_DAEMON), "open_findings",
-        (json_int_t)store_count_open_findings(desk->store), "queue", queue, "schedules", schedules,
-        "undelivered_alerts", outbox, "poll_error", json_text(poll_error));
-    return store_check(desk->store, error) ? g_steal_pointer(&status) : NULL;
+        "{sb sI so so so so}", "daemon", lock_is_held(project->config, LOCK_DAEMON),
+        "open_findings", (json_int_t)store_count_open_findings(project->store), "queue", queue,
+        "schedules", schedules, "undelivered_alerts", outbox, "poll_error", json_text(poll_error));
+    return store_check(project->store, error) ? g_steal_pointer(&status) : NULL;
 }

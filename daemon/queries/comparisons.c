@@ -2,7 +2,8 @@
  * that can still reach the page. */
 #include "daemon/queries/answers.h"
 
-#include "reports/judge/verdict.h"
+#include "reports/judge/compare.h"
+#include "reports/render/json.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 
@@ -11,9 +12,9 @@
 typedef struct {
     const Config *config;
     const SeriesFilter *filter;
-    guint reach;          /* how many of the worst the page needs */
-    Finding *worst;       /* holds them, since a finding can sort its series */
-    const Movement *last; /* of those, when they were last cut */
+    guint reach;        /* how many of the worst the page needs */
+    Finding *worst;     /* holds them, since a finding can sort its series */
+    const Change *last; /* of those, when they were last cut */
 } Comparing;
 
 static guint reach_of(Page page)
@@ -33,7 +34,7 @@ static GHashTable *thresholds_for_all(const Criteria *criteria, const CaseResult
     FOR_EACH (const Series, series, result->series) {
         if (*series->pass)
             continue;
-        double threshold = verdict_threshold(criteria, "time", series->metric);
+        double threshold = criteria_threshold(criteria, "time", series->metric);
         if (threshold <= 0)
             threshold = metric_find(CPU_TIME)->threshold;
         g_hash_table_insert(thresholds, series->metric, g_memdup2(&threshold, sizeof threshold));
@@ -50,10 +51,10 @@ static GPtrArray *compare_case(const Comparing *comparing, const CaseResult *bef
         !g_str_equal(after->counters, "time") && !case_result_repeats(after, INSTRUCTIONS);
     g_autoptr(GHashTable) for_all = is_foreign ? thresholds_for_all(&criteria, after) : NULL;
     criteria.thresholds = for_all ? for_all : criteria.thresholds;
-    GPtrArray *rows = before ? verdict_compare(before, after, &criteria) : movements_new();
+    GPtrArray *rows = before ? compare_results(before, after, &criteria) : change_list_new();
     const SeriesFilter *filter = comparing->filter;
     for (guint i = rows->len; i-- > 0;) {
-        const Movement *row = rows->pdata[i];
+        const Change *row = rows->pdata[i];
         if ((filter->pass && !g_str_equal(filter->pass, row->pass)) ||
             (filter->metric && !g_str_equal(filter->metric, row->metric)))
             g_ptr_array_remove_index(rows, i);
@@ -62,9 +63,9 @@ static GPtrArray *compare_case(const Comparing *comparing, const CaseResult *bef
 }
 
 /* Spares most rows the sort: they move less than the last one that is sure of its place. */
-static bool is_out_of_reach(const Movement *row, const Movement *last)
+static bool is_out_of_reach(const Change *row, const Change *last)
 {
-    return last && fabs(movement_share(row)) <= fabs(movement_share(last)) &&
+    return last && fabs(change_share(row)) <= fabs(change_share(last)) &&
            g_str_equal(row->metric, last->metric);
 }
 
@@ -74,9 +75,9 @@ static void add_series(const char *machine G_GNUC_UNUSED, const CaseResult *befo
     Comparing *comparing = data;
     GPtrArray *kept = comparing->worst->series;
     g_autoptr(GPtrArray) rows = compare_case(comparing, before, after);
-    FOR_EACH (const Movement, row, rows)
+    FOR_EACH (const Change, row, rows)
         if (!is_out_of_reach(row, comparing->last))
-            g_ptr_array_add(kept, movement_copy(row));
+            g_ptr_array_add(kept, change_copy(row));
     if (comparing->reach > 0 && kept->len / 2 > comparing->reach) {
         finding_sort_series(comparing->worst);
         cut_to(kept, comparing->reach);
@@ -84,18 +85,18 @@ static void add_series(const char *machine G_GNUC_UNUSED, const CaseResult *befo
     }
 }
 
-json_t *answer_comparison(const Desk *desk, const char *base, const char *head,
+json_t *answer_comparison(const Project *project, const char *base, const char *head,
                           const SeriesFilter *filter, Page page, GError **error)
 {
     g_autoptr(Finding) all = finding_new(FINDING_NONE, base, head);
-    Comparing comparing = {desk->config, filter, reach_of(page), .worst = all};
-    store_visit_pairs(desk->store, base, head, filter, add_series, &comparing);
-    if (!store_check(desk->store, error))
+    Comparing comparing = {project->config, filter, reach_of(page), .worst = all};
+    store_visit_pairs(project->store, base, head, filter, add_series, &comparing);
+    if (!store_check(project->store, error))
         return NULL;
     finding_sort_series(all);
     cut_to(all->series, comparing.reach);
     json_t *rows = json_array();
     for (guint i = page.offset; i < all->series->len; i++)
-        json_array_append_new(rows, movement_to_json(all->series->pdata[i]));
+        json_array_append_new(rows, change_to_json(all->series->pdata[i]));
     return rows;
 }

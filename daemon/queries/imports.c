@@ -19,22 +19,22 @@ static bool check_document(const ResultDocument *document, GError **error)
     return true;
 }
 
-int order_import(const Desk *desk, const GPtrArray *documents, GError **error)
+int order_import(const Project *project, const GPtrArray *documents, GError **error)
 {
     FOR_EACH (const ResultDocument, document, documents)
         if (!check_document(document, error))
             return -1;
-    g_auto(Intake) intake = intake_new(desk->config, desk->store);
+    g_auto(Intake) intake = intake_new(project->config, project->store);
     g_autoptr(GPtrArray) revisions = intake_look_up_revisions(&intake, documents);
-    store_begin(desk->store);
+    store_begin(project->store);
     FOR_EACH (const Revision, revision, revisions)
-        store_describe_revision(desk->store, revision);
+        store_describe_revision(project->store, revision);
     FOR_EACH (const ResultDocument, document, documents)
         intake_add(&intake, document);
     intake_order_runs(&intake);
     intake_judge_failures(&intake);
     intake_judge_costs(&intake);
     if (intake.has_news)
-        announce_findings(desk->config, desk->store);
-    return store_commit(desk->store, error) ? (int)g_hash_table_size(intake.documents) : -1;
+        announce_findings(project->config, project->store);
+    return store_commit(project->store, error) ? (int)g_hash_table_size(intake.documents) : -1;
 }

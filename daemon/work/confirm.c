@@ -14,15 +14,15 @@ Criteria confirm_criteria(const Work *work, const Case *item, Rigour rigour)
     return (Criteria){item->config->thresholds, work->series_count, REPEATS_FOR_ALARM};
 }
 
-GPtrArray *confirm_movements(Work *work, const char *good, const char *bad, const Case *item,
-                             Rigour rigour)
+GPtrArray *confirm_changes(Work *work, const char *good, const char *bad, const Case *item,
+                           Rigour rigour)
 {
     const CaseResult *before = work_repeats(work, good, item);
     const CaseResult *after = work_repeats(work, bad, item);
-    if (!before || !after || !case_result_is_sound(before) || !case_result_is_sound(after))
-        return movements_new();
+    if (!before || !after || !case_result_passes(before) || !case_result_passes(after))
+        return change_list_new();
     Criteria criteria = confirm_criteria(work, item, rigour);
-    return verdict_compare(before, after, &criteria);
+    return compare_results(before, after, &criteria);
 }
 
 static guint repeats_of(Work *work, const char *hash, const Case *item)
@@ -34,7 +34,7 @@ static guint repeats_of(Work *work, const char *hash, const Case *item)
 static bool is_steady(Work *work, const Case *item)
 {
     Criteria criteria = confirm_criteria(work, item, RIGOUR_GUIDE);
-    return verdict_is_steady(&criteria, item->counters);
+    return criteria_is_steady(&criteria, item->counters);
 }
 
 /* Times drift with the machine, so they are taken in turn, in the order AB BA AB. */
@@ -79,7 +79,7 @@ static bool take_round(Work *work, const char *good, const char *bad, const GPtr
 static bool has_failed(Work *work, const char *hash, Case *item)
 {
     const CaseResult *result = work_repeats(work, hash, item);
-    if (!result || case_result_is_sound(result))
+    if (!result || case_result_passes(result))
         return false;
     g_autofree char *cause =
         g_strconcat(result->status == CASE_UNMEASURED ? "" : "it ran before, but in a repeat ",
@@ -93,8 +93,8 @@ static bool needs_more(Work *work, const char *good, const char *bad, Case *item
     if (has_failed(work, good, item) || has_failed(work, bad, item))
         return false;
     guint repeats = MIN(repeats_of(work, good, item), repeats_of(work, bad, item));
-    g_autoptr(GPtrArray) movements = confirm_movements(work, good, bad, item, rigour);
-    return repeats < FIRST_ROUND || (verdict_any(movements, VERDICT_UNDECIDED) &&
+    g_autoptr(GPtrArray) changes = confirm_changes(work, good, bad, item, rigour);
+    return repeats < FIRST_ROUND || (changes_any(changes, DIRECTION_UNDECIDED) &&
                                      repeats < (guint)item->config->max_repeats);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/work/work.h"
-#include "reports/judge/verdict.h"
+#include "reports/judge/compare.h"
 
 typedef enum {
     RIGOUR_GUIDE, /* enough to choose a half in bisection */
@@ -14,7 +14,7 @@ Criteria confirm_criteria(const Work *work, const Case *item, Rigour rigour);
 bool confirm_settle(Work *work, const char *good, const char *bad, const GPtrArray *cases,
                     Rigour rigour, GError **error);
 /* What the repeats say; nothing when a case lacks them, or has failed in them. */
-GPtrArray *confirm_movements(Work *work, const char *good, const char *bad, const Case *item,
-                             Rigour rigour);
+GPtrArray *confirm_changes(Work *work, const char *good, const char *bad, const Case *item,
+                           Rigour rigour);
 /* Builds again what an earlier job built, so that a changed toolchain is not taken for a commit. */
 bool confirm_builds(Work *work, const char *good, const char *bad, GError **error);

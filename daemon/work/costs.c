@@ -17,7 +17,7 @@ static bool visit(Work *work, const char *hash, const GPtrArray *cases, GError *
 static bool is_usable(Work *work, const char *hash, const Case *item)
 {
     const CaseResult *repeats = work_repeats(work, hash, item);
-    return !work_build_failure(work, hash) && (!repeats || case_result_is_sound(repeats));
+    return !work_build_failure(work, hash) && (!repeats || case_result_passes(repeats));
 }
 
 /* Sets `*differ` to false when the artifacts are identical: those cannot regress. */
@@ -29,9 +29,9 @@ static bool compare_artifacts(Work *work, Range range, bool *differ, GError **er
     return after;
 }
 
-static bool has_moved(const GPtrArray *movements)
+static bool has_moved(const GPtrArray *changes)
 {
-    return verdict_any(movements, VERDICT_SLOWER) || verdict_any(movements, VERDICT_FASTER);
+    return changes_any(changes, DIRECTION_SLOWER) || changes_any(changes, DIRECTION_FASTER);
 }
 
 static bool conclude(const Question *question G_GNUC_UNUSED, Work *work, Range range,
@@ -41,9 +41,9 @@ static bool conclude(const Question *question G_GNUC_UNUSED, Work *work, Range r
         return false;
     bool any_moved = false;
     FOR_EACH (const Case, item, cases) {
-        g_autoptr(GPtrArray) movements =
-            confirm_movements(work, range.good, range.bad, item, RIGOUR_ALARM);
-        any_moved |= has_moved(movements);
+        g_autoptr(GPtrArray) changes =
+            confirm_changes(work, range.good, range.bad, item, RIGOUR_ALARM);
+        any_moved |= has_moved(changes);
     }
     bool differ = true;
     if (any_moved && !(confirm_builds(work, range.good, range.bad, error) &&
@@ -53,10 +53,10 @@ static bool conclude(const Question *question G_GNUC_UNUSED, Work *work, Range r
 
     g_autoptr(GPtrArray) findings = g_ptr_array_new();
     FOR_EACH (const Case, item, cases) {
-        g_autoptr(GPtrArray) movements =
-            confirm_movements(work, range.good, range.bad, item, RIGOUR_ALARM);
+        g_autoptr(GPtrArray) changes =
+            confirm_changes(work, range.good, range.bad, item, RIGOUR_ALARM);
         if (differ)
-            verdict_conclude(movements, range.good, range.bad, findings);
+            changes_conclude(changes, range.good, range.bad, findings);
     }
     bool goes_on = true;
     FOR_EACH (Finding, finding, findings) {
@@ -70,13 +70,13 @@ static bool conclude(const Question *question G_GNUC_UNUSED, Work *work, Range r
 }
 
 /* An improvement is worth the builds of a bisection only when it may be a fix. */
-static bool may_be_a_fix(const GPtrArray *debtors, const GPtrArray *movements)
+static bool may_be_a_fix(const GPtrArray *debtors, const GPtrArray *changes)
 {
-    FOR_EACH (const Movement, row, movements) {
-        if (row->verdict != VERDICT_FASTER)
+    FOR_EACH (const Change, row, changes) {
+        if (row->direction != DIRECTION_FASTER)
             continue;
         FOR_EACH (const Finding, finding, debtors) {
-            const Movement *debt = finding_row(finding, row, row->pass);
+            const Change *debt = finding_row(finding, row, row->pass);
             if (debt && debt->leads && finding->state <= FINDING_ACCEPTED)
                 return true;
         }
@@ -96,12 +96,12 @@ static bool narrow(const Question *question, Work *work, Range range, const GPtr
         return false;
     g_autoptr(GPtrArray) harmless = g_ptr_array_new();
     FOR_EACH (Case, item, cases) {
-        g_autoptr(GPtrArray) movements =
-            confirm_movements(work, range.good, range.bad, item, RIGOUR_GUIDE);
-        if (verdict_any(movements, VERDICT_SLOWER) || may_be_a_fix(question->data, movements) ||
-            may_be_a_fix(work->found, movements))
+        g_autoptr(GPtrArray) changes =
+            confirm_changes(work, range.good, range.bad, item, RIGOUR_GUIDE);
+        if (changes_any(changes, DIRECTION_SLOWER) || may_be_a_fix(question->data, changes) ||
+            may_be_a_fix(work->found, changes))
             g_ptr_array_add(open, item);
-        else if (verdict_is_suspect(movements) || verdict_any(movements, VERDICT_UNDECIDED))
+        else if (changes_is_suspect(changes) || changes_any(changes, DIRECTION_UNDECIDED))
             g_ptr_array_add(harmless, item);
     }
     return harmless->len == 0 || conclude(question, work, range, harmless, error);
@@ -109,13 +109,12 @@ static bool narrow(const Question *question, Work *work, Range range, const GPtr
 
 static char *suspect_pass(Work *work, Range range, const Case *item)
 {
-    g_autoptr(GPtrArray) movements =
-        confirm_movements(work, range.good, range.bad, item, RIGOUR_GUIDE);
-    Verdict wanted = verdict_any(movements, VERDICT_SLOWER) ? VERDICT_SLOWER : VERDICT_FASTER;
-    const Movement *largest = NULL;
-    FOR_EACH (const Movement, row, movements)
-        if (*row->pass && row->verdict == wanted &&
-            (!largest || ABS(movement_share(row)) > ABS(movement_share(largest))))
+    g_autoptr(GPtrArray) changes = confirm_changes(work, range.good, range.bad, item, RIGOUR_GUIDE);
+    Direction wanted = changes_any(changes, DIRECTION_SLOWER) ? DIRECTION_SLOWER : DIRECTION_FASTER;
+    const Change *largest = NULL;
+    FOR_EACH (const Change, row, changes)
+        if (*row->pass && row->direction == wanted &&
+            (!largest || ABS(change_share(row)) > ABS(change_share(largest))))
             largest = row;
     return largest ? g_strdup(largest->pass) : NULL;
 }
@@ -148,9 +147,9 @@ bool costs_judge(Work *work, Span span, const GPtrArray *cases, GError **error)
         Criteria criteria = confirm_criteria(work, item, RIGOUR_GUIDE);
         const CaseResult *before = work_result(work, span.hashes[0], item);
         const CaseResult *after = work_result(work, span.hashes[span.length], item);
-        g_autoptr(GPtrArray) movements = verdict_compare(before, after, &criteria);
+        g_autoptr(GPtrArray) changes = compare_results(before, after, &criteria);
         item->has_same_output = share_a_run(before, after);
-        if (verdict_is_suspect(movements) && pipeline_mentions(&item->config->pipeline, "{build}"))
+        if (changes_is_suspect(changes) && pipeline_mentions(&item->config->pipeline, "{build}"))
             g_ptr_array_add(suspects, item);
     }
     bool is_done = suspects->len == 0 || search_suspects(work, span, suspects, error);

@@ -44,7 +44,7 @@ static int find_baseline(const Drift *drift, const Case *item)
 }
 
 /* The rows of the metric that drifted most, less what has a finding; none under `thresholds`. */
-static GPtrArray *unexplained(const Drift *drift, int baseline, const GPtrArray *movements,
+static GPtrArray *unexplained(const Drift *drift, int baseline, const GPtrArray *changes,
                               double thresholds)
 {
     g_autoptr(GPtrArray) between = g_ptr_array_new();
@@ -53,7 +53,7 @@ static GPtrArray *unexplained(const Drift *drift, int baseline, const GPtrArray 
         if (position > baseline && position <= drift->head)
             g_ptr_array_add(between, finding);
     }
-    return ledger_unexplained(between, movements, thresholds);
+    return ledger_unexplained(between, changes, thresholds);
 }
 
 static int largest_first(gconstpointer left, gconstpointer right)
@@ -67,10 +67,10 @@ static int largest_first(gconstpointer left, gconstpointer right)
 static void add_contributors(const Drift *drift, Finding *finding)
 {
     Work *work = drift->work;
-    const Movement *lead = finding_lead(finding);
+    const Change *lead = finding_lead(finding);
     const Case *item = NULL;
     FOR_EACH (const Case, candidate, work->cases)
-        if (movement_is_of(lead, candidate->pipeline, candidate->model))
+        if (change_is_of(lead, candidate->pipeline, candidate->model))
             item = candidate;
     g_autoptr(CaseResult) before = NULL;
     int from = line_position(drift->line, finding->good);
@@ -85,13 +85,13 @@ static void add_contributors(const Drift *drift, Finding *finding)
         part.head = to;
         Criteria criteria = confirm_criteria(work, item, RIGOUR_GUIDE);
         g_autoptr(GPtrArray) step =
-            before ? verdict_compare(before, after, &criteria) : movements_new();
+            before ? compare_results(before, after, &criteria) : change_list_new();
         g_autoptr(GPtrArray) rows = unexplained(&part, from, step, 0);
         g_autoptr(Revision) revision = to == from + 1 ? store_revision(work->store, hash) : NULL;
-        if (rows->len > 0 && g_str_equal(((Movement *)rows->pdata[0])->metric, lead->metric))
+        if (rows->len > 0 && g_str_equal(((Change *)rows->pdata[0])->metric, lead->metric))
             finding_add_contributor(finding, line_hash(drift->line, from), hash,
                                     revision ? revision->subject : NULL,
-                                    movement_share(rows->pdata[0]));
+                                    change_share(rows->pdata[0]));
         case_result_free(before);
         before = g_steal_pointer(&after);
         from = to;
@@ -110,11 +110,10 @@ static GPtrArray *confirm_drift(const Drift *drift, int baseline, const GPtrArra
     const char *head = line_hash(drift->line, drift->head);
     const Build *build = work_build(work, good, error);
     if (build && build->failure)
-        return movements_new();
+        return change_list_new();
     if (!build || !confirm_settle(work, good, head, only, RIGOUR_ALARM, error))
         return NULL;
-    g_autoptr(GPtrArray) repeats =
-        confirm_movements(work, good, head, only->pdata[0], RIGOUR_ALARM);
+    g_autoptr(GPtrArray) repeats = confirm_changes(work, good, head, only->pdata[0], RIGOUR_ALARM);
     return unexplained(drift, baseline, repeats, DRIFT_THRESHOLDS);
 }
 
@@ -123,9 +122,9 @@ static double thresholds_to_suspect(const Drift *drift, const Case *item)
 {
     const Finding *open = find_drift(drift, item, true);
     if (open)
-        FOR_EACH (const Movement, row, open->series)
-            if (row->leads && movement_is_of(row, item->pipeline, item->model))
-                return movement_delta(row) / row->threshold + 1;
+        FOR_EACH (const Change, row, open->series)
+            if (row->leads && change_is_of(row, item->pipeline, item->model))
+                return change_delta(row) / row->threshold + 1;
     return DRIFT_THRESHOLDS;
 }
 
@@ -148,7 +147,7 @@ static bool judge_case(const Drift *drift, Case *item, Finding **finding, bool *
         return true;
     Criteria criteria = confirm_criteria(work, item, RIGOUR_ALARM);
     g_autoptr(GPtrArray) looks =
-        verdict_compare(work_result(work, good, item), work_result(work, head, item), &criteria);
+        compare_results(work_result(work, good, item), work_result(work, head, item), &criteria);
     g_autoptr(GPtrArray) remaining = unexplained(drift, baseline, looks, DRIFT_THRESHOLDS / 2.0);
     g_autoptr(GPtrArray) suspected =
         unexplained(drift, baseline, looks, thresholds_to_suspect(drift, item));
@@ -176,9 +175,9 @@ static bool judge_case(const Drift *drift, Case *item, Finding **finding, bool *
 
 static bool has_judged_its_lead(const Drift *drift, const Finding *open)
 {
-    const Movement *lead = finding_lead(open);
+    const Change *lead = finding_lead(open);
     FOR_EACH (const Case, item, drift->work->cases)
-        if (movement_is_of(lead, item->pipeline, item->model))
+        if (change_is_of(lead, item->pipeline, item->model))
             return !item->is_troubled &&
                    span_is_sound(drift->work, line_hash(drift->line, drift->head), item);
     return false;

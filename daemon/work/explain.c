@@ -6,12 +6,12 @@
 #include "schema/each.h"
 #include "schema/metric.h"
 
-static void add_name(Finding *finding, Movement row, const char *pass)
+static void add_name(Finding *finding, Change row, const char *pass)
 {
     row.pass = (char *)pass;
     row.leads = true;
     row.threshold = NAMES_ONLY;
-    g_ptr_array_add(finding->series, movement_copy(&row));
+    g_ptr_array_add(finding->series, change_copy(&row));
 }
 
 /* For a compiler that marks its passes but does not show their results. */
@@ -25,7 +25,7 @@ static const char *first_pass_missing(const CaseResult *from, const CaseResult *
 }
 
 static void name_by_output(Work *work, Range range, const Case *item, Finding *finding,
-                           const Movement *total)
+                           const Change *total)
 {
     work_say(work, "Tracing %s on %s pass by pass", item->pipeline, item->model);
     /* A compiler that cannot be traced must not cost the finding. */
@@ -48,20 +48,20 @@ static void name_by_time(Work *work, Range range, const Case *item, Finding *fin
     g_hash_table_insert(times, CPU_TIME, (gpointer)&metric_find(CPU_TIME)->threshold);
     Criteria criteria = confirm_criteria(work, item, RIGOUR_GUIDE);
     criteria.thresholds = times;
-    g_autoptr(GPtrArray) movements = verdict_compare(
-        work_repeats(work, range.good, item), work_repeats(work, range.bad, item), &criteria);
-    const Movement *largest = NULL;
-    FOR_EACH (const Movement, row, movements)
+    g_autoptr(GPtrArray) changes = compare_results(work_repeats(work, range.good, item),
+                                                   work_repeats(work, range.bad, item), &criteria);
+    const Change *largest = NULL;
+    FOR_EACH (const Change, row, changes)
         if (*row->pass && g_str_equal(row->metric, CPU_TIME) &&
-            (!largest || movement_delta(row) > movement_delta(largest)))
+            (!largest || change_delta(row) > change_delta(largest)))
             largest = row;
-    if (largest && largest->verdict == VERDICT_SLOWER)
+    if (largest && largest->direction == DIRECTION_SLOWER)
         add_name(finding, *largest, largest->pass);
 }
 
-static const Movement *worst_run(const Finding *finding)
+static const Change *worst_run(const Finding *finding)
 {
-    FOR_EACH (const Movement, row, finding->series)
+    FOR_EACH (const Change, row, finding->series)
         if (g_str_has_prefix(row->metric, RUN_PREFIX))
             return row;
     return NULL;
@@ -71,13 +71,13 @@ bool explain_slowdown(Work *work, Range range, const GPtrArray *cases, Finding *
                       GError **error)
 {
     finding_sort_series(finding);
-    const Movement *lead = finding_lead(finding);
-    const Movement *run = worst_run(finding);
+    const Change *lead = finding_lead(finding);
+    const Change *run = worst_run(finding);
     FOR_EACH (const Case, item, cases) {
-        if (run && movement_is_of(run, item->pipeline, item->model))
+        if (run && change_is_of(run, item->pipeline, item->model))
             name_by_output(work, range, item, finding, run);
         if (!*lead->pass && g_str_equal(lead->metric, INSTRUCTIONS) &&
-            movement_is_of(lead, item->pipeline, item->model) &&
+            change_is_of(lead, item->pipeline, item->model) &&
             pipeline_attributes_by(&item->config->pipeline, "reported"))
             name_by_time(work, range, item, finding);
     }

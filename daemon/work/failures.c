@@ -17,7 +17,7 @@ typedef struct {
 bool failure_is_shown(Work *work, const char *hash, const Case *item)
 {
     const CaseResult *result = work_result(work, hash, item);
-    return result && result->status != CASE_UNMEASURED && !case_result_is_sound(result);
+    return result && result->status != CASE_UNMEASURED && !case_result_passes(result);
 }
 
 static void add_failure(Work *work, Range range, const CaseResult *result, bool is_certain)
@@ -74,10 +74,10 @@ static bool conclude_cases(const Question *question G_GNUC_UNUSED, Work *work, R
     FOR_EACH (Case, item, cases) {
         const CaseResult *before = work_repeats(work, range.good, item);
         const CaseResult *after = work_repeats(work, range.bad, item);
-        if (case_result_is_sound(before)) {
+        if (case_result_passes(before)) {
             /* One that fails only now and then may have misled the bisection. */
             add_failure(work, range, work_result(work, range.bad, item),
-                        !case_result_is_sound(after));
+                        !case_result_passes(after));
             continue;
         }
         g_autofree char *cause = g_strconcat(

@@ -11,7 +11,7 @@
 
 bool record_concerns_job(const Work *work, const Finding *finding)
 {
-    FOR_EACH (const Movement, row, finding->series)
+    FOR_EACH (const Change, row, finding->series)
         if (!*work->job->pipelines ||
             g_strv_contains((const char *const *)work->job->pipelines, row->pipeline))
             return true;
@@ -25,7 +25,7 @@ static bool has_same_range(const Finding *a, const Finding *b)
 
 static bool shares_a_case(const Finding *a, const Finding *b)
 {
-    FOR_EACH (const Movement, row, a->series)
+    FOR_EACH (const Change, row, a->series)
         if (finding_has_case(b, row->pipeline, row->model))
             return true;
     return a->series->len == 0;
@@ -119,7 +119,7 @@ bool record_findings(Work *work, const Line *line, GError **error)
 
 static bool has_a_case_in(const Finding *finding, GHashTable *cases)
 {
-    FOR_EACH (const Movement, row, finding->series) {
+    FOR_EACH (const Change, row, finding->series) {
         g_autofree char *key = g_strjoin("\n", row->pipeline, row->model, NULL);
         if (g_hash_table_contains(cases, key))
             return true;

@@ -32,7 +32,7 @@ bool span_look_at_head(Work *work, const char *hash, GError **error)
 bool span_is_sound(Work *work, const char *hash, const Case *item)
 {
     const CaseResult *result = work_result(work, hash, item);
-    return result && case_result_is_sound(result);
+    return result && case_result_passes(result);
 }
 
 bool span_judge(Work *work, Span span, const GPtrArray *cases, GPtrArray *always_failing,

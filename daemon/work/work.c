@@ -2,9 +2,9 @@
 
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
-#include "daemon/engine/queue.h"
 #include "daemon/executors/executor.h"
 #include "daemon/executors/slurm/spread.h"
+#include "daemon/queue/queue.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -225,7 +225,7 @@ static bool try_again(Work *work, const char *hash, Case *item, CaseResult **res
         return false;
     g_autoptr(CaseResult) first = *result;
     *result = g_ptr_array_steal_index(results, 0);
-    if (case_result_is_sound(*result) && first->message) {
+    if (case_result_passes(*result) && first->message) {
         g_autofree char *remark = g_strconcat("on a first try, ", first->message, NULL);
         case_result_set_status(*result, CASE_OK, remark, NULL);
         work_say(work, "%s on %s failed once, and then ran", item->pipeline, item->model);
@@ -246,7 +246,7 @@ static void keep_look(Work *work, const char *hash, Case *item, CaseResult *resu
     if (!*run)
         *run = store_add_run(work->store, hash, work->machine, NULL);
     store_add_result(work->store, *run, result, item->toolchain);
-    work->has_advanced |= case_result_is_sound(result);
+    work->has_advanced |= case_result_passes(result);
 }
 
 static bool look_at_batch(Work *work, const char *hash, const GPtrArray *batch, gint64 *run,
@@ -257,7 +257,7 @@ static bool look_at_batch(Work *work, const char *hash, const GPtrArray *batch, 
         return false;
     for (guint i = 0; i < batch->len; i++) {
         CaseResult **result = (CaseResult **)&results->pdata[i];
-        if (!case_result_is_sound(*result) && (*result)->status != CASE_UNMEASURED &&
+        if (!case_result_passes(*result) && (*result)->status != CASE_UNMEASURED &&
             !try_again(work, hash, batch->pdata[i], result, error))
             return false;
     }
@@ -271,7 +271,7 @@ CaseResult *work_stored_look(Work *work, const char *hash, const Case *item)
 {
     g_autoptr(CaseResult) result =
         store_result(work->store, hash, work->machine, item->id, item->counters, item->toolchain);
-    return result && case_result_is_sound(result) ? g_steal_pointer(&result) : NULL;
+    return result && case_result_passes(result) ? g_steal_pointer(&result) : NULL;
 }
 
 /* The same artifacts would give the same figures, so their sound looks are copied. Removes those
@@ -358,7 +358,7 @@ static GPtrArray *furthest_behind(Work *work, const char *hash, const GPtrArray 
     FOR_EACH (Case, item, cases) {
         const CaseResult *result = work_repeats(work, hash, item);
         guint count = result ? case_result_repeats(result, WALL_TIME) : 0;
-        if (count > *fewest || (result && !case_result_is_sound(result)))
+        if (count > *fewest || (result && !case_result_passes(result)))
             continue;
         if (count < *fewest)
             g_ptr_array_set_size(behind, 0);

@@ -131,7 +131,7 @@ void growth_fold(CaseResult *family, const Member *members, guint count, bool is
         const CaseResult *member = members[i].result;
         /* The smallest member that fails speaks for the family. */
         if (all_ran && (member->status != CASE_OK ||
-                        (!case_result_is_sound(member) && !case_result_failed_check(family)))) {
+                        (!case_result_passes(member) && !case_result_failed_check(family)))) {
             g_autofree char *message = naming_member(member, member->message);
             case_result_set_status(family, member->status, message, member->failed_pass);
             all_ran = member->status == CASE_OK;

@@ -16,14 +16,14 @@
 
 typedef struct {
     const Finding *finding;
-    const Movement *row;
+    const Change *row;
     double owed;
     double rank; /* for the payment at hand; lowest first */
 } Debt;
 
-static double loss_of(const Movement *row)
+static double loss_of(const Change *row)
 {
-    return metric_loss(row->metric, movement_delta(row));
+    return metric_loss(row->metric, change_delta(row));
 }
 
 static bool is_paid(const Debt *debt)
@@ -34,7 +34,7 @@ static bool is_paid(const Debt *debt)
 static void open_debts(GPtrArray *debts, const Finding *finding)
 {
     guint earlier = debts->len;
-    FOR_EACH (const Movement, row, finding->series) {
+    FOR_EACH (const Change, row, finding->series) {
         double owed = loss_of(row);
         if (row->threshold == NAMES_ONLY)
             continue;
@@ -58,12 +58,12 @@ static bool reverts(const Finding *improvement, const Finding *cause)
 }
 
 /* A gain goes to the commit that it says it reverts, and otherwise to the debt nearest in size. */
-static void pay(GPtrArray *debts, const Finding *improvement, const Movement *gain, double *left)
+static void pay(GPtrArray *debts, const Finding *improvement, const Change *gain, double *left)
 {
     g_autoptr(GPtrArray) claims = g_ptr_array_new();
     double available = MIN(-loss_of(gain), *left);
     FOR_EACH (Debt, debt, debts) {
-        if (!movement_is_of(gain, debt->row->pipeline, debt->row->model) ||
+        if (!change_is_of(gain, debt->row->pipeline, debt->row->model) ||
             !g_str_equal(gain->pass, debt->row->pass) ||
             !g_str_equal(gain->metric, debt->row->metric))
             continue;
@@ -82,14 +82,14 @@ static void pay(GPtrArray *debts, const Finding *improvement, const Movement *ga
 /* Passes are paid first, and never more than the total gained: the rest only moved. */
 static void pay_with(GPtrArray *debts, const Finding *improvement)
 {
-    FOR_EACH (const Movement, total, improvement->series) {
+    FOR_EACH (const Change, total, improvement->series) {
         if (*total->pass)
             continue;
         double left = -loss_of(total) + (isnan(total->margin) ? 0 : total->margin);
         if (g_str_equal(total->metric, GROWTH)) /* exponents do not add up */
             left = INFINITY;
-        FOR_EACH (const Movement, row, improvement->series)
-            if (*row->pass && movement_is_of(row, total->pipeline, total->model) &&
+        FOR_EACH (const Change, row, improvement->series)
+            if (*row->pass && change_is_of(row, total->pipeline, total->model) &&
                 g_str_equal(row->metric, total->metric))
                 pay(debts, improvement, row, &left);
         pay(debts, improvement, total, &left);
@@ -123,22 +123,22 @@ GHashTable *ledger_settle(const GPtrArray *findings)
     return fixes;
 }
 
-/* A copy of `movement` whose level before includes what `findings` explain. */
-static Movement *discounted(const GPtrArray *findings, const Movement *movement)
+/* A copy of `change` whose level before includes what `findings` explain. */
+static Change *discounted(const GPtrArray *findings, const Change *change)
 {
-    Movement *row = movement_copy(movement);
+    Change *row = change_copy(change);
     double error = row->margin / MIN(row->before, row->after);
     FOR_EACH (const Finding, finding, findings) {
         if (finding->kind != FINDING_SLOWDOWN && finding->kind != FINDING_IMPROVEMENT &&
             finding->kind != FINDING_MOVED)
             continue;
         /* By ratio, since a new toolchain or machine changes the scale in between. */
-        const Movement *total = finding_row(finding, row, TOTAL);
+        const Change *total = finding_row(finding, row, TOTAL);
         if (!total || total->before <= 0)
             continue;
-        const Movement *step = finding_row(finding, row, row->pass);
+        const Change *step = finding_row(finding, row, row->pass);
         if (step)
-            row->before += movement_delta(step) / total->before * row->total;
+            row->before += change_delta(step) / total->before * row->total;
         row->total *= total->after / total->before;
         /* Each step is known only so well, and its error scales all that follows. */
         if (!*row->pass)
@@ -146,47 +146,45 @@ static Movement *discounted(const GPtrArray *findings, const Movement *movement)
     }
     if (!*row->pass)
         row->margin = error * MAX(row->before, row->after);
-    row->threshold *= MAX(row->total / movement->total, 1);
+    row->threshold *= MAX(row->total / change->total, 1);
     return row;
 }
 
 static int largest_first(gconstpointer left, gconstpointer right)
 {
-    double a = movement_delta(*(Movement *const *)left);
-    double b = movement_delta(*(Movement *const *)right);
+    double a = change_delta(*(Change *const *)left);
+    double b = change_delta(*(Change *const *)right);
     return (a < b) - (a > b);
 }
 
-static void add_largest_passes(GPtrArray *rows, const GPtrArray *findings,
-                               const GPtrArray *movements)
+static void add_largest_passes(GPtrArray *rows, const GPtrArray *findings, const GPtrArray *changes)
 {
-    const Movement *total = rows->pdata[0];
-    g_autoptr(GPtrArray) passes = movements_new();
-    FOR_EACH (const Movement, row, movements)
+    const Change *total = rows->pdata[0];
+    g_autoptr(GPtrArray) passes = change_list_new();
+    FOR_EACH (const Change, row, changes)
         if (*row->pass && g_str_equal(row->metric, total->metric))
             g_ptr_array_add(passes, discounted(findings, row));
     g_ptr_array_sort(passes, largest_first);
-    FOR_EACH (const Movement, row, passes)
-        if (rows->len <= LISTED_PASSES &&
-            movement_delta(row) >= LISTED_PART * movement_delta(total))
-            g_ptr_array_add(rows, movement_copy(row));
+    FOR_EACH (const Change, row, passes)
+        if (rows->len <= LISTED_PASSES && change_delta(row) >= LISTED_PART * change_delta(total))
+            g_ptr_array_add(rows, change_copy(row));
 }
 
-GPtrArray *ledger_unexplained(const GPtrArray *findings, const GPtrArray *movements,
+GPtrArray *ledger_unexplained(const GPtrArray *findings, const GPtrArray *changes,
                               double thresholds)
 {
-    GPtrArray *rows = movements_new();
-    FOR_EACH (const Movement, movement, movements) {
-        if (*movement->pass)
+    GPtrArray *rows = change_list_new();
+    FOR_EACH (const Change, change, changes) {
+        if (*change->pass)
             continue;
-        Movement *total = discounted(findings, movement);
+        Change *total = discounted(findings, change);
         total->leads = true;
         g_ptr_array_add(rows, total);
         /* Where repeats give an interval, most of the change has to lie beyond it. */
-        double delta = movement_delta(total);
+        double delta = change_delta(total);
         if (delta > thresholds * total->threshold &&
             !(thresholds > 0 && total->margin > delta / 2)) {
-            add_largest_passes(rows, findings, movements);
+            add_largest_passes(rows, findings, changes);
             break;
         }
         g_ptr_array_set_size(rows, 0);

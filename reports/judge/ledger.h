@@ -7,7 +7,7 @@
 /* Maps each slowdown or drift that was paid off to the improvement that did it. */
 GHashTable *ledger_settle(const GPtrArray *findings);
 
-/* Takes what `findings` explain out of one case's `movements`. Yields the total and the largest
+/* Takes what `findings` explain out of one case's `changes`. Yields the total and the largest
  * passes of the first metric in which `thresholds` or more are left, or nothing. */
-GPtrArray *ledger_unexplained(const GPtrArray *findings, const GPtrArray *movements,
+GPtrArray *ledger_unexplained(const GPtrArray *findings, const GPtrArray *changes,
                               double thresholds);

@@ -1,5 +1,6 @@
 #include "reports/render/report.h"
 
+#include "reports/render/json.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -42,7 +43,7 @@ static char *commits_of(const Finding *finding)
     return g_strdup_printf(SHORT_HASH ".." SHORT_HASH, finding->good, finding->bad);
 }
 
-static char *pass_name(const Movement *row)
+static char *pass_name(const Change *row)
 {
     if (row->threshold == NAMES_ONLY)
         return g_strdup_printf("%s (traced)", row->pass);
@@ -53,12 +54,12 @@ static char *pass_name(const Movement *row)
 
 char *words_effect(const Finding *finding)
 {
-    const Movement *lead = finding_judged_lead(finding);
+    const Change *lead = finding_judged_lead(finding);
     if (!lead)
         return g_strdup("the revision does not build");
     GString *text = g_string_new(NULL);
     g_autofree char *pass = pass_name(lead);
-    g_autofree char *change = text_change(movement_change(lead));
+    g_autofree char *change = text_change(change_fraction(lead));
     if (g_str_equal(lead->metric, GROWTH))
         g_string_printf(text, "%s went from n^%.2f to n^%.2f in ", *lead->pass ? pass : "total",
                         lead->before, lead->after);
@@ -102,7 +103,7 @@ char *words_reproduce(const Finding *finding)
     return g_strdup_printf("passwatch repro %" G_GINT64_FORMAT, finding->id);
 }
 
-GStrv words_series(const Movement *row)
+GStrv words_series(const Change *row)
 {
     bool has_figures = *row->metric && row->threshold != NAMES_ONLY;
     double spread = row->margin / row->before;
@@ -114,9 +115,9 @@ GStrv words_series(const Movement *row)
         g_strdup(has_figures ? row->metric : ""),
         has_figures ? text_figure(row->before, row->metric) : g_strdup(""),
         has_figures ? text_figure(row->after, row->metric) : g_strdup(""),
-        has_figures ? text_change(movement_change(row)) : g_strdup(""),
+        has_figures ? text_change(change_fraction(row)) : g_strdup(""),
         g_strdup(margin + 1),
-        has_figures && *row->pass && !isnan(row->total) ? text_change(movement_share(row))
+        has_figures && *row->pass && !isnan(row->total) ? text_change(change_share(row))
                                                         : g_strdup(""),
         NULL,
     };

@@ -29,4 +29,4 @@ char *words_reproduce(const Finding *finding);
 
 /* One series as the cells of a table. */
 #define SERIES_HEADINGS "pipeline|model|pass|metric|>before|>after|>change|>±|>of total"
-GStrv words_series(const Movement *row);
+GStrv words_series(const Change *row);

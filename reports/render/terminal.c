@@ -51,8 +51,8 @@ static void print_series(FILE *out, const Finding *finding, bool every_row)
     bool is_failure = finding_is_failure(finding);
     g_autoptr(Table) table = table_new(is_failure ? "pipeline|model|pass" : SERIES_HEADINGS);
     for (guint i = 0; i < rows_to_show(finding->series->len, every_row); i++) {
-        const Movement *row = finding->series->pdata[i];
-        Tone tone = movement_delta(row) > 0 ? TONE_BAD : TONE_GOOD;
+        const Change *row = finding->series->pdata[i];
+        Tone tone = change_delta(row) > 0 ? TONE_BAD : TONE_GOOD;
         g_auto(GStrv) cells = words_series(row);
         for (guint column = 0; cells[column] && !(is_failure && column == 3); column++)
             table_add(table, column == CHANGE_COLUMN ? tone : TONE_PLAIN, cells[column]);
@@ -169,7 +169,7 @@ static void print_check(FILE *out, const Check *check)
 
 static void print_case(FILE *out, const CaseResult *result, bool every_row)
 {
-    print_line(out, case_result_is_sound(result) ? TONE_STRONG : TONE_BAD, "%s on %s (%s)%s%s%s%s",
+    print_line(out, case_result_passes(result) ? TONE_STRONG : TONE_BAD, "%s on %s (%s)%s%s%s%s",
                result->pipeline, result->model, result->counters, result->status ? ": " : "",
                result->status ? case_status_name(result->status) : "",
                result->failed_pass ? " in " : "", result->failed_pass ? result->failed_pass : "");

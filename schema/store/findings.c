@@ -23,7 +23,7 @@ void store_save_finding(Store *store, Finding *finding)
 
     int position = 0;
     query_integer(store, "clear_finding_series", "i", finding->id);
-    FOR_EACH (const Movement, row, finding->series)
+    FOR_EACH (const Change, row, finding->series)
         query_integer(store, "add_finding_series", "insssssdddddn", finding->id, position++,
                       row->pipeline, row->model, row->pass, row->former_pass, row->metric,
                       row->before, row->after, row->margin, row->total, row->threshold, row->leads);
@@ -68,18 +68,18 @@ static void read_details(Store *store, Finding *finding)
 {
     sqlite3_stmt *row = query_rows(store, "finding_series", "i", finding->id);
     while (query_next(store, row)) {
-        Movement movement = {.pipeline = column_copy(row, 0),
-                             .model = column_copy(row, 1),
-                             .pass = column_copy(row, 2),
-                             .former_pass = column_copy(row, 3),
-                             .metric = column_copy(row, 4),
-                             .before = column_real(row, 5),
-                             .after = column_real(row, 6),
-                             .margin = column_real(row, 7),
-                             .total = column_real(row, 8),
-                             .threshold = column_real(row, 9),
-                             .leads = sqlite3_column_int(row, 10)};
-        g_ptr_array_add(finding->series, g_memdup2(&movement, sizeof movement));
+        Change change = {.pipeline = column_copy(row, 0),
+                         .model = column_copy(row, 1),
+                         .pass = column_copy(row, 2),
+                         .former_pass = column_copy(row, 3),
+                         .metric = column_copy(row, 4),
+                         .before = column_real(row, 5),
+                         .after = column_real(row, 6),
+                         .margin = column_real(row, 7),
+                         .total = column_real(row, 8),
+                         .threshold = column_real(row, 9),
+                         .leads = sqlite3_column_int(row, 10)};
+        g_ptr_array_add(finding->series, g_memdup2(&change, sizeof change));
     }
     row = query_rows(store, "finding_contributors", "i", finding->id);
     while (query_next(store, row))

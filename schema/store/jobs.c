@@ -103,6 +103,20 @@ void store_aim_job(Store *store, const Job *job)
     query_integer(store, "aim_job", "iss", job->id, job->base, job->head);
 }
 
+void store_set_verdict(Store *store, gint64 id, const Verdict *verdict)
+{
+    g_autoptr(json_t) json = verdict_to_json(verdict);
+    g_autofree char *text = json_to_text(json);
+    query_integer(store, "set_verdict", "is", id, text);
+}
+
+Verdict *store_job_verdict(Store *store, gint64 id)
+{
+    g_autofree char *text = query_text(store, "job_verdict", "i", id);
+    g_autoptr(json_t) json = text ? json_loads(text, 0, NULL) : NULL;
+    return verdict_from_json(json);
+}
+
 void store_set_progress(Store *store, gint64 id, const char *progress)
 {
     query_integer(store, "set_progress", "is", id, progress);

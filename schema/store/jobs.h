@@ -3,6 +3,7 @@
 
 #include "schema/job.h"
 #include "schema/store/results.h"
+#include "schema/verdict.h"
 
 /* Yields the new job's id, or that of a queued job which asks for the same. */
 gint64 store_add_job(Store *store, const Job *job);
@@ -20,6 +21,9 @@ gint64 store_count_jobs(Store *store, JobState state);
 bool store_move_job(Store *store, gint64 id, JobState state, const GError *problem);
 /* Keeps the job's base and head, so that it resumes with the same revisions. */
 void store_aim_job(Store *store, const Job *job);
+void store_set_verdict(Store *store, gint64 id, const Verdict *verdict);
+/* NULL for a job that came to none. */
+Verdict *store_job_verdict(Store *store, gint64 id);
 void store_set_progress(Store *store, gint64 id, const char *progress);
 
 /* False when this webhook delivery was seen before. */

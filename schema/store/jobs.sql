@@ -36,6 +36,10 @@ UPDATE jobs SET state = ?2, error = ?3, input_is_bad = ?4, progress = NULL,
 WHERE id = ?1 AND ('job', state, ?2) IN transitions RETURNING 1;
 -- name: aim_job
 UPDATE jobs SET base = ?2, head = ?3 WHERE id = ?1;
+-- name: set_verdict
+UPDATE jobs SET verdict = ?2 WHERE id = ?1;
+-- name: job_verdict
+SELECT verdict FROM jobs WHERE id = ?;
 -- name: set_progress
 UPDATE jobs SET progress = ?2 WHERE id = ?1;
 -- name: forget_hooks

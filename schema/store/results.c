@@ -35,6 +35,7 @@ static gint64 toolchain_id(Store *store, const char *digest)
 static GPtrArray *arrange(Store *store, gint64 track, const CaseResult *result)
 {
     GPtrArray *slots = g_ptr_array_sized_new(result->series->len);
+    g_autoptr(GPtrArray) moved = g_ptr_array_new();
     guint placed = 0;
     for (sqlite3_stmt *row = query_rows(store, "track_slots", "i", track);
          query_next(store, row);) {
@@ -43,7 +44,12 @@ static GPtrArray *arrange(Store *store, gint64 track, const CaseResult *result)
         g_ptr_array_set_size(slots, MAX((int)slots->len, slot + 1));
         slots->pdata[slot] = (gpointer)series;
         placed += series != NULL;
+        if (series && g_strcmp0(column_text(row, 3), case_result_parent(result, series->pass)) != 0)
+            g_ptr_array_add(moved, (gpointer)series);
     }
+    FOR_EACH (const Series, series, moved)
+        query_integer(store, "set_parent", "iss", track, series->pass,
+                      case_result_parent(result, series->pass));
     if (placed == result->series->len)
         return slots;
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
@@ -52,8 +58,8 @@ static GPtrArray *arrange(Store *store, gint64 track, const CaseResult *result)
     FOR_EACH (Series, series, result->series) {
         if (g_hash_table_contains(known, series))
             continue;
-        query_integer(store, "add_series", "issn", track, series->pass, series->metric,
-                      (int)slots->len);
+        query_integer(store, "add_series", "issns", track, series->pass, series->metric,
+                      (int)slots->len, case_result_parent(result, series->pass));
         g_ptr_array_add(slots, series);
     }
     return slots;
@@ -68,8 +74,8 @@ void store_add_result(Store *store, gint64 run, const CaseResult *result, const 
                   case_status_name(result->status), result->message, result->failed_pass,
                   result->checks->len > 0, figures);
     FOR_EACH (const Check, check, result->checks)
-        query_integer(store, "add_check", "iisns", run, track, check->name, check->ok,
-                      check->message);
+        query_integer(store, "add_check", "iisnsn", run, track, check->name, check->ok,
+                      check->message, check->blames_machine);
 }
 
 /* A result whose figures are yet to get their names. */
@@ -104,7 +110,8 @@ static void start_reading(Store *store, sqlite3_stmt *row, int first, Reading *r
     sqlite3_stmt *check = query_rows(store, "result_checks", "ii", run, track);
     while (query_next(store, check))
         case_result_add_check(reading->result, column_text(check, 0), sqlite3_column_int(check, 1),
-                              column_text(check, 2));
+                              column_text(check, 2))
+            ->blames_machine = sqlite3_column_int(check, 3);
 }
 
 static void start_reading_at(Store *store, gint64 run, gint64 track, Reading *reading)
@@ -123,6 +130,8 @@ static void finish_readings(Store *store, gint64 track, Reading *readings, guint
         for (guint i = 0; i < count; i++) {
             Samples samples = figures_at(&readings[i].figures, slot);
             case_result_add_all(readings[i].result, pass, metric, samples.values, samples.count);
+            if (samples.count > 0)
+                case_result_set_parent(readings[i].result, pass, column_text(row, 3));
         }
     }
     for (guint i = 0; i < count; i++)

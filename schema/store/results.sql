@@ -18,13 +18,15 @@ SELECT id FROM toolchains WHERE digest = ?;
 -- name: add_toolchain
 INSERT INTO toolchains (digest) VALUES (?) RETURNING id;
 -- name: track_slots
-SELECT pass, metric, slot FROM series WHERE track_id = ? ORDER BY pass, metric;
+SELECT pass, metric, slot, parent FROM series WHERE track_id = ? ORDER BY pass, metric;
 -- name: add_series
-INSERT INTO series VALUES (?, ?, ?, ?);
+INSERT INTO series VALUES (?, ?, ?, ?, ?);
+-- name: set_parent
+UPDATE series SET parent = ?3 WHERE track_id = ?1 AND pass = ?2;
 -- name: add_result
 INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?);
 -- name: add_check
-INSERT INTO checks VALUES (?, ?, ?, ?, ?);
+INSERT INTO checks VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: result
 SELECT pipeline, model, counters, definition, track_id,
@@ -32,7 +34,7 @@ SELECT pipeline, model, counters, definition, track_id,
 FROM results JOIN tracks ON tracks.id = track_id JOIN cases ON cases.id = case_id
 WHERE run_id = ? AND track_id = ?;
 -- name: result_checks
-SELECT name, ok, message FROM checks WHERE run_id = ? AND track_id = ? ORDER BY rowid;
+SELECT name, ok, message, blames_machine FROM checks WHERE run_id = ? AND track_id = ? ORDER BY rowid;
 
 -- name: latest_result
 SELECT runs.id, tracks.id

@@ -133,17 +133,17 @@ static Finding *take(Subject *subjects, Step step, int sign)
         double delta = sign * step.size * subject->first_total;
         for (int is_pass = 1; is_pass >= 0; is_pass--) {
             double before = is_pass ? subject->levels[step.pass] : total;
-            Movement row = {.pipeline = subject->result->pipeline,
-                            .model = subject->result->model,
-                            .pass = is_pass ? series_of(subject, step.pass)->pass : TOTAL,
-                            .metric = INSTRUCTIONS,
-                            .before = round(before),
-                            .after = round(before + delta),
-                            .margin = NAN,
-                            .total = total,
-                            .threshold = metric_find(INSTRUCTIONS)->threshold * total,
-                            .leads = is_pass};
-            g_ptr_array_add(finding->series, movement_copy(&row));
+            Change row = {.pipeline = subject->result->pipeline,
+                          .model = subject->result->model,
+                          .pass = is_pass ? series_of(subject, step.pass)->pass : TOTAL,
+                          .metric = INSTRUCTIONS,
+                          .before = round(before),
+                          .after = round(before + delta),
+                          .margin = NAN,
+                          .total = total,
+                          .threshold = metric_find(INSTRUCTIONS)->threshold * total,
+                          .leads = is_pass};
+            g_ptr_array_add(finding->series, change_copy(&row));
         }
         subject->levels[step.pass] += delta;
     }

@@ -230,7 +230,7 @@ static void test_check_survives_a_message_that_is_not_utf8(void)
     case_result_add_check(document->cases->pdata[0], "equality", false, "caf\xE9 differs");
     g_autoptr(json_t) json = result_document_to_json(document);
     g_autoptr(ResultDocument) read = result_document_from_json(json, NULL);
-    g_assert_false(case_result_is_sound(read->cases->pdata[0]));
+    g_assert_false(case_result_passes(read->cases->pdata[0]));
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 /* Growth, from the costs of a family's members to the finding. */
+#include "reports/judge/compare.h"
 #include "reports/judge/growth.h"
-#include "reports/judge/verdict.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 
@@ -64,9 +64,9 @@ static char *judge(const Pass *before, const Pass *after, double noise)
 {
     g_autoptr(CaseResult) old = measure(before, DOUBLING, noise);
     g_autoptr(CaseResult) new = measure(after, DOUBLING, noise);
-    g_autoptr(GPtrArray) movements = verdict_compare(old, new, &(Criteria){NULL, 100, REPEATS});
+    g_autoptr(GPtrArray) changes = compare_results(old, new, &(Criteria){NULL, 100, REPEATS});
     g_autoptr(GPtrArray) findings = findings_new();
-    verdict_conclude(movements, "good", "bad", findings);
+    changes_conclude(changes, "good", "bad", findings);
     GString *text = g_string_new(NULL);
     FOR_EACH (Finding, finding, findings) {
         finding_sort_series(finding);

@@ -1,8 +1,8 @@
 /* Statistics, verdicts, bisection choices and the ledger, on numbers alone. */
 #include "reports/judge/bisection.h"
+#include "reports/judge/compare.h"
 #include "reports/judge/ledger.h"
 #include "reports/judge/statistics.h"
-#include "reports/judge/verdict.h"
 #include "schema/metric.h"
 
 #include <math.h>
@@ -57,10 +57,10 @@ static CaseResult *sample(GRand *dice, int repeats, double noise, double first, 
 
 static Finding *judge(CaseResult *before, CaseResult *after, guint series_count)
 {
-    g_autoptr(GPtrArray) movements =
-        verdict_compare(before, after, &(Criteria){NULL, series_count, 6});
+    g_autoptr(GPtrArray) changes =
+        compare_results(before, after, &(Criteria){NULL, series_count, 6});
     g_autoptr(GPtrArray) findings = findings_new();
-    verdict_conclude(movements, "good", "bad", findings);
+    changes_conclude(changes, "good", "bad", findings);
     case_result_free(before);
     case_result_free(after);
     Finding *finding =
@@ -140,9 +140,9 @@ static void test_bisection_gains_from_hints_and_is_bounded_without(void)
 static Finding *step(FindingKind kind, double before, double after, double margin)
 {
     Finding *finding = finding_new(kind, "good", "bad");
-    Movement row = {"p",   "m",    TOTAL,  NULL,        WALL_TIME, before,
-                    after, margin, before, before / 10, true,      VERDICT_SAME};
-    g_ptr_array_add(finding->series, movement_copy(&row));
+    Change row = {"p",   "m",    TOTAL,  NULL,        WALL_TIME, NULL,          before,
+                  after, margin, before, before / 10, true,      DIRECTION_SAME};
+    g_ptr_array_add(finding->series, change_copy(&row));
     return finding;
 }
 

@@ -125,7 +125,7 @@ static void test_numbers_compare_as_numbers(void)
         g_autoptr(Rules) rules = parse(text);
         g_autoptr(CaseResult) result = case_result_new("", "", "", "");
         rules_check(rules, "", result);
-        g_assert_cmpint(case_result_is_sound(result), ==, expected[which]);
+        g_assert_cmpint(case_result_passes(result), ==, expected[which]);
     }
 }
 

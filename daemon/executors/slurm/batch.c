@@ -123,7 +123,7 @@ static bool reports_success(json_t *answer)
         return false;
     g_autoptr(json_t) json = json_loads(outcome.output->str, 0, NULL);
     g_autoptr(ResultDocument) document = json ? result_document_from_json(json, NULL) : NULL;
-    return !document || case_result_is_sound(document->cases->pdata[0]);
+    return !document || case_result_passes(document->cases->pdata[0]);
 }
 
 /* Slurm's signals and memory limit reach the compiler too, so a failure counts only in a job that

@@ -5,7 +5,7 @@
 #include "daemon/cases/families.h"
 #include "daemon/executors/executor.h"
 #include "passes/compile/steps.h"
-#include "reports/judge/verdict.h"
+#include "reports/judge/compare.h"
 #include "schema/each.h"
 
 /* The tasks for one revision's artifacts. */
@@ -65,7 +65,7 @@ static bool wave_run(Wave *wave, GError **error)
 static Placement placement_of(const Case *item)
 {
     Criteria criteria = {.thresholds = item->config->thresholds};
-    return g_str_equal(item->counters, "exact") && verdict_is_steady(&criteria, item->counters)
+    return g_str_equal(item->counters, "exact") && criteria_is_steady(&criteria, item->counters)
                ? PLACE_SHARED
                : PLACE_ALONE;
 }

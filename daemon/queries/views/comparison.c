@@ -13,16 +13,16 @@ enum {
     LOG_CHARACTERS = 6000,
 };
 
-char *view_build_log(const Desk *desk, const char *hash)
+char *view_build_log(const Project *project, const char *hash)
 {
-    g_autofree char *path = g_strdup_printf("%s/logs/%s.log", desk->config->state, hash);
+    g_autofree char *path = g_strdup_printf("%s/logs/%s.log", project->config->state, hash);
     char *log = NULL;
     return revision_is_hash(hash) && g_file_get_contents(path, &log, NULL, NULL) ? log : NULL;
 }
 
-static json_t *end_of_log(const Desk *desk, const char *hash)
+static json_t *end_of_log(const Project *project, const char *hash)
 {
-    g_autofree char *log = view_build_log(desk, hash);
+    g_autofree char *log = view_build_log(project, hash);
     g_autofree char *lines = log ? text_lines(log) : NULL;
     g_autofree char *end = log ? text_keep_end(lines, LOG_CHARACTERS) : NULL;
     return json_text(end);
@@ -42,54 +42,54 @@ static json_t *count_commits(const json_t *timeline, const char *base, const cha
         json_is_integer(from) ? MAX(json_integer_value(to) - json_integer_value(from), 0) : 0);
 }
 
-static json_t *describe(const Desk *desk, const json_t *timeline, const char *base,
+static json_t *describe(const Project *project, const json_t *timeline, const char *base,
                         const char *head, const json_t *query)
 {
-    g_autoptr(GPtrArray) findings = part_findings_between(desk, timeline, base, head);
-    return json_pack("{so so so so so so}", "base", part_revision(desk, base), "head",
-                     part_revision(desk, head), "distance", count_commits(timeline, base, head),
-                     "pipelines", store_pipelines(desk->store), "findings",
+    g_autoptr(GPtrArray) findings = part_findings_between(project, timeline, base, head);
+    return json_pack("{so so so so so so}", "base", part_revision(project, base), "head",
+                     part_revision(project, head), "distance", count_commits(timeline, base, head),
+                     "pipelines", store_pipelines(project->store), "findings",
                      listing_first(findings_briefs(findings), LISTED_FINDINGS), "figures",
-                     part_figures(desk, base, head, findings, query));
+                     part_figures(project, base, head, findings, query));
 }
 
 /* `fallback` stands for an absent argument, and may be NULL. */
-static char *resolve(const Desk *desk, const char *name, const char *fallback, GError **error)
+static char *resolve(const Project *project, const char *name, const char *fallback, GError **error)
 {
     g_autofree char *trimmed = name ? g_strstrip(g_strdup(name)) : NULL;
-    return name ? answer_revision(desk, trimmed, error) : g_strdup(fallback);
+    return name ? answer_revision(project, trimmed, error) : g_strdup(fallback);
 }
 
-json_t *view_commit(const Desk *desk, const json_t *query, GError **error)
+json_t *view_commit(const Project *project, const json_t *query, GError **error)
 {
-    g_autoptr(json_t) timeline = store_timeline(desk->store);
+    g_autoptr(json_t) timeline = store_timeline(project->store);
     g_autofree char *hash =
-        resolve(desk, json_get_text(query, "rev"), timeline_hash(timeline, 0), error);
+        resolve(project, json_get_text(query, "rev"), timeline_hash(timeline, 0), error);
     if (!hash)
         return *error ? NULL : json_object();
-    g_autofree char *base = part_natural_base(desk, timeline, hash);
+    g_autofree char *base = part_natural_base(project, timeline, hash);
     int index = timeline_index(timeline, hash);
-    json_t *view = describe(desk, timeline, base, hash, query);
+    json_t *view = describe(project, timeline, base, hash, query);
     json_object_update_new(
         view, json_pack("{so so so}", "newer", json_text(timeline_hash(timeline, index - 1)),
                         "older", json_text(index < 0 ? NULL : timeline_hash(timeline, index + 1)),
-                        "log", end_of_log(desk, hash)));
+                        "log", end_of_log(project, hash)));
     return view;
 }
 
-json_t *view_comparison(const Desk *desk, const json_t *query, GError **error)
+json_t *view_comparison(const Project *project, const json_t *query, GError **error)
 {
-    g_autoptr(json_t) timeline = store_timeline(desk->store);
+    g_autoptr(json_t) timeline = store_timeline(project->store);
     g_autofree char *head =
-        resolve(desk, json_get_text(query, "head"), timeline_hash(timeline, 0), error);
+        resolve(project, json_get_text(query, "head"), timeline_hash(timeline, 0), error);
     if (!head)
         return *error ? NULL : json_object();
     const char *name = json_get_text(query, "base");
     g_autofree char *base =
-        name ? resolve(desk, name, NULL, error) : part_natural_base(desk, timeline, head);
+        name ? resolve(project, name, NULL, error) : part_natural_base(project, timeline, head);
     if (*error)
         return NULL;
-    json_t *view = describe(desk, timeline, base, head, query);
+    json_t *view = describe(project, timeline, base, head, query);
     json_object_set_new(view, "suggestions",
                         listing_first(g_steal_pointer(&timeline), SUGGESTED_REVISIONS));
     return view;

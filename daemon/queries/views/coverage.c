@@ -13,11 +13,11 @@ enum {
     STEEPEST_BAR = 3, /* cubic */
 };
 
-static json_t *list_growth(const Desk *desk, const char *pipeline, const json_t *query)
+static json_t *list_growth(const Project *project, const char *pipeline, const json_t *query)
 {
     SeriesFilter filter = {.pipeline = pipeline, .metric = GROWTH};
-    g_autoptr(GPtrArray) histories = store_series(desk->store, &filter, WHOLE_LIST);
-    store_read_points(desk->store, histories, false, 1);
+    g_autoptr(GPtrArray) histories = store_series(project->store, &filter, WHOLE_LIST);
+    store_read_points(project->store, histories, false, 1);
     json_t *rows = json_array();
     FOR_EACH (const SeriesHistory, history, histories) {
         if (history->points->len == 0)
@@ -41,10 +41,10 @@ static void add_sizes(json_t *pair, const char *covered, const char *uncovered)
     json_object_update_new(pair, json_pack("{si si}", "part", (int)part, "whole", (int)whole));
 }
 
-json_t *view_coverage(const Desk *desk, const json_t *query, GError **error G_GNUC_UNUSED)
+json_t *view_coverage(const Project *project, const json_t *query, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) coverages = store_coverage(desk->store);
-    json_t *pipelines = store_pipelines(desk->store);
+    g_autoptr(json_t) coverages = store_coverage(project->store);
+    json_t *pipelines = store_pipelines(project->store);
     const char *pipeline = json_get_text(query, "pipeline");
     json_t *chosen = json_null();
     size_t i;
@@ -64,5 +64,5 @@ json_t *view_coverage(const Desk *desk, const json_t *query, GError **error G_GN
     add_sizes(json_object_get(chosen, "operators"), "present", "missing");
     add_sizes(json_object_get(chosen, "passes"), "changing", "idle");
     return json_pack("{so so sO so}", "pipelines", pipelines, "pipeline", json_text(pipeline),
-                     "coverage", chosen, "table", list_growth(desk, pipeline, query));
+                     "coverage", chosen, "table", list_growth(project, pipeline, query));
 }

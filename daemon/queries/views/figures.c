@@ -1,7 +1,7 @@
 /* The figures of two revisions in one metric: by case, by pass, and summed up. */
 #include "daemon/queries/views/parts.h"
 
-#include "reports/judge/verdict.h"
+#include "reports/judge/compare.h"
 #include "reports/render/web/changes.h"
 #include "reports/render/web/listing.h"
 #include "reports/render/web/sums.h"
@@ -51,7 +51,7 @@ static json_t *describe_failure(const CaseResult *before, const CaseResult *afte
                                      has_run ? "failed_check" : case_status_name(after->status),
                                      "pass", json_text(after->failed_pass), "message",
                                      json_text(has_run ? NULL : after->message), "is_new",
-                                     before && case_result_is_sound(before), "checks", checks));
+                                     before && case_result_passes(before), "checks", checks));
     return failure;
 }
 
@@ -67,22 +67,22 @@ static void add_unchecked(json_t *list, const CaseResult *result)
     }
 }
 
-static bool reaches_threshold(const Movement *row)
+static bool reaches_threshold(const Change *row)
 {
-    return fabs(movement_delta(row)) >= row->threshold;
+    return fabs(change_delta(row)) >= row->threshold;
 }
 
-static char *key_of(const Movement *row)
+static char *key_of(const Change *row)
 {
     return g_strjoin("\n", row->pipeline, row->model, row->pass, row->metric,
-                     movement_delta(row) > 0 ? "rose" : "fell", NULL);
+                     change_delta(row) > 0 ? "rose" : "fell", NULL);
 }
 
 static GHashTable *proven_changes(const GPtrArray *findings)
 {
     GHashTable *proven = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const Finding, finding, findings)
-        FOR_EACH (const Movement, row, finding->series)
+        FOR_EACH (const Change, row, finding->series)
             if (finding->kind != FINDING_UNSTABLE && finding->state != FINDING_WITHDRAWN &&
                 row->threshold != NAMES_ONLY && reaches_threshold(row))
                 g_hash_table_add(proven, key_of(row));
@@ -92,10 +92,10 @@ static GHashTable *proven_changes(const GPtrArray *findings)
 /* Most revisions are measured once, which cannot confirm anything. */
 static void confirm_by_findings(const Collection *collection, GPtrArray *rows)
 {
-    FOR_EACH (Movement, row, rows) {
+    FOR_EACH (Change, row, rows) {
         g_autofree char *key = reaches_threshold(row) ? key_of(row) : NULL;
         if (key && g_hash_table_contains(collection->proven, key))
-            row->verdict = movement_delta(row) > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+            row->direction = change_delta(row) > 0 ? DIRECTION_SLOWER : DIRECTION_FASTER;
     }
 }
 
@@ -109,7 +109,7 @@ static GPtrArray *compare_case(Collection *collection, const CaseResult *before,
     Criteria criteria = {config ? config->thresholds : NULL,
                          collection->case_count * after->series->len,
                          metric_find(metric)->is_steady ? REPEATS_FOR_ALARM : G_MAXUINT};
-    double threshold = verdict_threshold(&criteria, after->counters, metric);
+    double threshold = criteria_threshold(&criteria, after->counters, metric);
     collection->is_judged |= threshold > 0;
     if (threshold <= 0)
         threshold = metric_find(metric)->threshold > 0 ? metric_find(metric)->threshold
@@ -121,7 +121,7 @@ static GPtrArray *compare_case(Collection *collection, const CaseResult *before,
             g_hash_table_insert(thresholds, series->metric,
                                 g_str_equal(series->metric, metric) ? &threshold : &none);
     criteria.thresholds = thresholds;
-    return verdict_compare(before, after, &criteria);
+    return compare_results(before, after, &criteria);
 }
 
 static void add_case(const char *machine, const CaseResult *before, const CaseResult *after,
@@ -129,7 +129,7 @@ static void add_case(const char *machine, const CaseResult *before, const CaseRe
 {
     Collection *collection = data;
     const SeriesFilter *filter = &collection->filter;
-    if (!case_result_is_sound(after))
+    if (!case_result_passes(after))
         json_array_append_new(collection->failures, describe_failure(before, after));
     add_unchecked(collection->unchecked, after);
     if (after->status != CASE_OK || !filter->metric ||
@@ -137,7 +137,7 @@ static void add_case(const char *machine, const CaseResult *before, const CaseRe
         return;
     g_autoptr(GPtrArray) rows = before && before->status == CASE_OK
                                     ? compare_case(collection, before, after)
-                                    : movements_new();
+                                    : change_list_new();
     if (rows->len == 0) {
         json_array_append_new(collection->unpaired, name_case(after));
         return;
@@ -145,7 +145,7 @@ static void add_case(const char *machine, const CaseResult *before, const CaseRe
     confirm_by_findings(collection, rows);
     pass_sums_add(collection->sums, rows);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    FOR_EACH (Movement, row, rows)
+    FOR_EACH (Change, row, rows)
         if (!filter->pass || g_str_equal(row->pass, filter->pass))
             g_ptr_array_add(shown, row);
     if (shown->len == 0)
@@ -188,9 +188,9 @@ static json_t *list_rows(json_t *rows, const json_t *query, bool has_base)
 }
 
 /* Exponents and fractions are no amounts, and have their own page. */
-static json_t *amount_metrics(const Desk *desk, SeriesFilter *filter, const char *hash)
+static json_t *amount_metrics(const Project *project, SeriesFilter *filter, const char *hash)
 {
-    json_t *metrics = part_metrics(desk, filter, hash);
+    json_t *metrics = part_metrics(project, filter, hash);
     for (size_t i = json_array_size(metrics); i-- > 0;) {
         const char *name = json_get_text(json_array_get(metrics, i), "name");
         if (metric_find(name)->unit != UNIT_EXPONENT && metric_find(name)->unit != UNIT_FRACTION)
@@ -203,18 +203,18 @@ static json_t *amount_metrics(const Desk *desk, SeriesFilter *filter, const char
     return metrics;
 }
 
-json_t *part_figures(const Desk *desk, const char *base, const char *head,
+json_t *part_figures(const Project *project, const char *base, const char *head,
                      const GPtrArray *findings, const json_t *query)
 {
     SeriesFilter filter = {json_get_text(query, "pipeline"), json_get_text(query, "model"), TOTAL,
                            json_get_text(query, "metric")};
-    json_t *metrics = amount_metrics(desk, &filter, head);
+    json_t *metrics = amount_metrics(project, &filter, head);
     filter.pass = json_get_text(query, "pass");
     g_autoptr(PassSums) sums = pass_sums_new();
     g_autoptr(json_t) cases = json_array();
     g_autoptr(GHashTable) proven = proven_changes(findings);
     Collection collection = {.proven = proven,
-                             .config = desk->config,
+                             .config = project->config,
                              .filter = filter,
                              .sums = sums,
                              .cases = cases,
@@ -226,7 +226,7 @@ json_t *part_figures(const Desk *desk, const char *base, const char *head,
     json_array_foreach (metrics, i, metric)
         if (json_get_text(metric, "name") == filter.metric)
             collection.case_count = json_integer_value(json_object_get(metric, "cases"));
-    store_visit_pairs(desk->store, base ? base : head, head, &filter, add_case, &collection);
+    store_visit_pairs(project->store, base ? base : head, head, &filter, add_case, &collection);
 
     bool is_by_pass = g_strcmp0(json_get_text(query, "by"), "pass") == 0;
     g_autoptr(json_t) rows = is_by_pass ? pass_sums_rows(sums) : json_incref(cases);

@@ -15,14 +15,14 @@ enum {
     LISTED_COMMITS = 15,
 };
 
-json_t *view_findings(const Desk *desk, const json_t *query, GError **error)
+json_t *view_findings(const Project *project, const json_t *query, GError **error)
 {
     const char *state = json_get_text(query, "state");
     FindingQuery wanted = {.pipeline = (char *)json_get_text(query, "pipeline"),
                            .pass = (char *)json_get_text(query, "pass"),
                            .state = (char *)(state ? state : "open"),
                            .kind = (char *)json_get_text(query, "kind")};
-    g_autoptr(Report) report = answer_findings(desk, &wanted, WHOLE_LIST, error);
+    g_autoptr(Report) report = answer_findings(project, &wanted, WHOLE_LIST, error);
     if (!report)
         return NULL;
     json_t *rows = findings_briefs(report->findings);
@@ -30,7 +30,7 @@ json_t *view_findings(const Desk *desk, const json_t *query, GError **error)
     json_array_extend(rows, notes);
     return json_pack("{ss so so so so}", "shown", wanted.state, "states",
                      json_from_words(FINDING_STATES), "kinds", json_from_words(FINDING_KINDS),
-                     "pipelines", store_pipelines(desk->store), "findings",
+                     "pipelines", store_pipelines(project->store), "findings",
                      listing_new(rows, query, FINDINGS_ON_A_PAGE));
 }
 
@@ -47,9 +47,10 @@ static double value_at(const GPtrArray *histories, const char *hash)
 
 /* A series that starts at the finding has no step to show. For a new exponent the pass's cost has
  * it, and for a new pass the total. */
-static GPtrArray *series_with_step(const Desk *desk, const Finding *finding, SeriesFilter *filter)
+static GPtrArray *series_with_step(const Project *project, const Finding *finding,
+                                   SeriesFilter *filter)
 {
-    const Movement *lead = finding_judged_lead(finding);
+    const Change *lead = finding_judged_lead(finding);
     if (!lead || !*lead->metric)
         return histories_new();
     const SeriesFilter choices[] = {
@@ -60,7 +61,7 @@ static GPtrArray *series_with_step(const Desk *desk, const Finding *finding, Ser
     };
     for (guint i = 0; i < G_N_ELEMENTS(choices); i++) {
         *filter = choices[i];
-        g_autoptr(GPtrArray) histories = store_histories(desk->store, filter, false, WHOLE_LIST);
+        g_autoptr(GPtrArray) histories = store_histories(project->store, filter, false, WHOLE_LIST);
         if (!isnan(value_at(histories, finding->good)))
             return g_steal_pointer(&histories);
     }
@@ -68,10 +69,10 @@ static GPtrArray *series_with_step(const Desk *desk, const Finding *finding, Ser
 }
 
 /* The finding's own mark is its commit, or its base if that commit is in no history. */
-static json_t *describe_history(const Desk *desk, const Finding *finding,
+static json_t *describe_history(const Project *project, const Finding *finding,
                                 const SeriesFilter *filter, const GPtrArray *histories)
 {
-    json_t *chart = part_marked(chart_of_series(histories), desk, filter);
+    json_t *chart = part_marked(chart_of_series(histories), project, filter);
     json_t *mark = finding->origin >= ORIGIN_SIDE
                        ? json_pack("{ss ss so}", "kind", "baseline", "name", "base", "hash",
                                    json_text(finding->good))
@@ -83,9 +84,9 @@ static json_t *describe_history(const Desk *desk, const Finding *finding,
 }
 
 /* Each step gets its figure, and a bar that shows what was left of the first range. */
-static json_t *describe_steps(const Desk *desk, gint64 id, const GPtrArray *histories)
+static json_t *describe_steps(const Project *project, gint64 id, const GPtrArray *histories)
 {
-    json_t *steps = store_steps(desk->store, id);
+    json_t *steps = store_steps(project->store, id);
     double whole = json_number_value(json_object_get(json_array_get(steps, 0), "commits"));
     double cleared = 0;
     size_t i;
@@ -103,27 +104,27 @@ static json_t *describe_steps(const Desk *desk, gint64 id, const GPtrArray *hist
     return steps;
 }
 
-json_t *view_finding(const Desk *desk, const json_t *query, GError **error)
+json_t *view_finding(const Project *project, const json_t *query, GError **error)
 {
     const char *number = json_get_text(query, "id");
     gint64 id = 0;
     g_ascii_string_to_signed(number, 10, 1, G_MAXINT64, &id, NULL);
-    g_autoptr(Finding) finding = store_finding(desk->store, id);
+    g_autoptr(Finding) finding = store_finding(project->store, id);
     if (!finding) {
-        if (store_check(desk->store, error))
+        if (store_check(project->store, error))
             g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "there is no finding %s", number);
         return NULL;
     }
     SeriesFilter filter = {0};
-    g_autoptr(GPtrArray) histories = series_with_step(desk, finding, &filter);
+    g_autoptr(GPtrArray) histories = series_with_step(project, finding, &filter);
     json_t *view = findings_whole(finding, query);
     json_object_update_new(
-        view,
-        json_pack("{so so so s{so so} so sb}", "commit", part_revision(desk, finding->bad),
-                  "commits", listing_first(store_finding_commits(desk->store, id), LISTED_COMMITS),
-                  "chart", describe_history(desk, finding, &filter, histories), "charted", "pass",
-                  json_text(filter.pass), "metric", json_text(filter.metric), "steps",
-                  describe_steps(desk, id, histories), "takes_writes",
-                  desk->config->api.token.value != NULL));
+        view, json_pack("{so so so s{so so} so sb}", "commit", part_revision(project, finding->bad),
+                        "commits",
+                        listing_first(store_finding_commits(project->store, id), LISTED_COMMITS),
+                        "chart", describe_history(project, finding, &filter, histories), "charted",
+                        "pass", json_text(filter.pass), "metric", json_text(filter.metric), "steps",
+                        describe_steps(project, id, histories), "takes_writes",
+                        project->config->api.token.value != NULL));
     return view;
 }

@@ -52,24 +52,26 @@ static json_t *list_series(const GPtrArray *histories, bool are_passes, const js
     return listing;
 }
 
-static json_t *describe_pipeline(const Desk *desk, const SeriesFilter *filter, const json_t *query)
+static json_t *describe_pipeline(const Project *project, const SeriesFilter *filter,
+                                 const json_t *query)
 {
-    g_autoptr(GPtrArray) cases = store_series(desk->store, filter, WHOLE_LIST);
+    g_autoptr(GPtrArray) cases = store_series(project->store, filter, WHOLE_LIST);
     guint revisions = json_object_get(query, "all")
                           ? EVERY_REVISION
                           : MAX(MOST_POINTS / MAX(cases->len, 1), FEWEST_REVISIONS);
-    store_read_points(desk->store, cases, false, revisions);
+    store_read_points(project->store, cases, false, revisions);
     g_autoptr(GArray) trend = chart_trend(cases);
     return json_pack("{si so so}", "cut_to", trend->len >= revisions ? revisions : 0, "chart",
-                     part_marked(chart_of_trend(trend), desk, filter), "table",
+                     part_marked(chart_of_trend(trend), project, filter), "table",
                      list_series(cases, false, query));
 }
 
 /* Series are never mixed, so the passes are those that were measured last. */
-static json_t *describe_case(const Desk *desk, const SeriesFilter *filter, const json_t *query)
+static json_t *describe_case(const Project *project, const SeriesFilter *filter,
+                             const json_t *query)
 {
     SeriesFilter whole = {filter->pipeline, filter->model, NULL, filter->metric};
-    g_autoptr(GPtrArray) all = store_histories(desk->store, &whole, false, WHOLE_LIST);
+    g_autoptr(GPtrArray) all = store_histories(project->store, &whole, false, WHOLE_LIST);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     const SeriesHistory *total = NULL;
     FOR_EACH (SeriesHistory, history, all) {
@@ -87,15 +89,15 @@ static json_t *describe_case(const Desk *desk, const SeriesFilter *filter, const
     whole.pass = TOTAL;
     bool stacks = total && passes->len > 0 && changes_add_up(filter->metric);
     return json_pack(
-        "{so so so}", "chart", part_marked(chart_of_series(chosen), desk, filter), "stack",
-        stacks ? part_marked(chart_of_passes(total, passes, filter->pass), desk, &whole)
+        "{so so so}", "chart", part_marked(chart_of_series(chosen), project, filter), "stack",
+        stacks ? part_marked(chart_of_passes(total, passes, filter->pass), project, &whole)
                : json_null(),
         "table", list_series(passes, true, query));
 }
 
-json_t *view_history(const Desk *desk, const json_t *query, GError **error)
+json_t *view_history(const Project *project, const json_t *query, GError **error)
 {
-    g_autoptr(json_t) pipelines = store_pipelines(desk->store);
+    g_autoptr(json_t) pipelines = store_pipelines(project->store);
     const char *pipeline = json_get_text(query, "pipeline");
     const char *pass = json_get_text(query, "pass");
     SeriesFilter filter = {
@@ -103,12 +105,12 @@ json_t *view_history(const Desk *desk, const json_t *query, GError **error)
         json_get_text(query, "model"), pass ? pass : TOTAL, json_get_text(query, "metric")};
     if (!filter.pipeline)
         return json_object();
-    g_autoptr(json_t) metrics = part_metrics(desk, &filter, NULL);
-    if (!store_check(desk->store, error))
+    g_autoptr(json_t) metrics = part_metrics(project, &filter, NULL);
+    if (!store_check(project->store, error))
         return NULL;
     json_t *view = !filter.metric ? json_object()
-                   : filter.model ? describe_case(desk, &filter, query)
-                                  : describe_pipeline(desk, &filter, query);
+                   : filter.model ? describe_case(project, &filter, query)
+                                  : describe_pipeline(project, &filter, query);
     json_object_update_new(view, json_pack("{sO sO so so so so}", "pipelines", pipelines, "metrics",
                                            metrics, "pipeline", json_text(filter.pipeline), "model",
                                            json_text(filter.model), "pass", json_text(pass),

@@ -28,9 +28,9 @@ static void add_progress(json_t *job)
         job, json_pack("{sf ss}", "done", g_ascii_strtod(groups[1], NULL) - 1, "due", groups[2]));
 }
 
-json_t *view_activity(const Desk *desk, const json_t *query G_GNUC_UNUSED, GError **error)
+json_t *view_activity(const Project *project, const json_t *query G_GNUC_UNUSED, GError **error)
 {
-    json_t *status = answer_status(desk, error);
+    json_t *status = answer_status(project, error);
     if (!status)
         return NULL;
     json_t *queue = json_object_get(status, "queue");
@@ -40,7 +40,7 @@ json_t *view_activity(const Desk *desk, const json_t *query G_GNUC_UNUSED, GErro
     json_array_foreach (queue, i, waiting)
         add_progress(waiting);
     json_t *ended = json_array();
-    g_autoptr(GPtrArray) jobs = store_jobs(desk->store, NULL, (Page){live + LISTED_JOBS, 0});
+    g_autoptr(GPtrArray) jobs = store_jobs(project->store, NULL, (Page){live + LISTED_JOBS, 0});
     FOR_EACH (const Job, job, jobs)
         if (job_has_ended(job))
             json_array_append_new(ended, job_to_json(job));
@@ -50,17 +50,17 @@ json_t *view_activity(const Desk *desk, const json_t *query G_GNUC_UNUSED, GErro
     return status;
 }
 
-json_t *view_overview(const Desk *desk, const json_t *query, GError **error)
+json_t *view_overview(const Project *project, const json_t *query, GError **error)
 {
-    g_autoptr(Report) open = answer_findings(desk, &(FindingQuery){0}, WHOLE_LIST, error);
-    json_t *view = open ? view_activity(desk, query, error) : NULL;
+    g_autoptr(Report) open = answer_findings(project, &(FindingQuery){0}, WHOLE_LIST, error);
+    json_t *view = open ? view_activity(project, query, error) : NULL;
     if (!view)
         return NULL;
-    g_autoptr(json_t) timeline = store_timeline(desk->store);
+    g_autoptr(json_t) timeline = store_timeline(project->store);
     json_object_update_new(
         view, json_pack("{so so}", "findings",
                         listing_first(findings_briefs(open->findings), LISTED_FINDINGS), "trends",
-                        part_trends(desk, timeline, TREND_REVISIONS)));
+                        part_trends(project, timeline, TREND_REVISIONS)));
     return view;
 }
 
@@ -74,14 +74,14 @@ static int index_before(const json_t *timeline, gint64 start)
     return index;
 }
 
-json_t *view_summary(const Desk *desk, int days)
+json_t *view_summary(const Project *project, int days)
 {
     g_autoptr(GPtrArray) all =
-        store_findings(desk->store, &(FindingFilter){.last_origin = ORIGIN_IMPORT}, WHOLE_LIST);
+        store_findings(project->store, &(FindingFilter){.last_origin = ORIGIN_IMPORT}, WHOLE_LIST);
     findings_sort(all);
     gint64 now = g_get_real_time() / G_USEC_PER_SEC;
     gint64 start = now - (gint64)days * SECONDS_A_DAY;
-    g_autoptr(json_t) timeline = store_timeline(desk->store);
+    g_autoptr(json_t) timeline = store_timeline(project->store);
     int first = index_before(timeline, start);
     json_t *fresh = json_array();
     json_t *fixed = json_array();
@@ -97,13 +97,14 @@ json_t *view_summary(const Desk *desk, int days)
     }
     const char *head = timeline_hash(timeline, 0);
     const char *base = timeline_hash(timeline, first);
-    g_autoptr(GPtrArray) between = head ? part_findings_between(desk, timeline, base, head) : NULL;
+    g_autoptr(GPtrArray) between =
+        head ? part_findings_between(project, timeline, base, head) : NULL;
     g_autoptr(json_t) query = json_pack("{ss}", "show", "changed");
     return json_pack("{so so so so so so so so so}", "start", json_time(start), "end",
                      json_time(now), "fresh", listing_first(fresh, REPORTED_FINDINGS), "fixed",
                      listing_first(fixed, REPORTED_FINDINGS), "older",
                      listing_first(older, REPORTED_FINDINGS), "trends",
-                     part_trends(desk, timeline, first + 1), "base", part_revision(desk, base),
-                     "head", part_revision(desk, head), "figures",
-                     first > 0 ? part_figures(desk, base, head, between, query) : json_null());
+                     part_trends(project, timeline, first + 1), "base",
+                     part_revision(project, base), "head", part_revision(project, head), "figures",
+                     first > 0 ? part_figures(project, base, head, between, query) : json_null());
 }

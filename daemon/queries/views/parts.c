@@ -47,34 +47,34 @@ static char *project_address(const Config *config)
 }
 
 /* The store has no facts of a commit that it never met. */
-static Revision *find_revision(const Desk *desk, const char *hash)
+static Revision *find_revision(const Project *project, const char *hash)
 {
-    g_autoptr(Revision) stored = store_revision(desk->store, hash);
+    g_autoptr(Revision) stored = store_revision(project->store, hash);
     if ((stored && stored->subject) || !revision_is_hash(hash))
         return g_steal_pointer(&stored);
-    g_autoptr(Repository) repository = repository_new(desk->config, NULL);
+    g_autoptr(Repository) repository = repository_new(project->config, NULL);
     g_autoptr(GPtrArray) found = repository ? repository_describe(repository, &hash, 1) : NULL;
     return found && found->len > 0 ? g_ptr_array_steal_index(found, 0) : NULL;
 }
 
-json_t *part_revision(const Desk *desk, const char *hash)
+json_t *part_revision(const Project *project, const char *hash)
 {
     if (!hash)
         return json_null();
-    g_autoptr(Revision) found = find_revision(desk, hash);
+    g_autoptr(Revision) found = find_revision(project, hash);
     const Revision *revision = found ? found : &(Revision){0};
-    g_autofree char *status = store_revision_status(desk->store, hash);
-    g_autofree char *project = revision_is_hash(hash) ? project_address(desk->config) : NULL;
-    g_autofree char *forge = project ? g_strconcat(project, "/commit/", hash, NULL) : NULL;
+    g_autofree char *status = store_revision_status(project->store, hash);
+    g_autofree char *address = revision_is_hash(hash) ? project_address(project->config) : NULL;
+    g_autofree char *forge = address ? g_strconcat(address, "/commit/", hash, NULL) : NULL;
     return json_pack("{so so so so ss so}", "hash", json_text(hash), "subject",
                      json_text(revision->subject), "author", json_text(revision->author),
                      "committed", json_time(revision->committed), "status", status, "forge",
                      json_text(forge));
 }
 
-json_t *part_metrics(const Desk *desk, SeriesFilter *filter, const char *hash)
+json_t *part_metrics(const Project *project, SeriesFilter *filter, const char *hash)
 {
-    json_t *metrics = store_metrics(desk->store, filter, hash);
+    json_t *metrics = store_metrics(project->store, filter, hash);
     const char *chosen = NULL;
     size_t i;
     json_t *metric;
@@ -88,12 +88,12 @@ json_t *part_metrics(const Desk *desk, SeriesFilter *filter, const char *hash)
     return metrics;
 }
 
-json_t *part_marked(json_t *chart, const Desk *desk, const SeriesFilter *filter)
+json_t *part_marked(json_t *chart, const Project *project, const SeriesFilter *filter)
 {
     if (json_is_null(chart))
         return chart;
-    json_t *marks = store_finding_marks(desk->store, filter);
-    g_autoptr(GPtrArray) pins = store_pins(desk->store);
+    json_t *marks = store_finding_marks(project->store, filter);
+    g_autoptr(GPtrArray) pins = store_pins(project->store);
     FOR_EACH (const Pin, pin, pins)
         json_array_append_new(marks, json_pack("{ss so so}", "kind", "baseline", "name",
                                                json_text(pin->name), "hash", json_text(pin->hash)));
@@ -114,16 +114,16 @@ int timeline_index(const json_t *timeline, const char *hash)
     return -1;
 }
 
-char *part_natural_base(const Desk *desk, const json_t *timeline, const char *hash)
+char *part_natural_base(const Project *project, const json_t *timeline, const char *hash)
 {
     int index = timeline_index(timeline, hash);
     if (index < 0)
-        return store_judged_against(desk->store, hash);
-    gint64 all = store_shared_cases(desk->store, hash, hash);
+        return store_judged_against(project->store, hash);
+    gint64 all = store_shared_cases(project->store, hash, hash);
     gint64 most = 0;
     const char *base = NULL;
     for (int i = index + 1; i <= index + BASE_CANDIDATES && most < all; i++) {
-        gint64 shared = store_shared_cases(desk->store, timeline_hash(timeline, i), hash);
+        gint64 shared = store_shared_cases(project->store, timeline_hash(timeline, i), hash);
         if (shared > most) {
             most = shared;
             base = timeline_hash(timeline, i);
@@ -132,7 +132,7 @@ char *part_natural_base(const Desk *desk, const json_t *timeline, const char *ha
     return g_strdup(base);
 }
 
-GPtrArray *part_findings_between(const Desk *desk, const json_t *timeline, const char *base,
+GPtrArray *part_findings_between(const Project *project, const json_t *timeline, const char *base,
                                  const char *head)
 {
     int first = timeline_index(timeline, head);
@@ -144,18 +144,18 @@ GPtrArray *part_findings_between(const Desk *desk, const json_t *timeline, const
         g_ptr_array_add(hashes, (gpointer)timeline_hash(timeline, i));
     g_ptr_array_add(hashes, NULL);
     FindingFilter filter = {(const char *const *)hashes->pdata, .last_origin = ORIGIN_COMPARISON};
-    GPtrArray *findings = store_findings(desk->store, &filter, WHOLE_LIST);
+    GPtrArray *findings = store_findings(project->store, &filter, WHOLE_LIST);
     findings_sort(findings);
     return findings;
 }
 
-void view_frame(json_t *view, const Desk *desk, const char *root)
+void view_frame(json_t *view, const Project *project, const char *root)
 {
-    const Config *config = desk->config;
+    const Config *config = project->config;
     g_autofree char *repository = public_address(config, config->repository.value);
     g_autofree char *name = replace(repository, "^(?:.*[/:])?([^/:.][^/:]*?)(?:\\.git)?/*$", "\\1");
     json_object_update_new(view, json_pack("{so so so sI}", "root", json_text(root), "project",
                                            json_text(name), "branch", json_text(config->branch),
                                            "open_findings",
-                                           (json_int_t)store_count_open_findings(desk->store)));
+                                           (json_int_t)store_count_open_findings(project->store)));
 }

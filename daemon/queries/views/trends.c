@@ -22,7 +22,7 @@ static const char *verdict_of_step(const GPtrArray *findings, const char *hash,
     bool is_worse = metric_loss(filter->metric, change) > 0;
     FindingKind kind = is_worse ? FINDING_SLOWDOWN : FINDING_IMPROVEMENT;
     FOR_EACH (const Finding, finding, findings)
-        FOR_EACH (const Movement, row, finding->series)
+        FOR_EACH (const Change, row, finding->series)
             if (finding->kind == kind && finding->state != FINDING_WITHDRAWN &&
                 g_str_equal(finding->bad, hash) && g_str_equal(row->pipeline, filter->pipeline) &&
                 g_str_equal(row->metric, filter->metric))
@@ -52,7 +52,8 @@ static void add_steps(json_t *recent, const GArray *trend, const SeriesFilter *f
     }
 }
 
-static json_t *list_recent(const Desk *desk, const char *const *hashes, const GPtrArray *findings)
+static json_t *list_recent(const Project *project, const char *const *hashes,
+                           const GPtrArray *findings)
 {
     json_t *recent = json_array();
     for (const char *const *hash = hashes; *hash; hash++) {
@@ -60,7 +61,7 @@ static json_t *list_recent(const Desk *desk, const char *const *hashes, const GP
         FOR_EACH (const Finding, finding, findings)
             if (g_str_equal(finding->bad, *hash) && finding->state != FINDING_WITHDRAWN)
                 json_array_append_new(own, findings_brief(finding));
-        json_t *revision = part_revision(desk, *hash);
+        json_t *revision = part_revision(project, *hash);
         json_object_update_new(revision, json_pack("{so s[]}", "findings", own, "steps"));
         json_array_append_new(recent, revision);
     }
@@ -77,24 +78,24 @@ static void keep_window(GArray *trend, const json_t *timeline, guint count)
     g_array_remove_range(trend, 0, first);
 }
 
-json_t *part_trends(const Desk *desk, const json_t *timeline, guint count)
+json_t *part_trends(const Project *project, const json_t *timeline, guint count)
 {
     const char *hashes[RECENT_REVISIONS + 1] = {NULL};
     for (guint i = 0; i < MIN(count, RECENT_REVISIONS); i++)
         hashes[i] = timeline_hash(timeline, (int)i);
     g_autoptr(GPtrArray) findings = store_findings(
-        desk->store, &(FindingFilter){.revisions = hashes, .last_origin = ORIGIN_IMPORT},
+        project->store, &(FindingFilter){.revisions = hashes, .last_origin = ORIGIN_IMPORT},
         WHOLE_LIST);
-    json_t *recent = list_recent(desk, hashes, findings);
+    json_t *recent = list_recent(project, hashes, findings);
     json_t *trends = json_array();
-    g_autoptr(json_t) pipelines = store_pipelines(desk->store);
+    g_autoptr(json_t) pipelines = store_pipelines(project->store);
     size_t i;
     json_t *pipeline;
     json_array_foreach (pipelines, i, pipeline) {
         SeriesFilter filter = {.pipeline = json_get_text(pipeline, "name"), .pass = TOTAL};
-        g_autoptr(json_t) metrics = part_metrics(desk, &filter, NULL);
-        g_autoptr(GPtrArray) totals = store_series(desk->store, &filter, WHOLE_LIST);
-        store_read_points(desk->store, totals, false, count);
+        g_autoptr(json_t) metrics = part_metrics(project, &filter, NULL);
+        g_autoptr(GPtrArray) totals = store_series(project->store, &filter, WHOLE_LIST);
+        store_read_points(project->store, totals, false, count);
         g_autoptr(GArray) trend = chart_trend(totals);
         keep_window(trend, timeline, count);
         if (trend->len == 0)

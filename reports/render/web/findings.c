@@ -14,21 +14,20 @@ enum {
 };
 
 /* The store keeps no verdict, but a finding holds a pass only if it moved, or wavered. */
-static Movement with_verdict(const Finding *finding, const Movement *stored)
+static Change with_verdict(const Finding *finding, const Change *stored)
 {
-    Movement row = *stored;
-    bool has_moved =
-        finding->kind != FINDING_UNSTABLE && fabs(movement_delta(&row)) >= row.threshold;
-    row.verdict = !has_moved               ? VERDICT_UNDECIDED
-                  : row.after > row.before ? VERDICT_SLOWER
-                                           : VERDICT_FASTER;
+    Change row = *stored;
+    bool has_moved = finding->kind != FINDING_UNSTABLE && fabs(change_delta(&row)) >= row.threshold;
+    row.direction = !has_moved               ? DIRECTION_UNDECIDED
+                    : row.after > row.before ? DIRECTION_SLOWER
+                                             : DIRECTION_FASTER;
     return row;
 }
 
 json_t *findings_brief(const Finding *finding)
 {
-    const Movement *lead = finding_judged_lead(finding);
-    Movement row = lead ? with_verdict(finding, lead) : (Movement){0};
+    const Change *lead = finding_judged_lead(finding);
+    Change row = lead ? with_verdict(finding, lead) : (Change){0};
     g_autofree char *headline = words_headline(finding);
     return json_pack(
         "{sI ss ss ss so so sb sb so so so so so si so so}", "id", (json_int_t)finding->id, "kind",
@@ -55,16 +54,16 @@ static GPtrArray *group_by_case(const Finding *finding)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (const Movement, stored, finding->series) {
+    FOR_EACH (const Change, stored, finding->series) {
         if (stored->threshold == NAMES_ONLY)
             continue;
         char *key = g_strjoin("\n", stored->pipeline, stored->model, stored->metric, NULL);
         GPtrArray *group = g_hash_table_lookup(index, key);
         if (!group)
-            g_ptr_array_add(groups, group = movements_new());
+            g_ptr_array_add(groups, group = change_list_new());
         g_hash_table_insert(index, key, group);
-        Movement row = with_verdict(finding, stored);
-        g_ptr_array_insert(group, *row.pass ? -1 : 0, movement_copy(&row));
+        Change row = with_verdict(finding, stored);
+        g_ptr_array_insert(group, *row.pass ? -1 : 0, change_copy(&row));
     }
     return groups;
 }
@@ -82,13 +81,13 @@ static json_t *contributors_of(const Finding *finding)
 
 json_t *findings_whole(const Finding *finding, const json_t *query)
 {
-    const Movement *lead = finding_judged_lead(finding);
+    const Change *lead = finding_judged_lead(finding);
     g_autoptr(GPtrArray) groups = group_by_case(finding);
     g_autoptr(PassSums) sums = pass_sums_new();
     json_t *cases = json_array();
     bool has_other_metrics = false;
     FOR_EACH (const GPtrArray, group, groups) {
-        const Movement *first = group->pdata[0];
+        const Change *first = group->pdata[0];
         json_array_append_new(cases, changes_case(group));
         has_other_metrics |= !g_str_equal(first->metric, lead->metric);
         if (g_str_equal(first->metric, lead->metric) && *lead->metric && !*first->pass)

@@ -17,7 +17,7 @@ enum {
 #define ROUNDING 1e-8
 
 typedef struct {
-    Movement *first; /* as it came, for its names */
+    Change *first; /* as it came, for its names */
     double before;
     double after;
     double variance; /* the sum of the squared margins */
@@ -35,7 +35,7 @@ struct PassSums {
 
 static void sum_free(gpointer data)
 {
-    movement_free(((Sum *)data)->first);
+    change_free(((Sum *)data)->first);
     g_free(data);
 }
 
@@ -51,13 +51,13 @@ void pass_sums_free(PassSums *sums)
     g_free(sums);
 }
 
-void pass_sums_add(PassSums *sums, const GPtrArray *movements)
+void pass_sums_add(PassSums *sums, const GPtrArray *changes)
 {
-    sums->total += ((const Movement *)movements->pdata[0])->total;
-    FOR_EACH (const Movement, row, movements) {
+    sums->total += ((const Change *)changes->pdata[0])->total;
+    FOR_EACH (const Change, row, changes) {
         Sum *sum = g_hash_table_lookup(sums->sums, row->pass);
         if (!sum) {
-            sum = g_memdup2(&(Sum){.first = movement_copy(row)}, sizeof(Sum));
+            sum = g_memdup2(&(Sum){.first = change_copy(row)}, sizeof(Sum));
             g_hash_table_insert(sums->sums, sum->first->pass, sum);
         }
         sum->before += row->before;
@@ -65,8 +65,8 @@ void pass_sums_add(PassSums *sums, const GPtrArray *movements)
         sum->variance += row->margin * row->margin;
         sum->thresholds += row->threshold;
         sum->cases++;
-        sum->slower += row->verdict == VERDICT_SLOWER;
-        sum->faster += row->verdict == VERDICT_FASTER;
+        sum->slower += row->direction == DIRECTION_SLOWER;
+        sum->faster += row->direction == DIRECTION_FASTER;
         sum->beyond_noise += !changes_is_noise(row);
     }
 }
@@ -76,7 +76,7 @@ void pass_sums_add(PassSums *sums, const GPtrArray *movements)
 static json_t *sum_to_json(const PassSums *sums, const Sum *sum)
 {
     bool cancels = sum->slower && sum->faster && fabs(sum->after - sum->before) < sum->thresholds;
-    Movement row = *sum->first;
+    Change row = *sum->first;
     row.model = sum->cases == 1 ? row.model : NULL;
     row.pipeline = sum->cases == 1 ? row.pipeline : NULL;
     row.before = sum->before;
@@ -84,10 +84,10 @@ static json_t *sum_to_json(const PassSums *sums, const Sum *sum)
     row.margin = sqrt(sum->variance);
     row.total = sums->total;
     row.threshold = sum->beyond_noise && !cancels ? 0 : INFINITY;
-    row.verdict = cancels                                   ? VERDICT_SAME
-                  : sum->after > sum->before && sum->slower ? VERDICT_SLOWER
-                  : sum->after < sum->before && sum->faster ? VERDICT_FASTER
-                                                            : VERDICT_UNDECIDED;
+    row.direction = cancels                                   ? DIRECTION_SAME
+                    : sum->after > sum->before && sum->slower ? DIRECTION_SLOWER
+                    : sum->after < sum->before && sum->faster ? DIRECTION_FASTER
+                                                              : DIRECTION_UNDECIDED;
     json_t *json = changes_row(&row);
     if (cancels)
         json_object_set_new(json, "weight", json_real(1));

@@ -10,7 +10,7 @@ void pass_sums_free(PassSums *sums);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PassSums, pass_sums_free)
 
 /* Adds the Movements of one case in one metric. */
-void pass_sums_add(PassSums *sums, const GPtrArray *movements);
+void pass_sums_add(PassSums *sums, const GPtrArray *changes);
 /* The row of the totals; null when none was added. */
 json_t *pass_sums_total(const PassSums *sums);
 /* A row for each pass, heaviest first. */

@@ -1,7 +1,7 @@
-#include "daemon/engine/schedules.h"
+#include "daemon/queue/schedules.h"
 
 #include "daemon/alerts/announce.h"
-#include "daemon/engine/queue.h"
+#include "daemon/queue/queue.h"
 #include "schema/each.h"
 #include "schema/store/jobs.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/engine/queue.h"
+#include "daemon/queue/queue.h"
 
 #include "daemon/alerts/announce.h"
 #include "daemon/build/locks.h"

@@ -19,18 +19,18 @@ typedef struct {
 } Criteria;
 
 /* The threshold in force, as a fraction of the total; 0 when the metric is not judged. */
-double verdict_threshold(const Criteria *criteria, const char *counters, const char *metric);
+double criteria_threshold(const Criteria *criteria, const char *counters, const char *metric);
 /* Whether every judged metric ignores load, so that repeats need not be taken in turn. */
-bool verdict_is_steady(const Criteria *criteria, const char *counters);
+bool criteria_is_steady(const Criteria *criteria, const char *counters);
 
-/* A Movement for every judged series. Each metric's rows stand together, the total first. */
-GPtrArray *verdict_compare(const CaseResult *before, const CaseResult *after,
+/* A Change for every judged series. Each metric's rows stand together, the total first. */
+GPtrArray *compare_results(const CaseResult *before, const CaseResult *after,
                            const Criteria *criteria);
-bool verdict_any(const GPtrArray *movements, Verdict verdict);
+bool changes_any(const GPtrArray *changes, Direction direction);
 /* Whether anything moved enough to be worth measuring again. */
-bool verdict_is_suspect(const GPtrArray *movements);
+bool changes_is_suspect(const GPtrArray *changes);
 
 /* What a change between two revisions amounts to. Adds to `findings` one Finding for each kind
  * that a metric shows, with the series that explain it. */
-void verdict_conclude(const GPtrArray *movements, const char *good, const char *bad,
+void changes_conclude(const GPtrArray *changes, const char *good, const char *bad,
                       GPtrArray *findings);

@@ -1,12 +1,13 @@
 /* A finding's JSON form. The leading series is spread over the finding's own fields. */
+#include "reports/render/json.h"
+
 #include "schema/each.h"
-#include "schema/finding.h"
 
 #include <math.h>
 
-json_t *movement_to_json(const Movement *row)
+json_t *change_to_json(const Change *row)
 {
-    double change = movement_change(row);
+    double change = change_fraction(row);
     double spread = row->before > 0 ? row->margin / row->before : NAN;
     json_t *interval =
         isfinite(spread) ? json_pack("[ff]", change - spread, change + spread) : json_null();
@@ -17,7 +18,7 @@ json_t *movement_to_json(const Movement *row)
                      row->threshold == NAMES_ONLY ? json_true() : NULL, "metric",
                      json_name(row->metric), "before", json_figure(row->before), "after",
                      json_figure(row->after), "change", json_figure(change), "interval", interval,
-                     "total", json_figure(row->total), "share", json_figure(movement_share(row)));
+                     "total", json_figure(row->total), "share", json_figure(change_share(row)));
 }
 
 static json_t *range_to_json(const char *good, const char *bad)
@@ -38,7 +39,7 @@ static json_t *contributors_to_json(const Finding *finding)
 
 json_t *finding_to_json(const Finding *finding)
 {
-    static const Movement NOTHING = {.before = NAN, .after = NAN, .total = NAN};
+    static const Change NOTHING = {.before = NAN, .after = NAN, .total = NAN};
     bool proven = finding->proven;
     json_t *json = json_pack(
         "{sI ss ss ss so so so so sb}", "id", (json_int_t)finding->id, "kind",
@@ -47,13 +48,13 @@ json_t *finding_to_json(const Finding *finding)
         "range", range_to_json(finding->good, finding->bad), "subject",
         json_text(proven ? finding->subject : NULL), "author",
         json_text(proven ? finding->author : NULL), "bisecting", finding->unfinished);
-    const Movement *lead = finding_lead(finding);
-    json_object_update_new(json, movement_to_json(lead ? lead : &NOTHING));
+    const Change *lead = finding_lead(finding);
+    json_object_update_new(json, change_to_json(lead ? lead : &NOTHING));
 
     json_t *rest = json_array();
-    FOR_EACH (const Movement, row, finding->series)
+    FOR_EACH (const Change, row, finding->series)
         if (row != lead)
-            json_array_append_new(rest, movement_to_json(row));
+            json_array_append_new(rest, change_to_json(row));
     json_object_update_new(
         json, json_pack("{so so so so so so so}", "message", json_text(finding->message), "reason",
                         json_text(finding->reason), "fixed_by",
@@ -81,22 +82,22 @@ static double figure(const json_t *json)
     return json_is_number(json) ? json_number_value(json) : NAN;
 }
 
-static void add_movement(Finding *finding, const json_t *json)
+static void add_change(Finding *finding, const json_t *json)
 {
-    Movement row = {.pipeline = name_or_empty(json, "pipeline"),
-                    .model = name_or_empty(json, "model"),
-                    .pass = name_or_empty(json, "pass"),
-                    .former_pass = (char *)json_get_text(json, "former_pass"),
-                    .metric = name_or_empty(json, "metric"),
-                    .before = figure(json_object_get(json, "before")),
-                    .after = figure(json_object_get(json, "after")),
-                    .total = figure(json_object_get(json, "total"))};
+    Change row = {.pipeline = name_or_empty(json, "pipeline"),
+                  .model = name_or_empty(json, "model"),
+                  .pass = name_or_empty(json, "pass"),
+                  .former_pass = (char *)json_get_text(json, "former_pass"),
+                  .metric = name_or_empty(json, "metric"),
+                  .before = figure(json_object_get(json, "before")),
+                  .after = figure(json_object_get(json, "after")),
+                  .total = figure(json_object_get(json, "total"))};
     if (json_is_true(json_object_get(json, "names_only")))
         row.threshold = NAMES_ONLY;
     double highest = figure(json_array_get(json_object_get(json, "interval"), 1));
-    row.margin = (highest - movement_change(&row)) * row.before;
+    row.margin = (highest - change_fraction(&row)) * row.before;
     if (*row.pipeline)
-        g_ptr_array_add(finding->series, movement_copy(&row));
+        g_ptr_array_add(finding->series, change_copy(&row));
 }
 
 static Finding *finding_from_json(const json_t *json)
@@ -115,11 +116,11 @@ static Finding *finding_from_json(const json_t *json)
     finding->reason = g_strdup(json_get_text(json, "reason"));
     finding->fixed_at = g_strdup(json_get_text(json, "fixed_at"));
     finding->fix_proven = json_get_text(json, "fixed_by");
-    add_movement(finding, json);
+    add_change(finding, json);
     size_t i;
     json_t *row;
     json_array_foreach (json_object_get(json, "series"), i, row)
-        add_movement(finding, row);
+        add_change(finding, row);
     return finding;
 }
 
