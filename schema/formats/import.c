@@ -1,20 +1,40 @@
 #include "schema/formats/import.h"
 
 #include "schema/formats/file.h"
-#include "schema/formats/readers/reader.h"
+#include "schema/formats/reader.h"
 
 #include <string.h>
 
 #define SPACES " \t\r\n"
 
-/* The JSON formats, each told by a member of its outermost object. */
-static const struct {
-    const char *member;
+/* A JSON format is told by a list in its outermost object, and by a member of that list's items. */
+typedef struct {
+    const char *list;
+    const char *mark; /* NULL: the list is enough */
     ReadJson *read;
-} FORMATS[] = {
-    {"cases", read_result_document},       {"tests", read_lnt_2},       {"Tests", read_lnt_1},
-    {"benchmarks", read_google_benchmark}, {"results", read_hyperfine},
+} Format;
+
+static const Format FORMATS[] = {
+    {"cases", NULL, read_result_document},
+    {"tests", "code", read_lit},
+    {"tests", "name", read_lnt_2},
+    {"Tests", "Name", read_lnt_1},
+    {"benchmarks", "stats", read_pytest_benchmark},
+    {"benchmarks", "time_unit", read_google_benchmark},
+    {"results", "times", read_hyperfine},
 };
+
+static const Format *find_format(const json_t *json)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(FORMATS); i++) {
+        const json_t *list = json_object_get(json, FORMATS[i].list);
+        const json_t *first = json_array_get(list, 0);
+        if (json_is_array(list) &&
+            (!first || !FORMATS[i].mark || json_object_get(first, FORMATS[i].mark)))
+            return &FORMATS[i];
+    }
+    return NULL;
+}
 
 /* Google Benchmark and Python write NaN and Infinity, which JSON lacks. Each becomes an empty
  * list of the same length, so that errors keep their columns. */
@@ -44,20 +64,26 @@ static bool read_json(Import *import, char *text, GError **error)
     if (!json)
         return fail(error, ERROR_INPUT, "line %d, column %d: %s", problem.line, problem.column,
                     problem.text);
-    if (json_is_array(json))
+    const json_t *first = json_array_get(json, 0);
+    if (json_is_array(json) && (!first || json_object_get(first, "cases")))
         return read_each(import, json, "", read_result_document, error);
-    for (guint i = 0; i < G_N_ELEMENTS(FORMATS); i++)
-        if (json_object_get(json, FORMATS[i].member))
-            return FORMATS[i].read(import, json, error);
-    return fail(error, ERROR_INPUT,
-                "not a result document, nor the JSON of LNT, Google Benchmark or hyperfine");
+    const Format *format = find_format(json);
+    return format ? format->read(import, json, error)
+                  : fail(error, ERROR_INPUT,
+                         "JSON of no known format; known are passwatch's result document, LNT, "
+                         "lit, Google Benchmark, pytest-benchmark and hyperfine");
 }
 
 /* The title of a sheet may start with a bracket too. */
 static bool is_json(const char *text)
 {
     text += strspn(text, SPACES);
-    return *text == '{' || (*text == '[' && strchr("{]", text[1 + strspn(text + 1, SPACES)]));
+    if (*text != '[')
+        return *text == '{';
+    if (strchr("{]", text[1 + strspn(text + 1, SPACES)]))
+        return true;
+    g_autoptr(json_t) list = json_loads(text, 0, NULL);
+    return list;
 }
 
 static bool read_text(Import *import, char *text, GError **error)
@@ -65,7 +91,7 @@ static bool read_text(Import *import, char *text, GError **error)
     if (!(is_json(text) ? read_json(import, text, error) : read_csv(import, text, error)))
         return false;
     return import->documents->len > 0 ||
-           fail(error, ERROR_INPUT, "no measurement; failed runs and aggregates do not count");
+           fail(error, ERROR_INPUT, "no measurement; failed runs do not count");
 }
 
 GPtrArray *import_read(const char *path, GError **error)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define HASH "0123456789012345678901234567890123456789"
 #define HEADER "series,index,value\n"
 
 /* JSON is written with apostrophes for quotes. `expected` lists each series as
@@ -48,6 +49,34 @@ static const Example GOOD[] = {
      "{'name':'b','error_occurred':true,'real_time':0,'time_unit':'ns'}]}",
      "-@box imported/NaN/imported//wall_time=0.002,3e-06; "
      "-@box imported/NaN/imported//cpu_time=4e-06;"},
+    {"{'benchmarks':["
+     "{'name':'a_mean','run_name':'a','run_type':'aggregate','aggregate_name':'mean',"
+     "'real_time':2,'cpu_time':1,'time_unit':'s'},"
+     "{'name':'a_median','run_name':'a','run_type':'aggregate','aggregate_name':'median',"
+     "'real_time':3,'cpu_time':3,'time_unit':'s'},"
+     "{'name':'a_stddev','run_name':'a','run_type':'aggregate','aggregate_name':'stddev',"
+     "'real_time':9,'cpu_time':9,'time_unit':'s'},"
+     "{'name':'b','run_name':'b','real_time':5,'cpu_time':4,'time_unit':'s'},"
+     "{'name':'b_mean','run_name':'b','run_type':'aggregate','aggregate_name':'mean',"
+     "'real_time':9,'cpu_time':9,'time_unit':'s'},"
+     "{'name':'c_RMS','run_name':'c','run_type':'aggregate','aggregate_name':'RMS','rms':1}]}",
+     "-@- imported/b/imported//wall_time=5; -@- imported/b/imported//cpu_time=4; "
+     "-@- imported/a/imported//wall_time=2; -@- imported/a/imported//cpu_time=1;"},
+    {"{'__version__':[19,1,0],'tests':[{'name':'s :: a','code':'PASS','elapsed':9,'metrics':"
+     "{'compile_time':1.25,'size':20,'exec_time':4.5,'size..text':8,'hash':'1234'}},"
+     "{'name':'s :: a:micro','code':'PASS','elapsed':null,'metrics':{'exec_time':2}},"
+     "{'name':'s :: b','code':'FAIL','elapsed':1,'metrics':{'exec_time':0}}]}",
+     "-@- compile/s :: a/imported//cpu_time=1.25; -@- compile/s :: a/imported//output_size=20; "
+     "-@- execution/s :: a/imported//cpu_time=4.5; -@- imported/s :: a/imported//size..text=8; "
+     "-@- imported/s :: a/imported//elapsed=9; -@- execution/s :: a:micro/imported//cpu_time=2;"},
+    {"{'machine_info':{'node':'box'},'commit_info':{'id':'" HASH "','dirty':false},'benchmarks':["
+     "{'fullname':'t.py::a[1]','stats':{'mean':2,'data':[1,3]}},"
+     "{'fullname':'t.py::b','options':{'timer':'process_time'},'stats':{'mean':5}}]}",
+     HASH "@box imported/t.py::a[1]/imported//wall_time=1,3; " HASH
+          "@box imported/t.py::b/imported//cpu_time=5;"},
+    {"{'commit_info':{'id':'" HASH "','dirty':true},"
+     "'benchmarks':[{'fullname':'a','stats':{'mean':2}}]}",
+     "-@- imported/a/imported//wall_time=2;"},
     {"{'results':[{'command':'cc','user':1,'system':0.5,'times':[2,3],'parameters':{'n':'1'}},"
      "{'command':'ld','user':1,'system':1,'times':[4,5,6],'exit_codes':[1,0,null]}]}",
      "-@- imported/cc [n=1]/imported//wall_time=2,3; -@- imported/cc [n=1]/imported//cpu_time=1.5; "
@@ -58,10 +87,15 @@ static const Example BAD[] = {
     {"", "no header"},
     {HEADER "a,1,-2\n", "line 2: the value \"-2\" is below 0"},
     {"{'cases':\n[}", "line 2, column 2"},
-    {"{'other':1}", "not a result document"},
+    {"{'other':1}", "no known format; known are"},
+    {"[{'benchmark':'a','primaryMetric':{}}]", "no known format"},
+    {"{'tests':[{'nodeid':'a','outcome':'passed'}]}", "no known format"},
+    {"{'results':{'a':[1]}}", "no known format"},
+    {"[1, 2]", "no known format"},
+    {"{'benchmarks':[{'fullname':'a','stats':{}}]}", "benchmarks[0].mean"},
     {"[]", "no measurement"},
     {"[{'cases':[]},{'cases':[{}]}]", "[1].cases[0]"},
-    {"{'format_version':'3','tests':[]}", "format_version"},
+    {"{'format_version':'3','tests':[{'name':'a'}]}", "format_version"},
     {"{'tests':[{'name':'a','compile_time':[1,'x']}]}", "tests[0].compile_time[1]"},
     {"{'Tests':[{'Name':'a','Data':[1]}]}", "Tests[0].Name"},
     {"{'benchmarks':[{'name':'a','time_unit':'days'}]}", "benchmarks[0].time_unit"},

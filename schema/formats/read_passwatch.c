@@ -1,6 +1,6 @@
 /* Our own formats: the result document, and a history in CSV. */
 #include "schema/formats/history.h"
-#include "schema/formats/readers/reader.h"
+#include "schema/formats/reader.h"
 
 bool read_result_document(Import *import, json_t *json, GError **error)
 {

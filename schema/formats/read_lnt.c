@@ -1,5 +1,5 @@
 /* LNT reports. Version 2 has an entry for each test, and version 1 for each metric of a test. */
-#include "schema/formats/readers/reader.h"
+#include "schema/formats/reader.h"
 #include "schema/metric.h"
 
 #include <math.h>

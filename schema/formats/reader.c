@@ -1,4 +1,4 @@
-#include "schema/formats/readers/reader.h"
+#include "schema/formats/reader.h"
 
 #include "schema/formats/number.h"
 
@@ -51,6 +51,12 @@ CaseResult *import_case(Import *import, const char *pipeline, const char *model,
     CaseResult *known = g_hash_table_lookup(import->known, key);
     return known ? known
                  : add_case(import, key, case_result_new(pipeline, model, counters, definition));
+}
+
+bool import_has_model(const Import *import, const char *model)
+{
+    g_autofree char *key = case_key(import, IMPORTED, model, IMPORTED, "");
+    return g_hash_table_contains(import->known, key);
 }
 
 void import_take_case(Import *import, CaseResult *result)

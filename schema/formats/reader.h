@@ -16,7 +16,9 @@ typedef bool ReadJson(Import *import, json_t *json, GError **error);
 ReadJson read_result_document;
 ReadJson read_lnt_1;
 ReadJson read_lnt_2;
+ReadJson read_lit;
 ReadJson read_google_benchmark;
+ReadJson read_pytest_benchmark;
 ReadJson read_hyperfine;
 bool read_csv(Import *import, const char *text, GError **error);
 
@@ -24,6 +26,8 @@ bool read_csv(Import *import, const char *text, GError **error);
 ResultDocument *import_document(Import *import);
 CaseResult *import_case(Import *import, const char *pipeline, const char *model,
                         const char *counters, const char *definition);
+/* Whether another tool's model has a figure yet. */
+bool import_has_model(const Import *import, const char *model);
 /* Adds `result`, or its repeats if the case is known, and owns it from here on. */
 void import_take_case(Import *import, CaseResult *result);
 

@@ -1,5 +1,5 @@
 /* What hyperfine writes with --export-json. */
-#include "schema/formats/readers/reader.h"
+#include "schema/formats/reader.h"
 #include "schema/metric.h"
 
 /* Commands that differ only in a parameter of their --prepare have the same text. */
