@@ -3,16 +3,25 @@
  *
  *   passwatch-measure                a plan on standard input, a result document on standard output
  *   passwatch-measure trace          the same, but prints the case's steps
- *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing */
+ *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing
+ *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   becomes the program, in that sandbox */
 #include "passes/compile/bench.h"
 #include "passes/compile/steps.h"
 #include "passes/measure.h"
 #include "probes/process/supervise.h"
+#include "schema/each.h"
 #include "schema/error.h"
 #include "schema/files.h"
 
+#include <unistd.h>
+
 static bool check(const CounterSource *source, GError **error)
 {
+    /* Root may count outside a sandbox where it may not inside. */
+    g_autofree char *root = files_scratch_root(error);
+    if (!root ||
+        (!sandbox_problem() && !sandbox_enter(&(Sandbox){0}, (const char *[]){root, NULL}, error)))
+        return false;
     g_autofree char *scratch = bench_make_scratch("check", error);
     if (!scratch)
         return false;
@@ -38,29 +47,82 @@ static bool print_steps(const Plan *plan, GError **error)
     return true;
 }
 
-static bool follow_plan(bool traces, GError **error)
+static void explain_denial(char **message)
 {
-    g_autoptr(json_t) json = json_loadf(stdin, 0, NULL);
-    g_auto(Pipeline) pipeline = {0};
-    Plan plan;
-    if (!plan_from_json(&plan, &pipeline, json, error))
-        return false;
-    if (traces)
-        return print_steps(&plan, error);
+    g_autofree char *bare = *message;
+    *message = sandbox_explain(bare);
+}
+
+static bool print_result(const Plan *plan)
+{
+    CaseResult *result = measure_case(plan);
+    if (plan->sandbox) {
+        explain_denial(&result->message);
+        FOR_EACH (Check, made, result->checks)
+            explain_denial(&made->message);
+    }
     g_autoptr(ResultDocument) document = result_document_new(NULL, NULL);
-    g_ptr_array_add(document->cases, measure_case(&plan));
+    g_ptr_array_add(document->cases, result);
     g_autoptr(json_t) answer = result_document_to_json(document);
     json_dumpf(answer, stdout, JSON_COMPACT);
     return true;
 }
 
-int main(int argc, char **argv)
+/* This process is confined too, since it opens what the compiler leaves, which may be a link.
+ * What it keeps for later runs is out of its children's reach. */
+static bool confine_case(const Plan *plan, const char *scratch, GError **error)
 {
+    g_autofree char *root = g_path_get_dirname(scratch);
+    g_autofree char *mismatches = g_build_filename(plan->directory, ".passwatch/mismatches", NULL);
+    const char *own[] = {root, mismatches, plan->run_memory, NULL};
+    for (const char *const *folder = own; *folder; folder++)
+        files_make_folder(*folder, NULL);
+    return sandbox_enter(plan->sandbox, own, error) &&
+           sandbox_narrow_for_children(plan->sandbox, (const char *[]){scratch, NULL}, error);
+}
+
+static bool follow_plan(bool traces, GError **error)
+{
+    g_autoptr(json_t) json = json_loadf(stdin, 0, NULL);
+    g_auto(Pipeline) pipeline = {0};
+    g_auto(Sandbox) sandbox = {0};
+    Plan plan;
+    if (!plan_from_json(&plan, &pipeline, &sandbox, json, error))
+        return false;
+    g_autofree char *name = g_strjoin("\n", pipeline.name, plan.model, NULL);
+    g_autofree char *scratch = files_new_scratch(name, error);
+    if (!scratch)
+        return false;
+    g_setenv("TMPDIR", scratch, TRUE);
+    bool is_done = (!plan.sandbox || confine_case(&plan, scratch, error)) &&
+                   (traces ? print_steps(&plan, error) : print_result(&plan));
+    files_remove_tree(scratch);
+    return is_done;
+}
+
+/* Returns only if it fails. */
+static bool become_confined(const char *description, char **argv, GError **error)
+{
+    g_autoptr(json_t) json = json_loads(description, 0, NULL);
+    g_auto(Sandbox) sandbox = sandbox_from_json(json);
+    return sandbox_enter(&sandbox, NULL, error) &&
+           (execvp(argv[0], argv) == 0 || files_fail(error, "start", argv[0]));
+}
+
+static bool obey(int argc, char **argv, GError **error)
+{
+    if (argc > 3 && g_str_equal(argv[1], "confine"))
+        return become_confined(argv[2], argv + 3, error);
     supervise_start(true);
     const CounterSource *source = argc == 3 ? counter_source_find(argv[2]) : NULL;
+    return (source ? check(source, error) : follow_plan(argc == 2, error)) &&
+           supervise_may_go_on(error);
+}
+
+int main(int argc, char **argv)
+{
     g_autoptr(GError) error = NULL;
-    if ((source ? check(source, &error) : follow_plan(argc == 2, &error)) &&
-        supervise_may_go_on(&error))
+    if (obey(argc, argv, &error))
         return 0;
     fprintf(stderr, "%s\n", error->message);
     return 1;

@@ -83,8 +83,24 @@ static bool is_private_folder(const char *path, GError **error)
 
 char *files_scratch_root(GError **error)
 {
-    g_autofree char *path = g_strdup_printf("%s/passwatch-%u", g_get_tmp_dir(), geteuid());
+    const char *temporary = g_getenv("TMPDIR");
+    temporary = temporary && *temporary ? temporary : "/tmp";
+    g_autofree char *own = g_strdup_printf("/passwatch-%u/", geteuid());
+    g_autofree char *path = strstr(temporary, own)
+                                ? g_strdup(temporary)
+                                : g_strdup_printf("%s/passwatch-%u", temporary, geteuid());
     return is_private_folder(path, error) ? g_steal_pointer(&path) : NULL;
+}
+
+char *files_new_scratch(const char *name, GError **error)
+{
+    g_autofree char *root = files_scratch_root(error);
+    if (!root)
+        return NULL;
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
+    g_autofree char *path = g_strdup_printf("%s/%.12s", root, digest);
+    files_remove_tree(path);
+    return files_make_folder(path, error) ? g_steal_pointer(&path) : NULL;
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,

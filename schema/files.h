@@ -4,8 +4,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* This user's folder under TMPDIR. LD_PRELOAD can hold its path, which has no space or colon. */
+/* This user's folder under TMPDIR. LD_PRELOAD can hold its path, which has no space or colon.
+ * A TMPDIR inside that folder is itself the root. */
 char *files_scratch_root(GError **error);
+/* An empty folder in the root, whose path depends on `name` alone. */
+char *files_new_scratch(const char *name, GError **error);
 /* Sets `error` from errno, as "cannot ACTION PATH: cause", and yields false. */
 bool files_fail(GError **error, const char *action, const char *path);
 bool files_make_folder(const char *path, GError **error);

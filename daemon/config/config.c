@@ -27,6 +27,12 @@ static bool read_artifacts(Yaml *yaml, yaml_node_t *node, gpointer field, GError
     return true;
 }
 
+/* A config for installed compilers has nothing to build. */
+static bool only_opens_paths(const BuildConfig *build)
+{
+    return !build->command && (build->sandbox.readable || build->sandbox.writable);
+}
+
 static bool read_build(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
     static const Key KEYS[] = {{"command", read_text, offsetof(BuildConfig, command)},
@@ -34,10 +40,12 @@ static bool read_build(Yaml *yaml, yaml_node_t *node, gpointer field, GError **e
                                {"timeout", read_duration, offsetof(BuildConfig, timeout)},
                                {"keep", read_count, offsetof(BuildConfig, keep)},
                                {"incremental", read_flag, offsetof(BuildConfig, incremental)},
+                               {"readable", read_paths, offsetof(BuildConfig, sandbox.readable)},
+                               {"writable", read_paths, offsetof(BuildConfig, sandbox.writable)},
                                {0}};
     const BuildConfig *build = field;
     return yaml_read_keys(yaml, node, KEYS, field, error) &&
-           ((build->artifacts && *build->artifacts) ||
+           ((build->artifacts && *build->artifacts) || only_opens_paths(build) ||
             yaml_fail(yaml, node, error, "the build needs `artifacts`: what to keep of it"));
 }
 
@@ -76,6 +84,13 @@ static bool read_branch(Yaml *yaml, yaml_node_t *node, gpointer field, GError **
             yaml_fail(yaml, node, error, "\"%s\" is not the name of a branch", yaml_text(node)));
 }
 
+static bool read_store(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
+{
+    return read_path(yaml, node, field, error) &&
+           (!g_file_test(*(char **)field, G_FILE_TEST_IS_DIR) ||
+            yaml_fail(yaml, node, error, "this is a folder; name a file, such as " STORE_FILE));
+}
+
 #define FIELD(name) offsetof(Config, name)
 
 static const Key KEYS[] = {
@@ -83,6 +98,8 @@ static const Key KEYS[] = {
     {"branch", read_branch, FIELD(branch)},
     {"machine", read_text, FIELD(machine)},
     {"build", read_build, FIELD(build)},
+    {"sandbox", read_flag, FIELD(wants_sandbox)},
+    {"store", read_store, FIELD(store)},
     {"executor", read_executor, FIELD(slurm)},
     {"slurm", read_slurm, FIELD(slurm)},
     {"bisect_budget", read_duration, FIELD(bisect_budget)},
@@ -123,7 +140,7 @@ static bool read_config(Yaml *yaml, Config *config, GError **error)
 {
     yaml_node_t *root = yaml_document_get_root_node(&yaml->document);
     if (!yaml_read_keys(yaml, root, KEYS, config, error) ||
-        !read_sections(yaml, root, config, error))
+        !read_sections(yaml, root, config, error) || !finish_sandbox(yaml, root, config, error))
         return false;
     if (!config_listens_on_loopback(config) && !config->api.is_public &&
         !secret_is_configured(&config->api.token))
@@ -146,7 +163,8 @@ Config *config_parse(const char *path, const char *text, GError **error)
         .text = g_strdup(text),
         .directory = realpath(folder, NULL),
         .branch = g_strdup("main"),
-        .build = {.timeout = DEFAULT_BUILD_TIMEOUT, .keep = DEFAULT_KEEP, .incremental = true},
+        .build = {.timeout = DEFAULT_BUILD_TIMEOUT, .keep = DEFAULT_KEEP},
+        .wants_sandbox = true,
         .slurm = slurm_config_default(),
         .bisect_budget = DEFAULT_BISECT_BUDGET,
         .corpus = g_ptr_array_new_with_free_func(corpus_entry_free),
@@ -155,7 +173,7 @@ Config *config_parse(const char *path, const char *text, GError **error)
         .targets = g_ptr_array_new_with_free_func(target_free),
         .poll = DEFAULT_POLL,
         .api = {.host = g_strdup("127.0.0.1"), .port = DEFAULT_PORT},
-        .vault = {g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)},
+        .vault = vault_new(),
     };
     if (!config->directory) {
         files_fail(error, "find", folder);
@@ -163,6 +181,8 @@ Config *config_parse(const char *path, const char *text, GError **error)
     }
     config->state = g_build_filename(config->directory, ".passwatch", NULL);
     config->run_memory = g_build_filename(config->state, "runs", NULL);
+    config->cache = g_build_filename(config->state, "cache", NULL);
+    config->store = g_build_filename(config->state, STORE_FILE, NULL);
     g_auto(Yaml) yaml = {.context = config};
     if (!yaml_open(&yaml, path, text, error) || !read_config(&yaml, config, error))
         return NULL;
@@ -193,11 +213,14 @@ static void config_clear(gpointer data)
     g_free(config->directory);
     g_free(config->state);
     g_free(config->run_memory);
+    g_free(config->cache);
+    g_free(config->store);
     secret_clear(&config->repository);
     g_free(config->branch);
     g_free(config->machine);
     g_free(config->build.command);
     g_strfreev(config->build.artifacts);
+    sandbox_clear(&config->build.sandbox);
     g_ptr_array_unref(config->corpus);
     slurm_config_clear(&config->slurm);
     g_ptr_array_unref(config->pipelines);
@@ -209,8 +232,7 @@ static void config_clear(gpointer data)
     g_free(config->api.url);
     secret_clear(&config->api.token);
     secret_clear(&config->api.hook_secret);
-    g_ptr_array_unref(config->vault.values);
-    g_ptr_array_unref(config->vault.variables);
+    vault_clear(&config->vault);
 }
 
 Config *config_ref(Config *config)
@@ -221,12 +243,6 @@ Config *config_ref(Config *config)
 void config_unref(Config *config)
 {
     g_atomic_rc_box_release_full(config, config_clear);
-}
-
-Store *config_open_store(const Config *config, GError **error)
-{
-    g_autofree char *path = g_build_filename(config->state, "passwatch.db", NULL);
-    return files_make_folder(config->state, error) ? store_open(path, error) : NULL;
 }
 
 bool config_has_pipelines(const Config *config, GStrv names, GError **error)

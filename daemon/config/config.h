@@ -4,9 +4,11 @@
 #include "daemon/config/cron.h"
 #include "daemon/config/secrets.h"
 #include "passes/compile/pipeline.h"
+#include "probes/process/sandbox.h"
 #include "schema/store/store.h"
 
 #define DEFAULT_CONFIG "passwatch.yaml"
+#define STORE_FILE "passwatch.db"
 
 /* Models of the corpus: a pattern, or one file from an address. */
 typedef struct {
@@ -63,6 +65,7 @@ typedef struct {
     double timeout;
     int keep;
     bool incremental;
+    Sandbox sandbox; /* also around what the build made */
 } BuildConfig;
 
 typedef struct {
@@ -92,6 +95,9 @@ typedef struct {
     char *directory;  /* absolute */
     char *state;      /* the .passwatch folder */
     char *run_memory; /* in it: the figures of each case's produced code */
+    char *cache;      /* in it: what builds keep for the next, such as compiler caches */
+    char *store;      /* the database; by default in it too */
+    bool wants_sandbox;
     Secret repository;
     char *branch;
     char *machine;
@@ -118,6 +124,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_unref)
 
 /* Creates the state folder if need be. */
 Store *config_open_store(const Config *config, GError **error);
+/* NULL when it is turned off, or when none works here. */
+const Sandbox *config_sandbox(const Config *config);
+/* Fails with the reason why no pull request may run. */
+bool config_allows_pulls(const Config *config, GError **error);
 /* Fails for a name that is no pipeline's. `names` may be NULL. */
 bool config_has_pipelines(const Config *config, GStrv names, GError **error);
 bool pipeline_config_takes_corpus(const PipelineConfig *config);

@@ -5,8 +5,14 @@
 #include "schema/each.h"
 
 #include <glob.h>
+#include <math.h>
 
 #define ANY_FOLDERS "**/"
+
+enum {
+    MOST_ALTERNATIVES = 4096,
+    MOST_BRACE_LEVELS = 8,
+};
 
 static char *escape_for_glob(const char *path)
 {
@@ -117,9 +123,45 @@ static bool add_models(Search *search, const char *pattern, bool is_shared)
     return matched;
 }
 
+/* How many patterns the braces from `*at` to the end of this alternative stand for. */
+static double count_alternatives(const char **at, int level)
+{
+    double product = 1;
+    while (**at && (level == 0 || !strchr(",}", **at))) {
+        char letter = *(*at)++;
+        *at += letter == '\\' && **at;
+        if (letter != '{')
+            continue;
+        if (level == MOST_BRACE_LEVELS)
+            return INFINITY;
+        double sum = 0;
+        do
+            sum += count_alternatives(at, level + 1);
+        while (**at && *(*at)++ == ',');
+        product *= sum;
+    }
+    return product;
+}
+
+/* Each of these multiplies the work of a search. */
+static const char *find_excess(const char *pattern)
+{
+    const char *rest = pattern;
+    if (strlen(pattern) > PATH_MAX * 16UL || count_alternatives(&rest, 0) > MOST_ALTERNATIVES)
+        return "is too large: it may have 64 KiB, 8 levels of braces and 4,096 alternatives";
+    if (g_regex_match_simple("^(?>.*?\\*\\*/){5}", pattern, 0, 0))
+        return "has more than four **/";
+    if (g_regex_match_simple("^[^*?]*[*?].*/\\.\\./", pattern, 0, 0))
+        return "has .. after a wildcard";
+    return NULL;
+}
+
 static bool add_pattern(Search *search, const char *pattern, bool is_shared, const char *place,
                         GError **error)
 {
+    const char *excess = find_excess(pattern);
+    if (excess)
+        return fail(error, ERROR_INPUT, "%s: the pattern \"%.200s\" %s", place, pattern, excess);
     return add_models(search, pattern, is_shared) ||
            fail(error, ERROR_INPUT, "%s: the pattern \"%s\" matches no model file under %s", place,
                 pattern, search->config->directory);

@@ -8,6 +8,19 @@ enum {
     SHORTEST_MASKED = 4 /* masking less would shred ordinary text */
 };
 
+Vault vault_new(void)
+{
+    return (Vault){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
+                   g_ptr_array_new_with_free_func(g_free)};
+}
+
+void vault_clear(Vault *vault)
+{
+    g_ptr_array_unref(vault->values);
+    g_ptr_array_unref(vault->variables);
+    g_ptr_array_unref(vault->files);
+}
+
 void vault_add(Vault *vault, const char *value)
 {
     if (!value || strlen(value) < SHORTEST_MASKED)
@@ -53,7 +66,8 @@ static void fetch_secret(Config *config, const Source *source, const char *place
         secret->value = g_strdup(g_getenv(source->variable));
         g_ptr_array_add(config->vault.variables, g_strdup(source->variable));
     } else {
-        g_autofree char *path = g_canonicalize_filename(source->file, config->directory);
+        char *path = g_canonicalize_filename(source->file, config->directory);
+        g_ptr_array_add(config->vault.files, path);
         g_file_get_contents(path, &secret->value, NULL, &problem);
     }
     if (secret->value && !*g_strstrip(secret->value))

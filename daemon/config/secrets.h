@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     GPtrArray *values;
     GPtrArray *variables;
+    GPtrArray *files;
 } Vault;
 
 /* Secret, from `{env: NAME}` or `{file: PATH}`. Both need the Config as the Yaml's context. */
@@ -28,6 +29,8 @@ bool secret_matches(const char *secret, const char *offered);
 /* `url` without the user and password in it. */
 char *address_without_credentials(const char *url);
 
+Vault vault_new(void);
+void vault_clear(Vault *vault);
 void vault_add(Vault *vault, const char *value);
 char *vault_mask(const Vault *vault, const char *text);
 /* This process's environment without the variables that hold a secret. */

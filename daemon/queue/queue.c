@@ -34,7 +34,8 @@ bool queue_move(const Config *config, Store *store, gint64 id, JobState state,
         g_free(masked->message);
         masked->message = vault_mask(&config->vault, problem->message);
     }
-    if (!store_move_job(store, id, state, masked))
+    g_autoptr(Job) before = store_job(store, id);
+    if (!before || job_has_ended(before) || !store_move_job(store, id, state, masked))
         return false;
     g_autoptr(Job) job = store_job(store, id);
     if (job && state != JOB_QUEUED)
@@ -67,7 +68,7 @@ gint64 queue_add_pull(const Config *config, Store *store, const Pull *pull, bool
     if (last && g_strcmp0(last->head, pull->head) == 0 &&
         !(job_has_ended(last) && (again || queue_may_retry(config, last))))
         return last->id;
-    if (last)
+    if (last && !job_has_ended(last))
         store_move_job(store, last->id, JOB_CANCELLED, NULL);
     g_autofree char *base = g_strconcat("refs/heads/", pull->base, NULL);
     return store_add_job(store, &(Job){.kind = JOB_COMPARE,

@@ -8,7 +8,7 @@
  * A command's job is cancelled here once that command is gone. */
 Job *queue_next(const Config *config, Store *store);
 /* Changes a job's state and stores the alerts for that, inside the caller's transaction.
- * False when that is no legal change. `problem` may be NULL. */
+ * False when the job has ended. `problem` may be NULL. */
 bool queue_move(const Config *config, Store *store, gint64 id, JobState state,
                 const GError *problem);
 

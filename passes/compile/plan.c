@@ -4,17 +4,17 @@
 
 json_t *plan_to_json(const Plan *plan)
 {
-    return json_pack("{so ss ss ss ss ss* ss* ss* ss* ss ss* sb si si si}", "pipeline",
+    return json_pack("{so ss ss ss ss ss* ss* ss* ss* ss ss* sb si si si so*}", "pipeline",
                      pipeline_to_json(plan->pipeline), "model", plan->model, "definition",
                      plan->definition, "counters", plan->counters, "directory", plan->directory,
                      "build", plan->build, "plugin", plan->plugin, "rules", plan->rules, "refusal",
                      plan->refusal, "toolchain", plan->toolchain, "run_memory", plan->run_memory,
                      "reuses_run", plan->reuses_run, "first_repeat", plan->first_repeat,
                      "native_repeats", plan->native_repeats, "counted_repeats",
-                     plan->counted_repeats);
+                     plan->counted_repeats, "sandbox", sandbox_to_json(plan->sandbox));
 }
 
-bool plan_from_json(Plan *plan, Pipeline *pipeline, json_t *json, GError **error)
+bool plan_from_json(Plan *plan, Pipeline *pipeline, Sandbox *sandbox, json_t *json, GError **error)
 {
     *plan = (Plan){.pipeline = pipeline};
     json_t *definition;
@@ -30,6 +30,9 @@ bool plan_from_json(Plan *plan, Pipeline *pipeline, json_t *json, GError **error
                        "counted_repeats", &plan->counted_repeats))
         return fail(error, ERROR_INFRASTRUCTURE, "cannot read the plan: %s", problem.text);
     plan->reuses_run = reuses_run;
+    const json_t *walls = json_object_get(json, "sandbox");
+    *sandbox = sandbox_from_json(walls);
+    plan->sandbox = walls ? sandbox : NULL;
     pipeline_from_json(pipeline, definition);
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/compile/pipeline.h"
+#include "probes/process/sandbox.h"
 
 typedef struct {
     const Pipeline *pipeline;
@@ -15,6 +16,7 @@ typedef struct {
     const char *refusal;    /* the .error file of a model that is declared invalid, or NULL */
     const char *toolchain;  /* changes with the installed programs */
     const char *run_memory; /* a folder for the figures of the produced code, or NULL */
+    const Sandbox *sandbox; /* NULL: none */
     bool reuses_run;        /* output that is in there is not run again */
     int first_repeat;       /* a repeat's number chooses its heap layout */
     int native_repeats;
@@ -22,5 +24,5 @@ typedef struct {
 } Plan;
 
 json_t *plan_to_json(const Plan *plan);
-/* The plan points into `json` and at `pipeline`, which this fills. */
-bool plan_from_json(Plan *plan, Pipeline *pipeline, json_t *json, GError **error);
+/* The plan points into `json`, and at `pipeline` and `sandbox`, which this fills. */
+bool plan_from_json(Plan *plan, Pipeline *pipeline, Sandbox *sandbox, json_t *json, GError **error);

@@ -1,5 +1,6 @@
 #include "probes/process/process.h"
 
+#include "probes/process/sandbox.h"
 #include "probes/process/supervise.h"
 
 #include <errno.h>
@@ -116,7 +117,7 @@ static G_NORETURN void become_child(const Run *run)
         environ = (char **)process->environment;
 
     char go;
-    if (read(descriptor[CHILD_GATE], &go, 1) == 1 &&
+    if (read(descriptor[CHILD_GATE], &go, 1) == 1 && sandbox_enter_as_child() &&
         (!process->directory || chdir(process->directory) == 0))
         execvp(process->argv[0], (char *const *)process->argv);
     int cause = errno;

@@ -1,0 +1,123 @@
+/* What a config hides from builds and compilers, and what it opens to them. */
+#include "daemon/config/sections.h"
+
+#include "daemon/config/values.h"
+#include "schema/each.h"
+
+/* Under the home folder: where common tools keep what lets them act as the user. */
+static const char *const CREDENTIALS[] = {
+    ".ssh",
+    ".gnupg",
+    ".netrc",
+    ".git-credentials",
+    ".config/git/credentials",
+    ".config/gh",
+    ".config/glab-cli",
+    ".aws",
+    ".azure",
+    ".config/gcloud",
+    ".docker",
+    ".kube",
+    ".pypirc",
+    ".npmrc",
+    ".cargo/credentials.toml",
+    ".cache/huggingface/token",
+};
+/* Where the systemd unit has the daemon's secrets. */
+#define SERVICE_SECRETS "/etc/passwatch/secrets.env"
+
+bool read_path(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
+{
+    if (!read_text(yaml, node, field, error))
+        return false;
+    g_autofree char *typed = *(char **)field;
+    const Config *config = yaml->context;
+    bool is_at_home = g_str_equal(typed, "~") || g_str_has_prefix(typed, "~/");
+    *(char **)field = is_at_home
+                          ? g_canonicalize_filename(typed + strspn(typed, "~/"), g_get_home_dir())
+                          : g_canonicalize_filename(typed, config->directory);
+    return true;
+}
+
+bool read_paths(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
+{
+    g_autoptr(GPtrArray) items = yaml_items(yaml, node);
+    g_strfreev(*(GStrv *)field);
+    GStrv paths = *(GStrv *)field = g_new0(char *, items->len + 1);
+    for (guint i = 0; i < items->len; i++)
+        if (!read_path(yaml, items->pdata[i], &paths[i], error))
+            return false;
+    return true;
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    g_autofree char *real = realpath(folder, NULL);
+    g_autofree char *outer = g_build_filename(real ? real : folder, "/", NULL);
+    g_autofree char *inner = g_build_filename(path, "/", NULL);
+    return g_str_has_prefix(inner, outer);
+}
+
+/* CI systems leave their token in the checkout's git config. */
+static void hide_git_credentials(GStrvBuilder *hidden, const char *checkout)
+{
+    g_autofree char *path = g_build_filename(checkout, ".git/config", NULL);
+    g_autofree char *text = NULL;
+    if (g_file_get_contents(path, &text, NULL, NULL) &&
+        g_regex_match_simple("extraheader|https?://[^/\\s]*@", text, G_REGEX_CASELESS | G_REGEX_RAW,
+                             0))
+        g_strv_builder_add(hidden, path);
+}
+
+static GStrv hidden_paths(const Config *config)
+{
+    g_autoptr(GStrvBuilder) hidden = g_strv_builder_new();
+    /* The config may spell out an address that is a secret. */
+    g_autofree char *own = g_canonicalize_filename(config->path, NULL);
+    g_strv_builder_add_many(hidden, own, SERVICE_SECRETS, g_getenv("CREDENTIALS_DIRECTORY"), NULL);
+    FOR_EACH (const char, file, config->vault.files)
+        g_strv_builder_add(hidden, file);
+    for (const char *const *end = (const char *[]){"", "-wal", "-shm", NULL}; *end; end++) {
+        g_autofree char *part = g_strconcat(config->store, *end, NULL);
+        g_strv_builder_add(hidden, part);
+    }
+    for (guint i = 0; i < G_N_ELEMENTS(CREDENTIALS); i++) {
+        g_autofree char *path = g_build_filename(g_get_home_dir(), CREDENTIALS[i], NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            g_strv_builder_add(hidden, path);
+    }
+    hide_git_credentials(hidden, config->directory);
+    if (config->repository.value) {
+        g_autofree char *local =
+            g_canonicalize_filename(config->repository.value, config->directory);
+        hide_git_credentials(hidden, local);
+    }
+    return g_strv_builder_end(hidden);
+}
+
+bool finish_sandbox(Yaml *yaml, yaml_node_t *root, Config *config, GError **error)
+{
+    Sandbox *sandbox = &config->build.sandbox;
+    sandbox->hidden = hidden_paths(config);
+    for (char **path = sandbox->writable; path && *path; path++)
+        if (is_within(config->state, *path) || is_within(config->store, *path))
+            return yaml_fail(yaml, yaml_near(yaml, yaml_member(yaml, root, "build"), "writable"),
+                             error, "%s holds passwatch's own state; name a path beside that",
+                             *path);
+    return true;
+}
+
+const Sandbox *config_sandbox(const Config *config)
+{
+    return config->wants_sandbox && !sandbox_problem() ? &config->build.sandbox : NULL;
+}
+
+bool config_allows_pulls(const Config *config, GError **error)
+{
+    if (!config->on_pull_request.is_on)
+        return fail(error, ERROR_INPUT, "`on_pull_request` is off");
+    return !config->wants_sandbox || !sandbox_problem() ||
+           fail(error, ERROR_INPUT,
+                "no pull request runs without a sandbox, unless the config says `sandbox: off`: %s",
+                sandbox_problem());
+}
