@@ -25,6 +25,7 @@ static bool check(const CounterSource *source, GError **error)
     g_autofree char *scratch = bench_make_scratch("check", error);
     if (!scratch)
         return false;
+    g_setenv("TMPDIR", scratch, TRUE);
     g_autofree char *libexec = g_build_filename(scratch, HELPERS_LINK, NULL);
     g_autoptr(GError) problem = NULL;
     if (source->check && !source->check(libexec, scratch, &problem))

@@ -135,9 +135,10 @@ static double count_alternatives(const char **at, int level)
         if (level == MOST_BRACE_LEVELS)
             return INFINITY;
         double sum = 0;
-        do
+        for (char end = ','; end == ','; *at += end != '\0') {
             sum += count_alternatives(at, level + 1);
-        while (**at && *(*at)++ == ',');
+            end = **at;
+        }
         product *= sum;
     }
     return product;

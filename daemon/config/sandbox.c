@@ -64,8 +64,7 @@ static void hide_git_credentials(GStrvBuilder *hidden, const char *checkout)
     g_autofree char *path = g_build_filename(checkout, ".git/config", NULL);
     g_autofree char *text = NULL;
     if (g_file_get_contents(path, &text, NULL, NULL) &&
-        g_regex_match_simple("extraheader|https?://[^/\\s]*@", text, G_REGEX_CASELESS | G_REGEX_RAW,
-                             0))
+        g_regex_match_simple("(?i)extraheader|https?://[^/\\s]*@", text, G_REGEX_RAW, 0))
         g_strv_builder_add(hidden, path);
 }
 

@@ -2,7 +2,6 @@
 
 #include "probes/process/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
@@ -84,9 +83,9 @@ void rule_set_close(RuleSet *rules)
 }
 
 /* A link gets no rule: what it leads to has its own. */
-static void allow_whole(const RuleSet *rules, int folder, const char *name, guint64 access)
+static void allow_whole(const RuleSet *rules, const char *path, guint64 access)
 {
-    int file = openat(folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    int file = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     if (file < 0)
         return;
@@ -119,16 +118,15 @@ static void allow(const RuleSet *rules, const char *path, guint64 access)
 {
     g_autoptr(GHashTable) special = entries_with_exceptions(rules, path);
     if (g_hash_table_size(special) == 0) {
-        allow_whole(rules, AT_FDCWD, path, access);
+        allow_whole(rules, path, access);
         return;
     }
-    DIR *entries = opendir(path);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));)
-        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, "..") &&
-            !g_hash_table_contains(special, entry->d_name))
-            allow_whole(rules, dirfd(entries), entry->d_name, access);
-    if (entries)
-        closedir(entries);
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *entry = g_build_filename(path, name, NULL);
+        if (!g_hash_table_contains(special, name))
+            allow_whole(rules, entry, access);
+    }
 
     /* By name, since a folder such as /home may be one that cannot be listed. */
     GHashTableIter each;

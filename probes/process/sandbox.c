@@ -185,8 +185,8 @@ bool sandbox_enter_as_child(void)
 
 char *sandbox_explain(const char *message)
 {
-    if (!message || !g_regex_match_simple("permission denied|EACCES|AccessDenied|not writable",
-                                          message, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    if (!message || !g_regex_match_simple("(?i)permission denied|EACCES|AccessDenied|not writable",
+                                          message, G_REGEX_RAW, 0))
         return g_strdup(message);
     return g_strconcat(message,
                        "\nThe sandbox may have denied this. `build.writable` opens a path for "

@@ -1,19 +1,33 @@
 /* Preloaded on a machine without a PMU. It turns each request for a hardware event into one for the
  * task clock, so that PAPI's real code runs and "instructions" are nanoseconds. Like hardware it
- * has few counters: a group takes two events. */
+ * has few counters: a group takes three events.
+ *
+ * No clock could count the known loop, so that answer is made up: PMU_PERCENT of the right one, by
+ * default 100. With PMU_WATCHDOG a full group is accepted but never scheduled. */
+#include "probes/counters/known_loop.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
-    COUNTERS = 2,
+    COUNTERS = 3,
     DESCRIPTORS = 1024,
 };
 
-static int group_sizes[DESCRIPTORS];
+static struct {
+    bool is_counter;
+    bool counts_known_loop;
+    int leader;
+    int group_size; /* of a leader */
+} opened[DESCRIPTORS];
 
 /* PAPI turns itself off on a processor that it does not know, so it is shown one that it does. */
 __attribute__((constructor)) static void name_processor(void)
@@ -37,7 +51,7 @@ long syscall(long number, ...)
 
     struct perf_event_attr event = *(struct perf_event_attr *)first;
     int leader = (int)rest[2];
-    if (leader >= 0 && group_sizes[leader] >= COUNTERS) {
+    if (leader >= 0 && opened[leader].group_size >= COUNTERS) {
         errno = EINVAL;
         return -1;
     }
@@ -46,7 +60,33 @@ long syscall(long number, ...)
         event.config = PERF_COUNT_SW_TASK_CLOCK;
     }
     long descriptor = real(number, &event, rest[0], rest[1], rest[2], rest[3]);
-    if (descriptor >= 0)
-        group_sizes[leader >= 0 ? leader : descriptor] = leader >= 0 ? group_sizes[leader] + 1 : 1;
+    if (descriptor < 0)
+        return descriptor;
+    opened[descriptor].is_counter = true;
+    opened[descriptor].counts_known_loop = event.inherit && (pid_t)rest[0] == 0;
+    opened[descriptor].leader = leader >= 0 ? leader : (int)descriptor;
+    opened[descriptor].group_size = 0;
+    opened[opened[descriptor].leader].group_size++;
     return descriptor;
+}
+
+int close(int descriptor)
+{
+    if (descriptor >= 0 && descriptor < DESCRIPTORS)
+        opened[descriptor].is_counter = false;
+    return (int)syscall(SYS_close, descriptor);
+}
+
+ssize_t read(int descriptor, void *buffer, size_t size)
+{
+    ssize_t got = syscall(SYS_read, descriptor, buffer, size);
+    if (got != sizeof(uint64_t) || descriptor >= DESCRIPTORS || !opened[descriptor].is_counter)
+        return got;
+    const char *percent = getenv("PMU_PERCENT");
+    uint64_t loop = KNOWN_LOOP_INSTRUCTIONS / 100 * (percent ? strtoul(percent, NULL, 10) : 100);
+    if (getenv("PMU_WATCHDOG") && opened[opened[descriptor].leader].group_size == COUNTERS)
+        memset(buffer, 0, sizeof loop);
+    else if (opened[descriptor].counts_known_loop)
+        memcpy(buffer, &loop, sizeof loop);
+    return got;
 }

@@ -234,18 +234,21 @@ def test_secrets_reach_no_build_compiler_store_or_log(project):
         give_secrets(project)
         project.environment |= {"FORGE_TOKEN": FORGE_TOKEN, "COPY": FORGE_TOKEN}
         (project.folder / "leak").write_text(f"{FORGE_TOKEN} {slack.target()['url']}")
-        project.config["build"]["command"] = "env > ../../build.env; cat ../../leak; make"
+        traces = project.let_write("traces/")
+        project.config["build"]["command"] = "env > ../../traces/build.env; cat ../../leak; make"
         project.configure(alerts=[slack.target(), forge.target()])
         slack.script = [(404, slack.target()["url"])]
         with Daemon(project) as daemon:
             daemon.run()
-            project.change("cse", code='system("env > compiler.env; cat leak >&2"); abort();')
+            project.change(
+                "cse", code='system("env > traces/compiler.env; cat leak >&2"); abort();'
+            )
             (finding,) = daemon.run()["findings"]
             assert "*** ***" in finding["message"]
             daemon.settle()
             shown = json.dumps(daemon.get("status")) + daemon.log()
-        files = [*project.folder.glob("*.env"), *project.state.rglob("*")]
-        assert len(list(project.folder.glob("*.env"))) == 2
+        files = [*traces.glob("*.env"), *project.state.rglob("*")]
+        assert len(list(traces.glob("*.env"))) == 2
         written = shown.encode() + b"".join(f.read_bytes() for f in files if f.is_file())
         assert [secret for secret in secrets if secret.encode() in written] == []
 

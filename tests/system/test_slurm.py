@@ -12,11 +12,12 @@ from support.slurm import Job, RealSlurm, StandIn
 
 WEEKLY = {"name": "weekly", "cron": "0 4 * * sat"}
 # Holds a compiler back while the file `hold` exists, and says so.
-HOLD = 'while (access("hold", F_OK) == 0) { fclose(fopen("held", "w")); usleep(20000); }'
+HOLD = 'while (access("hold", F_OK) == 0) { fclose(fopen("traces/held", "w")); usleep(20000); }'
 
 
 @pytest.fixture
 def slurm(project):
+    project.let_write("traces/")
     with StandIn(project) as stand_in:
         yield stand_in
 
@@ -133,7 +134,7 @@ def test_lost_jobs_are_submitted_again_with_only_their_open_cases(project, slurm
     def pre_empt(job):
         (project.folder / "hold").touch()
         job.start()
-        wait_for((project.folder / "held").exists)
+        wait_for((project.folder / "traces/held").exists)
         job.stop("PREEMPTED")
         (project.folder / "hold").unlink()
 
@@ -166,15 +167,15 @@ def test_a_compiler_that_slurm_kills_is_no_finding(project, slurm):
 
 def test_a_build_that_is_cut_off_starts_again_from_a_clean_checkout(project, slurm):
     project.config["build"]["command"] = (
-        "test ! -e half-written; if [ ! -e ../../cut ]; then touch half-written ../../cut; "
-        "sleep 60; fi; make"
+        "test ! -e half-written; if [ ! -e ../../traces/cut ]; then "
+        "touch half-written ../../traces/cut; sleep 60; fi; make"
     )
     time_only(project)
 
     def fate(job):
-        if job.is_build and not (project.folder / "cut").exists():
+        if job.is_build and not (project.folder / "traces/cut").exists():
             job.start()
-            wait_for((project.folder / "cut").exists)
+            wait_for((project.folder / "traces/cut").exists)
             job.stop("TIMEOUT")
         else:
             job.run()
@@ -186,7 +187,11 @@ def test_a_build_that_is_cut_off_starts_again_from_a_clean_checkout(project, slu
 
 @pytest.mark.parametrize(
     ("reason", "message"),
-    [("PartitionTimeLimit", "can never start"), ("Resources", "`slurm.patience`")],
+    [("Resources", "`slurm.patience`")]
+    + [
+        (reason, "can never start")
+        for reason in ("PartitionTimeLimit", "InvalidAccount", "InvalidQOS", "MaxMemPerLimit")
+    ],
 )
 def test_a_job_that_never_starts_is_given_up(project, slurm, reason, message):
     time_only(project, patience="2s")
@@ -285,7 +290,7 @@ def test_a_job_that_outlives_the_daemon_never_sees_another_revision(project, slu
     slurm.fate = lambda job: job.start() if job.plans else job.run()
     with Daemon(project) as daemon:
         project.call("trigger", "weekly")
-        wait_for((project.folder / "held").exists)
+        wait_for((project.folder / "traces/held").exists)
         daemon.kill()
     survivor = slurm.jobs[-1]
     project.configure(executor="local")
@@ -316,6 +321,7 @@ def test_bad_keys(project, keys, message):
 def weekly_history(folder):
     folder.mkdir()
     project = Project(folder)
+    project.let_write("traces/")
     add_models(project, "b")
     project.change("fold", on_start=HOLD, subject="Let the test hold it")
     project.configure(schedules=[WEEKLY], slurm={"batch": 1})
@@ -348,7 +354,7 @@ def test_real_slurm_finds_what_the_local_executor_finds(tmp_path):
 
         with Daemon(project) as daemon:
             job = project.json("trigger", "weekly")["job"]
-            wait_for(lambda: (project.folder / "held").exists() and len(running()) == 2)
+            wait_for(lambda: (project.folder / "traces/held").exists() and len(running()) == 2)
             victim = running()[0]
             slurm.ask("scancel", victim)
             wait_for(lambda: "CANCELLED" in daemon.log() and len(running()) == 2)

@@ -22,7 +22,8 @@ static const char *const FINAL_STATES[] = {"COMPLETED",     "FAILED",    "CANCEL
 /* Why a job is pending, where only another request would help. */
 #define HOPELESS_REASONS                                                                           \
     "^(Partition(TimeLimit|Config)|BadConstraints|DependencyNeverSatisfied|"                       \
-    "(Account|QOS)NotAllowed|(Assoc|QOS)Max.*PerJob.*)$"
+    "(Account|QOS)NotAllowed|Invalid(Account|QOS)|MaxMemPerLimit|QOSMin.*|"                        \
+    "(Assoc|QOS)Max.*Per(Job|Node).*)$"
 
 void slurm_job_clear(SlurmJob *job)
 {
