@@ -57,11 +57,12 @@ static ExitStatus report(const Invocation *call, const GPtrArray *judgments)
     g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     ExitStatus status = EXIT_CLEAN;
     FOR_EACH (const Judgment, judgment, judgments) {
-        g_autofree char *message =
+        g_autofree char *detail =
             judgment->agreement == UNCHECKED ? g_strconcat(NOT_CHECKED, judgment->message, NULL)
             : status == EXIT_REGRESSION
                 ? g_strdup(judgment->message)
                 : mismatches_save(".", call->operands[0], call->operands[1], judgment);
+        g_autofree char *message = equality_accuse(judgment, NULL, detail);
         case_result_add_check(result, judgment->name, judgment->agreement == AGREES, message);
         if (judgment->agreement != AGREES && status != EXIT_REGRESSION)
             status = judgment->agreement == DIFFERS ? EXIT_REGRESSION : EXIT_BAD_INPUT;

@@ -59,12 +59,26 @@ static bool is_right(const char *output, gpointer data)
            ((const Judgment *)judgments->pdata[trial->failed])->agreement != DIFFERS;
 }
 
-static void add_unchecked(const Bench *bench, const char *name, const char *cause)
+static void add_unchecked(const Bench *bench, const char *name, const char *cause,
+                          bool blames_machine)
 {
     bool is_required = bench->plan->pipeline->equality.mode == EQUALITY_REQUIRED;
     g_autofree char *message =
         g_strconcat(is_required ? "required, but " : "", NOT_CHECKED, cause, NULL);
-    case_result_add_check(bench->result, name, false, message);
+    case_result_add_check(bench->result, name, false, message)->blames_machine = blames_machine;
+}
+
+static char *blame(Trial *trial, const Judgment *judgment)
+{
+    if (!judgment->blames_compiler)
+        return NULL;
+    char *pass = steps_blame(trial->bench, is_right, trial);
+    if (pass || judgment->disagreement || !trial->original->at_home)
+        return pass;
+    /* A disagreement with the reference must not hide a pass that makes things worse. */
+    Trial at_home = *trial;
+    at_home.original = trial->original->at_home;
+    return steps_blame(trial->bench, is_right, &at_home);
 }
 
 static void add_first_difference(Trial *trial, const Judgment *judgment)
@@ -73,12 +87,8 @@ static void add_first_difference(Trial *trial, const Judgment *judgment)
     CaseResult *result = trial->bench->result;
     g_autofree char *detail =
         mismatches_save(plan->directory, plan->pipeline->name, plan->model, judgment);
-    if (judgment->blames_compiler)
-        result->failed_pass = steps_blame(trial->bench, is_right, trial);
-    g_autofree char *message =
-        result->failed_pass
-            ? g_strdup_printf("%s is the first pass at fault: %s", result->failed_pass, detail)
-            : g_strdup(detail);
+    result->failed_pass = blame(trial, judgment);
+    g_autofree char *message = equality_accuse(judgment, result->failed_pass, detail);
     case_result_add_check(result, judgment->name, false, message);
 }
 
@@ -96,7 +106,7 @@ static bool check_equality(Bench *bench, const char *output, GError **error)
         const Judgment *judgment = judgments->pdata[i];
         trial.failed = i;
         if (judgment->agreement == UNCHECKED)
-            add_unchecked(bench, judgment->name, judgment->message);
+            add_unchecked(bench, judgment->name, judgment->message, judgment->blames_machine);
         else if (judgment->agreement == DIFFERS && !has_differed)
             add_first_difference(&trial, judgment);
         else
@@ -126,7 +136,7 @@ bool checks_run(Bench *bench)
     /* A missing runtime is no commit's fault, and unless it is required it stops no measuring. */
     if (equality_is_on(settings) && !check_equality(bench, output, &error) &&
         (settings->mode != EQUALITY_REQUIRED || error_is(error, ERROR_INPUT))) {
-        add_unchecked(bench, "equality", error->message);
+        add_unchecked(bench, "equality", error->message, !error_is(error, ERROR_INPUT));
         g_clear_error(&error);
     }
     supervise_sweep();

@@ -71,7 +71,8 @@ static void add_listed_passes(const Bench *bench, GPtrArray *steps)
     }
 }
 
-static GPtrArray *trace(Bench *bench, bool *has_hook)
+/* What the compiler's hook shows, also of a compile that fails. NULL when it has none. */
+static GPtrArray *read_trace(Bench *bench)
 {
     const Pipeline *pipeline = bench->plan->pipeline;
     g_autofree char *path = g_build_filename(bench->scratch, "trace", NULL);
@@ -80,17 +81,27 @@ static GPtrArray *trace(Bench *bench, bool *has_hook)
     Bench traced = *bench;
     traced.setting = setting;
     files_remove_tree(path);
-    g_autoptr(Reading) reading = bench_run(
+    g_autoptr(Reading) reading G_GNUC_UNUSED = bench_run(
         &traced, &TIME_SOURCE, (const char *const *)pipeline->passes, bench->model_path, output);
-    if (!reading)
-        return NULL;
     g_autofree char *text = NULL;
-    *has_hook = g_file_get_contents(path, &text, NULL, NULL);
-    GPtrArray *steps = steps_parse(text);
-    if (!*has_hook && pipeline_takes_passes(pipeline) &&
-        !pipeline_attributes_by(pipeline, "reported"))
+    return g_file_get_contents(path, &text, NULL, NULL) ? steps_parse(text) : NULL;
+}
+
+static bool lists_steps(const Pipeline *pipeline)
+{
+    return pipeline_takes_passes(pipeline) && !pipeline_attributes_by(pipeline, "reported");
+}
+
+static GPtrArray *trace(Bench *bench, bool *has_hook)
+{
+    g_autoptr(GPtrArray) steps = read_trace(bench);
+    if (bench->result->status != CASE_OK)
+        return NULL;
+    *has_hook = steps;
+    steps = steps ? steps : steps_parse("");
+    if (!*has_hook && lists_steps(bench->plan->pipeline))
         add_listed_passes(bench, steps);
-    return steps;
+    return g_steal_pointer(&steps);
 }
 
 GPtrArray *steps_trace(Bench *bench)
@@ -99,35 +110,79 @@ GPtrArray *steps_trace(Bench *bench)
     return trace(bench, &has_hook);
 }
 
-char *steps_blame(const Bench *bench, bool (*is_right)(const char *output, gpointer data),
-                  gpointer data)
-{
-    g_auto(Aside) aside = bench_aside(bench);
+typedef struct {
+    const Bench *bench;
     bool has_hook;
-    g_autoptr(GPtrArray) steps = trace(&aside, &has_hook);
-    if (!steps || steps->len == 0)
-        return NULL;
-    /* A compiler may refuse to run no pass, but if it runs and is wrong, no pass is at fault. */
-    g_autofree char *untouched = run_first(bench, has_hook, 0);
-    if (untouched && !is_right(untouched, data))
-        return NULL;
-    g_autoptr(GArray) changing = g_array_new(FALSE, FALSE, sizeof(guint));
+    StepTest is_right; /* NULL: any output is */
+    gpointer data;
+} Search;
+
+static bool is_right_after(const Search *search, guint count)
+{
+    g_autofree char *output = run_first(search->bench, search->has_hook, count);
+    return output && (!search->is_right || search->is_right(output, search->data));
+}
+
+/* Halves the steps that change something, or all of them. All may be right, if the fault lies in
+ * what no step stands for. */
+static char *find_first_wrong(const Search *search, const GPtrArray *steps, bool tries_all)
+{
+    g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < steps->len; i++)
-        if (*((Step *)steps->pdata[i])->digest)
-            g_array_append_val(changing, i);
-    if (changing->len == 0)
-        return NULL;
+        if (tries_all || *((Step *)steps->pdata[i])->digest)
+            g_array_append_val(suspects, i);
     guint first = 0;
-    for (guint last = changing->len - 1; first < last;) {
-        guint middle = (first + last) / 2;
-        g_autofree char *output =
-            run_first(bench, has_hook, g_array_index(changing, guint, middle) + 1);
-        if (output && is_right(output, data))
+    for (guint beyond = suspects->len; first < beyond;) {
+        guint middle = (first + beyond) / 2;
+        if (is_right_after(search, g_array_index(suspects, guint, middle) + 1))
             first = middle + 1;
         else
-            last = middle;
+            beyond = middle;
     }
-    return g_strdup(((Step *)steps->pdata[g_array_index(changing, guint, first)])->pass);
+    return first < suspects->len
+               ? g_strdup(((Step *)steps->pdata[g_array_index(suspects, guint, first)])->pass)
+               : NULL;
+}
+
+char *steps_blame(const Bench *bench, StepTest is_right, gpointer data)
+{
+    g_auto(Aside) aside = bench_aside(bench);
+    Search search = {bench, false, is_right, data};
+    g_autoptr(GPtrArray) steps = trace(&aside, &search.has_hook);
+    if (!steps || steps->len == 0)
+        return NULL;
+    /* A compiler may refuse an empty list of passes. If it runs and is wrong, none is at fault. */
+    g_autofree char *untouched = run_first(bench, search.has_hook, 0);
+    if (untouched ? !is_right(untouched, data) : search.has_hook)
+        return NULL;
+    return find_first_wrong(&search, steps, false);
+}
+
+/* These only notice what another pass did, or run rules that have no rows. */
+static bool stands_for_others(const char *row)
+{
+    return !row || g_regex_match_simple("^\\(|[Vv]erifier|RuleBased|^target\\.build\\.", row, 0, 0);
+}
+
+void steps_locate_failure(Bench *bench)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    CaseResult *result = bench->result;
+    if ((result->status != CASE_FAILED && result->status != CASE_CRASHED) ||
+        !stands_for_others(result->failed_pass))
+        return;
+    g_auto(Aside) aside = bench_aside(bench);
+    g_autoptr(GPtrArray) steps = read_trace(&aside);
+    Search search = {.bench = bench, .has_hook = steps};
+    steps = steps ? steps : steps_parse("");
+    for (char **pass = pipeline->passes; !search.has_hook && lists_steps(pipeline) && *pass; pass++)
+        add_step(steps, *pass, "");
+    char *pass =
+        steps->len && is_right_after(&search, 0) ? find_first_wrong(&search, steps, true) : NULL;
+    if (pass) {
+        g_free(result->failed_pass);
+        result->failed_pass = pass;
+    }
 }
 
 /* The next step from `*at` on that changes something, or NULL. Leaves `*at` behind it. */

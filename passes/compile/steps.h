@@ -12,13 +12,17 @@ typedef struct {
     char *digest; /* "" when it changed nothing */
 } Step;
 
+typedef bool (*StepTest)(const char *output, gpointer data);
+
 /* The steps in order; none when the compiler does not show them. NULL when the compiler failed:
  * the result's status says how. */
 GPtrArray *steps_trace(Bench *bench);
 /* The first pass after which `is_right` refuses the output, or NULL when no pass can be named.
  * The bench's result and output file are left alone. */
-char *steps_blame(const Bench *bench, bool (*is_right)(const char *output, gpointer data),
-                  gpointer data);
+char *steps_blame(const Bench *bench, StepTest is_right, gpointer data);
+/* After a compile that failed outside any pass: makes `failed_pass` the first with which it does.
+ */
+void steps_locate_failure(Bench *bench);
 /* The first pass that acts differently in two traces of one case, or NULL. */
 const char *steps_first_difference(const GPtrArray *before, const GPtrArray *after);
 

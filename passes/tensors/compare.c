@@ -19,9 +19,21 @@ enum {
     SHOWN_CHARACTERS = 60
 };
 
+/* A step between two floats is itself rounded. */
+#define ONE_STEP 1.05
+
 /* The absolute part is a share of the scale. Each is some hundreds of units in the last place,
- * but ten for FLOAT16, and FLOAT64 allows for attributes, which ONNX holds as FLOAT32. */
-static const Tolerance BY_WIDTH[] = {[2] = {1e-2, 1e-2}, [4] = {1e-5, 1e-4}, [8] = {1e-9, 1e-6}};
+ * but up to ten for 16 bits, and FLOAT64 allows for attributes, which ONNX holds as FLOAT32. */
+static const Tolerance BY_DIGITS[] = {
+    [8] = {4e-2, 4e-2}, [11] = {1e-2, 1e-2}, [24] = {1e-5, 1e-4}, [53] = {1e-9, 1e-6}};
+
+/* The comparison of one output, or of a part of it. */
+typedef struct {
+    const Allowance *allowance;
+    Gauge gauge;
+    const char *name;
+    const GPtrArray *neighbours; /* Datum: what the allowance's neighbours have in its place */
+} Place;
 
 bool tolerance_parse(const char *text, double *tolerance)
 {
@@ -42,26 +54,39 @@ static bool has_same_form(const Datum *one, const Datum *other)
             memcmp(one->shape->data, other->shape->data, one->shape->len * sizeof(gint64)) == 0);
 }
 
-static double scale_of(const Datum *tensor)
+/* An output that is always small is judged by its own size. */
+static double scale_of(const Place *place, const Datum *tensor)
 {
-    double largest = SMALLEST_SCALE;
-    for (gsize i = 0; i < tensor->count && largest < LARGEST_SCALE; i++) {
+    double usual = place->gauge.size;
+    double largest = usual > 0 ? MIN(usual, SMALLEST_SCALE) : SMALLEST_SCALE;
+    double limit = place->allowance->is_wide ? INFINITY : LARGEST_SCALE;
+    for (gsize i = 0; i < tensor->count && largest < limit; i++) {
         double value = datum_get(tensor, i);
         largest = isfinite(value) ? MAX(largest, fabs(value)) : largest;
     }
-    return MIN(largest, LARGEST_SCALE);
+    return MIN(largest, limit);
 }
 
-static Tolerance tolerance_for(const Allowance *allowance, const ElementType *type, double scale)
+static Tolerance usual_for_floats(const Place *place, const ElementType *type, double scale)
 {
+    if (place->gauge.step > 0)
+        return (Tolerance){ONE_STEP * place->gauge.step, 0};
+    Tolerance shares = place->allowance->is_quantized
+                           ? (Tolerance){QUANTIZED_SHARE, QUANTIZED_SHARE}
+                           : BY_DIGITS[type->digits];
+    return (Tolerance){shares.absolute * scale, shares.relative};
+}
+
+static Tolerance tolerance_for(const Place *place, const ElementType *type, double scale)
+{
+    const Allowance *allowance = place->allowance;
     Tolerance usual = {allowance->is_quantized && type->width <= 2, 0};
     Tolerance asked = allowance->tolerance;
     if (type->kind == ELEMENT_BOOL)
         return (Tolerance){0, 0};
     if (type->kind == ELEMENT_FLOAT) {
-        usual = allowance->is_quantized ? (Tolerance){QUANTIZED_SHARE, QUANTIZED_SHARE}
-                                        : BY_WIDTH[type->width];
-        usual.absolute = MAX(usual.absolute * scale, allowance->least_by_type.absolute);
+        usual = usual_for_floats(place, type, scale);
+        usual.absolute = MAX(usual.absolute, allowance->least_by_type.absolute);
         usual.relative = MAX(usual.relative, allowance->least_by_type.relative);
         usual.relative = asked.relative < 0 ? usual.relative : asked.relative;
     }
@@ -130,27 +155,35 @@ static char *element_text(const Datum *tensor, gsize index)
                            ((const gint64 *)tensor->elements)[index]);
 }
 
-static char *compare_numbers(const Allowance *allowance, const char *name, const Datum *expected,
-                             const Datum *actual, const GPtrArray *neighbours)
+/* The largest move of a neighbour that is noise, and no step. */
+static double largest_noise(const Allowance *allowance, const ElementType *type, double scale)
+{
+    bool is_float = type->kind == ELEMENT_FLOAT;
+    /* In a quantised model all noise comes in steps, and a sine of wide values is all noise. */
+    if (allowance->is_quantized || (allowance->is_wide && is_float))
+        return G_MAXDOUBLE;
+    return is_float ? JUMP * MAX(scale, SMALLEST_SCALE) : 0;
+}
+
+static char *compare_numbers(const Place *place, const Datum *expected, const Datum *actual)
 {
     if (memcmp(expected->elements, actual->elements, expected->count * expected->type->width) == 0)
         return NULL;
-    double scale = scale_of(expected);
-    Tolerance tolerance = tolerance_for(allowance, expected->type, scale);
-    /* In a quantised model, all noise comes in steps. */
-    double jump = allowance->is_quantized                 ? G_MAXDOUBLE
-                  : expected->type->kind == ELEMENT_FLOAT ? JUMP * scale
-                                                          : 0;
-    double absolute = MAX(tolerance.absolute, NOISE_MARGIN * noise_of(expected, neighbours, jump));
+    const Allowance *allowance = place->allowance;
+    double scale = scale_of(place, expected);
+    Tolerance tolerance = tolerance_for(place, expected->type, scale);
+    double noise =
+        noise_of(expected, place->neighbours, largest_noise(allowance, expected->type, scale));
+    double absolute = MAX(tolerance.absolute, NOISE_MARGIN * noise);
     gsize differing = 0;
     gsize worst = 0;
     double widest = 0;
     for (gsize i = 0; i < expected->count; i++) {
         double gap = distance(expected, actual, i);
-        if (gap <= absolute ||
-            (isfinite(gap) &&
-             gap <= absolute + tolerance.relative * fabs(datum_get(expected, i))) ||
-            (allowance->excuses_jumps && is_excused(expected, neighbours, i, gap)))
+        double size = fabs(datum_get(expected, i));
+        if (gap <= absolute || (isfinite(gap) && gap <= absolute + tolerance.relative * size) ||
+            (allowance->is_wide && !isfinite(size)) ||
+            (allowance->excuses_jumps && is_excused(expected, place->neighbours, i, gap)))
             continue;
         differing++;
         worst = gap > widest ? i : worst;
@@ -158,7 +191,7 @@ static char *compare_numbers(const Allowance *allowance, const char *name, const
     }
     if (!differing)
         return NULL;
-    g_autofree char *element = element_name(name, expected, worst);
+    g_autofree char *element = element_name(place->name, expected, worst);
     g_autofree char *right = element_text(expected, worst);
     g_autofree char *wrong = element_text(actual, worst);
     g_autofree char *share =
@@ -210,42 +243,43 @@ static char *compare_strings(const Allowance *allowance, const char *name, const
     return NULL;
 }
 
-static char *compare_lists(const Allowance *allowance, const char *owner, const GPtrArray *expected,
-                           const GPtrArray *actual, const GPtrArray *neighbours);
+static char *compare_lists(const Place *owner, const GPtrArray *expected, const GPtrArray *actual,
+                           const GPtrArray *neighbours);
 
-static char *compare_datum(const Allowance *allowance, const char *name, const Datum *expected,
-                           const Datum *actual, const GPtrArray *neighbours)
+static char *compare_datum(Place place, const Datum *expected, const Datum *actual)
 {
     if (!has_same_form(expected, actual)) {
-        FOR_EACH (const Datum, neighbour, neighbours)
-            if (allowance->excuses_jumps && !has_same_form(expected, neighbour) &&
+        FOR_EACH (const Datum, neighbour, place.neighbours)
+            if (place.allowance->excuses_jumps && !has_same_form(expected, neighbour) &&
                 expected->type == actual->type)
                 return NULL;
         g_autofree char *right = datum_describe(expected);
         g_autofree char *wrong = datum_describe(actual);
-        return g_strdup_printf("%s is %s instead of %s", name, wrong, right);
+        return g_strdup_printf("%s is %s instead of %s", place.name, wrong, right);
     }
     g_autoptr(GPtrArray) alike = g_ptr_array_new();
-    FOR_EACH (Datum, neighbour, neighbours)
+    FOR_EACH (Datum, neighbour, place.neighbours)
         if (has_same_form(expected, neighbour))
             g_ptr_array_add(alike, expected->items ? (gpointer)neighbour->items : neighbour);
     if (expected->items)
-        return compare_lists(allowance, name, expected->items, actual->items, alike);
+        return compare_lists(&place, expected->items, actual->items, alike);
     if (!expected->type)
         return NULL;
+    place.neighbours = alike;
     return expected->type->kind == ELEMENT_STRING
-               ? compare_strings(allowance, name, expected, actual)
-               : compare_numbers(allowance, name, expected, actual, alike);
+               ? compare_strings(place.allowance, place.name, expected, actual)
+               : compare_numbers(&place, expected, actual);
 }
 
-/* `owner` is the sequence's name, or NULL for a model's outputs. */
-static char *compare_lists(const Allowance *allowance, const char *owner, const GPtrArray *expected,
-                           const GPtrArray *actual, const GPtrArray *neighbours)
+/* `owner` is a sequence, or has no name for a model's outputs. */
+static char *compare_lists(const Place *owner, const GPtrArray *expected, const GPtrArray *actual,
+                           const GPtrArray *neighbours)
 {
+    const GArray *gauges = owner->name ? NULL : owner->allowance->gauges;
     char *difference = NULL;
     for (guint i = 0; !difference && i < expected->len; i++) {
         const Datum *datum = expected->pdata[i];
-        g_autofree char *name = owner          ? g_strdup_printf("%s[%u]", owner, i)
+        g_autofree char *name = owner->name    ? g_strdup_printf("%s[%u]", owner->name, i)
                                 : *datum->name ? g_strdup(datum->name)
                                                : g_strdup_printf("output %u", i);
         g_autoptr(GPtrArray) column = g_ptr_array_new();
@@ -254,7 +288,9 @@ static char *compare_lists(const Allowance *allowance, const char *owner, const 
             if (list->len == expected->len)
                 g_ptr_array_add(column, list->pdata[i]);
         }
-        difference = compare_datum(allowance, name, datum, actual->pdata[i], column);
+        Gauge gauge = gauges && i < gauges->len ? g_array_index(gauges, Gauge, i) : owner->gauge;
+        difference =
+            compare_datum((Place){owner->allowance, gauge, name, column}, datum, actual->pdata[i]);
     }
     return difference;
 }
@@ -265,5 +301,5 @@ char *compare_outputs(const Allowance *allowance, const GPtrArray *expected,
     if (expected->len != actual->len)
         return g_strdup_printf("the number of outputs is %u instead of %u", actual->len,
                                expected->len);
-    return compare_lists(allowance, NULL, expected, actual, allowance->neighbours);
+    return compare_lists(&(Place){.allowance = allowance}, expected, actual, allowance->neighbours);
 }

@@ -1,7 +1,7 @@
 /* Whether two executions gave the same outputs: types, shapes and values. */
 #pragma once
 
-#include "passes/tensors/datum.h"
+#include "passes/tensors/gauge.h"
 
 #define BY_TYPE (-1.0)
 
@@ -19,6 +19,8 @@ typedef struct {
     Tolerance least_by_type; /* for floats */
     bool is_quantized;       /* the model rounds to 8 or 16 bits on the way */
     bool prints_floats;      /* its text is numbers, whose digits the format leaves open */
+    bool is_wide;            /* the inputs are so large that the expected outputs may overflow */
+    const GArray *gauges;    /* Gauge for each output, on ordinary inputs; may be NULL */
     /* Lists of outputs from inputs that differ by rounding alone, or NULL. As far as those move
      * from the expected outputs, the actual ones may. */
     const GPtrArray *neighbours;

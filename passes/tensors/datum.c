@@ -8,13 +8,21 @@
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); /* as are ONNX's and NumPy's files */
 
 static const ElementType TYPES[] = {
-    {"FLOAT32", 1, ELEMENT_FLOAT, 4},    {"UINT8", 2, ELEMENT_UNSIGNED, 1},
-    {"INT8", 3, ELEMENT_SIGNED, 1},      {"UINT16", 4, ELEMENT_UNSIGNED, 2},
-    {"INT16", 5, ELEMENT_SIGNED, 2},     {"INT32", 6, ELEMENT_SIGNED, 4},
-    {"INT64", 7, ELEMENT_SIGNED, 8},     {"STRING", 8, ELEMENT_STRING, sizeof(char *)},
-    {"BOOL", 9, ELEMENT_BOOL, 1},        {"FLOAT16", 10, ELEMENT_FLOAT, 2},
-    {"FLOAT64", 11, ELEMENT_FLOAT, 8},   {"UINT32", 12, ELEMENT_UNSIGNED, 4},
-    {"UINT64", 13, ELEMENT_UNSIGNED, 8}, {NULL, 0, ELEMENT_BOOL, 0},
+    {"FLOAT32", 1, ELEMENT_FLOAT, 4, 24},
+    {"UINT8", 2, ELEMENT_UNSIGNED, 1, 0},
+    {"INT8", 3, ELEMENT_SIGNED, 1, 0},
+    {"UINT16", 4, ELEMENT_UNSIGNED, 2, 0},
+    {"INT16", 5, ELEMENT_SIGNED, 2, 0},
+    {"INT32", 6, ELEMENT_SIGNED, 4, 0},
+    {"INT64", 7, ELEMENT_SIGNED, 8, 0},
+    {"STRING", 8, ELEMENT_STRING, sizeof(char *), 0},
+    {"BOOL", 9, ELEMENT_BOOL, 1, 0},
+    {"FLOAT16", 10, ELEMENT_FLOAT, 2, 11},
+    {"FLOAT64", 11, ELEMENT_FLOAT, 8, 53},
+    {"UINT32", 12, ELEMENT_UNSIGNED, 4, 0},
+    {"UINT64", 13, ELEMENT_UNSIGNED, 8, 0},
+    {"BFLOAT16", 16, ELEMENT_FLOAT, 2, BFLOAT16_DIGITS},
+    {0},
 };
 
 const ElementType *element_type_named(const char *name)
@@ -143,13 +151,36 @@ static guint16 to_half(double value)
     return (guint16)(bits | (signbit(value) ? HALF_SIGN : 0));
 }
 
+/* BFLOAT16 is the upper half of a FLOAT32. */
+typedef union {
+    float value;
+    guint32 bits;
+} Single;
+
+static double from_brain(guint bits)
+{
+    return (Single){.bits = bits << 16}.value;
+}
+
+static guint16 to_brain(double value)
+{
+    guint32 bits = (Single){.value = isnan(value) ? NAN : (float)value}.bits;
+    return (guint16)((bits + 0x7FFF + (bits >> 16) % 2) >> 16);
+}
+
+static bool is_brain(const ElementType *type)
+{
+    return type->digits == BFLOAT16_DIGITS;
+}
+
 double datum_get(const Datum *tensor, gsize index)
 {
     guint width = tensor->type->width;
     if (tensor->type->kind == ELEMENT_FLOAT)
         return width == 4   ? ((const float *)tensor->elements)[index]
                : width == 8 ? ((const double *)tensor->elements)[index]
-                            : from_half(((const guint16 *)tensor->elements)[index]);
+                            : (is_brain(tensor->type) ? from_brain : from_half)(
+                                  ((const guint16 *)tensor->elements)[index]);
     guint64 bits = 0;
     memcpy(&bits, (const char *)tensor->elements + index * width, width);
     guint spare = 64 - 8 * width;
@@ -168,18 +199,23 @@ static guint64 to_integer(const ElementType *type, double value)
     return is_signed ? (guint64)(gint64)fitting : (guint64)fitting;
 }
 
+void datum_set_bits(Datum *tensor, gsize index, guint64 bits)
+{
+    guint width = tensor->type->width;
+    memcpy((char *)tensor->elements + index * width, &bits, width);
+}
+
 void datum_set(Datum *tensor, gsize index, double value)
 {
     guint width = tensor->type->width;
     if (tensor->type->kind != ELEMENT_FLOAT) {
-        guint64 bits = to_integer(tensor->type, value);
-        memcpy((char *)tensor->elements + index * width, &bits, width);
+        datum_set_bits(tensor, index, to_integer(tensor->type, value));
     } else if (width == 4) {
         ((float *)tensor->elements)[index] = (float)value;
     } else if (width == 8) {
         ((double *)tensor->elements)[index] = value;
     } else {
-        ((guint16 *)tensor->elements)[index] = to_half(value);
+        datum_set_bits(tensor, index, (is_brain(tensor->type) ? to_brain : to_half)(value));
     }
 }
 

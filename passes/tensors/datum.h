@@ -19,8 +19,13 @@ typedef struct {
     const char *name; /* as in a model's Tensor: FLOAT32, INT8, ... */
     int onnx_code;
     ElementKind kind;
-    guint width; /* bytes */
+    guint width;  /* bytes */
+    guint digits; /* the bits of a float's significand */
 } ElementType;
+
+enum {
+    BFLOAT16_DIGITS = 8
+};
 
 /* Each is NULL for a type that has no place in a Datum, such as INT4. */
 const ElementType *element_type_named(const char *name);
@@ -50,6 +55,8 @@ void datum_rename(Datum *datum, const char *name);
 /* Not for strings. A value beyond an integer type's range becomes its nearest end. */
 double datum_get(const Datum *tensor, gsize index);
 void datum_set(Datum *tensor, gsize index, double value);
+/* Gives an integer the low bits of `bits`, which a double could not hold. */
+void datum_set_bits(Datum *tensor, gsize index, guint64 bits);
 const char *datum_get_string(const Datum *tensor, gsize index);
 /* Takes `text`. */
 void datum_set_string(Datum *tensor, gsize index, char *text);
@@ -65,6 +72,7 @@ typedef struct {
     GPtrArray *inputs;  /* Datum */
     GPtrArray *outputs; /* Datum; NULL when there are none yet, or the execution failed */
     char *failure;      /* why it did, or NULL */
+    bool blames_runner; /* it broke down, and did not just refuse the model or the inputs */
 } DataSet;
 
 /* Keeps a reference to `inputs`. */

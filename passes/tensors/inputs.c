@@ -29,6 +29,8 @@ static const Recipe RECIPES[INPUT_SETS] = {
     [INPUTS_ZEROS] = {"zero", 0, 0, 0, 0, 1, 0, false},
     {"more mixed", -8, 8, -2, 2, 1, 0, false},
     {"more edge", 0, 0, 0, 0, 1, 1, true},
+    [INPUTS_SMALL] = {"small", -0.002, 0.002, 0, 1, 5, 1, false},
+    [INPUTS_WIDE] = {"wide", 0, 0, 0, 0, 4, 1, false},
 };
 
 /* Where activations bend, rounding ties, and narrower types end. Infinity and NaN are left out,
@@ -91,8 +93,28 @@ static double draw(const Maker *maker, const ElementType *type, Demand demand, g
     }
 }
 
+static void set_wide_integer(GRand *random, Datum *tensor, gsize index)
+{
+    guint64 top = (guint64)1 << (8 * tensor->type->width - 1);
+    guint64 ends[] = {top, top - 1, tensor->type->kind == ELEMENT_SIGNED ? top + 1 : G_MAXUINT64};
+    guint64 bits = (guint64)g_rand_int(random) << 32;
+    bits |= g_rand_int(random);
+    datum_set_bits(tensor, index, g_rand_int(random) % 8 ? bits : PICK(random, ends));
+}
+
+/* Beyond the next narrower float, and yet so small that products of a few are finite. */
+static double draw_wide_float(GRand *random, const ElementType *type)
+{
+    int exponent = type->width == 8                                      ? 130
+                   : type->width == 4 || type->digits == BFLOAT16_DIGITS ? 17
+                                                                         : 6;
+    double size = ldexp(g_rand_double_range(random, 1, 8), exponent);
+    return g_rand_boolean(random) ? size : -size;
+}
+
 static void fill(const Maker *maker, Datum *datum, Demand demand)
 {
+    bool is_wide = maker->recipe == &RECIPES[INPUTS_WIDE] && demand.use < USE_INDEX;
     for (guint i = 0; datum->items && i < datum->items->len; i++)
         fill(maker, datum->items->pdata[i], demand);
     for (gsize i = 0; i < datum->count; i++) {
@@ -100,7 +122,14 @@ static void fill(const Maker *maker, Datum *datum, Demand demand)
             datum_set_string(datum, i, g_strdup(PICK(maker->random, WORDS)));
             continue;
         }
-        datum_set(datum, i, draw(maker, datum->type, demand, i));
+        if (!is_wide)
+            datum_set(datum, i, draw(maker, datum->type, demand, i));
+        else if (datum->type->kind == ELEMENT_FLOAT)
+            datum_set(datum, i, draw_wide_float(maker->random, datum->type));
+        else if (datum->type->kind == ELEMENT_BOOL)
+            datum_set(datum, i, g_rand_boolean(maker->random));
+        else
+            set_wide_integer(maker->random, datum, i);
         if (demand.use == USE_DIVISOR && datum_get(datum, i) == 0)
             datum_set(datum, i, 1);
     }
@@ -188,6 +217,16 @@ bool inputs_are_dynamic(const Model *model)
             return true;
     }
     return false;
+}
+
+guint inputs_count_sets(const Model *model)
+{
+    /* A recursion needs a conditional, which only Relax and Relay call "if". */
+    static const char *const LOOPS[] = {"Loop", "WHILE", "if"};
+    for (guint i = 0; i < G_N_ELEMENTS(LOOPS); i++)
+        if (g_hash_table_contains(model->operators, LOOPS[i]))
+            return INPUTS_WIDE;
+    return INPUT_SETS;
 }
 
 static gint64 fitting_size(const Model *model, gint64 size)

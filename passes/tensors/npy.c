@@ -4,12 +4,14 @@
 #include "schema/files.h"
 
 #define MAGIC "\x93NUMPY\x01"
+/* NumPy has no BFLOAT16, and saves that of ml_dtypes so. */
+#define OPAQUE "V"
 
 enum {
     PREAMBLE = 10, /* the magic, the minor version, and two bytes of the header's length */
     ALIGNMENT = 64,
-    CHARACTER = 4, /* bytes in a string's UTF-32 */
-    DEEPEST_SEQUENCE = 8,
+    CHARACTER = 4,          /* bytes in a string's UTF-32 */
+    DEEPEST_SEQUENCE = 256, /* a Relay list nests once for each element */
 };
 
 static guint longest_string(const Datum *tensor)
@@ -37,8 +39,9 @@ static bool write_tensor(const char *path, const Datum *tensor, GError **error)
     bool is_text = tensor->type->kind == ELEMENT_STRING;
     guint width = is_text ? longest_string(tensor) : tensor->type->width;
     g_autoptr(GString) file = g_string_new_len(MAGIC "\0\0", PREAMBLE);
-    g_string_append_printf(file, "{'descr': '<%c%u', 'fortran_order': False, 'shape': (",
-                           tensor->type->kind, width);
+    g_string_append_printf(
+        file, "{'descr': '<%c%u', 'fortran_order': False, 'shape': (",
+        tensor->type->digits == BFLOAT16_DIGITS ? *OPAQUE : (int)tensor->type->kind, width);
     for (guint i = 0; i < tensor->shape->len; i++)
         g_string_append_printf(file, "%" G_GINT64_FORMAT ", ",
                                g_array_index(tensor->shape, gint64, i));
@@ -118,7 +121,9 @@ static bool parse(const char *bytes, gsize size, Datum **tensor, GError **error)
     if (!parts)
         return fail(error, ERROR_INPUT, "not a little-endian array of numbers or text in C order");
     gsize width = g_ascii_strtoull(parts[2], NULL, 10);
-    const ElementType *type = element_type_of((ElementKind)parts[1][0], (guint)width);
+    const ElementType *type = g_str_equal(parts[1], OPAQUE) && width == 2
+                                  ? element_type_named("BFLOAT16")
+                                  : element_type_of((ElementKind)parts[1][0], (guint)width);
     if (!type)
         return fail(error, ERROR_INPUT, "NumPy's type %s%s is not supported", parts[1], parts[2]);
     width *= type->kind == ELEMENT_STRING ? CHARACTER : 1;

@@ -71,7 +71,15 @@ GPtrArray *stored_find_data(const char *path)
     return list(g_str_equal(name, USUAL_NAME) ? around : path, DATA_SETS, G_FILE_TEST_IS_DIR);
 }
 
-/* Gives the data their names, and booleans their type, which HDF5 lacks. */
+/* HDF5 lacks booleans, and ONNX's older tests hold BFLOAT16 as UINT16. */
+static bool stands_for(const ElementType *stored, const ElementType *declared)
+{
+    return stored->width == declared->width &&
+           (declared->kind == ELEMENT_BOOL ||
+            (declared->digits == BFLOAT16_DIGITS && stored->kind == ELEMENT_UNSIGNED));
+}
+
+/* Gives the data their names and types. */
 static bool adopt(GPtrArray *data, const GPtrArray *declared, const char *role, GError **error)
 {
     if (data->len != declared->len)
@@ -86,7 +94,7 @@ static bool adopt(GPtrArray *data, const GPtrArray *declared, const char *role, 
             continue;
         if (!type)
             return fail(error, ERROR_INFRASTRUCTURE, "the type %s is not supported", tensor->type);
-        if (type->kind == ELEMENT_BOOL && datum->type->width == 1)
+        if (stands_for(datum->type, type))
             datum->type = type;
         if (datum->type != type)
             return fail(error, ERROR_INPUT, "the %s \"%s\" is %s, but the model declares %s", role,

@@ -139,7 +139,7 @@ def test_rounding_is_no_difference_even_before_a_step(pair):
     twice = [node("Mul", ["x", "a"], ["p"]), node("Mul", ["p", "b"], ["q"]), floor]
     once = [node("Mul", ["x", "c"], ["q"]), floor]
     exact = ["--absolute-tolerance=0", "--relative-tolerance=0"]
-    assert pair(twice, once, *exact, **shapes, **factors) == "the same on 8 input sets"
+    assert pair(twice, once, *exact, **shapes, **factors) == "the same on 10 input sets"
     factors["c"] *= constant(1.0001)
     assert "elements are off" in pair(twice, once, *exact, status=1, **shapes, **factors)
 
@@ -156,6 +156,39 @@ def test_a_quantised_model_may_be_off_by_a_step_but_no_more(pair):
     weights = {"scale": constant(0.02), "zero": numpy.uint8(128), "k": constant(0)}
     assert "the same" in pair(through("k"), through("m"), m=constant(0.01), **weights)
     assert "are off" in pair(through("k"), through("m"), m=constant(0.5), status=1, **weights)
+
+
+@pytest.mark.outside
+@pytest.mark.parametrize(
+    "names", ["INT64 INT32", "UINT64 UINT32", "INT32 INT16", "DOUBLE FLOAT", "BFLOAT16 FLOAT16"]
+)
+def test_a_way_through_a_narrower_type_is_found(pair, names):
+    wide, narrow = (getattr(TensorProto, name) for name in names.split())
+    signature = {"inputs": [value("x", kind=wide)], "outputs": [value("y", kind=wide)]}
+    detour = [node("Cast", ["x"], ["n"], to=narrow), node("Cast", ["n"], ["y"], to=wide)]
+    assert "instead of" in pair(unary("Identity"), detour, status=1, **signature)
+
+
+@pytest.mark.outside
+def test_tolerances_of_its_own_let_a_pipeline_narrow_floats_but_not_integers(pair):
+    def detour(wide, narrow, status):
+        signature = {"inputs": [value("x", kind=wide)], "outputs": [value("y", kind=wide)]}
+        casts = [node("Cast", ["x"], ["n"], to=narrow), node("Cast", ["n"], ["y"], to=wide)]
+        pair(unary("Identity"), casts, "--relative-tolerance=1%", status=status, **signature)
+
+    detour(FLOAT, TensorProto.FLOAT16, 0)
+    detour(INT64, TensorProto.INT32, 1)
+
+
+@pytest.mark.outside
+def test_small_outputs_are_judged_by_their_own_size_or_step(pair):
+    def dequantized(scale):
+        steps = node("QuantizeLinear", ["x", "step", "zero"], ["q"])
+        return [steps, node("DequantizeLinear", ["q", scale, "zero"], ["y"])]
+
+    weights = {"k": constant(2e-9), "m": constant(1e-9), "step": constant(0.05)}
+    pair(binary("Mul"), binary("Mul", "m"), status=1, **weights)
+    pair(dequantized("k"), dequantized("m"), status=1, zero=numpy.int8(0), **weights)
 
 
 @pytest.mark.outside
@@ -177,7 +210,7 @@ def test_indexes_and_divisors_stay_valid_and_reach_the_last_row(pair):
         cast = node("Cast", ["x"], ["i"], to=INT64)
         return [cast, node("Gather", [table, "i"], ["g"]), node("Div", ["g", "d"], ["y"])]
 
-    assert pair(look_up("table"), look_up("table"), **signature) == "the same on 8 input sets"
+    assert pair(look_up("table"), look_up("table"), **signature) == "the same on 10 input sets"
     assert "instead of" in pair(look_up("table"), look_up("short"), status=1, **signature)
 
 
@@ -186,7 +219,7 @@ def test_an_output_with_fixed_dimensions_needs_them_named(equal, tmp_path, pytho
     for name, size in ("a", "N"), ("b", 17):
         save(tmp_path / f"{name}.onnx", unary("Relu"), [value("x", [size])], [value("y", [size])])
     assert "takes fewer shapes" in equal("a.onnx", "b.onnx", status=2)
-    assert equal("a.onnx", "b.onnx", "--dimension", "N=17") == "the same on 8 input sets"
+    assert equal("a.onnx", "b.onnx", "--dimension", "N=17") == "the same on 10 input sets"
 
 
 @pytest.mark.outside
@@ -199,8 +232,8 @@ def test_an_output_with_fixed_dimensions_needs_them_named(equal, tmp_path, pytho
         (
             unary("Identity"),
             unary("Identity"),
-            {"inputs": [value("x", kind=TensorProto.BFLOAT16)]},
-            'the input "x": BFLOAT16 is not supported',
+            {"inputs": [value("x", kind=TensorProto.COMPLEX64)]},
+            'the input "x": COMPLEX64 is not supported',
         ),
         (unary("Relu"), unary("Relu"), {"inputs": [value("x", [2**20, 2**20])]}, "more than 2684"),
     ],
@@ -217,7 +250,7 @@ def test_what_cannot_be_checked_does_not_pass(pair, before, after, signature, te
 )
 def test_onnx_test_folders_meet_their_expectations(equal, python_tools, name):
     folder = NODE_MODELS / f"test_{name}"
-    assert equal(folder, folder) == "the same on 9 input sets | as stored in 1 data set"
+    assert equal(folder, folder) == "the same on 11 input sets | as stored in 1 data set"
 
 
 def write_test_folder(folder, factor=1):
@@ -255,7 +288,7 @@ def write_nnpackage(folder, mark, offset=0):
 @pytest.mark.parametrize("mark", [b"CIR0", b"TFL3"], ids=["onert", "litert"])
 def test_an_nnpackage_is_held_to_its_expected_outputs(equal, tmp_path, python_tools, mark):
     folder = write_nnpackage(tmp_path / "add", mark, offset=0.0009)
-    assert equal(folder, folder) == "the same on 9 input sets | as stored in 1 data set"
+    assert equal(folder, folder) == "the same on 11 input sets | as stored in 1 data set"
     write_nnpackage(folder, mark, offset=0.003)
     assert "on metadata/tc, y[0," in equal(folder, folder, status=1)
 
@@ -329,7 +362,7 @@ def test_an_own_command_takes_and_gives_numpy_files(equal, tmp_path):
     for name in "ab":
         save(tmp_path / f"{name}.onnx", unary("Relu"))
     copy = "--runner=sh -c 'cp $1/input_0.npy $1/output_0.npy; {}' {{model}} {{data}}"
-    assert equal("a.onnx", "b.onnx", copy.format("")) == "the same on 8 input sets"
+    assert equal("a.onnx", "b.onnx", copy.format("")) == "the same on 10 input sets"
     for step, text in [
         ("truncate -s 150 $1/output_0.npy", "output_0.npy: its size does not fit its shape"),
         ("rm $1/output_0.npy", "wrote no output_0.npy"),

@@ -9,7 +9,7 @@ import numpy
 import onnx
 import pytest
 from support.models import write_convolution, write_llvm
-from support.onnx_models import node, save, save_pad_then_pool
+from support.onnx_models import FLOAT, node, save, save_pad_then_pool, value
 from test_equal import NODE_MODELS, cut, program, write_nnpackage, write_test_folder
 
 COPY = {"command": ["cp", "{model}", "{output}"]}
@@ -52,7 +52,7 @@ def test_pad_fusion_is_caught_and_named(measure, tmp_path, outside):
         assert message.startswith("Pad_Fusion is the first pass at fault: ")
         assert numpy.load(tmp_path / message.split()[-1] / "input_0.npy").shape == (1, 1, 4, 4)
     for case in measure(passes=["extended", "-Pad_Fusion"], **keys):
-        assert messages(case) == {"equality": "the same on 8 input sets"}
+        assert messages(case) == {"equality": "the same on 10 input sets"}
 
 
 @pytest.mark.outside
@@ -62,7 +62,7 @@ def test_presets_check_their_fusions(measure, tmp_path, outside, compiler):
     write_convolution(path)
     onnx.save(onnx.load(path), str(path), save_as_external_data=True, size_threshold=100)
     [case] = measure(compiler=compiler, tool=f"{outside}/python/bin/python")
-    assert messages(case) == {"equality": "the same on 8 input sets"}
+    assert messages(case) == {"equality": "the same on 10 input sets"}
 
 
 @pytest.mark.outside
@@ -71,7 +71,7 @@ def test_external_weights_that_no_pass_touched_are_found(measure, tmp_path, outs
     onnx.save(onnx.load(path), str(path), save_as_external_data=True, size_threshold=0)
     python = f"{outside}/python/bin/python"
     [case] = measure(models="models/*.onnx", runner="onnxruntime", runner_tool=python, **COPY)
-    assert messages(case) == {"equality": "the same on 8 input sets"}
+    assert messages(case) == {"equality": "the same on 10 input sets"}
 
 
 @pytest.mark.outside
@@ -132,13 +132,38 @@ def test_a_model_that_cannot_be_checked_says_so(measure, passwatch, tmp_path):
     save(tmp_path / "models/a.onnx", [node("Relu", ["x"], ["y"])])
     keys = COPY | {"runner": "onnxruntime", "runner_tool": sys.executable}
     [case] = measure(**keys)
-    assert [check["ok"] for check in case["checks"]] == [False]
+    assert [(check["ok"], check["blames_machine"]) for check in case["checks"]] == [(False, True)]
     assert "equality not checked: the runner onnxruntime does not" in passwatch("measure").stdout
     assert measure(equality="off", **keys)[0]["checks"] == []
     assert measure(status=3, equality="required", **keys)[0]["status"] == "unmeasured"
     [case] = measure(status=1, equality="required", runner="false {model} {data}", **COPY)
     assert "required, but not checked: the original does not run" in messages(case)["equality"]
     assert not (tmp_path / ".passwatch/mismatches").exists()
+
+
+@pytest.mark.parametrize(
+    ("runtime", "kind", "blames_machine"),
+    [
+        ("raise OSError('libonnxruntime.so: cannot open shared object file')", FLOAT, True),
+        ("import os; os.abort()", FLOAT, True),
+        (
+            "def __getattr__(name): raise ValueError('the model has an unknown operator')",
+            FLOAT,
+            False,
+        ),
+        ("", onnx.TensorProto.COMPLEX64, False),
+    ],
+    ids=["broken", "crashing", "refusing", "unsupported type"],
+)
+def test_an_unmade_check_says_whose_fault_it_is(measure, tmp_path, runtime, kind, blames_machine):
+    save(tmp_path / "models/a.onnx", [node("Relu", ["x"], ["y"])], [value("x", kind=kind)])
+    (tmp_path / "onnxruntime.py").write_text(runtime)
+    keys = {"runner": "onnxruntime", "runner_tool": sys.executable}
+    [case] = measure(env={"PYTHONPATH": str(tmp_path)}, **keys, **COPY)
+    [check] = case["checks"]
+    assert check["message"].startswith("not checked: ")
+    assert check.get("blames_machine", False) == blames_machine
+    assert case["total"]["cpu_time"]
 
 
 def test_unchecked_and_invalid_models_raise_no_alarm_until_a_commit_breaks_them(project):

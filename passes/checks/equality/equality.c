@@ -77,12 +77,20 @@ static bool is_all_nan(const GPtrArray *outputs)
     return elements > 0;
 }
 
+static bool blames_runner(const DataSet *answer)
+{
+    return answer->blames_runner && !runner_lacks_operator(answer->failure);
+}
+
 /* For an original whose answers could expose no fault. */
 static void conclude_unchecked(const Original *original, Judgment *judgment)
 {
     const char *failure = NULL;
-    FOR_EACH (const DataSet, answer, original->answers)
+    judgment->blames_machine = original->lacks_reader;
+    FOR_EACH (const DataSet, answer, original->answers) {
         failure = failure ? failure : answer->failure;
+        judgment->blames_machine |= blames_runner(answer);
+    }
     if (original->obstacle)
         conclude(judgment, UNCHECKED, "%s", original->obstacle);
     else if (failure)
@@ -106,20 +114,26 @@ static void conclude_agreement(const Original *original, Judgment *judgment, gui
                  all);
     else
         conclude(judgment, AGREES, "the same on %u input set%s", all, all > 1 ? "s" : "");
+    if (original->reference_failure) {
+        g_autofree char *agreement = judgment->message;
+        conclude(judgment, AGREES, "%s, but %s is its own reference, since %s", agreement,
+                 original->order.runner->words[0], original->reference_failure);
+    }
 }
 
 /* The first difference that rounding does not explain. */
-static bool compare_with_original(Original *original, DataSet *expected, const DataSet *actual,
+static bool compare_with_original(Original *original, guint set, const DataSet *actual,
                                   char **difference, GError **error)
 {
-    Allowance comparison = original_comparison(original);
+    const DataSet *expected = original->answers->pdata[set];
+    Allowance comparison = original_comparison(original, set);
     g_autofree char *plain = compare_outputs(&comparison, expected->outputs, actual->outputs);
     if (!plain)
         return true;
-    comparison.neighbours = original_neighbours(original, expected, error);
+    comparison.neighbours = original_neighbours(original, set, error);
     if (!comparison.neighbours)
         return false;
-    comparison.excuses_jumps = !inputs_are_round(expected);
+    comparison.excuses_jumps = comparison.is_wide || !inputs_are_round(expected);
     *difference = original->is_erratic
                       ? g_steal_pointer(&plain)
                       : compare_outputs(&comparison, expected->outputs, actual->outputs);
@@ -161,7 +175,7 @@ static bool judge_against_original(Original *original, DataSet **answers, Judgme
         }
         g_autofree char *difference = NULL;
         if (answers[i]->outputs &&
-            !compare_with_original(original, expected, answers[i], &difference, error))
+            !compare_with_original(original, i, answers[i], &difference, error))
             return false;
         if (!answers[i]->outputs || (difference && ++witnesses >= witnesses_needed(original))) {
             conclude_against(original, judgment, expected, answers[i], difference, "");
@@ -183,7 +197,7 @@ static bool judge_against_original(Original *original, DataSet **answers, Judgme
 
 static void judge_against_stored(Original *original, DataSet **answers, Judgment *judgment)
 {
-    Allowance comparison = original_comparison(original);
+    Allowance comparison = original_comparison(original, 0);
     comparison.least_by_type = stored_tolerance(original->model);
     guint compared = 0;
     for (guint i = 0; i < original->stored && !judgment->message; i++) {
@@ -199,8 +213,9 @@ static void judge_against_stored(Original *original, DataSet **answers, Judgment
             own->outputs ? compare_outputs(&comparison, stored->outputs, own->outputs) : NULL;
         g_autofree char *difference = NULL;
         bool is_rounding = miss && own->outputs && !own_miss &&
-                           compare_with_original(original, own, answers[i], &difference, NULL) &&
+                           compare_with_original(original, i, answers[i], &difference, NULL) &&
                            !difference;
+        judgment->blames_machine = !actual && blames_runner(own);
         if (!actual && !own->outputs)
             conclude(judgment, UNCHECKED, "the original does not run: %s", own->failure);
         else if (was_narrowed(original, answers[i]))
@@ -218,6 +233,7 @@ static void judgment_free(gpointer data)
 {
     Judgment *judgment = data;
     g_free(judgment->message);
+    g_free(judgment->disagreement);
     g_clear_pointer(&judgment->inputs, g_ptr_array_unref);
     g_clear_pointer(&judgment->expected, g_ptr_array_unref);
     g_clear_pointer(&judgment->actual, g_ptr_array_unref);
@@ -230,13 +246,52 @@ static Judgment *add_judgment(GPtrArray *judgments, const char *name)
     return judgments->pdata[judgments->len - 1];
 }
 
+static GPtrArray *judge_answers(Original *original, DataSet **answers, GError **error)
+{
+    bool has_expectations = false;
+    FOR_EACH (const DataSet, set, original->sets)
+        has_expectations |= set->outputs != NULL;
+    g_autoptr(GPtrArray) judgments = g_ptr_array_new_with_free_func(judgment_free);
+    if (!judge_against_original(original, answers, add_judgment(judgments, "equality"), error))
+        return NULL;
+    if (has_expectations)
+        judge_against_stored(original, answers, add_judgment(judgments, "expected outputs"));
+    return g_steal_pointer(&judgments);
+}
+
+static bool any_differs(const GPtrArray *judgments)
+{
+    FOR_EACH (const Judgment, judgment, judgments)
+        if (judgment->agreement == DIFFERS)
+            return true;
+    return false;
+}
+
+/* An output differs from the reference. The original under the output's own runner shows what that
+ * runner cannot execute at all, and where it parts from the reference anyway. */
+static GPtrArray *judge_with_home(Original *original, DataSet **answers, GError **error)
+{
+    Original *home = original_at_home(original, error);
+    for (guint i = 0; home && i < home->answers->len; i++)
+        if (!answers[i]->outputs && !((const DataSet *)home->answers->pdata[i])->outputs)
+            original_drop_answer(original, i, answers[i]);
+    g_autoptr(GPtrArray) at_home = home ? judge_answers(home, answers, error) : NULL;
+    GPtrArray *judgments = at_home ? judge_answers(original, answers, error) : NULL;
+    for (guint i = 0; judgments && i < judgments->len; i++) {
+        Judgment *judgment = judgments->pdata[i];
+        if (judgment->blames_compiler && !((const Judgment *)at_home->pdata[i])->blames_compiler)
+            judgment->disagreement =
+                g_strdup_printf("%s and %s disagree before any pass ran",
+                                original->order.runner->words[0], *original->reference);
+    }
+    return judgments;
+}
+
 GPtrArray *equality_judge(Original *original, const char *output, GError **error)
 {
     g_autoptr(GPtrArray) comparable = g_ptr_array_new();
-    bool has_expectations = false;
     for (guint i = 0; i < original->sets->len; i++) {
         DataSet *set = original->sets->pdata[i];
-        has_expectations |= set->outputs != NULL;
         if (set->outputs || ((const DataSet *)original->answers->pdata[i])->outputs)
             g_ptr_array_add(comparable, set);
     }
@@ -249,13 +304,18 @@ GPtrArray *equality_judge(Original *original, const char *output, GError **error
     for (guint i = 0, next = 0; next < comparable->len; i++)
         if (comparable->pdata[next] == original->sets->pdata[i])
             answers[i] = given->pdata[next++];
+    g_autoptr(GPtrArray) judgments = judge_answers(original, answers, error);
+    return judgments && *original->reference && any_differs(judgments)
+               ? judge_with_home(original, answers, error)
+               : g_steal_pointer(&judgments);
+}
 
-    g_autoptr(GPtrArray) judgments = g_ptr_array_new_with_free_func(judgment_free);
-    if (!judge_against_original(original, answers, add_judgment(judgments, "equality"), error))
-        return NULL;
-    if (has_expectations)
-        judge_against_stored(original, answers, add_judgment(judgments, "expected outputs"));
-    return g_steal_pointer(&judgments);
+char *equality_accuse(const Judgment *judgment, const char *pass, const char *detail)
+{
+    if (pass)
+        return g_strdup_printf("%s is the first pass at fault: %s", pass, detail);
+    return judgment->disagreement ? g_strdup_printf("%s: %s", judgment->disagreement, detail)
+                                  : g_strdup(detail);
 }
 
 GPtrArray *equality_condemn(const char *cause)

@@ -2,6 +2,7 @@
 
 #include "passes/checks/equality/rounding.h"
 #include "passes/tensors/inputs.h"
+#include "passes/tensors/nnpackage.h"
 #include "passes/tensors/stored.h"
 #include "schema/each.h"
 #include "schema/error.h"
@@ -17,15 +18,31 @@ void original_free(Original *original)
     g_clear_pointer(&original->sets, g_ptr_array_unref);
     g_clear_pointer(&original->answers, g_ptr_array_unref);
     g_hash_table_unref(original->neighbours);
+    g_clear_pointer(&original->gauges, g_array_unref);
+    g_clear_pointer(&original->at_home, original_free);
+    g_free(original->reference_failure);
     g_free(original->obstacle);
     g_free(original);
+}
+
+/* Tolerances of its own are the sign of a pipeline that narrows floats on purpose. */
+static void keep_floats_ordinary(const Original *original, DataSet *wide)
+{
+    const DataSet *mixed = original->sets->pdata[original->stored + INPUTS_MIXED];
+    for (guint i = 0; i < wide->inputs->len; i++) {
+        const Datum *ordinary = mixed->inputs->pdata[i];
+        if (ordinary->type && ordinary->type->kind != ELEMENT_FLOAT)
+            continue;
+        datum_free(wide->inputs->pdata[i]);
+        wide->inputs->pdata[i] = datum_copy(ordinary);
+    }
 }
 
 static bool add_seeded_sets(Original *original, GError **error)
 {
     const Model *model = original->model;
     const DataSet *example = original->stored ? original->sets->pdata[0] : NULL;
-    guint count = model->inputs->len ? INPUT_SETS : !example;
+    guint count = model->inputs->len ? inputs_count_sets(model) : !example;
     gsize elements = 0;
     for (guint number = 0; number < count && elements < MOST_SEEDED_ELEMENTS; number++) {
         DataSet *set = inputs_make(model, example ? example->inputs : NULL, original->order.seed,
@@ -33,6 +50,9 @@ static bool add_seeded_sets(Original *original, GError **error)
         if (!set)
             return false;
         g_ptr_array_add(original->sets, set);
+        Tolerance asked = original->order.tolerance;
+        if (number == INPUTS_WIDE && (asked.absolute > 0 || asked.relative > 0))
+            keep_floats_ordinary(original, set);
         FOR_EACH (const Datum, input, set->inputs)
             elements += input->count;
     }
@@ -67,6 +87,7 @@ static Original *gather_sets(const OriginalOrder *order, GError **error)
     }
     original->sets = problem ? data_sets_new() : original->sets;
     original->stored = original->sets->len;
+    original->lacks_reader = problem && nnpackage_has_data(order->model);
     if (problem || !add_seeded_sets(original, &problem))
         original->obstacle = g_strdup(problem->message);
     return g_steal_pointer(&original);
@@ -107,15 +128,83 @@ static void adopt_answer(const Model *model, DataSet *answer, bool is_guessed)
     }
 }
 
+static GPtrArray *execute(const Original *original, const GPtrArray *sets, GError **error)
+{
+    Runner runner = *original->order.runner;
+    runner.words = *original->reference ? original->reference : runner.words;
+    return runner_run(&runner, original->order.file, sets, error);
+}
+
+static bool answer_sets(Original *original, GError **error)
+{
+    if (!(original->answers = execute(original, original->sets, error)))
+        return false;
+    g_autoptr(GPtrArray) ordinary = g_ptr_array_new();
+    for (guint i = 0; original->model && i < original->answers->len; i++) {
+        DataSet *answer = original->answers->pdata[i];
+        adopt_answer(original->model, answer, i >= original->stored);
+        if (answer->outputs && i != original->stored + INPUTS_WIDE)
+            g_ptr_array_add(ordinary, answer->outputs);
+    }
+    original->gauges =
+        gauges_take(ordinary, original->model && inputs_get_quantized(original->model));
+    return true;
+}
+
+static bool ask_reference(Original *original)
+{
+    const char *name =
+        original->model && original->sets->len
+            ? runner_reference(original->order.runner->words, original->model->format)
+            : NULL;
+    if (!(*original->reference = name))
+        return false;
+    g_autoptr(GError) error = NULL;
+    if (answer_sets(original, &error))
+        FOR_EACH (const DataSet, answer, original->answers)
+            if (answer->outputs)
+                return true;
+    original->reference_failure =
+        error ? g_strdup(error->message)
+              : g_strdup_printf("%s does not run the model: %s", name,
+                                ((const DataSet *)original->answers->pdata[0])->failure);
+    *original->reference = NULL;
+    g_clear_pointer(&original->answers, g_ptr_array_unref);
+    g_clear_pointer(&original->gauges, g_array_unref);
+    return false;
+}
+
 Original *original_run(const OriginalOrder *order, GError **error)
 {
     g_autoptr(Original) original = gather_sets(order, error);
-    if (!original ||
-        !(original->answers = runner_run(order->runner, order->file, original->sets, error)))
+    return original && (ask_reference(original) || answer_sets(original, error))
+               ? g_steal_pointer(&original)
+               : NULL;
+}
+
+void original_drop_answer(Original *original, guint set, const DataSet *failed)
+{
+    DataSet *answer = original->answers->pdata[set];
+    if (!answer->outputs)
+        return;
+    g_clear_pointer(&answer->outputs, g_ptr_array_unref);
+    answer->failure = g_strdup(failed->failure);
+    answer->blames_runner = failed->blames_runner;
+}
+
+Original *original_at_home(Original *original, GError **error)
+{
+    if (original->at_home)
+        return original->at_home;
+    g_autoptr(Original) home = gather_sets(&original->order, error);
+    if (!home || !answer_sets(home, error))
         return NULL;
-    for (guint i = 0; original->model && i < original->answers->len; i++)
-        adopt_answer(original->model, original->answers->pdata[i], i >= original->stored);
-    return g_steal_pointer(&original);
+    for (guint i = 0; i < home->answers->len; i++) {
+        const DataSet *answer = original->answers->pdata[i];
+        if (!answer->outputs)
+            original_drop_answer(home, i, answer);
+    }
+    return original->at_home = g_steal_pointer(&home);
 }
 
 static bool prints_floats(const Model *model)
@@ -129,15 +218,18 @@ static bool prints_floats(const Model *model)
     return false;
 }
 
-Allowance original_comparison(const Original *original)
+Allowance original_comparison(const Original *original, guint set)
 {
     return (Allowance){.tolerance = original->order.tolerance,
                        .is_quantized = original->model && inputs_get_quantized(original->model),
-                       .prints_floats = original->model && prints_floats(original->model)};
+                       .prints_floats = original->model && prints_floats(original->model),
+                       .is_wide = set == original->stored + INPUTS_WIDE,
+                       .gauges = original->gauges};
 }
 
-const GPtrArray *original_neighbours(Original *original, DataSet *answer, GError **error)
+const GPtrArray *original_neighbours(Original *original, guint set, GError **error)
 {
+    DataSet *answer = original->answers->pdata[set];
     GPtrArray *neighbours = g_hash_table_lookup(original->neighbours, answer);
     if (neighbours)
         return neighbours;
@@ -145,12 +237,11 @@ const GPtrArray *original_neighbours(Original *original, DataSet *answer, GError
     g_ptr_array_add(sets, data_set_new(answer->name, answer->inputs));
     for (guint i = 0; answer->inputs->len > 0 && i < NEIGHBOURS; i++)
         g_ptr_array_add(sets, inputs_nudge(original->model, answer, i));
-    g_autoptr(GPtrArray) answers =
-        runner_run(original->order.runner, original->order.file, sets, error);
+    g_autoptr(GPtrArray) answers = execute(original, sets, error);
     if (!answers)
         return NULL;
     const DataSet *again = answers->pdata[0];
-    Allowance comparison = original_comparison(original);
+    Allowance comparison = original_comparison(original, set);
     g_autofree char *drift =
         again->outputs ? compare_outputs(&comparison, answer->outputs, again->outputs) : NULL;
     original->is_erratic |= drift || !again->outputs;

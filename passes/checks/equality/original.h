@@ -16,15 +16,20 @@ typedef struct {
     guint32 seed;
 } OriginalOrder;
 
-typedef struct {
+typedef struct Original {
     OriginalOrder order;
-    Model *model;           /* NULL for a program */
-    GPtrArray *sets;        /* DataSet; stored ones come first, and have their expected outputs */
-    guint stored;           /* how many those are */
-    GPtrArray *answers;     /* DataSet: its answer to each */
-    GHashTable *neighbours; /* by answer, made on demand */
-    bool is_erratic;        /* it gave two answers to one set */
-    char *obstacle;         /* why there are no sets, or NULL */
+    Model *model;             /* NULL for a program */
+    GPtrArray *sets;          /* DataSet; stored ones come first, and have their expected outputs */
+    guint stored;             /* how many those are */
+    const char *reference[2]; /* the name of the other implementation that answered, if one did */
+    char *reference_failure;  /* why it could not, or NULL */
+    GPtrArray *answers;       /* DataSet: its answer to each */
+    GArray *gauges;           /* Gauge */
+    GHashTable *neighbours;   /* by answer, made on demand */
+    struct Original *at_home; /* made on demand */
+    bool is_erratic;          /* it gave two answers to one set */
+    char *obstacle;           /* why there are no sets, or NULL */
+    bool lacks_reader;        /* that is this installation's fault */
 } Original;
 
 /* Keeps the pointers of `order`. Fails for a model or a data set that cannot be read, and for a
@@ -35,8 +40,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Original, original_free)
 /* Its `sets` alone, without running it. There is at least one. */
 GPtrArray *original_inputs(const OriginalOrder *order, GError **error);
 
-/* The tolerances that suit it. */
-Allowance original_comparison(const Original *original);
-/* Runs it again, on the inputs of one of its `answers` and on some that differ as if by rounding.
+/* For an original that a reference answered: the same, as the order's own runner executes it. */
+Original *original_at_home(Original *original, GError **error);
+
+/* Leaves set number `set` out from now on, for the reason for which `failed` did. */
+void original_drop_answer(Original *original, guint set, const DataSet *failed);
+
+/* The tolerances that suit its answer to set number `set`. */
+Allowance original_comparison(const Original *original, guint set);
+/* Runs it again, on the inputs of that set and on some that differ as if by rounding.
  * Gives their lists of outputs, and keeps them. */
-const GPtrArray *original_neighbours(Original *original, DataSet *answer, GError **error);
+const GPtrArray *original_neighbours(Original *original, guint set, GError **error);

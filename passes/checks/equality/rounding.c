@@ -12,12 +12,12 @@ static bool holds_floats(const Datum *datum)
 
 static void nudge(Datum *datum, GRand *random, double direction)
 {
-    /* 16 units in the last place, but 2 for FLOAT16, which has few. */
-    static const double SHARES[] = {[2] = 0x1p-9, [4] = 0x1p-19, [8] = 0x1p-48};
     for (guint i = 0; datum->items && i < datum->items->len; i++)
         nudge(datum->items->pdata[i], random, direction);
     for (gsize i = 0; holds_floats(datum) && i < datum->count; i++) {
-        double share = SHARES[datum->type->width] * (g_rand_boolean(random) ? 1 : -1);
+        /* 16 units in the last place, but 2 for 16 bits, which have few. */
+        double units = (datum->type->width > 2 ? 16 : 2) * (g_rand_boolean(random) ? 1 : -1);
+        double share = ldexp(units, 1 - (int)datum->type->digits);
         datum_set(datum, i, datum_get(datum, i) * (1 + direction * share));
     }
 }

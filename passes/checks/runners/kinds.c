@@ -1,7 +1,6 @@
 #include "passes/checks/runners/kinds.h"
 
 #include "passes/compile/words.h"
-#include "passes/models/model.h"
 #include "schema/error.h"
 #include "schema/files.h"
 #include "schema/suggest.h"
@@ -9,11 +8,17 @@
 static const RunnerKind KINDS[] = {
     {"onnxruntime", "python3", "run_onnxruntime.py", NULL},
     {"tvm", "python3", "run_tvm.py", "onnxruntime"},
+    {"relay", "python3", "run_relay.py", "onnxruntime"},
     {"litert", "python3", "run_litert.py", NULL},
     {"onert", "python3", "run_onert.py", "litert"},
     {"lli", "lli", NULL, NULL},
     {"native", NULL, NULL, NULL},
 };
+
+static const char *const BY_FORMAT[] = {
+    [MODEL_CIRCLE] = "onert", [MODEL_TFLITE] = "litert", [MODEL_ONNX] = "onnxruntime",
+    [MODEL_LLVM] = "lli",     [MODEL_MLIR] = NULL,       [MODEL_RELAX] = "tvm",
+    [MODEL_RELAY] = "relay"};
 
 static GStrv runner_names(void)
 {
@@ -48,6 +53,12 @@ bool runner_is_named(const char *const *words, const char *name)
     return kind && g_str_equal(kind->name, name);
 }
 
+const char *runner_reference(const char *const *words, ModelFormat format)
+{
+    const RunnerKind *kind = runner_kind(words);
+    return kind && g_strcmp0(kind->reference, BY_FORMAT[format]) == 0 ? kind->reference : NULL;
+}
+
 char *runner_tool_beside(const char *const *words, const char *compiler)
 {
     const RunnerKind *kind = runner_kind(words);
@@ -70,11 +81,6 @@ static bool starts_with(GBytes *file, const char *mark)
 
 static const char *runner_for_file(const char *path, GError **error)
 {
-    static const char *const BY_FORMAT[] = {[MODEL_CIRCLE] = "onert",
-                                            [MODEL_TFLITE] = "litert",
-                                            [MODEL_ONNX] = "onnxruntime",
-                                            [MODEL_LLVM] = "lli",
-                                            [MODEL_MLIR] = NULL};
     g_autoptr(GBytes) file = files_read(path, error);
     if (!file)
         return NULL;
@@ -82,8 +88,6 @@ static const char *runner_for_file(const char *path, GError **error)
         return "native";
     if (starts_with(file, "BC\xC0\xDE"))
         return "lli";
-    if (starts_with(file, "{"))
-        return "tvm";
     g_autoptr(Model) model = model_read(path, error);
     if (model && !BY_FORMAT[model->format])
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "%s: MLIR needs a --runner command", path);
@@ -97,7 +101,7 @@ const char *runner_for_files(const char *before, const char *after, GError **err
     if (!second || g_str_equal(first, second))
         return second;
     for (const RunnerKind *kind = KINDS; kind < KINDS + G_N_ELEMENTS(KINDS); kind++)
-        if (g_str_equal(kind->name, second) && g_strcmp0(kind->also_takes, first) == 0)
+        if (g_str_equal(kind->name, second) && g_strcmp0(kind->reference, first) == 0)
             return second;
     g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
                 "the first model is one for %s and the second for %s; choose a --runner", first,

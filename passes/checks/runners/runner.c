@@ -13,6 +13,7 @@ enum {
     /* The exit statuses of passwatch_runner.py. */
     CANNOT_LOAD = 2,
     NO_RUNTIME = 3,
+    NOT_FOUND = 127, /* from a shell, or the loader of shared libraries */
     MOST_PRINTED_BYTES = 64 << 20,
 };
 
@@ -186,6 +187,7 @@ static bool run_script(const Runner *runner, const char *model, const char *cons
     for (bool goes_on = true; goes_on && folders[*next]; goes_on = ends_all) {
         DataSet *answer = answers->pdata[(*next)++];
         answer->failure = status == CANNOT_LOAD ? g_strdup(cause) : describe_failure(&outcome);
+        answer->blames_runner = status != CANNOT_LOAD;
     }
     return true;
 }
@@ -203,6 +205,10 @@ static bool run_command(const Runner *runner, const char *model, const char *con
         read_outputs(folders[*next], answer);
     else
         answer->failure = describe_failure(&outcome);
+    /* The user's command cannot say whose fault it is, while a program's is mostly its own. */
+    answer->blames_runner =
+        answer->failure && (!runner_kind(runner->words) ||
+                            (outcome.end == PROCESS_EXITED && outcome.code == NOT_FOUND));
     ++*next;
     return true;
 }

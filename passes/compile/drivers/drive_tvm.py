@@ -1,17 +1,21 @@
-"""Runs Relax passes on an ONNX model or a saved module, and saves the result."""
+"""Runs TVM's passes on an ONNX model or a module, perhaps builds it, and saves the result."""
 
 import argparse
+import contextlib
 import importlib
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import driver
 import passwatch_probe
 import tvm
-import tvm_ffi
-from tvm import relax
+import tvm_dialect
+import tvm_steps
+
+BUILD = "build"
 
 
 class Probe:
@@ -22,40 +26,26 @@ class Probe:
         passwatch_probe.end()
 
 
-class Steps:
-    """A step is an innermost pass on the model. Some passes run others on modules of their own."""
+def mark_generator(dialect: tvm_dialect.Dialect, name: str) -> None:
+    generate = tvm.get_global_func(name, allow_missing=True)
 
-    def __init__(self, module: Any) -> None:
-        self.module = module
-        self.count = 0
-        self.open: list[int | None] = []  # the count when each began; None off the model
+    def marked(*arguments: Any) -> Any:
+        with passwatch_probe.measured(name):
+            return generate(*arguments)
 
-    def is_on_model(self, module: Any) -> bool:
-        return bool(module.same_as(self.module)) and None not in self.open
-
-    def should_run(self, module: Any, info: Any) -> bool:
-        return self.count < driver.MOST_STEPS or not self.is_on_model(module)
-
-    def run_before_pass(self, module: Any, info: Any) -> None:
-        self.open.append(self.count if self.is_on_model(module) else None)
-
-    def run_after_pass(self, module: Any, info: Any) -> None:
-        began = self.open.pop()
-        if began == self.count:
-            self.count += 1
-            before, after = map(tvm_ffi.structural_hash, (self.module, module))
-            driver.trace(info.name, str(after).encode() if after != before else None)
-        if began is not None:
-            self.module = module
+    if generate is not None:
+        dialect.register(name, marked)
 
 
-def find_pass(name: str, opt_level: int) -> Any:
+def find_pass(dialect: tvm_dialect.Dialect, name: str, opt_level: int) -> Any:
+    if name == BUILD:
+        sys.exit(f"{BUILD} has to be the last of the passes")
     module_name, _, attribute = name.rpartition(":")
-    module = importlib.import_module(module_name) if module_name else relax.transform
-    pipelines = {} if module_name else relax.pipeline.PIPELINE_MAP
+    module = importlib.import_module(module_name) if module_name else dialect.transform
+    pipelines = {} if module_name else dialect.pipelines
     found = pipelines.get(name) or getattr(module, attribute, None)
     if found is None:
-        driver.refuse(attribute, [*pipelines, *dir(module)])
+        driver.refuse(attribute, [BUILD, *pipelines, *dir(module)])
     found = found if isinstance(found, tvm.transform.Pass) else found()
     if not isinstance(found, tvm.transform.Pass):
         sys.exit(f"{name} is not a pass")
@@ -64,20 +54,44 @@ def find_pass(name: str, opt_level: int) -> Any:
     return found
 
 
-def load(path: Path, sizes: str) -> Any:
-    if path.suffix.lower() == ".json":
-        return tvm.ir.load_json(path.read_text(encoding="utf-8"))
-    model = importlib.import_module("onnx").load(path)
-    fixed = dict(size.rsplit("=", 1) for size in sizes.split(",") if size)
-    for value in model.graph.input:
-        for dimension in value.type.tensor_type.shape.dim:
-            if dimension.dim_param in fixed:
-                dimension.dim_value = int(fixed[dimension.dim_param])
-    return importlib.import_module("tvm.relax.frontend.onnx").from_onnx(model)
+def build(dialect: tvm_dialect.Dialect, module: Any, target: Any) -> dict[str, bytes]:
+    with passwatch_probe.measured(BUILD):
+        library = dialect.build(module, target)
+        with passwatch_probe.measured("export_library"):
+            return tvm_dialect.emit_objects(library)
+
+
+def compile_model(
+    dialect: tvm_dialect.Dialect, steps: Any, names: Sequence[str], options: argparse.Namespace
+) -> None:
+    builds = BUILD in names[-1:]
+    passes = [find_pass(dialect, name, options.opt_level) for name in names[: len(names) - builds]]
+    sizes = dict(size.rsplit("=", 1) for size in options.dimensions.split(",") if size)
+    with passwatch_probe.measured("(loading)"):
+        module = dialect.read(options.model, sizes)
+    target = tvm_dialect.parse_target(options.target)
+    for kind in {"llvm", target.kind.name}:
+        mark_generator(dialect, f"target.build.{kind}")
+    instruments = [tvm.instrument.pass_instrument(Probe)()] + [steps] * driver.FOLLOWS_STEPS
+    objects: dict[str, bytes] = {}
+    with target, tvm.transform.PassContext(opt_level=options.opt_level, instruments=instruments):
+        module = tvm.transform.Sequential(passes)(module)
+        steps.begin_building()
+        if builds:
+            objects = build(dialect, module, target)
+        elif sys.maxsize > driver.MOST_STEPS and target.kind.name == "llvm":
+            # The runner's own build would bring back the passes that were left out.
+            with contextlib.suppress(Exception):
+                steps.stop()
+                objects = build(dialect, module, target)
+    if "PASSWATCH_COUNTED" not in os.environ:
+        with passwatch_probe.measured("(saving)"):
+            tvm_dialect.save(module, options.output, options.target, objects)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dialect", choices=["Relax", "Relay"], default="Relax")
     parser.add_argument("--opt-level", type=int, default=3)
     parser.add_argument("--target", default="llvm")
     parser.add_argument("--dimensions", default="", metavar="NAME=SIZE,...")
@@ -85,19 +99,13 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("passes", nargs="*")
     options = parser.parse_args()
-    passes = [find_pass(name, options.opt_level) for name in options.passes]
-    with passwatch_probe.measured("(loading)"):
-        module = load(options.model, options.dimensions)
-    instruments = [tvm.instrument.pass_instrument(Probe)()]
-    if driver.FOLLOWS_STEPS:
-        instruments.append(tvm.instrument.pass_instrument(Steps)(module))
-    context = tvm.transform.PassContext(opt_level=options.opt_level, instruments=instruments)
-    with tvm.target.Target(options.target), context:
-        module = tvm.transform.Sequential(passes)(module)
-    if "PASSWATCH_COUNTED" not in os.environ:
-        with passwatch_probe.measured("(saving)"):
-            options.output.write_text(tvm.ir.save_json(module), encoding="utf-8")
+    dialect = getattr(importlib.import_module(f"tvm_{options.dialect.lower()}"), options.dialect)()
+    steps = tvm.instrument.pass_instrument(tvm_steps.Steps)(dialect)
+    try:
+        with driver.compiling():
+            compile_model(dialect, steps, options.passes, options)
+    finally:
+        steps.write_trace()
 
 
-with driver.compiling():
-    main()
+main()

@@ -2,8 +2,10 @@
 
 A folder holds input_N.npy and names.json. It gets output_N.npy, and then `done`, which holds the
 cause of a failure. A sequence is a folder of N.npy, and an empty optional is an empty file.
+BFLOAT16 has NumPy's type V2.
 """
 
+import importlib
 import json
 import os
 import sys
@@ -20,6 +22,10 @@ Execute = Callable[[list[Any], list[str]], Sequence[Any]]
 # Before NumPy and the runtime start their thread pools.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TVM_NUM_THREADS", "NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+
+
+class NoRuntime(Exception):
+    """This machine lacks something that executing the model needs."""
 
 
 def read(prefix: str) -> list[Any]:
@@ -62,12 +68,16 @@ def give_up(status: int, cause: str) -> NoReturn:
     sys.exit(status)
 
 
-def serve(load: Callable[[str], Execute]) -> None:
-    """`load` imports the runtime, so that a missing one is told from a model that it refuses."""
+def serve(runtime: str, load: Callable[[str], Execute]) -> None:
+    """Imports `runtime` first, so that a broken one is told from a model that it refuses."""
     model, *folders = sys.argv[1:]
     try:
+        importlib.import_module(runtime)
+    except Exception as problem:
+        give_up(NO_RUNTIME, f"{sys.executable}: {describe(problem)}")
+    try:
         execute = load(model)
-    except ImportError as problem:
+    except (ImportError, NoRuntime) as problem:
         give_up(NO_RUNTIME, f"{sys.executable}: {problem}")
     except Exception as problem:
         give_up(CANNOT_LOAD, describe(problem).replace(model, "the model"))

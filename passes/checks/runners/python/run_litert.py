@@ -31,4 +31,4 @@ def load(model: str) -> passwatch_runner.Execute:
     return execute
 
 
-passwatch_runner.serve(load)
+passwatch_runner.serve("ai_edge_litert.interpreter", load)

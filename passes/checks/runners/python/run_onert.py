@@ -34,4 +34,4 @@ def load(model: str) -> passwatch_runner.Execute:
     return execute
 
 
-passwatch_runner.serve(load)
+passwatch_runner.serve("onert", load)
