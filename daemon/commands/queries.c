@@ -1,6 +1,7 @@
 /* The commands that read the store: regressions, show and history. */
 #include "daemon/commands/command.h"
 
+#include "reports/render/json.h"
 #include "reports/render/terminal.h"
 #include "schema/each.h"
 #include "schema/metric.h"

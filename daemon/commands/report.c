@@ -2,6 +2,8 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/queries/views/views.h"
+#include "reports/render/markdown.h"
+#include "reports/render/web/data.h"
 #include "reports/render/web/template.h"
 #include "schema/files.h"
 
@@ -27,7 +29,7 @@ static void options_clear(Options *options)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-static bool choose_format(const Options *options, Format *format, GError **error)
+static bool choose_format(const Options *options, bool *is_html, GError **error)
 {
     static const char *const NAMES[] = {"html", "htm", "markdown", "md", NULL};
     const char *ending = options->output ? strrchr(options->output, '.') : NULL;
@@ -35,7 +37,7 @@ static bool choose_format(const Options *options, Format *format, GError **error
                                             : ending        ? ending + 1
                                                             : "",
                                             -1);
-    *format = g_str_has_prefix(name, "htm") ? FORMAT_HTML : FORMAT_MARKDOWN;
+    *is_html = g_str_has_prefix(name, "htm");
     return !options->format || g_strv_contains(NAMES, name) ||
            fail(error, ERROR_INPUT, "unknown format \"%s\"; it is html or markdown",
                 options->format);
@@ -52,27 +54,22 @@ static char *root_of(const Config *config)
 }
 
 /* A page says what it lacks, but a file that CI keeps must not pass for a clean comparison. */
-static bool is_complete(const json_t *view, const Options *options, GError **error)
+static bool is_complete(const ComparisonView *view, const Options *options, GError **error)
 {
-    for (const char *const *side = (const char *[]){"base", "head", NULL}; *side; side++) {
-        const json_t *revision = json_object_get(view, *side);
-        bool has_findings =
-            json_array_size(json_object_get(json_object_get(view, "findings"), "rows"));
-        if (g_strcmp0(json_get_text(revision, "status"), "measured") != 0 && !has_findings)
-            return fail(error, ERROR_INPUT,
-                        "nothing is stored for %s; `passwatch compare BASE HEAD` measures both",
-                        json_get_text(revision, "hash"));
-    }
-    const char *metric = json_get_text(json_object_get(view, "figures"), "metric");
-    if (options->pipeline && !metric)
+    const RevisionView *side = revision_view_is_measured(view->base) ? view->head : view->base;
+    if (!revision_view_is_measured(side) && view->findings->len == 0)
+        return fail(error, ERROR_INPUT,
+                    "nothing is stored for %s; `passwatch compare BASE HEAD` measures both",
+                    side->revision->hash);
+    if (options->pipeline && !view->metric)
         return fail(error, ERROR_INPUT, "the head has no figures of a pipeline \"%s\"",
                     options->pipeline);
-    return !options->metric || g_strcmp0(options->metric, metric) == 0 ||
+    return !options->metric || g_strcmp0(options->metric, view->metric) == 0 ||
            fail(error, ERROR_INPUT, "the head has no figures of a metric \"%s\"", options->metric);
 }
 
-static json_t *compare(const Project *project, char *const *operands, const Options *options,
-                       GError **error)
+static ComparisonView *compare(const Project *project, char *const *operands,
+                               const Options *options, GError **error)
 {
     g_auto(GStrv) ends =
         operands[1] ? g_strdupv((char **)operands) : g_strsplit(operands[0], "..", 2);
@@ -81,14 +78,18 @@ static json_t *compare(const Project *project, char *const *operands, const Opti
                     "give BASE and HEAD for a comparison, or --days and neither for a summary");
         return NULL;
     }
-    g_autoptr(json_t) query =
-        json_pack("{so so so so}", "base", json_text(ends[0]), "head", json_text(ends[1]),
-                  "pipeline", json_text(options->pipeline), "metric", json_text(options->metric));
-    g_autoptr(json_t) view = view_comparison(project, query, error);
-    return view && is_complete(view, options, error) ? g_steal_pointer(&view) : NULL;
+    g_autofree char *head = answer_revision(project, g_strstrip(ends[1]), error);
+    g_autofree char *base = head ? answer_revision(project, g_strstrip(ends[0]), error) : NULL;
+    if (!base)
+        return NULL;
+    g_autoptr(json_t) query = json_pack("{so so}", "pipeline", json_text(options->pipeline),
+                                        "metric", json_text(options->metric));
+    g_autoptr(GPtrArray) timeline = store_timeline(project->store);
+    g_autoptr(ComparisonView) view = view_comparison(project, timeline, base, head, query);
+    return is_complete(view, options, error) ? g_steal_pointer(&view) : NULL;
 }
 
-static json_t *summarise(const Project *project, const Options *options, GError **error)
+static SummaryView *summarise(const Project *project, const Options *options, GError **error)
 {
     if (options->pipeline || options->metric)
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
@@ -97,6 +98,20 @@ static json_t *summarise(const Project *project, const Options *options, GError 
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "--days has to be from 1 to %d",
                     MOST_DAYS);
     return *error ? NULL : view_summary(project, options->days);
+}
+
+/* One of the two views is NULL. */
+static char *render(const Project *project, const ComparisonView *comparison,
+                    const SummaryView *summary, bool is_json, bool is_html)
+{
+    g_autofree char *root = root_of(project->config);
+    if (!is_json && !is_html)
+        return summary ? markdown_summary(summary, root) : markdown_comparison(comparison, root);
+    g_autoptr(json_t) data =
+        summary ? data_of_summary(summary) : data_of_comparison(comparison, NULL);
+    page_frame(data, project, root);
+    json_object_set_new(data, "is_report", json_true());
+    return is_json ? json_to_text(data) : template_render(summary ? "summary" : "comparison", data);
 }
 
 ExitStatus command_report(Invocation *call, GError **error)
@@ -111,22 +126,18 @@ ExitStatus command_report(Invocation *call, GError **error)
         OPTION_TEXT("metric", &options.metric, "Compare this metric", "NAME"),
         G_OPTION_ENTRY_NULL};
     g_auto(Project) project = {0};
-    Format format;
-    if (!command_open(call, entries, &project, error) || !choose_format(&options, &format, error))
+    bool is_html;
+    if (!command_open(call, entries, &project, error) || !choose_format(&options, &is_html, error))
         return EXIT_BAD_INPUT;
-    bool compares = call->operands[0];
-    g_autoptr(json_t) view = compares ? compare(&project, call->operands, &options, error)
-                                      : summarise(&project, &options, error);
-    if (!view)
+    g_autoptr(ComparisonView) comparison =
+        call->operands[0] ? compare(&project, call->operands, &options, error) : NULL;
+    g_autoptr(SummaryView) summary =
+        call->operands[0] ? NULL : summarise(&project, &options, error);
+    if (!comparison && !summary)
         return EXIT_BAD_INPUT;
-    g_autofree char *root = root_of(project.config);
-    view_frame(view, &project, root);
-    json_object_set_new(view, "is_report", json_true());
+    g_autofree char *text = render(&project, comparison, summary, call->json, is_html);
     if (!store_check(project.store, error))
         return EXIT_INFRASTRUCTURE;
-    g_autofree char *text =
-        call->json ? json_to_text(view)
-                   : template_render(compares ? "comparison" : "summary", format, view);
     if (options.output && !freopen(options.output, "we", stdout))
         files_fail(error, "write", options.output);
     else

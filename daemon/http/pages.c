@@ -17,7 +17,7 @@ static char *root_of(const char *path)
 
 static json_t *render(Request *request, const char *template, json_t *view)
 {
-    g_autofree char *html = template_render(template, FORMAT_HTML, view);
+    g_autofree char *html = template_render(template, view);
     request->content_type = HTML;
     return json_string_nocheck(html);
 }
@@ -30,20 +30,20 @@ static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind G_GNUC_
     return MHD_YES;
 }
 
-static json_t *show(Request *request, const char *template, View *make_view, GError **error)
+static json_t *show(Request *request, const char *template, PageData *fill, GError **error)
 {
     g_autoptr(json_t) query = json_object();
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
     if (request->parameter)
         json_object_set_new(query, "id", json_text(request->parameter));
-    g_autoptr(json_t) view = make_view(&request->project, query, error);
+    g_autoptr(json_t) view = fill(&request->project, query, error);
     if (!view) {
         request->status = error_is(*error, ERROR_INPUT) ? MHD_HTTP_NOT_FOUND : 0;
         return NULL;
     }
     json_object_del(query, "id");
     g_autofree char *root = root_of(request->path);
-    view_frame(view, &request->project, root);
+    page_frame(view, &request->project, root);
     json_object_update_new(
         view, json_pack("{so sO}", "path", json_text(request->path + 1), "query", query));
     return render(request, template, view);
@@ -52,7 +52,7 @@ static json_t *show(Request *request, const char *template, View *make_view, GEr
 #define SHOW(name)                                                                                 \
     static json_t *show_##name(Request *request, GError **error)                                   \
     {                                                                                              \
-        return show(request, #name, view_##name, error);                                           \
+        return show(request, #name, page_##name, error);                                           \
     }
 
 SHOW(overview)

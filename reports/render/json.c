@@ -1,7 +1,8 @@
-/* A finding's JSON form. The leading series is spread over the finding's own fields. */
 #include "reports/render/json.h"
 
+#include "reports/views/change.h"
 #include "schema/each.h"
+#include "schema/store/histories.h"
 
 #include <math.h>
 
@@ -26,7 +27,7 @@ static json_t *range_to_json(const char *good, const char *bad)
     return json_pack("{so so}", "from", json_text(good), "to", json_text(bad));
 }
 
-static json_t *contributors_to_json(const Finding *finding)
+json_t *contributors_to_json(const Finding *finding)
 {
     json_t *list = json_array();
     FOR_EACH (const Contributor, part, finding->contributors)
@@ -37,30 +38,33 @@ static json_t *contributors_to_json(const Finding *finding)
     return list;
 }
 
-json_t *finding_to_json(const Finding *finding)
+json_t *finding_facts_to_json(const Finding *finding)
 {
-    static const Change NOTHING = {.before = NAN, .after = NAN, .total = NAN};
     bool proven = finding->proven;
-    json_t *json = json_pack(
-        "{sI ss ss ss so so so so sb}", "id", (json_int_t)finding->id, "kind",
+    return json_pack(
+        "{sI ss ss ss so so so so sb so so so so so}", "id", (json_int_t)finding->id, "kind",
         FINDING_KINDS[finding->kind], "state", FINDING_STATES[finding->state], "origin",
         FINDING_ORIGINS[finding->origin], "commit", json_text(proven ? finding->bad : NULL),
         "range", range_to_json(finding->good, finding->bad), "subject",
         json_text(proven ? finding->subject : NULL), "author",
-        json_text(proven ? finding->author : NULL), "bisecting", finding->unfinished);
+        json_text(proven ? finding->author : NULL), "bisecting", finding->unfinished, "message",
+        json_text(finding->message), "reason", json_text(finding->reason), "fixed_by",
+        json_text(finding->fix_proven ? finding->fixed_at : NULL), "fixed_at",
+        json_text(finding->fixed_at), "opened", json_time(finding->opened));
+}
+
+json_t *finding_to_json(const Finding *finding)
+{
+    static const Change NOTHING = {.before = NAN, .after = NAN, .total = NAN};
+    json_t *json = finding_facts_to_json(finding);
     const Change *lead = finding_lead(finding);
     json_object_update_new(json, change_to_json(lead ? lead : &NOTHING));
-
     json_t *rest = json_array();
     FOR_EACH (const Change, row, finding->series)
         if (row != lead)
             json_array_append_new(rest, change_to_json(row));
-    json_object_update_new(
-        json, json_pack("{so so so so so so so}", "message", json_text(finding->message), "reason",
-                        json_text(finding->reason), "fixed_by",
-                        json_text(finding->fix_proven ? finding->fixed_at : NULL), "fixed_at",
-                        json_text(finding->fixed_at), "opened", json_time(finding->opened),
-                        "contributors", contributors_to_json(finding), "series", rest));
+    json_object_set_new(json, "contributors", contributors_to_json(finding));
+    json_object_set_new(json, "series", rest);
     return json;
 }
 
@@ -70,6 +74,18 @@ json_t *findings_to_json(const GPtrArray *findings)
     FOR_EACH (const Finding, finding, findings)
         json_array_append_new(list, finding_to_json(finding));
     return list;
+}
+
+json_t *report_to_json(const Report *report)
+{
+    json_t *json =
+        json_pack("{so* ss*}", "revision", report->revision ? json_text(report->revision) : NULL,
+                  "status", report->status);
+    if (report->verdict)
+        json_object_update_new(json, verdict_to_json(report->verdict));
+    json_object_set_new(json, "findings", findings_to_json(report->findings));
+    json_object_set_new(json, "notes", findings_to_json(report->notes));
+    return json;
 }
 
 static char *name_or_empty(const json_t *json, const char *key)
@@ -124,12 +140,63 @@ static Finding *finding_from_json(const json_t *json)
     return finding;
 }
 
-GPtrArray *findings_from_json(const json_t *list)
+Report *report_from_alert(const json_t *payload)
 {
-    GPtrArray *findings = findings_new();
+    Report *report = report_new();
+    report->revision = g_strdup(json_get_text(payload, "commit"));
+    report->problem = g_strdup(json_get_text(payload, "detail"));
+    report->verdict = verdict_from_json(payload);
     size_t i;
     json_t *json;
-    json_array_foreach (list, i, json)
-        g_ptr_array_add(findings, finding_from_json(json));
-    return findings;
+    json_array_foreach (json_object_get(payload, "findings"), i, json)
+        g_ptr_array_add(report->findings, finding_from_json(json));
+    return report;
+}
+
+/* `revisions` keeps what the points of one revision share, by hash. */
+static json_t *point_to_json(const Point *point, double value, int repeats, json_t *revisions)
+{
+    json_t *shared = json_object_get(revisions, point->hash);
+    if (!shared) {
+        shared = json_pack("[ooo]", json_text(point->hash), json_text(point->subject),
+                           json_time(point->committed));
+        json_object_set_new_nocheck(revisions, point->hash, shared);
+    }
+    json_t *json = json_object();
+    json_object_set_nocheck(json, "revision", json_array_get(shared, 0));
+    json_object_set_nocheck(json, "subject", json_array_get(shared, 1));
+    json_object_set_nocheck(json, "committed", json_array_get(shared, 2));
+    json_object_set_new_nocheck(json, "value", json_figure(value));
+    json_object_set_new_nocheck(json, "repeats", json_integer(repeats));
+    return json;
+}
+
+static json_t *points_to_json(const GArray *points, json_t *revisions)
+{
+    json_t *list = json_array();
+    FOR_EACH_VALUE(const Point, point, points)
+    {
+        if (point->former_repeats > 0)
+            json_array_append_new(
+                list, point_to_json(point, point->former_value, point->former_repeats, revisions));
+        json_t *json = point_to_json(point, point->value, point->repeats, revisions);
+        if (point->starts_toolchain)
+            json_object_set_new(json, "new_toolchain", json_true());
+        json_array_append_new(list, json);
+    }
+    return list;
+}
+
+json_t *histories_to_json(const GPtrArray *histories)
+{
+    g_autoptr(json_t) revisions = json_object();
+    json_t *list = json_array();
+    FOR_EACH (const SeriesHistory, history, histories)
+        json_array_append_new(
+            list, json_pack("{so so so so so so so}", "pipeline", json_text(history->pipeline),
+                            "model", json_text(history->model), "pass", json_name(history->pass),
+                            "metric", json_text(history->metric), "counters",
+                            json_text(history->counters), "machine", json_text(history->machine),
+                            "points", points_to_json(history->points, revisions)));
+    return list;
 }

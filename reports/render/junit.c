@@ -1,9 +1,9 @@
-/* JUnit XML, as CI systems read it. */
-#include "reports/render/markup.h"
+#include "reports/render/ci.h"
 
-#include "reports/render/report.h"
 #include "reports/render/text.h"
+#include "reports/render/words.h"
 #include "schema/each.h"
+#include "schema/series_key.h"
 
 static char *xml_text(const char *text)
 {
@@ -42,31 +42,59 @@ static void append_unchecked(GString *out, const CaseResult *result)
     }
 }
 
-/* `result` is NULL for the test that stands for the build. */
-static void append_test(GString *out, const CaseResult *result, const GPtrArray *findings,
-                        const char *problem)
+/* `key` is NULL for the test that stands for the build. Yields whether there was any. */
+static bool append_failures(GString *out, const Report *report, const SeriesKey *key)
 {
-    begin_test(out, result ? result->pipeline : "passwatch", result ? result->model : "build");
-    FOR_EACH (const Finding, finding, findings) {
-        bool applies = result ? finding_has_case(finding, result->pipeline, result->model)
-                              : finding->kind == FINDING_BROKEN_BUILD;
+    gsize length = out->len;
+    FOR_EACH (const Finding, finding, report->findings) {
+        bool applies = key ? finding_has_case(finding, key->pipeline, key->model)
+                           : finding->kind == FINDING_BROKEN_BUILD;
         if (!applies || finding->state != FINDING_OPEN)
             continue;
         g_autofree char *headline = words_headline(finding);
         append_element(out, "failure", headline, finding->message);
     }
-    if (problem)
-        append_element(out, "error", problem, NULL);
+    return out->len > length;
+}
+
+/* A case that fails is never shown as skipped. */
+static void append_case(GString *out, const Report *report, SeriesKey key, const char *reason)
+{
+    begin_test(out, key.pipeline, key.model);
+    g_autofree char *message = reason ? g_strconcat("not compared: ", reason, NULL) : NULL;
+    if (!append_failures(out, report, &key) && message)
+        append_element(out, "skipped", message, NULL);
     g_string_append(out, "</testcase>\n");
 }
 
-char *markup_junit(const GPtrArray *cases, const GPtrArray *findings, const char *problem)
+/* Adds their keys to `written`. */
+static void append_uncompared(GString *out, const Report *report, GHashTable *written)
+{
+    FOR_EACH (const Uncompared, item, report->verdict->uncompared)
+        if (series_table_put(written, CASE_KEY(item), NULL))
+            append_case(out, report, CASE_KEY(item), item->reason);
+}
+
+char *junit_of(const Report *report, const GPtrArray *cases)
 {
     GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                                 "<testsuites><testsuite name=\"passwatch\">\n");
-    append_test(out, NULL, findings, problem);
+    if (report->verdict)
+        g_string_append_printf(out,
+                               "  <properties><property name=\"compared\" value=\"%u\"/>"
+                               "<property name=\"uncompared\" value=\"%u\"/></properties>\n",
+                               report->verdict->compared, report->verdict->uncompared->len);
+    begin_test(out, "passwatch", "build");
+    append_failures(out, report, NULL);
+    if (report->problem)
+        append_element(out, "error", report->problem, NULL);
+    g_string_append(out, "</testcase>\n");
+    g_autoptr(GHashTable) written = series_table_new(NULL);
+    if (report->verdict)
+        append_uncompared(out, report, written);
     FOR_EACH (const CaseResult, result, cases) {
-        append_test(out, result, findings, NULL);
+        if (series_table_put(written, CASE_KEY(result), NULL))
+            append_case(out, report, CASE_KEY(result), NULL);
         append_unchecked(out, result);
     }
     g_string_append(out, "</testsuite></testsuites>\n");

@@ -1,23 +1,26 @@
-/* Findings for other programs to show. Foreign text stays text in each format. */
+/* The former entry points of markdown.h and ci.h, for lists of findings. */
 #pragma once
 
-#include "schema/finding.h"
+#include "reports/render/ci.h"
+#include "reports/render/json.h"
+#include "reports/render/markdown.h"
+#include "reports/render/words.h"
 
-/* The address of a finding's page under a daemon's `url`; NULL without one. */
-char *markup_link(const char *url, const Finding *finding);
+#define markup_link words_link
+#define AS_REPORT(list, hash, cause)                                                               \
+    (&(Report){.revision = (char *)(hash),                                                         \
+               .findings = (list),                                                                 \
+               .notes = &(GPtrArray){0},                                                           \
+               .problem = (char *)(cause)})
+#define markup_markdown(hash, list, cause, url) markdown_verdict(AS_REPORT(list, hash, cause), url)
+#define markup_slack(heading, list, cause, url)                                                    \
+    markdown_for_slack(heading, AS_REPORT(list, NULL, cause), url)
+#define markup_annotations(list) annotations_of(AS_REPORT(list, NULL, NULL))
+#define markup_junit(cases, list, cause) junit_of(AS_REPORT(list, NULL, cause), cases)
 
-/* Foreign text in Markdown: as a span of code, and as a block of it, for which it may be NULL. */
-void markup_append_code(GString *out, const char *text);
-void markup_append_block(GString *out, const char *text);
-
-/* Fits a comment on any forge. `url` and `problem` may be NULL. */
-char *markup_markdown(const char *revision, const GPtrArray *findings, const char *problem,
-                      const char *url);
-/* Slack's mrkdwn: `heading` is plain text, and `detail` may be NULL. */
-char *markup_slack(const char *heading, const GPtrArray *findings, const char *detail,
-                   const char *url);
-/* GitHub Actions workflow commands. */
-char *markup_annotations(const GPtrArray *findings);
-/* A test for the build, one for each CaseResult, and a skipped one for each check that could not be
- * made. `problem` may be NULL. */
-char *markup_junit(const GPtrArray *cases, const GPtrArray *findings, const char *problem);
+static inline GPtrArray *findings_from_json(json_t *list)
+{
+    g_autoptr(json_t) payload = json_pack("{sO}", "findings", list);
+    g_autoptr(Report) report = report_from_alert(payload);
+    return g_ptr_array_ref(report->findings);
+}

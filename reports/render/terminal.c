@@ -2,14 +2,17 @@
 
 #include "reports/render/table.h"
 #include "reports/render/text.h"
+#include "reports/render/words.h"
+#include "reports/views/passes.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/revision.h"
 #include "schema/store/histories.h"
 
+#include <math.h>
+
 enum {
     SHOWN_ROWS = 15,
-    CHANGE_COLUMN = 6,
     INDENT = 2,
     LONGEST_CELL = 60,
 };
@@ -37,9 +40,8 @@ static guint rows_to_show(guint count, bool every_row)
     return every_row ? count : MIN(count, SHOWN_ROWS);
 }
 
-static void print_cut_table(FILE *out, const Table *table, guint count, bool every_row)
+static void print_cut_table(FILE *out, const Table *table, guint count, guint shown)
 {
-    guint shown = rows_to_show(count, every_row);
     if (count > 0)
         table_print(table, out, INDENT);
     if (shown < count)
@@ -52,12 +54,14 @@ static void print_series(FILE *out, const Finding *finding, bool every_row)
     g_autoptr(Table) table = table_new(is_failure ? "pipeline|model|pass" : SERIES_HEADINGS);
     for (guint i = 0; i < rows_to_show(finding->series->len, every_row); i++) {
         const Change *row = finding->series->pdata[i];
-        Tone tone = change_delta(row) > 0 ? TONE_BAD : TONE_GOOD;
+        Tone tone = sign_of(row->metric, change_delta(row)) == SIGN_WORSE ? TONE_BAD : TONE_GOOD;
         g_auto(GStrv) cells = words_series(row);
-        for (guint column = 0; cells[column] && !(is_failure && column == 3); column++)
-            table_add(table, column == CHANGE_COLUMN ? tone : TONE_PLAIN, cells[column]);
+        for (guint column = 0; cells[column] && !(is_failure && column == SERIES_NAME_COLUMNS);
+             column++)
+            table_add(table, column == SERIES_CHANGE_COLUMN ? tone : TONE_PLAIN, cells[column]);
     }
-    print_cut_table(out, table, finding->series->len, every_row);
+    print_cut_table(out, table, finding->series->len,
+                    rows_to_show(finding->series->len, every_row));
 }
 
 static void print_contributors(FILE *out, const Finding *finding)
@@ -71,7 +75,7 @@ static void print_contributors(FILE *out, const Finding *finding)
                        : g_strdup_printf(SHORT_HASH ".." SHORT_HASH, part->good, part->bad));
         table_add(table, TONE_PLAIN, part->subject);
     }
-    print_cut_table(out, table, finding->contributors->len, true);
+    print_cut_table(out, table, finding->contributors->len, G_MAXUINT);
 }
 
 static void print_finding(FILE *out, const Finding *finding, bool every_row)
@@ -79,8 +83,9 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
     g_autofree char *headline = words_headline(finding);
     g_autofree char *state = words_state(finding);
     g_autofree char *reproduce = words_reproduce(finding);
-    print_line(out, finding->state == FINDING_OPEN ? TONE_BAD : TONE_STRONG,
-               "#%" G_GINT64_FORMAT " %s", finding->id, headline);
+    g_autofree char *number = g_strdup_printf("#%" G_GINT64_FORMAT " ", finding->id);
+    print_line(out, finding->state == FINDING_OPEN ? TONE_BAD : TONE_STRONG, "%s%s",
+               finding->id ? number : "", headline);
     if (finding->proven && finding->subject)
         print_line(out, TONE_PLAIN, "  \"%s\" by %s", finding->subject, finding->author);
     if (state)
@@ -95,32 +100,40 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
     fputc('\n', out);
 }
 
-void terminal_report(FILE *out, const Report *report, bool every_row)
+static void print_verdict(FILE *out, const Verdict *verdict, bool every_row)
 {
-    FOR_EACH (const Finding, finding, report->findings)
-        print_finding(out, finding, every_row);
-    FOR_EACH (const Finding, note, report->notes)
-        print_finding(out, note, every_row);
-    guint count = report->findings->len;
-    g_autofree char *sum = count ? g_strdup_printf("%u finding%s", count, count == 1 ? "" : "s")
-                                 : g_strdup("No findings");
-    if (!report->revision)
-        print_line(out, TONE_PLAIN, "%s.", sum);
-    else if (g_str_equal(report->status, "measured"))
-        print_line(out, TONE_PLAIN, "%s; " SHORT_HASH " was measured.", sum, report->revision);
-    else if (g_str_equal(report->status, "covered"))
-        print_line(out, TONE_PLAIN, "%s; " SHORT_HASH " lies between two measured revisions.", sum,
-                   report->revision);
-    else
-        print_line(out, TONE_PLAIN, "%s; " SHORT_HASH " is unmeasured%s.", sum, report->revision,
-                   count ? "" : ", which is not the same as clean");
+    guint count = verdict->uncompared->len;
+    g_autofree char *sum = words_compared(verdict->compared, count);
+    print_line(out, count ? TONE_STRONG : TONE_PLAIN, "%s%s", sum, count ? ":" : ".");
+    g_autoptr(Table) table = table_new("pipeline|model|why it was not compared");
+    for (guint i = 0; i < rows_to_show(count, every_row); i++) {
+        const Uncompared *item = verdict->uncompared->pdata[i];
+        table_add(table, TONE_PLAIN, item->pipeline);
+        table_add(table, TONE_PLAIN, item->model);
+        table_add(table, TONE_PLAIN, item->reason);
+    }
+    print_cut_table(out, table, count, rows_to_show(count, every_row));
 }
 
-static int dearest_first(gconstpointer left, gconstpointer right)
+void terminal_report(FILE *out, const Report *report, bool every_row)
 {
-    double a = series_mean(*(Series *const *)left);
-    double b = series_mean(*(Series *const *)right);
-    return (a < b) - (a > b);
+    g_autoptr(GPtrArray) all = report_all(report);
+    FOR_EACH (const Finding, finding, all)
+        print_finding(out, finding, every_row);
+    if (report->verdict)
+        print_verdict(out, report->verdict, every_row);
+    guint count = report->findings->len;
+    g_autofree char *sum = count ? words_count(count, "finding") : g_strdup("No findings");
+    g_autofree char *revision = report->revision ? words_revision(report->revision) : NULL;
+    if (!revision || !report->status)
+        print_line(out, TONE_PLAIN, "%s.", sum);
+    else if (g_str_equal(report->status, "measured"))
+        print_line(out, TONE_PLAIN, "%s; %s was measured.", sum, revision);
+    else if (g_str_equal(report->status, "covered"))
+        print_line(out, TONE_PLAIN, "%s; %s lies between two measured revisions.", sum, revision);
+    else
+        print_line(out, TONE_PLAIN, "%s; %s is unmeasured%s.", sum, revision,
+                   count ? "" : ", which is not the same as clean");
 }
 
 /* Instructions where the passes have them. */
@@ -132,30 +145,38 @@ static const char *metric_of_passes(const CaseResult *result)
     return CPU_TIME;
 }
 
+static void add_cost(Table *table, double cost, const Series *total)
+{
+    table_take(table, TONE_PLAIN, text_figure(cost, total->metric));
+    table_take(table, TONE_PLAIN, g_strdup_printf("%.1f%%", 100 * cost / series_mean(total)));
+}
+
 static void print_passes(FILE *out, const CaseResult *result, bool every_row)
 {
-    const char *metric = metric_of_passes(result);
-    const Series *total = case_result_find(result, TOTAL, metric);
-    g_autoptr(GPtrArray) passes = g_ptr_array_new();
-    FOR_EACH (Series, series, result->series)
-        if (total && *series->pass && g_str_equal(series->metric, metric))
-            g_ptr_array_add(passes, series);
-    g_ptr_array_sort(passes, dearest_first);
+    const Series *total = case_result_find(result, TOTAL, metric_of_passes(result));
+    if (!total)
+        return;
+    g_autoptr(GArray) tree = pass_tree(result, NULL, total->metric);
+    guint count = tree->len;
+    pass_tree_cut(tree, rows_to_show(count, every_row));
+    bool is_nested = pass_tree_is_nested(tree);
     bool is_family = case_result_find(result, TOTAL, QUADRATIC_MIN);
     g_autofree char *headings =
-        g_strdup_printf(">%s|>share|%spass", metric, is_family ? ">growth|" : "");
+        g_strdup_printf(">%s|>share|%s%spass", total->metric, is_nested ? ">inclusive|>share|" : "",
+                        is_family ? ">growth|" : "");
     g_autoptr(Table) table = table_new(headings);
-    for (guint i = 0; i < rows_to_show(passes->len, every_row); i++) {
-        const Series *series = passes->pdata[i];
-        table_take(table, TONE_PLAIN, text_figure(series_mean(series), metric));
-        table_take(table, TONE_PLAIN,
-                   g_strdup_printf("%.1f%%", 100 * series_mean(series) / series_mean(total)));
-        const Series *growth = case_result_find(result, series->pass, GROWTH);
+    FOR_EACH_VALUE(const PassNode, node, tree)
+    {
+        add_cost(table, node->own, total);
+        if (is_nested)
+            add_cost(table, node->inclusive, total);
+        const Series *growth = case_result_find(result, node->pass, GROWTH);
         if (is_family)
             table_take(table, TONE_PLAIN, growth ? text_figure(series_mean(growth), GROWTH) : NULL);
-        table_add(table, TONE_PLAIN, series->pass);
+        table_take(table, TONE_PLAIN,
+                   g_strdup_printf("%*s%s", INDENT * (int)node->depth, "", node->pass));
     }
-    print_cut_table(out, table, passes->len, every_row);
+    print_cut_table(out, table, count, tree->len);
 }
 
 static void print_check(FILE *out, const Check *check)
@@ -200,6 +221,20 @@ void terminal_document(FILE *out, const ResultDocument *document, bool every_row
     }
 }
 
+/* `previous` is the value that it follows, or NAN. */
+static void add_point(Table *table, const Point *point, const char *metric, double previous)
+{
+    g_autofree char *subject = text_one_line(point->subject ? point->subject : "");
+    table_take(table, TONE_PLAIN, words_revision(point->hash));
+    table_take(table, TONE_PLAIN, text_figure(point->value, metric));
+    table_take(table, TONE_PLAIN, previous > 0 ? text_change(point->value / previous - 1) : NULL);
+    table_take(table, TONE_PLAIN, g_strdup_printf("%d", point->repeats));
+    if (point->starts_toolchain)
+        table_add(table, TONE_STRONG, "(with a new toolchain)");
+    else
+        table_take(table, TONE_PLAIN, text_shorten(subject, LONGEST_CELL));
+}
+
 void terminal_histories(FILE *out, const GPtrArray *histories)
 {
     FOR_EACH (const SeriesHistory, history, histories) {
@@ -207,18 +242,15 @@ void terminal_histories(FILE *out, const GPtrArray *histories)
                    *history->pass ? history->pass : "total", history->metric, history->counters,
                    history->machine);
         g_autoptr(Table) table = table_new("revision|>value|>change|>repeats|subject");
-        for (guint i = 0; i < history->points->len; i++) {
-            const Point *point = &g_array_index(history->points, Point, i);
-            g_autofree char *subject = text_one_line(point->subject ? point->subject : "");
-            int length = revision_is_hash(point->hash) ? 10 : LONGEST_CELL;
-            table_take(table, TONE_PLAIN, g_strdup_printf("%.*s", length, point->hash));
-            table_take(table, TONE_PLAIN, text_figure(point->value, history->metric));
-            table_take(table, TONE_PLAIN,
-                       i > 0 && point[-1].value > 0
-                           ? text_change(point->value / point[-1].value - 1)
-                           : NULL);
-            table_take(table, TONE_PLAIN, g_strdup_printf("%d", point->repeats));
-            table_take(table, TONE_PLAIN, text_shorten(subject, LONGEST_CELL));
+        double previous = NAN;
+        FOR_EACH_VALUE(const Point, point, history->points)
+        {
+            Point former = {point->hash, point->subject, .value = point->former_value,
+                            .repeats = point->former_repeats};
+            if (former.repeats > 0)
+                add_point(table, &former, history->metric, previous);
+            add_point(table, point, history->metric, point->starts_toolchain ? NAN : previous);
+            previous = point->value;
         }
         table_print(table, out, INDENT);
         fputc('\n', out);

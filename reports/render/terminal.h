@@ -1,7 +1,7 @@
 /* Answers as aligned text. */
 #pragma once
 
-#include "reports/render/report.h"
+#include "reports/views/report.h"
 #include "schema/result.h"
 
 #include <stdio.h>

@@ -41,6 +41,12 @@ char *text_change(double fraction)
     return g_strdup_printf("%+.*f%%", decimals, fraction * 100);
 }
 
+char *text_time(gint64 unix_seconds)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(unix_seconds);
+    return g_date_time_format(time, "%F %R UTC");
+}
+
 static char *without_controls(const char *text, gunichar kept)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -1,8 +1,8 @@
 -- name: measured_pipelines
-SELECT DISTINCT pipeline AS name FROM cases JOIN tracks ON case_id = cases.id ORDER BY pipeline;
+SELECT DISTINCT pipeline FROM cases JOIN tracks ON case_id = cases.id ORDER BY pipeline;
 
 -- name: measured_metrics
-SELECT metric AS name, count(*) AS cases
+SELECT metric, count(*)
 FROM cases
 CROSS JOIN tracks ON case_id = cases.id
 CROSS JOIN series ON series.track_id = tracks.id AND pass = ?3
@@ -13,7 +13,7 @@ WHERE (?1 IS NULL OR pipeline = ?1) AND (?2 IS NULL OR model = ?2)
 GROUP BY metric;
 
 -- name: timeline
-SELECT hash, subject, depth, coalesce(nullif(committed, 0), min(created)) AS time
+SELECT hash, subject, coalesce(depth, -1), coalesce(nullif(committed, 0), min(created))
 FROM revisions JOIN runs ON revision_id = revisions.id
 GROUP BY revisions.id HAVING depth IS NOT NULL OR count(import_digest) > 0
 ORDER BY depth DESC NULLS FIRST, min(runs.id) DESC;
@@ -33,6 +33,9 @@ SELECT coalesce(
                                     JOIN revisions AS bad ON bad.id = bad_id
      WHERE bad.hash = ?1 ORDER BY findings.id DESC));
 
+-- name: last_verdict_on
+SELECT max(id) FROM jobs WHERE head = ? AND verdict IS NOT NULL;
+
 -- name: finding_marks
 SELECT findings.id, kind, state, hash
 FROM findings JOIN revisions ON revisions.id = bad_id
@@ -42,17 +45,17 @@ WHERE origin IN ('branch', 'import') AND state != 'withdrawn' AND kind != 'unsta
       AND (?3 = '' OR pass = ?3) AND metric IN (?4, ''));
 
 -- name: finding_commits
-SELECT hash, subject, author FROM finding_revisions JOIN revisions ON id = revision_id
+SELECT hash, subject, author, committed FROM finding_revisions JOIN revisions ON id = revision_id
 WHERE finding_id = ? AND subject IS NOT NULL ORDER BY committed DESC, id;
 
 -- name: search_revisions
-SELECT hash, subject, author FROM revisions
+SELECT hash, subject, author, committed FROM revisions
 WHERE instr(lower(hash), lower(?1)) = 1 OR instr(lower(subject), lower(?1))
    OR instr(lower(author), lower(?1))
 ORDER BY instr(lower(hash), lower(?1)) = 1 DESC, committed DESC, id DESC LIMIT ?2;
 
 -- name: search_passes
-SELECT pass, pipeline, count(DISTINCT model) AS cases
+SELECT pipeline, pass, count(DISTINCT model)
 FROM cases
 CROSS JOIN tracks ON case_id = cases.id
 CROSS JOIN series ON track_id = tracks.id
@@ -60,5 +63,5 @@ WHERE instr(lower(pass), lower(?1))
 GROUP BY pass, pipeline ORDER BY length(pass), pass, pipeline LIMIT ?2;
 
 -- name: search_cases
-SELECT DISTINCT pipeline, model FROM cases JOIN tracks ON case_id = cases.id
+SELECT DISTINCT pipeline, model, 1 FROM cases JOIN tracks ON case_id = cases.id
 WHERE instr(lower(pipeline || ' ' || model), lower(?1)) ORDER BY pipeline, model LIMIT ?2;

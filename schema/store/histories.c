@@ -4,6 +4,8 @@
 #include "schema/store/figures.h"
 #include "schema/store/query.h"
 
+#include <math.h>
+
 int point_compare(const void *left, const void *right)
 {
     return ((const Point *)left)->position - ((const Point *)right)->position;
@@ -101,10 +103,34 @@ static GArray *group_by_track(GPtrArray *sorted)
     return tracks;
 }
 
+static Point *point_at(const GArray *points, guint index)
+{
+    return &g_array_index(points, Point, index);
+}
+
+/* Among the points of one revision, which start at `first`; or NULL. */
+static const Point *find_toolchain(const GArray *points, guint first, int toolchain)
+{
+    for (guint i = first;
+         i < points->len && point_at(points, i)->position == point_at(points, first)->position; i++)
+        if (point_at(points, i)->toolchain == toolchain)
+            return point_at(points, i);
+    return NULL;
+}
+
+static bool is_known(const GArray *points, const Point *point)
+{
+    for (guint i = points->len; i-- > 0 && point_at(points, i)->position == point->position;)
+        if (point_at(points, i)->toolchain == point->toolchain)
+            return true;
+    return false;
+}
+
 /* A series that the revision's latest result lacks takes its point from an earlier one. */
-static void add_points(Walk *walk, Track *track, const char *figures)
+static void add_points(Walk *walk, Track *track, const char *figures, int toolchain)
 {
     Point point = walk->revision;
+    point.toolchain = toolchain;
     bool is_latest = track->position != point.position;
     if (is_latest && track->revisions == walk->wanted)
         return;
@@ -115,9 +141,7 @@ static void add_points(Walk *walk, Track *track, const char *figures)
     for (guint i = 0; i < track->count; i++) {
         GArray *points = track->series[i]->points;
         Samples samples = figures_at(&walk->figures, track->series[i]->slot);
-        if (samples.count == 0 ||
-            (!is_latest && points->len > 0 &&
-             g_array_index(points, Point, points->len - 1).position == point.position))
+        if (samples.count == 0 || is_known(points, &point))
             continue;
         point.value = samples_mean(samples);
         point.repeats = (int)samples.count;
@@ -135,7 +159,7 @@ static void read_run(Walk *walk, gint64 run)
         sqlite3_stmt *row = query_rows(walk->store, "run_figures", "iii", run, first->id, last->id);
         while (query_next(walk->store, row))
             add_points(walk, first + (sqlite3_column_int64(row, 0) - first->id),
-                       column_text(row, 1));
+                       column_text(row, 1), sqlite3_column_int(row, 2));
     }
 }
 
@@ -143,6 +167,41 @@ static char *keep_text(GPtrArray *texts, sqlite3_stmt *row, int column)
 {
     g_ptr_array_add(texts, column_copy(row, column));
     return texts->pdata[texts->len - 1];
+}
+
+static void start_toolchain(Point *point, const Point *former)
+{
+    point->starts_toolchain = true;
+    point->former_value = former ? former->value : NAN;
+    point->former_repeats = former ? former->repeats : 0;
+}
+
+/* Leaves one point for each revision, by following the newest toolchain as far back as it reaches.
+ * The points are still newest first. */
+static void follow_toolchains(GArray *points)
+{
+    guint same = 0;
+    while (same < points->len &&
+           point_at(points, same)->toolchain == point_at(points, 0)->toolchain)
+        same++;
+    if (same == points->len)
+        return;
+    g_autoptr(GArray) all = g_array_copy(points);
+    g_array_set_size(points, 1);
+    guint newer = 0; /* where the points of the revision that was kept last start */
+    for (guint i = 1; i < all->len; i++) {
+        Point *kept = point_at(points, points->len - 1);
+        if (point_at(all, i)->position == kept->position)
+            continue;
+        const Point *next = find_toolchain(all, i, kept->toolchain);
+        if (!next)
+            start_toolchain(kept, find_toolchain(all, newer, point_at(all, i)->toolchain));
+        g_array_append_vals(points, next ? next : point_at(all, i), 1);
+        newer = i;
+    }
+    Point *oldest = point_at(points, points->len - 1);
+    if (point_at(all, all->len - 1)->toolchain != oldest->toolchain)
+        start_toolchain(oldest, point_at(all, all->len - 1));
 }
 
 static void reverse(GArray *points)
@@ -180,6 +239,7 @@ void store_read_points(Store *store, GPtrArray *histories, bool imported_only, g
     sqlite3_reset(row);
     figures_clear(&walk.figures);
     FOR_EACH (SeriesHistory, history, histories) {
+        follow_toolchains(history->points);
         reverse(history->points);
         history->texts = g_ptr_array_ref(texts);
     }
@@ -190,44 +250,4 @@ GPtrArray *store_histories(Store *store, const SeriesFilter *filter, bool import
     GPtrArray *histories = store_series(store, filter, page);
     store_read_points(store, histories, imported_only, EVERY_REVISION);
     return histories;
-}
-
-/* `revisions` keeps what the points of one revision share, by hash. */
-static json_t *point_to_json(const Point *point, json_t *revisions)
-{
-    json_t *shared = json_object_get(revisions, point->hash);
-    if (!shared) {
-        shared = json_pack("[ooo]", json_text(point->hash), json_text(point->subject),
-                           json_time(point->committed));
-        json_object_set_new_nocheck(revisions, point->hash, shared);
-    }
-    json_t *json = json_object();
-    json_object_set_nocheck(json, "revision", json_array_get(shared, 0));
-    json_object_set_nocheck(json, "subject", json_array_get(shared, 1));
-    json_object_set_nocheck(json, "committed", json_array_get(shared, 2));
-    json_object_set_new_nocheck(json, "value", json_figure(point->value));
-    json_object_set_new_nocheck(json, "repeats", json_integer(point->repeats));
-    return json;
-}
-
-static json_t *points_to_json(const GArray *points, json_t *revisions)
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < points->len; i++)
-        json_array_append_new(list, point_to_json(&g_array_index(points, Point, i), revisions));
-    return list;
-}
-
-json_t *histories_to_json(const GPtrArray *histories)
-{
-    g_autoptr(json_t) revisions = json_object();
-    json_t *list = json_array();
-    FOR_EACH (const SeriesHistory, history, histories)
-        json_array_append_new(
-            list, json_pack("{so so so so so so so}", "pipeline", json_text(history->pipeline),
-                            "model", json_text(history->model), "pass", json_name(history->pass),
-                            "metric", json_text(history->metric), "counters",
-                            json_text(history->counters), "machine", json_text(history->machine),
-                            "points", points_to_json(history->points, revisions)));
-    return list;
 }

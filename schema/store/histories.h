@@ -16,6 +16,12 @@ typedef struct {
     double value; /* the mean of the repeats */
     int repeats;
     int position; /* rises with the revision, and is the same in every series */
+    int toolchain;
+    /* The points before this one were measured with another toolchain. `former_value` is then this
+     * revision's value with that one, or NAN if it has none. */
+    bool starts_toolchain;
+    double former_value;
+    int former_repeats;
 } Point;
 
 /* By position. */
@@ -47,4 +53,3 @@ GPtrArray *store_track_series(Store *store, gint64 track);
 void store_read_points(Store *store, GPtrArray *histories, bool imported_only, guint last);
 
 GPtrArray *histories_new(void);
-json_t *histories_to_json(const GPtrArray *histories);

@@ -29,4 +29,5 @@ SELECT run_id, position, hash, subject, committed FROM run_order
 WHERE imported OR (is_on_branch AND NOT ?) ORDER BY position DESC, run_id DESC;
 
 -- name: run_figures
-SELECT track_id, figures FROM results WHERE run_id = ? AND track_id BETWEEN ? AND ? AND status = 'ok';
+SELECT track_id, figures, toolchain_id FROM results
+WHERE run_id = ? AND track_id BETWEEN ? AND ? AND status = 'ok';

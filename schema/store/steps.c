@@ -1,7 +1,7 @@
 #include "schema/store/steps.h"
 
+#include "schema/store/query.h"
 #include "schema/store/revisions.h"
-#include "schema/store/rows.h"
 
 void store_add_steps(Store *store, const Finding *finding)
 {
@@ -12,7 +12,12 @@ void store_add_steps(Store *store, const Finding *finding)
     }
 }
 
-json_t *store_steps(Store *store, gint64 finding)
+void store_read_steps(Store *store, Finding *finding)
 {
-    return rows_to_json(store, query_rows(store, "steps", "i", finding));
+    sqlite3_stmt *row = query_rows(store, "steps", "i", finding->id);
+    while (query_next(store, row)) {
+        BisectionStep step = {column_copy(row, 0), sqlite3_column_int(row, 1),
+                              sqlite3_column_int(row, 2), g_intern_string(column_text(row, 3))};
+        g_array_append_val(finding->steps, step);
+    }
 }

@@ -6,5 +6,5 @@
 
 /* Adds the steps of a saved finding to those of earlier jobs. */
 void store_add_steps(Store *store, const Finding *finding);
-/* [{"hash", "subject", "commits", "position", "outcome"}], first step first. */
-json_t *store_steps(Store *store, gint64 finding);
+/* Fills the finding's `steps`, first step first. */
+void store_read_steps(Store *store, Finding *finding);

@@ -4,6 +4,7 @@ import base64
 import html
 import json
 import os
+import pty
 import random
 import re
 import shutil
@@ -297,6 +298,11 @@ def test_a_comparison_tells_noise_from_change_and_sorts_and_filters(project, bro
         assert rows(browser, ".waterfall") == [["cse", "+633", "k", "▲+5.27%"]]
         assert "equality\n\n<y> differs" in browser.text("#failures")
         assert "passwatch compare 'a/1' 'b; 2'" in browser.text()
+        assert browser.text("#uncompared").startswith("4 cases compared, 1 not\n\np new")
+        assert (
+            "4 cases compared, 1 not:\n\n- `p` on `new`"
+            in project.call("report", "a/1..b; 2").stdout
+        )
         browser.follow("Change")
         assert [name for name, _ in cases()] == ["once", "slower", "same", "faster"]
         browser.follow("Change")
@@ -327,6 +333,69 @@ def test_a_trend_ignores_cases_that_come_or_are_left_out(project):
     assert summary["trends"]["pipelines"][0]["change"] == pytest.approx(0.1)
     steps = [revision["steps"][0].get("change") for revision in summary["trends"]["recent"]]
     assert steps == [0, 0, pytest.approx(0.1), None]
+
+
+def on_a_terminal(project, *words):
+    ours, theirs = pty.openpty()
+    with project.start(*words, stdout=theirs):
+        os.close(theirs)
+    with open(ours, "rb", buffering=0) as screen:
+        return screen.read(4096).decode()
+
+
+def test_a_score_that_rises_is_a_gain_and_one_that_falls_a_loss(project):
+    project.environment["NO_COLOR"] = ""
+    for at, score in enumerate([100] * 12 + [150] * 12 + [75] * 12):
+        total = {"score": [score + at % 3 / 10]}
+        store(project, f"r{at}", document("", [1], counters="lnt", total=total, passes={}))
+    green, red = "\033[32m", "\033[31m"
+    assert f"{green}+" in on_a_terminal(project, "regressions", "--kind", "improvement")
+    assert f"{red}-" in on_a_terminal(project, "regressions")
+    assert "1 better" in project.call("report", "r11", "r12").stdout
+    assert 'class="change faster"' in project.call("report", "r11", "r12", "--format=html").stdout
+    assert "1 worse" in project.call("report", "r23", "r24").stdout
+
+
+def test_a_new_toolchain_is_a_break_in_the_history_and_no_step_of_the_trend(project, browser):
+    for revision, cse in [("r1", 1e6), ("r2", 1.3e6), ("r2", 4.6e6), ("r3", 5.26e6)]:
+        store(project, revision, document("", [cse]))
+    project.sql("INSERT INTO toolchains (id, digest) VALUES (99, 'new')")
+    project.sql("UPDATE results SET toolchain_id = 99 WHERE run_id > 2")
+    (series,) = project.json("history")["series"]
+    points = [(p["revision"], p["value"], "new_toolchain" in p) for p in series["points"]]
+    assert points == [
+        ("r1", 3e6, False),
+        ("r2", 3.3e6, False),
+        ("r2", 6.6e6, True),
+        ("r3", 7.26e6, False),
+    ]
+    assert re.findall(r"\+\S+%|new toolchain", project.call("history").stdout) == [
+        "+10.0%",
+        "new toolchain",
+        "+10.0%",
+    ]
+    assert project.json("report")["trends"]["pipelines"][0]["change"] == pytest.approx(0.21)
+    with Daemon(project) as daemon:
+        browser.get(f"{daemon.url}/history?model=m")
+        assert "‖ new toolchain" in browser.texts(".flag")
+        browser.one(".plot").send_keys(Keys.LEFT)
+        assert [each.split("\n")[1] for each in browser.texts(".key li")[:2]] == ["3.3 M", "6.6 M"]
+
+
+def test_nested_passes_are_a_tree_with_own_and_inclusive_cost(project, browser):
+    store(project, "r1", document("", [5e5], parents={"cse": "dce"}))
+    shown = project.call("show", "r1").stdout
+    assert re.search(
+        r"1.00 M +40.0% +1.50 M +60.0%  dce\n +500 k +20.0% +500 k +20.0%    cse", shown
+    )
+    with Daemon(project) as daemon:
+        browser.get(f"{daemon.url}/commit")
+        assert rows(browser, "#tree") == [
+            ["dce", "1.00", "M", "1.50", "M"],
+            ["cse", "500", "k", "500", "k"],
+        ]
+        outer, inner = (each.rect["x"] for each in browser.all("#tree a"))
+        assert inner > outer
 
 
 def test_coverage_and_growth(project):
@@ -414,6 +483,7 @@ def test_a_report_is_one_file_and_its_text_stays_text(site, browser, tmp_path, o
     renderer = ["cmark-gfm", "--unsafe", "--extension", "table"]
     shown = subprocess.check_output(renderer, input=markdown, text=True)
     tags = set(re.findall(r"<(\w+)", shown)) - {"h2", "h3", "p", "ul", "li", "code", "strong"}
+    tags -= {"br"}
     assert tags == {"table", "thead", "tbody", "tr", "th", "td"}
     assert "|" not in shown
     assert f"<code>{PASS}</code>" in html.unescape(shown)

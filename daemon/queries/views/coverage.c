@@ -4,7 +4,6 @@
 #include "reports/render/web/listing.h"
 #include "schema/each.h"
 #include "schema/metric.h"
-#include "schema/store/browse.h"
 #include "schema/store/coverage.h"
 #include "schema/store/histories.h"
 
@@ -41,10 +40,10 @@ static void add_sizes(json_t *pair, const char *covered, const char *uncovered)
     json_object_update_new(pair, json_pack("{si si}", "part", (int)part, "whole", (int)whole));
 }
 
-json_t *view_coverage(const Project *project, const json_t *query, GError **error G_GNUC_UNUSED)
+json_t *page_coverage(const Project *project, const json_t *query, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(json_t) coverages = store_coverage(project->store);
-    json_t *pipelines = store_pipelines(project->store);
+    json_t *pipelines = part_pipelines(project);
     const char *pipeline = json_get_text(query, "pipeline");
     json_t *chosen = json_null();
     size_t i;

@@ -1,19 +1,25 @@
-/* What each page of the dashboard and each report shows, as JSON for reports/render/web/templates/.
+/* Reads the views of reports/views/ from the store, and puts the dashboard's pages together.
  *
  * A query is an object of strings that are not empty. An input error means that what it names does
  * not exist. */
 #pragma once
 
 #include "daemon/queries/answers.h"
+#include "reports/views/summary.h"
 
-typedef json_t *View(const Project *project, const json_t *query, GError **error);
-
-View view_overview, view_activity, view_findings, view_finding, view_commit, view_comparison,
-    view_history, view_coverage, view_search;
-
+/* The query's `metric`, `pipeline`, `model` and `pass` narrow it. `base` may be NULL. */
+ComparisonView *view_comparison(const Project *project, const GPtrArray *timeline, const char *base,
+                                const char *head, const json_t *query);
 /* The findings, trends and comparison of the last days. */
-json_t *view_summary(const Project *project, int days);
+SummaryView *view_summary(const Project *project, int days);
 /* The revision's build log; NULL when none is kept. */
 char *view_build_log(const Project *project, const char *hash);
+
+/* The data for the template of that name. */
+typedef json_t *PageData(const Project *project, const json_t *query, GError **error);
+
+PageData page_overview, page_activity, page_findings, page_finding, page_commit, page_comparison,
+    page_history, page_coverage, page_search;
+
 /* Adds what every page shows. Links start at `root`, and are left out if that is NULL. */
-void view_frame(json_t *view, const Project *project, const char *root);
+void page_frame(json_t *data, const Project *project, const char *root);

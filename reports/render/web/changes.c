@@ -1,8 +1,7 @@
-#include "reports/render/web/changes.h"
+#include "reports/render/web/data.h"
 
+#include "reports/render/json.h"
 #include "reports/render/web/listing.h"
-#include "schema/each.h"
-#include "schema/metric.h"
 
 #include <math.h>
 
@@ -10,63 +9,85 @@ enum {
     PASSES_UNDER_A_CASE = 3
 };
 
-bool changes_is_noise(const Change *row)
+const char *data_of_sign(Sign sign)
 {
-    return !change_is_confirmed(row) && !(fabs(change_delta(row)) >= row->threshold);
+    static const char *const NAMES[] = {[SIGN_NOISE] = "noise",
+                                        [SIGN_UNCONFIRMED] = "unconfirmed",
+                                        [SIGN_WORSE] = "slower",
+                                        [SIGN_BETTER] = "faster"};
+    return NAMES[sign];
 }
 
-static const char *verdict_of(const Change *row)
+json_t *data_of_change(const ChangeView *view)
 {
-    if (!change_is_confirmed(row))
-        return changes_is_noise(row) ? "noise" : "unconfirmed";
-    return metric_loss(row->metric, row->direction == DIRECTION_SLOWER ? 1 : -1) > 0 ? "slower"
-                                                                                     : "faster";
+    const Change *change = &view->change;
+    json_t *data = change_to_json(change);
+    json_object_update_new(
+        data,
+        json_pack("{so so so so so ss sf si si}", "name", json_text(change->pass), "former_pass",
+                  json_name(change->former_pass), "delta", json_figure(change_delta(change)),
+                  "margin", json_figure(change->margin / change->before), "part",
+                  json_figure(change->before / change->total), "verdict", data_of_sign(view->sign),
+                  "weight", view->weight, "cases", view->cases, "moved_cases", view->moved_cases));
+    return data;
 }
 
-/* Confirmed changes come first and noise last, each by its size. */
-static double weight_of(const Change *row)
+json_t *data_of_case(const CaseView *view)
 {
-    double size = fabs(change_share(row));
-    return change_is_confirmed(row) + !changes_is_noise(row) +
-           (isfinite(size) ? size / (1 + size) : 0);
-}
-
-json_t *changes_row(const Change *row)
-{
-    return json_pack("{so so so so so so so so so so so so ss sf}", "pipeline",
-                     json_name(row->pipeline), "model", json_name(row->model), "pass",
-                     json_name(row->pass), "former_pass", json_name(row->former_pass), "metric",
-                     json_name(row->metric), "before", json_figure(row->before), "after",
-                     json_figure(row->after), "delta", json_figure(change_delta(row)), "change",
-                     json_figure(change_fraction(row)), "margin",
-                     json_figure(row->margin / row->before), "share",
-                     json_figure(change_share(row)), "part", json_figure(row->before / row->total),
-                     "verdict", verdict_of(row), "weight", weight_of(row));
-}
-
-json_t *changes_case(const GPtrArray *changes)
-{
-    const Change *first = changes->pdata[0];
-    double weight = weight_of(first);
     json_t *passes = json_array();
-    FOR_EACH (const Change, pass, changes) {
-        if (pass == first || changes_is_noise(pass))
-            continue;
-        json_array_append_new(passes, changes_row(pass));
-        weight = fmax(weight, weight_of(pass));
-    }
-    listing_sort(passes);
-    bool has_moved = !changes_is_noise(first) || json_array_size(passes) > 0;
+    FOR_EACH_VALUE(const ChangeView, pass, view->passes)
+    json_array_append_new(passes, data_of_change(pass));
+    const Change *first = &view->first.change;
     g_autofree char *name = g_strjoin(" ", first->pipeline, first->model, NULL);
-    json_t *row = changes_row(first);
-    json_object_update_new(row, json_pack("{so sf sb so}", "name", json_text(name), "weight",
-                                          weight, "moved", has_moved, "passes",
-                                          listing_first(passes, PASSES_UNDER_A_CASE)));
+    json_t *data = data_of_change(&view->first);
+    json_object_update_new(data, json_pack("{so so sf so}", "name", json_text(name), "machine",
+                                           json_text(view->machine), "weight", view->weight,
+                                           "passes", listing_first(passes, PASSES_UNDER_A_CASE)));
+    return data;
+}
+
+typedef struct {
+    double lowest;
+    double highest;
+} Axis;
+
+static json_t *with_bar(json_t *row, double start, double delta, Axis axis)
+{
+    double scale = 100 / (axis.highest - axis.lowest);
+    json_object_set_new(row, "bar",
+                        json_pack("{sf sf sf}", "x",
+                                  scale * (fmin(start, start + delta) - axis.lowest), "width",
+                                  scale * fabs(delta), "zero", scale * -axis.lowest));
     return row;
 }
 
-bool changes_add_up(const char *metric)
+json_t *data_of_waterfall(const PassSums *sums)
 {
-    Unit unit = metric_find(metric)->unit;
-    return unit == UNIT_COUNT || unit == UNIT_SECONDS;
+    g_autoptr(Waterfall) waterfall = waterfall_new(sums);
+    if (!waterfall)
+        return json_null();
+    double whole = change_delta(&waterfall->total.change);
+    Axis axis = {fmin(0, whole), fmax(0, whole)};
+    double level = 0;
+    FOR_EACH_VALUE(const ChangeView, pass, waterfall->passes)
+    {
+        level += change_delta(&pass->change);
+        axis = (Axis){fmin(axis.lowest, level), fmax(axis.highest, level)};
+    }
+    json_t *passes = json_array();
+    level = 0;
+    FOR_EACH_VALUE(const ChangeView, pass, waterfall->passes)
+    {
+        double delta = change_delta(&pass->change);
+        json_array_append_new(passes, with_bar(data_of_change(pass), level, delta, axis));
+        level += delta;
+    }
+    double rest = waterfall->rest;
+    g_autoptr(json_t) last = json_pack("{so so ss}", "delta", json_figure(rest), "share",
+                                       json_figure(rest / waterfall->total.change.total), "verdict",
+                                       data_of_sign(SIGN_NOISE));
+    return json_pack("{so sO? so sb}", "passes", passes, "rest",
+                     rest != 0 ? with_bar(last, level, rest, axis) : NULL, "total",
+                     with_bar(data_of_change(&waterfall->total), 0, whole, axis), "moved",
+                     waterfall->has_moved);
 }

@@ -1,7 +1,7 @@
 #include "reports/render/web/helpers.h"
 
-#include "reports/render/markup.h"
 #include "reports/render/text.h"
+#include "reports/render/words.h"
 #include "schema/embedded.h"
 #include "schema/revision.h"
 
@@ -11,10 +11,6 @@
 
 static void put_foreign(Output *output, const char *text)
 {
-    if (output->format == FORMAT_MARKDOWN) {
-        markup_append_code(output->text, text);
-        return;
-    }
     g_autofree char *lines = text_lines(text);
     g_autofree char *escaped = g_markup_escape_text(lines, -1);
     g_string_append(output->text, escaped);
@@ -106,8 +102,7 @@ static void count(Output *output, json_t *arguments)
 /* {{short revision}}: an imported revision's name stays whole. */
 static void short_name(Output *output, json_t *arguments)
 {
-    const char *name = text_at(arguments, 0);
-    g_autofree char *cut = g_strdup_printf(revision_is_hash(name) ? SHORT_HASH : "%s", name);
+    g_autofree char *cut = words_revision(text_at(arguments, 0));
     put_foreign(output, cut);
 }
 
@@ -133,7 +128,7 @@ static void date(Output *output, json_t *arguments)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text_at(arguments, 0), NULL);
     if (time)
-        put_figure(output, g_date_time_format(time, "%F %R UTC"));
+        put_figure(output, text_time(g_date_time_to_unix(time)));
 }
 
 /* {{block text}}: several lines. */
@@ -141,10 +136,6 @@ static void block(Output *output, json_t *arguments)
 {
     if (!*text_at(arguments, 0))
         return;
-    if (output->format == FORMAT_MARKDOWN) {
-        markup_append_block(output->text, text_at(arguments, 0));
-        return;
-    }
     g_string_append(output->text, "<pre tabindex=\"0\">");
     put_foreign(output, text_at(arguments, 0));
     g_string_append(output->text, "</pre>");
@@ -191,10 +182,10 @@ static void put_link(Output *output, const char *page, json_t *query)
         return;
     g_autofree char *address = address_of(root, page, query);
     g_autofree char *attribute = g_markup_printf_escaped("href=\"%s\"", address);
-    g_string_append(output->text, output->format == FORMAT_HTML ? attribute : address);
+    g_string_append(output->text, attribute);
 }
 
-/* <a {{link "history" pipeline model=other}}>, or [text]({{link ...}}) in Markdown. */
+/* <a {{link "history" pipeline model=other}}> */
 static void link_to(Output *output, json_t *arguments)
 {
     put_link(output, text_at(arguments, 0), arguments);

@@ -5,7 +5,6 @@
 
 typedef struct {
     GString *text;
-    Format format;
     /* Links start at its "root", and there are none without one. "path" and "query" are the
      * address of the view itself. */
     json_t *view;

@@ -8,11 +8,11 @@
 typedef struct {
     const char *key;
     int direction;
-} Order;
+} Sorting;
 
 static int compare_rows(gconstpointer left, gconstpointer right, gpointer data)
 {
-    const Order *order = data;
+    const Sorting *order = data;
     const json_t *a = json_object_get(*(json_t *const *)left, order->key);
     const json_t *b = json_object_get(*(json_t *const *)right, order->key);
     if (json_is_string(a) && json_is_string(b))
@@ -23,7 +23,7 @@ static int compare_rows(gconstpointer left, gconstpointer right, gpointer data)
     return order->direction * ((x < y) - (x > y));
 }
 
-static GPtrArray *choose(const json_t *rows, const char *part, Order order)
+static GPtrArray *choose(const json_t *rows, const char *part, Sorting order)
 {
     GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
     size_t i;
@@ -35,14 +35,6 @@ static GPtrArray *choose(const json_t *rows, const char *part, Order order)
     }
     g_ptr_array_sort_with_data(chosen, compare_rows, &order);
     return chosen;
-}
-
-void listing_sort(json_t *rows)
-{
-    g_autoptr(GPtrArray) sorted = choose(rows, NULL, (Order){"weight", 1});
-    json_array_clear(rows);
-    FOR_EACH (json_t, row, sorted)
-        json_array_append(rows, row);
 }
 
 static double share_of(const json_t *row)
@@ -69,8 +61,8 @@ json_t *listing_new(json_t *rows, const json_t *query, guint page_size)
 {
     const char *sort = json_get_text(query, "sort");
     bool reverses = json_object_get(query, "reverse");
-    g_autoptr(GPtrArray) chosen =
-        choose(rows, json_get_text(query, "q"), (Order){sort ? sort : "weight", reverses ? -1 : 1});
+    g_autoptr(GPtrArray) chosen = choose(rows, json_get_text(query, "q"),
+                                         (Sorting){sort ? sort : "weight", reverses ? -1 : 1});
     json_decref(rows);
     guint pages = (chosen->len + page_size - 1) / page_size;
     guint64 page = 1;

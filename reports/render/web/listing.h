@@ -12,5 +12,3 @@ json_t *listing_new(json_t *rows, const json_t *query, guint page_size);
 
 /* Takes `rows`, and yields {"rows", "more"} for the first few. */
 json_t *listing_first(json_t *rows, guint count);
-/* Orders a list of objects by the heaviest "weight". */
-void listing_sort(json_t *rows);

@@ -69,7 +69,7 @@ static GArray *parse(const char *source)
         if (starts_block(word))
             g_queue_push_tail(&open, GUINT_TO_POINTER(tags->len));
         g_array_append_val(tags, tag);
-        /* A line that only steers leaves no empty line behind, which would end a Markdown table. */
+        /* A line that only steers leaves no empty line behind. */
         bool steers = starts_block(word) || ends_block(word) || *word == '>';
         text = end + 2 + (steers && (start == source || start[-1] == '\n') && end[2] == '\n');
     }
@@ -181,9 +181,7 @@ static void render_file(Rendering *rendering, const char *name, const Scope *sco
 {
     GArray *tags = g_hash_table_lookup(rendering->templates, name);
     if (!tags) {
-        g_autofree char *path =
-            g_strconcat("reports/render/web/templates/", name,
-                        rendering->output.format == FORMAT_HTML ? ".html" : ".md", NULL);
+        g_autofree char *path = g_strconcat("reports/render/web/templates/", name, ".html", NULL);
         const char *source = embedded_text(path);
         if (!source)
             g_error("there is no template %s", path);
@@ -193,11 +191,11 @@ static void render_file(Rendering *rendering, const char *name, const Scope *sco
     render_from(rendering, &g_array_index(tags, Tag, 0), 0, scope);
 }
 
-char *template_render(const char *name, Format format, json_t *view)
+char *template_render(const char *name, json_t *view)
 {
     g_autoptr(GHashTable) templates =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    Rendering rendering = {{g_string_new(NULL), format, view}, templates};
+    Rendering rendering = {{g_string_new(NULL), view}, templates};
     render_file(&rendering, name, &(Scope){view, NULL});
     return g_string_free(rendering.output.text, FALSE);
 }

@@ -9,16 +9,11 @@
  *   {{> file a key=b}}              another template, with its arguments in scope
  *
  * What is absent is null, so {{#if a null}} tells that from 0.
- * Every value is escaped for the format, and a template has no way around that. Templates are ours
+ * Every value is escaped for HTML, and a template has no way around that. Templates are ours
  * and not input, so a mistake in one aborts. */
 #pragma once
 
 #include "schema/json.h"
 
-typedef enum {
-    FORMAT_HTML,
-    FORMAT_MARKDOWN,
-} Format;
-
 /* `name` is the file's without its ending. */
-char *template_render(const char *name, Format format, json_t *view);
+char *template_render(const char *name, json_t *view);

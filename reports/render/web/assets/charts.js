@@ -1,12 +1,12 @@
-// Draws each figure.chart from what reports/render/web/chart.c put into it. Revisions are evenly spaced,
+// Draws each figure.chart from what reports/render/web/history.c put into it. Revisions are evenly spaced,
 // the charts of a page zoom together, and the address keeps the zoom.
 
 const REVISIONS_AROUND_A_FINDING = 30;
 const FLATTEST_PLOT = 0.02; // of its level, so that noise looks flat
 const MOST_DOTS = 90;
 const PIXELS_PER_TICK = 110;
-const MARK_SIGNS = { improvement: "▼", baseline: "◆", moved: "↔", slowdown: "▲", drift: "▲" };
-const MARK_TONES = { improvement: "faster", baseline: "link", moved: "quiet" };
+const MARK_SIGNS = { improvement: "▼", baseline: "◆", toolchain: "‖", small_slowdown: "△", moved: "↔", slowdown: "▲", drift: "▲" };
+const MARK_TONES = { improvement: "faster", baseline: "link", moved: "quiet", toolchain: "quiet", small_slowdown: "quiet" };
 const SCALES = {
   count: [1, 1000, ["", " k", " M", " G", " T"]],
   seconds: [1e-9, 1000, [" ns", " µs", " ms", " s"]],
@@ -72,7 +72,7 @@ class Chart {
       .sort((a, b) => b.isFocus - a.isFocus || (b.state === "open") - (a.state === "open"));
     this.hasFocus = this.marks[0]?.isFocus;
     this.chosen = this.hasFocus ? this.marks[0].at : this.last;
-    this.tones = this.lines.map(({ name }, i) => (name === null ? "series-rest" : `series-${i % 7}`));
+    this.tones = this.curves.map(({ name }, i) => (name === null ? "series-rest" : `series-${i % 7}`));
     this.draw();
     this.describe(this.chosen);
     this.part("button").addEventListener("click", () => this.zoomAll(0, this.last));
@@ -100,7 +100,7 @@ class Chart {
   }
 
   heightOf(first, last) {
-    const shown = this.lines.flatMap(({ values }) => values.slice(first, last + 1));
+    const shown = this.curves.flatMap(({ values }) => values.slice(first, last + 1));
     const known = shown.filter((value) => value !== null);
     const lowest = known.reduce((a, b) => Math.min(a, b), Infinity);
     const highest = known.reduce((a, b) => Math.max(a, b), -Infinity);
@@ -126,13 +126,13 @@ class Chart {
   }
 
   draw() {
-    const lines = this.inPlotOrder(this.lines);
-    const rows = this.revisions.map((_, at) => [at, ...lines.map(({ values }) => values[at])]);
+    const curves = this.inPlotOrder(this.curves);
+    const rows = this.revisions.map((_, at) => [at, ...curves.map(({ values }) => values[at])]);
     this.graph = new Dygraph(this.part(".canvas"), rows, {
       ...this.paint(),
       ...this.frameWindow(),
       interactionModel,
-      labels: ["revision", ...lines.map((_, i) => `${i}`)],
+      labels: ["revision", ...curves.map((_, i) => `${i}`)],
       stackedGraph: Boolean(this.stacked),
       fillAlpha: 0.8,
       strokeWidth: this.stacked ? 0.6 : 1.75,
@@ -221,18 +221,18 @@ class Chart {
     this.chosen = at;
     const [hash, subject, committed] = this.revisions[at];
     this.part(".readout").replaceChildren(
-      element("strong", { hidden: this.has_key }, this.valueAt(this.lines[0], at)),
-      element("span", { hidden: this.has_key }, this.stepAt(this.lines[0], at)),
+      element("strong", { hidden: this.has_key }, this.valueAt(this.curves[0], at)),
+      element("span", { hidden: this.has_key }, this.stepAt(this.curves[0], at)),
       element("a", { className: "hash", href: this.commitLink(at) }, short(hash)),
       element("span", { className: "cut" }, subject ?? ""),
       element("span", { className: "quiet wide" }, committed ? day(committed) : ""),
     );
-    const entries = this.lines.map((line, i) => {
-      const href = this.stacked && line.name && link("history", { ...this.series, pass: line.name });
+    const entries = this.curves.map((curve, i) => {
+      const href = this.stacked && curve.name && link("history", { ...this.series, pass: curve.name });
       const swatch = element("i");
       swatch.style.background = `var(--${this.tones[i]})`;
-      const name = element("a", { className: "cut", ...(href && { href }) }, line.name ?? "Everything else");
-      return element("li", {}, swatch, name, element("span", {}, this.valueAt(line, at)));
+      const name = element("a", { className: "cut", ...(href && { href }) }, curve.name ?? "Everything else");
+      return element("li", {}, swatch, name, element("span", {}, this.valueAt(curve, at)));
     });
     this.part(".key").replaceChildren(...this.inPlotOrder(entries));
   }

@@ -1,34 +1,19 @@
-#include "reports/render/report.h"
+#include "reports/render/words.h"
 
-#include "reports/render/json.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/revision.h"
 
 #include <math.h>
 
-Report *report_new(void)
+char *words_count(guint count, const char *noun)
 {
-    return g_memdup2(&(Report){.findings = findings_new(), .notes = findings_new()},
-                     sizeof(Report));
+    return g_strdup_printf("%u %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-void report_free(Report *report)
+char *words_revision(const char *name)
 {
-    g_free(report->revision);
-    g_free(report->status);
-    g_ptr_array_unref(report->findings);
-    g_ptr_array_unref(report->notes);
-    g_free(report);
-}
-
-json_t *report_to_json(const Report *report)
-{
-    return json_pack("{so* ss* so so}", "revision",
-                     report->revision ? json_text(report->revision) : NULL, "status",
-                     report->status, "findings", findings_to_json(report->findings), "notes",
-                     findings_to_json(report->notes));
+    return g_strdup_printf(revision_is_hash(name) ? SHORT_HASH : "%s", name);
 }
 
 char *words_kind(const Finding *finding)
@@ -38,9 +23,10 @@ char *words_kind(const Finding *finding)
 
 static char *commits_of(const Finding *finding)
 {
-    if (finding->proven || !finding->good)
-        return g_strdup_printf(SHORT_HASH, finding->bad);
-    return g_strdup_printf(SHORT_HASH ".." SHORT_HASH, finding->good, finding->bad);
+    g_autofree char *good =
+        finding->good && !finding->proven ? words_revision(finding->good) : NULL;
+    g_autofree char *bad = words_revision(finding->bad);
+    return good ? g_strconcat(good, "..", bad, NULL) : g_steal_pointer(&bad);
 }
 
 static char *pass_name(const Change *row)
@@ -54,8 +40,9 @@ static char *pass_name(const Change *row)
 
 char *words_effect(const Finding *finding)
 {
-    const Change *lead = finding_judged_lead(finding);
-    if (!lead)
+    FindingView view = finding_view(finding);
+    const Change *lead = &view.lead.change;
+    if (!view.has_lead)
         return g_strdup("the revision does not build");
     GString *text = g_string_new(NULL);
     g_autofree char *pass = pass_name(lead);
@@ -68,11 +55,11 @@ char *words_effect(const Finding *finding)
     else if (*pass)
         g_string_printf(text, "%s in ", pass);
     g_string_append_printf(text, "%s on %s", lead->pipeline, lead->model);
-    guint others = finding_count_cases(finding) - 1;
-    if (others > 0)
-        g_string_append_printf(text, " and %u more case%s", others, others == 1 ? "" : "s");
-    if (lead != finding_lead(finding))
-        g_string_append_printf(text, ", traced to %s", finding_lead(finding)->pass);
+    g_autofree char *others = words_count(view.other_cases, "more case");
+    if (view.other_cases > 0)
+        g_string_append_printf(text, " and %s", others);
+    if (view.traced_to)
+        g_string_append_printf(text, ", traced to %s", view.traced_to);
     return g_string_free(text, FALSE);
 }
 
@@ -93,14 +80,49 @@ char *words_state(const Finding *finding)
                                finding->fixed_at);
     if (finding->reason)
         return g_strdup_printf("%s: %s", FINDING_STATES[finding->state], finding->reason);
+    if (finding->state == FINDING_ACCEPTED || finding->state == FINDING_WITHDRAWN)
+        return g_strdup(FINDING_STATES[finding->state]);
     return finding->unfinished ? g_strdup("bisection ran out of time, and goes on") : NULL;
 }
 
 char *words_reproduce(const Finding *finding)
 {
-    if (finding->origin == ORIGIN_IMPORT || !finding->good || finding->state != FINDING_OPEN)
+    if (!finding_view(finding).can_be_reproduced)
         return NULL;
     return g_strdup_printf("passwatch repro %" G_GINT64_FORMAT, finding->id);
+}
+
+char *words_link(const char *url, const Finding *finding)
+{
+    if (!url || !finding->id)
+        return NULL;
+    return g_strdup_printf("%s%sfindings/%" G_GINT64_FORMAT, url,
+                           g_str_has_suffix(url, "/") ? "" : "/", finding->id);
+}
+
+char *words_compared(guint compared, guint uncompared)
+{
+    g_autofree char *cases = words_count(compared, "case");
+    return uncompared ? g_strdup_printf("%s compared, %u not", cases, uncompared)
+                      : g_strconcat(cases, " compared", NULL);
+}
+
+char *words_verdict(const Report *report)
+{
+    const Verdict *verdict = report->verdict;
+    g_autofree char *compared =
+        verdict ? words_compared(verdict->compared, verdict->uncompared->len) : NULL;
+    GString *text = g_string_new(compared);
+    g_string_append(text, compared ? ". " : "");
+    if (findings_any_open(report->findings)) {
+        g_autofree char *kind = words_kind(report->findings->pdata[0]);
+        g_autofree char *effect = words_effect(report->findings->pdata[0]);
+        g_string_append_printf(text, "%s: %s", kind, effect);
+    } else {
+        g_string_append(text, report->problem ? "No verdict: the infrastructure failed"
+                                              : "No open regression");
+    }
+    return g_string_free(text, FALSE);
 }
 
 GStrv words_series(const Change *row)

@@ -1,0 +1,43 @@
+#include "reports/render/ci.h"
+
+#include "reports/render/text.h"
+#include "reports/render/words.h"
+#include "schema/each.h"
+
+enum {
+    MOST_ANNOTATIONS = 10 /* of one level in one step */
+};
+
+static void annotate(GString *out, const char *level, const char *title, const char *text)
+{
+    g_autofree char *lines = text_lines(text);
+    g_autoptr(GString) message = g_string_new(lines);
+    g_string_replace(message, "%", "%25", 0);
+    g_string_replace(message, "\n", "%0A", 0);
+    g_string_append_printf(out, "::%s title=passwatch %s::%s\n", level, title, message->str);
+}
+
+static void annotate_uncompared(GString *out, const Verdict *verdict)
+{
+    g_autofree char *sum = words_compared(verdict->compared, verdict->uncompared->len);
+    g_autoptr(GString) text = g_string_new(sum);
+    FOR_EACH (const Uncompared, item, verdict->uncompared)
+        g_string_append_printf(text, "\n%s on %s: %s", item->pipeline, item->model, item->reason);
+    annotate(out, "warning", "uncompared", text->str);
+}
+
+char *annotations_of(const Report *report)
+{
+    GString *out = g_string_new(NULL);
+    g_autoptr(GPtrArray) findings = report_all(report);
+    for (guint i = 0; i < MIN(findings->len, MOST_ANNOTATIONS); i++) {
+        const Finding *finding = findings->pdata[i];
+        g_autofree char *kind = words_kind(finding);
+        g_autofree char *headline = words_headline(finding);
+        g_autofree char *text = g_strjoin("\n", headline, finding->message, NULL);
+        annotate(out, finding->state == FINDING_OPEN ? "error" : "notice", kind, text);
+    }
+    if (report_has_uncompared(report))
+        annotate_uncompared(out, report->verdict);
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,37 @@
+/* The words that every format uses for a finding or a verdict. They hold foreign text as it came;
+ * each format makes that safe in its own way. Every result is the caller's to free. */
+#pragma once
+
+#include "reports/views/finding.h"
+#include "reports/views/report.h"
+
+/* "1 case", "2 cases" */
+char *words_count(guint count, const char *noun);
+/* A hash cut short. The name of an imported revision, or of a folder, stays whole. */
+char *words_revision(const char *name);
+/* "slowdown", "broken build" */
+char *words_kind(const Finding *finding);
+/* "cse +25.0% instructions in O2 on a.bc" */
+char *words_effect(const Finding *finding);
+/* "Slowdown at 1a2b3c: cse +25.0% instructions in O2 on a.bc" */
+char *words_headline(const Finding *finding);
+/* "fixed by 1a2b3c", "accepted: why", and the like; NULL when there is nothing to add. */
+char *words_state(const Finding *finding);
+/* The command that reproduces it, or NULL. */
+char *words_reproduce(const Finding *finding);
+/* The address of its page under a daemon's `url`; NULL without one. */
+char *words_link(const char *url, const Finding *finding);
+
+/* "38 cases compared, 1 not" */
+char *words_compared(guint compared, guint uncompared);
+/* A verdict in one line, for a commit's status: what it covered comes first, since it may be cut.
+ */
+char *words_verdict(const Report *report);
+
+/* One series as the cells of a table. */
+#define SERIES_HEADINGS "pipeline|model|pass|metric|>before|>after|>change|>±|>of total"
+enum {
+    SERIES_NAME_COLUMNS = 3,
+    SERIES_CHANGE_COLUMN = 6,
+};
+GStrv words_series(const Change *change);

@@ -1,0 +1,29 @@
+/* A finding as every format shows it. A view borrows from its finding. */
+#pragma once
+
+#include "reports/views/sums.h"
+
+typedef struct {
+    const Finding *finding;
+    bool has_lead;         /* false for a broken build */
+    ChangeView lead;       /* the judged series that explains most; a failure's has no metric */
+    const char *traced_to; /* the pass behind a lead that is a total, or NULL */
+    guint other_cases;
+    bool can_be_reproduced;
+} FindingView;
+
+FindingView finding_view(const Finding *finding);
+/* One of the finding's series. */
+ChangeView finding_view_of_series(const Finding *finding, const Change *series);
+
+/* Its series by case, and summed by pass. */
+typedef struct {
+    GArray *cases;  /* CaseView for each case and metric, heaviest first */
+    PassSums *sums; /* in the lead's metric */
+    bool has_other_metrics;
+    GStringChunk *texts;
+} FindingCases;
+
+FindingCases finding_cases(const FindingView *view);
+void finding_cases_clear(FindingCases *cases);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FindingCases, finding_cases_clear)

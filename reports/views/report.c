@@ -1,0 +1,31 @@
+#include "reports/views/report.h"
+
+Report *report_new(void)
+{
+    return g_memdup2(&(Report){.findings = findings_new(), .notes = findings_new()},
+                     sizeof(Report));
+}
+
+void report_free(Report *report)
+{
+    g_free(report->revision);
+    g_free(report->status);
+    g_ptr_array_unref(report->findings);
+    g_ptr_array_unref(report->notes);
+    g_clear_pointer(&report->verdict, verdict_free);
+    g_free(report->problem);
+    g_free(report);
+}
+
+GPtrArray *report_all(const Report *report)
+{
+    GPtrArray *all = g_ptr_array_new();
+    g_ptr_array_extend(all, report->findings, NULL, NULL);
+    g_ptr_array_extend(all, report->notes, NULL, NULL);
+    return all;
+}
+
+bool report_has_uncompared(const Report *report)
+{
+    return report->verdict && report->verdict->uncompared->len > 0;
+}

@@ -1,0 +1,93 @@
+/* The views, and what each format makes of a verdict. */
+#include "reports/render/ci.h"
+#include "reports/render/json.h"
+#include "reports/render/markdown.h"
+#include "reports/render/terminal.h"
+#include "reports/render/words.h"
+#include "reports/views/passes.h"
+#include "schema/metric.h"
+
+#define assert_has(text, part) g_assert_nonnull(strstr(text, part))
+
+static Report *report_with_uncompared(void)
+{
+    Report *report = report_new();
+    report->verdict = verdict_new();
+    report->verdict->compared = 38;
+    verdict_leave_out(report->verdict, "O2", "<new>.bc", "the parent cannot compile it");
+    return report;
+}
+
+static char *on_terminal(const Report *report)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    terminal_report(out, report, false);
+    fclose(out);
+    return text;
+}
+
+static void test_every_format_says_what_was_compared(void)
+{
+    g_autoptr(Report) first = report_with_uncompared();
+    g_autoptr(json_t) json = report_to_json(first);
+    g_autoptr(Report) report = report_from_alert(json);
+    char *texts[] = {on_terminal(report), markdown_verdict(report, NULL), annotations_of(report)};
+    for (guint i = 0; i < G_N_ELEMENTS(texts); i++) {
+        assert_has(texts[i], "38 cases compared, 1 not");
+        assert_has(texts[i], "<new>.bc");
+        assert_has(texts[i], "the parent cannot compile it");
+        g_free(texts[i]);
+    }
+    g_autofree char *status = words_verdict(report);
+    g_assert_cmpstr(status, ==, "38 cases compared, 1 not. No open regression");
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    g_autofree char *junit = junit_of(report, cases);
+    assert_has(junit, "<property name=\"compared\" value=\"38\"/>");
+    assert_has(junit, "name=\"&lt;new&gt;.bc\"><skipped message=\"not compared: the parent cannot");
+}
+
+static char *outline(const GArray *tree)
+{
+    GString *text = g_string_new(NULL);
+    FOR_EACH_VALUE(const PassNode, node, tree)
+    g_string_append_printf(text, "%u%s=%g/%g ", node->depth, node->pass, node->own,
+                           node->inclusive);
+    return g_string_free(text, FALSE);
+}
+
+static void test_tree_adds_up_and_keeps_the_way_to_dear_passes(void)
+{
+    static const struct {
+        const char *pass;
+        const char *parent;
+        double own;
+    } PASSES[] = {{"flat", NULL, 20},  {"loop", "outer", 1}, {"licm", "loop", 30},
+                  {"gvn", "outer", 8}, {"outer", NULL, 2},   {"lost", "absent", 3},
+                  {"ping", "pong", 4}, {"pong", "ping", 5}};
+    g_autoptr(CaseResult) result = case_result_new("p", "m", "exact", "");
+    for (guint i = 0; i < G_N_ELEMENTS(PASSES); i++) {
+        case_result_add(result, PASSES[i].pass, INSTRUCTIONS, PASSES[i].own);
+        if (PASSES[i].parent)
+            case_result_set_parent(result, PASSES[i].pass, PASSES[i].parent);
+    }
+    g_autoptr(GArray) tree = pass_tree(result, NULL, INSTRUCTIONS);
+    g_autofree char *whole = outline(tree);
+    g_assert_cmpstr(whole, ==,
+                    "0outer=2/41 1loop=1/31 2licm=30/30 1gvn=8/8 0flat=20/20 0pong=5/9 1ping=4/4 "
+                    "0lost=3/3 ");
+    pass_tree_cut(tree, 2);
+    g_autofree char *cut = outline(tree);
+    g_assert_cmpstr(cut, ==, "0outer=2/41 1loop=1/31 2licm=30/30 0flat=20/20 ");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/views/every format says what was compared",
+                    test_every_format_says_what_was_compared);
+    g_test_add_func("/views/tree adds up and keeps the way to dear passes",
+                    test_tree_adds_up_and_keeps_the_way_to_dear_passes);
+    return g_test_run();
+}
