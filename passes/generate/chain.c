@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#define STATE "float"
+#define STATE "float32"
 
 enum {
     MOST_INPUTS = 4
@@ -18,7 +18,7 @@ static Value *apply(Graph *graph, const char *onnx, const char *circle, Value *i
                     Form result)
 {
     const char *call = graph->format == MODEL_ONNX ? onnx : circle;
-    return graph_add_result(graph, graph_call(graph, call, (Value *[]){input, other, NULL}),
+    return graph_add_result(graph, graph_call(graph, call, (Value *[]){input, other, NULL}, NULL),
                             result);
 }
 
@@ -35,30 +35,31 @@ static Value *apply_row(Graph *graph, const char *onnx, Value *input, Value *oth
 static Value *with_number(Graph *graph, const char *onnx, Value *input, double number, Form result)
 {
     g_autofree char *word = g_strdup_printf("[%.8e]", number);
-    return apply_row(graph, onnx, input, graph_shared_constant(graph, word), result);
+    return apply_row(graph, onnx, input, graph_shared_constant(graph, word, NULL), result);
 }
 
-static Form retyped(const Value *value, const ElementType *type)
+static bool is_quantised(const Form *form)
 {
-    Form form = value->form;
-    form.type = type;
-    return form;
+    return form->scale != 0 || form->type == UINT8_TYPE;
 }
 
-static Value *cast(Graph *graph, Value *input, const ElementType *type)
+/* To the elements of `like`. One of the two is FLOAT32. */
+static Value *cast(Graph *graph, Value *input, const Form *like)
 {
+    const ElementType *type = like->type;
+    Form result = form_retyped(input->form, like);
     if (input->form.type == type)
         return input;
-    if (type == BOOL_TYPE)
-        return with_number(graph, "Greater", input, 0, retyped(input, type));
-    if (type == UINT8_TYPE || input->form.type == UINT8_TYPE)
-        return apply_row(graph, type == UINT8_TYPE ? "QuantizeLinear" : "DequantizeLinear", input,
-                         NULL, retyped(input, type));
+    if (type->kind == ELEMENT_BOOL)
+        return with_number(graph, "Greater", input, 0, result);
+    if (is_quantised(like) || is_quantised(&input->form))
+        return apply_row(graph, is_quantised(like) ? "QuantizeLinear" : "DequantizeLinear", input,
+                         NULL, result);
     g_autofree char *onnx = g_strdup_printf("Cast to=%d", type->onnx_code);
     g_autofree char *circle =
         g_strdup_printf("CAST options=37 in_data_type=%d out_data_type=%d",
                         circle_type_code(input->form.type), circle_type_code(type));
-    return apply(graph, onnx, circle, input, NULL, retyped(input, type));
+    return apply(graph, onnx, circle, input, NULL, result);
 }
 
 static Value *reshape(Graph *graph, Value *input, Form form)
@@ -67,8 +68,8 @@ static Value *reshape(Graph *graph, Value *input, Form form)
         memcmp(input->form.shape, form.shape, form.rank * sizeof *form.shape) == 0)
         return input;
     g_autofree char *word = shape_text(form.shape, form.rank);
-    form.type = input->form.type;
-    return apply(graph, "Reshape", "RESHAPE", input, graph_shared_constant(graph, word), form);
+    return apply(graph, "Reshape", "RESHAPE", input, graph_shared_constant(graph, word, NULL),
+                 form_retyped(form, &input->form));
 }
 
 /* To `count` numbers, each of which depends on all that came in. */
@@ -82,40 +83,43 @@ static Value *project(Graph *graph, Value *input, guint count)
         g_strdup_printf("weights[%u,%u](%e..%e)", count, given, -range, range);
     g_autofree char *bias = g_strdup_printf("weights[%u]", count);
     Value *inputs[] = {reshape(graph, input, (Form){.rank = 2, .shape = {1, given}}),
-                       graph_shared_constant(graph, weights), graph_shared_constant(graph, bias),
-                       NULL};
+                       graph_shared_constant(graph, weights, NULL),
+                       graph_shared_constant(graph, bias, NULL), NULL};
     const char *call = graph->format == MODEL_ONNX ? "Gemm transB=1" : "FULLY_CONNECTED options=8";
-    return graph_add_result(graph, graph_call(graph, call, inputs),
+    return graph_add_result(graph, graph_call(graph, call, inputs, NULL),
                             (Form){.type = FLOAT_TYPE, .rank = 2, .shape = {1, count}});
 }
 
 static Value *state_to_input(Graph *graph, Value *state, Form form)
 {
+    state = project(graph, state, form_count(&form));
     if (form.has_range) {
         state = apply_row(graph, "Sigmoid", state, NULL, state->form);
-        double width = form.high - form.low + (form.type != FLOAT_TYPE);
+        double width = form.high - form.low + form_is_whole(&form);
         state = with_number(graph, "Mul", state, width, state->form);
         state = with_number(graph, "Add", state, form.low, state->form);
     }
-    return cast(graph, reshape(graph, state, form), form.type);
+    return cast(graph, reshape(graph, state, form), &form);
 }
 
 static Value *next_state(Graph *graph, Value *state, Value *result, guint length)
 {
-    Value *step = project(graph, cast(graph, result, FLOAT_TYPE), form_count(&state->form));
+    Value *step = project(graph, cast(graph, result, &state->form), form_count(&state->form));
     step = with_number(graph, "Mul", reshape(graph, step, state->form), 1.0 / length, state->form);
     return apply_row(graph, "Add", state, step, state->form);
 }
 
-static Operation *add_operator(Graph *graph, const char *call, Value *const *inputs, GStrv results)
+static Operation *add_operator(Graph *graph, const char *call, Value *const *inputs, GStrv results,
+                               const ElementType *type)
 {
-    Operation *node = graph_call(graph, call, inputs);
+    Operation *node = graph_call(graph, call, inputs, type);
     for (; *results; results++)
-        graph_add_result(graph, node, form_parse(*results));
+        graph_add_result(graph, node, form_parse_result(*results, graph->format, type));
     return node;
 }
 
-Graph *chain_build(const Recipe *recipe, ModelFormat format, guint length, guint32 seed)
+Graph *chain_build(const Recipe *recipe, ModelFormat format, const ElementType *type, guint length,
+                   guint32 seed)
 {
     const char *call = recipe_call(recipe, format);
     g_autofree char *name = recipe_name(recipe, format);
@@ -125,13 +129,15 @@ Graph *chain_build(const Recipe *recipe, ModelFormat format, guint length, guint
     Graph *graph = graph_new(format, name, seed);
     Value *inputs[MOST_INPUTS + 1] = {0};
     for (guint i = 0; words[i]; i++)
-        inputs[i] = graph_add_input(graph, form_parse(i == 0 && is_residual ? STATE : words[i]));
+        inputs[i] = graph_add_input(
+            graph, form_parse(i == 0 && is_residual ? STATE : words[i], format, type));
 
     Value *state = graph->inputs->pdata[0];
     const Operation *last = NULL;
     for (guint link = 0; link < length; link++) {
-        inputs[0] = (is_residual ? state_to_input : reshape)(graph, state, form_parse(words[0]));
-        last = add_operator(graph, call, inputs, results);
+        inputs[0] = (is_residual ? state_to_input : reshape)(graph, state,
+                                                             form_parse(words[0], format, type));
+        last = add_operator(graph, call, inputs, results, type);
         Value *result = last->results->pdata[0];
         state = is_residual ? next_state(graph, state, result, length) : result;
     }

@@ -49,6 +49,18 @@ Slot slot_put_table(Slot slot, guint fields)
     return put_child(slot, (gint32)vtable_size, fields * SLOT, SLOT);
 }
 
+Slot slot_put_copy(Slot slot, FlatTable table)
+{
+    guint vtable_size = (VTABLE_HEAD + table.fields) * sizeof(guint16);
+    /* Its fields of 8 bytes stay aligned. */
+    append_zeros(slot.bytes, (table.at - slot.bytes->len - vtable_size) % sizeof(gint64));
+    g_byte_array_append(slot.bytes, table.buffer->bytes + table.vtable, vtable_size);
+    Slot copy = put_child(slot, (gint32)vtable_size, 0, SLOT);
+    g_byte_array_append(slot.bytes, table.buffer->bytes + table.at + SLOT,
+                        MAX(table.size, SLOT) - SLOT);
+    return copy;
+}
+
 Slot slot_field(Slot table, guint field)
 {
     guint32 vtable_size;

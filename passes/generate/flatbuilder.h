@@ -4,7 +4,7 @@
  * points the given slot at it. Fields are numbered as in the schema, from 0. */
 #pragma once
 
-#include <glib.h>
+#include "passes/models/flatbuffer.h"
 
 typedef struct {
     GByteArray *bytes;
@@ -15,6 +15,8 @@ typedef struct {
 Slot slot_root(GByteArray *bytes, const char *identifier);
 /* A table with room for `fields` fields, all absent. */
 Slot slot_put_table(Slot slot, guint fields);
+/* Another buffer's table, byte for byte. Its fields that are offsets have to be put again. */
+Slot slot_put_copy(Slot slot, FlatTable table);
 /* Makes a field of `table` present. */
 Slot slot_field(Slot table, guint field);
 /* A vector of `count` slots. */

@@ -3,22 +3,25 @@
 
 #include "passes/checks/runners/runner.h"
 #include "passes/generate/operators.h"
+#include "passes/tensors/datum.h"
 
 #define LONGEST_CHAIN 100000
+/* The domain of an error which says that an operator takes no such type or dynamic axis. */
+#define GENERATE_UNFIT g_quark_from_static_string("passwatch-unfit")
 
 typedef struct {
-    const Recipe *recipe;
     ModelFormat format;
-    guint length;
     guint32 seed;
+    const char *construct; /* its name; NULL for an operator, which the rest describes */
+    const Recipe *recipe;
+    guint length;
+    const ElementType *type; /* NULL: the recipe's own */
+    guint dynamic;           /* a bit for each dynamic axis of the first input */
 } Specimen;
 
-/* "onnx", "circle" or "tflite"; NULL for a format that cannot be generated. */
-const char *generate_format_name(ModelFormat format);
 /* The runner that takes the most models of the format. */
 const char *generate_runner_name(const Specimen *specimen);
-
-/* Writes an ONNX test folder or an nnpackage. A folder that holds anything but this very model is
- * refused. Without `runner->words`, no outputs are expected. */
-bool generate_folder(const Specimen *specimen, const Runner *runner, const char *folder,
-                     GError **error);
+/* Writes a model's folder at `path`, or for Relax and Relay its file. Without `runner->words`, no
+ * outputs are expected, and no axis can be dynamic. */
+bool generate_write(const Specimen *specimen, const Runner *runner, const char *path,
+                    GError **error);

@@ -2,33 +2,16 @@
  * so a fault in one is a bug. */
 #pragma once
 
-#include "passes/models/model.h"
-#include "passes/tensors/datum.h"
+#include "passes/generate/form.h"
 #include "schema/json.h"
-
-#define FLOAT_TYPE element_type_named("FLOAT32")
-#define UINT8_TYPE element_type_named("UINT8")
-#define BOOL_TYPE element_type_named("BOOL")
-
-enum {
-    HIGHEST_RANK = 6
-};
-
-/* What a word such as int32[4](0..3) says. */
-typedef struct {
-    const ElementType *type;
-    guint rank;
-    gint64 shape[HIGHEST_RANK];
-    bool has_range;
-    double low;
-    double high;
-} Form;
 
 typedef struct {
     char *name; /* "" for an operand that is left out */
     Form form;
-    Datum *data; /* of a constant; else NULL */
-    guint index; /* among the graph's values */
+    Datum *data;   /* of a constant; else NULL */
+    bool is_state; /* the runtime keeps it from one run to the next */
+    bool is_open;  /* all its axes are declared dynamic, until a runtime has shown which are */
+    guint index;   /* among the graph's values */
 } Value;
 
 typedef struct {
@@ -40,7 +23,7 @@ typedef struct {
     int version;         /* 0 when the call names none */
 } Operation;
 
-typedef struct {
+typedef struct Graph {
     ModelFormat format;
     char *name;
     char *prefix;       /* keeps a subgraph's names apart from its parent's */
@@ -48,20 +31,28 @@ typedef struct {
     GPtrArray *nodes;   /* Operation, in the order of execution */
     GPtrArray *inputs;  /* Value */
     GPtrArray *outputs; /* Value */
-    GHashTable *shared; /* a constant's word -> Value */
+    GHashTable *named;  /* a listing's name or a constant's word -> Value */
+    const struct Graph *outer;
+    Value absent;
     GRand *random;
 } Graph;
 
-Form form_parse(const char *word);
-guint form_count(const Form *form);
+/* The size that a model declares: -1 for a dynamic axis. */
+gint64 value_declared_size(const Value *value, guint axis);
 
 Graph *graph_new(ModelFormat format, const char *name, guint32 seed);
+/* A model of the format's listing. */
+Graph *graph_from_listing(ModelFormat format, const char *name, guint32 seed);
 void graph_free(Graph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
 
 Value *graph_add_input(Graph *graph, Form form);
-/* The constant for an operand's word, made once however often it is asked for. */
-Value *graph_shared_constant(Graph *graph, const char *word);
+/* The constant for an operand's word, made once however often it is asked for. `type` is the
+ * chosen one, as in form.h. */
+Value *graph_shared_constant(Graph *graph, const char *word, const ElementType *type);
 /* Adds a node, as yet without results. `inputs` ends with NULL. */
-Operation *graph_call(Graph *graph, const char *call, Value *const *inputs);
+Operation *graph_call(Graph *graph, const char *call, Value *const *inputs,
+                      const ElementType *type);
 Value *graph_add_result(Graph *graph, Operation *node, Form form);
+/* Seeded values for the graph's inputs. */
+DataSet *graph_draw_inputs(const Graph *graph, guint32 seed);

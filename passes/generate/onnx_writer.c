@@ -4,42 +4,68 @@
 #include "schema/each.h"
 
 enum {
-    /* Old enough for most tools in use. Operator set 19 needs the next IR version. */
+    /* Old enough for most tools in use. */
     OPERATOR_SET = 17,
     IR_VERSION = 8,
-    NEXT_IR_FROM = 19,
 };
 
-static Onnx__ValueInfoProto *describe(Arena *arena, const Value *value)
+/* The operator sets that each need the next IR version. */
+static const int NEXT_IR_FROM[] = {19, 21, 23, 24};
+/* The inputs' dynamic axes have names, which say that they are of one size. */
+static char *const AXIS_NAMES[HIGHEST_RANK] = {"axis0", "axis1", "axis2",
+                                               "axis3", "axis4", "axis5"};
+
+Onnx__ValueInfoProto *onnx_describe(Arena *arena, char *name, const ElementType *type,
+                                    const gint64 *sizes, guint rank)
 {
     Onnx__TensorShapeProto *shape = arena_new_message(arena, &onnx__tensor_shape_proto__descriptor);
-    shape->n_dim = value->form.rank;
+    shape->n_dim = rank;
     shape->dim =
         (Onnx__TensorShapeProto__Dimension **)arena_allocate(arena, shape->n_dim, sizeof(void *));
     for (guint i = 0; i < shape->n_dim; i++) {
         shape->dim[i] = arena_new_message(arena, &onnx__tensor_shape_proto__dimension__descriptor);
-        shape->dim[i]->value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE;
-        shape->dim[i]->dim_value = value->form.shape[i];
+        if (sizes[i] >= 0) {
+            shape->dim[i]->value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE;
+            shape->dim[i]->dim_value = sizes[i];
+        }
     }
     Onnx__TypeProto__Tensor *tensor =
         arena_new_message(arena, &onnx__type_proto__tensor__descriptor);
     tensor->has_elem_type = true;
-    tensor->elem_type = value->form.type->onnx_code;
+    tensor->elem_type = type->onnx_code;
     tensor->shape = shape;
     Onnx__ValueInfoProto *info = arena_new_message(arena, &onnx__value_info_proto__descriptor);
-    info->name = value->name;
+    info->name = name;
     info->type = arena_new_message(arena, &onnx__type_proto__descriptor);
     info->type->value_case = ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
     info->type->tensor_type = tensor;
     return info;
 }
 
-static Onnx__ValueInfoProto **describe_all(Arena *arena, const GPtrArray *values, size_t *count)
+static Onnx__ValueInfoProto *describe(Arena *arena, const Value *value, bool is_input)
+{
+    gint64 sizes[HIGHEST_RANK] = {0};
+    for (guint i = 0; i < value->form.rank; i++)
+        sizes[i] = value_declared_size(value, i);
+    Onnx__ValueInfoProto *info =
+        onnx_describe(arena, value->name, value->form.type, sizes, value->form.rank);
+    for (guint i = 0; is_input && i < value->form.rank; i++) {
+        Onnx__TensorShapeProto__Dimension *dimension = info->type->tensor_type->shape->dim[i];
+        if (sizes[i] < 0) {
+            dimension->value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM;
+            dimension->dim_param = AXIS_NAMES[i];
+        }
+    }
+    return info;
+}
+
+static Onnx__ValueInfoProto **describe_all(Arena *arena, const GPtrArray *values, bool are_inputs,
+                                           size_t *count)
 {
     Onnx__ValueInfoProto **list =
         (Onnx__ValueInfoProto **)arena_allocate(arena, values->len, sizeof(void *));
     FOR_EACH (const Value, value, values)
-        list[(*count)++] = describe(arena, value);
+        list[(*count)++] = describe(arena, value, are_inputs);
     return list;
 }
 
@@ -106,8 +132,8 @@ static Onnx__GraphProto *convert_graph(Arena *arena, const Graph *graph)
 {
     Onnx__GraphProto *message = arena_new_message(arena, &onnx__graph_proto__descriptor);
     message->name = graph->name;
-    message->input = describe_all(arena, graph->inputs, &message->n_input);
-    message->output = describe_all(arena, graph->outputs, &message->n_output);
+    message->input = describe_all(arena, graph->inputs, true, &message->n_input);
+    message->output = describe_all(arena, graph->outputs, false, &message->n_output);
     message->node = (Onnx__NodeProto **)arena_allocate(arena, graph->nodes->len, sizeof(void *));
     FOR_EACH (Operation, node, graph->nodes)
         message->node[message->n_node++] = convert_node(arena, node);
@@ -132,11 +158,12 @@ GBytes *onnx_write(const Graph *graph)
         set->version = MAX(set->version, node->version);
     Onnx__ModelProto *model = arena_new_message(arena, &onnx__model_proto__descriptor);
     model->has_ir_version = true;
-    model->ir_version = IR_VERSION + (set->version >= NEXT_IR_FROM);
+    model->ir_version = IR_VERSION;
+    for (guint i = 0; i < G_N_ELEMENTS(NEXT_IR_FROM); i++)
+        model->ir_version += set->version >= NEXT_IR_FROM[i];
     model->producer_name = "passwatch";
     model->n_opset_import = 1;
     model->opset_import = &set;
     model->graph = convert_graph(arena, graph);
-    guint8 *bytes = g_malloc(onnx__model_proto__get_packed_size(model));
-    return g_bytes_new_take(bytes, onnx__model_proto__pack(model, bytes));
+    return protobuf_pack(&model->base);
 }

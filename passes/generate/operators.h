@@ -18,5 +18,7 @@ extern const Recipe RECIPES[];
 const char *recipe_call(const Recipe *recipe, ModelFormat format);
 /* The first word of that, to be freed. */
 char *recipe_name(const Recipe *recipe, ModelFormat format);
+/* Whether two names are one, whatever the letter case and the underscores. */
+bool recipe_names_match(const char *one, const char *other);
 /* By its name in any format, whatever the letter case and the underscores. */
 const Recipe *recipe_find(const char *name, ModelFormat format, GError **error);

@@ -33,14 +33,19 @@ static char *bare_letters(const char *name)
     return g_string_free(letters, FALSE);
 }
 
+bool recipe_names_match(const char *one, const char *other)
+{
+    g_autofree char *letters = bare_letters(one);
+    g_autofree char *others = bare_letters(other);
+    return g_str_equal(letters, others);
+}
+
 /* Adds the names that it passes to `seen`. */
 static const Recipe *find_named(const char *name, ModelFormat format, GStrvBuilder *seen)
 {
-    g_autofree char *wanted = bare_letters(name);
     for (const Recipe *recipe = RECIPES; recipe->inputs; recipe++) {
         g_autofree char *own = recipe_name(recipe, format);
-        g_autofree char *letters = own ? bare_letters(own) : NULL;
-        if (g_strcmp0(letters, wanted) == 0)
+        if (own && recipe_names_match(own, name))
             return recipe;
         if (own)
             g_strv_builder_add(seen, own);

@@ -66,6 +66,16 @@ bool coverage_lacks(const Coverage *coverage, ModelFormat format, const char *na
     return coverage->formats & 1U << format && !g_tree_lookup(coverage->operators, name);
 }
 
+bool coverage_gains_from(const Coverage *coverage, const Model *model)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, model->operators);
+    for (gpointer name; g_hash_table_iter_next(&each, &name, NULL);)
+        if (coverage_lacks(coverage, model->format, name))
+            return true;
+    return false;
+}
+
 static json_t *split(GTree *names, const char *exercised_key, const char *other_key)
 {
     json_t *exercised = json_array();

@@ -52,11 +52,10 @@ static FlatTable follow_to_table(FlatBuffer *buffer, gsize from)
     if (!contains(buffer, vtable, vtable_size) || !contains(buffer, at, size) ||
         !flat_require(buffer, vtable_size >= VTABLE_HEADER, "a table has no layout"))
         return (FlatTable){.buffer = buffer};
-    return (FlatTable){buffer, at, vtable, (vtable_size - VTABLE_HEADER) / 2};
+    return (FlatTable){buffer, at, vtable, (vtable_size - VTABLE_HEADER) / 2, (guint)size};
 }
 
-/* Where the field lies, or 0. */
-static gsize locate(FlatTable table, guint field)
+gsize flat_position(FlatTable table, guint field)
 {
     if (field >= table.fields)
         return 0;
@@ -71,25 +70,25 @@ FlatTable flat_root(FlatBuffer *buffer)
 
 bool flat_has(FlatTable table, guint field)
 {
-    return locate(table, field) != 0;
+    return flat_position(table, field) != 0;
 }
 
 gint64 flat_integer(FlatTable table, guint field, guint width)
 {
-    gsize at = locate(table, field);
+    gsize at = flat_position(table, field);
     guint spare_bits = 64 - 8 * width;
     return at ? (gint64)(load(table.buffer, at, width) << spare_bits) >> spare_bits : 0;
 }
 
 FlatTable flat_table(FlatTable table, guint field)
 {
-    gsize at = locate(table, field);
+    gsize at = flat_position(table, field);
     return at ? follow_to_table(table.buffer, at) : (FlatTable){.buffer = table.buffer};
 }
 
 FlatVector flat_vector(FlatTable table, guint field, guint width)
 {
-    gsize from = locate(table, field);
+    gsize from = flat_position(table, field);
     if (from) {
         gsize at = follow(table.buffer, from);
         guint length = (guint)load(table.buffer, at, OFFSET);

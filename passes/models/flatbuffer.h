@@ -18,6 +18,7 @@ typedef struct {
     gsize at;
     gsize vtable;
     guint fields;
+    guint size; /* bytes, from `at` */
 } FlatTable;
 
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
 bool flat_require(FlatBuffer *buffer, bool holds, const char *fault);
 
 FlatTable flat_root(FlatBuffer *buffer);
+/* Where the field lies in the buffer, or 0. */
+gsize flat_position(FlatTable table, guint field);
 bool flat_has(FlatTable table, guint field);
 /* A signed integer of `width` bytes. */
 gint64 flat_integer(FlatTable table, guint field, guint width);

@@ -4,6 +4,8 @@
 /* Protocol buffers end here. Circle and TFLite weights may lie beyond, and are never touched. */
 #define LARGEST_MODEL_GIB 2
 
+static bool llvm_read(Model *model, const char *bytes, gsize size, GError **error);
+
 static const struct {
     const char *name;
     const char *builtins;
@@ -12,7 +14,7 @@ static const struct {
     [MODEL_CIRCLE] = {"Circle", CIRCLE_OPERATORS, circle_read},
     [MODEL_TFLITE] = {"TFLite", CIRCLE_OPERATORS, circle_read},
     [MODEL_ONNX] = {"ONNX", ONNX_OPERATORS, onnx_read},
-    [MODEL_LLVM] = {"LLVM IR", LLVM_OPERATORS, ir_read},
+    [MODEL_LLVM] = {"LLVM IR", LLVM_OPERATORS, llvm_read},
     [MODEL_MLIR] = {"MLIR", NULL, ir_read},
     [MODEL_RELAX] = {"Relax", RELAX_OPERATORS, tvm_read},
     [MODEL_RELAY] = {"Relay", RELAY_OPERATORS, tvm_read},
@@ -97,6 +99,16 @@ static bool has_mark(const char *bytes, gsize size, gsize at, const char *mark)
     return size >= at + strlen(mark) && memcmp(bytes + at, mark, strlen(mark)) == 0;
 }
 
+static bool is_bitcode(const char *bytes, gsize size)
+{
+    return has_mark(bytes, size, 0, "BC\xC0\xDE") || has_mark(bytes, size, 0, "\xDE\xC0\x17\x0B");
+}
+
+static bool llvm_read(Model *model, const char *bytes, gsize size, GError **error)
+{
+    return (is_bitcode(bytes, size) ? bitcode_read : ir_read)(model, bytes, size, error);
+}
+
 static bool recognise_binary(const char *bytes, gsize size, ModelFormat *format)
 {
     if (has_mark(bytes, size, 4, "CIR0"))
@@ -105,6 +117,8 @@ static bool recognise_binary(const char *bytes, gsize size, ModelFormat *format)
         *format = MODEL_TFLITE;
     else if (has_mark(bytes, size, 0, "\x08")) /* ONNX has no mark; this is field 1, ir_version */
         *format = MODEL_ONNX;
+    else if (is_bitcode(bytes, size))
+        *format = MODEL_LLVM;
     else
         return false;
     return true;
@@ -119,8 +133,8 @@ static bool require_size(gsize size, GError **error)
 bool model_require_text(const char *bytes, gsize size, GError **error)
 {
     ModelFormat format;
-    if (has_mark(bytes, size, 0, "BC\xC0\xDE") || has_mark(bytes, size, 0, "\xDE\xC0\x17\x0B"))
-        return fail(error, ERROR_INPUT, "LLVM bitcode cannot be read; emit text with -S");
+    if (is_bitcode(bytes, size))
+        return fail(error, ERROR_INPUT, "LLVM bitcode has no lines; emit text with -S");
     if (has_mark(bytes, size, 0, "ML\xEFR"))
         return fail(error, ERROR_INPUT,
                     "MLIR bytecode cannot be read; emit text by leaving out --emit-bytecode");
@@ -129,7 +143,7 @@ bool model_require_text(const char *bytes, gsize size, GError **error)
     if (!require_size(size, error))
         return false;
     return size == 0 || !memchr(bytes, 0, size) ||
-           fail(error, ERROR_INPUT, "neither text nor a Circle, TFLite or ONNX model");
+           fail(error, ERROR_INPUT, "neither text nor a Circle, TFLite, ONNX or bitcode model");
 }
 
 static bool recognise(const char *bytes, gsize size, ModelFormat *format, GError **error)
@@ -158,7 +172,7 @@ Model *model_parse(const char *bytes, gsize size, GError **error)
     model->inputs = g_ptr_array_new();
     model->outputs = g_ptr_array_new();
     model->nodes = g_ptr_array_new_with_free_func(node_free);
-    if (FORMATS[format].read != ir_read)
+    if (format != MODEL_LLVM && format != MODEL_MLIR)
         model->tensors = g_ptr_array_new_with_free_func(tensor_free);
     if (FORMATS[format].builtins)
         model->builtins = g_strsplit(FORMATS[format].builtins, " ", 0);

@@ -69,5 +69,7 @@ bool model_is_graph(const Model *model);
 /* False, with the cause, for bytes that are not text. */
 bool model_require_text(const char *bytes, gsize size, GError **error);
 GStrv tensor_type_names(void);
+/* One of those, from any letter case, FLOAT and DOUBLE. NULL for an unknown one. */
+const char *tensor_type_named(const char *name);
 /* As in "[1,-1,7]". */
 char *shape_text(const gint64 *shape, guint rank);

@@ -106,6 +106,10 @@ const char *onnx_type_name(gint64 code)
 const char *tensor_type_named(const char *name)
 {
     const char *const *lists[] = {CIRCLE_TYPES, ONNX_TYPES};
+    if (name && g_ascii_strcasecmp(name, "FLOAT") == 0)
+        return "FLOAT32";
+    if (name && g_ascii_strcasecmp(name, "DOUBLE") == 0)
+        return "FLOAT64";
     for (guint i = 0; name && i < G_N_ELEMENTS(lists); i++)
         for (const char *const *type = lists[i]; *type; type++)
             if (g_ascii_strcasecmp(*type, name) == 0)

@@ -91,6 +91,12 @@ ProtobufCMessage *protobuf_unpack(const ProtobufCMessageDescriptor *type, const 
     return message;
 }
 
+GBytes *protobuf_pack(const ProtobufCMessage *message)
+{
+    guint8 *bytes = g_malloc(protobuf_c_message_get_packed_size(message));
+    return g_bytes_new_take(bytes, protobuf_c_message_pack(message, bytes));
+}
+
 void *arena_allocate(Arena *arena, gsize count, gsize size)
 {
     void *block = g_malloc0_n(count, size);

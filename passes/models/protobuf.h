@@ -7,6 +7,7 @@
 /* Free the result with protobuf_c_message_free_unpacked(). */
 ProtobufCMessage *protobuf_unpack(const ProtobufCMessageDescriptor *type, const char *bytes,
                                   gsize size, GError **error);
+GBytes *protobuf_pack(const ProtobufCMessage *message);
 
 /* Our messages lie in an arena, a list that frees its blocks with g_free(). */
 typedef GPtrArray Arena;

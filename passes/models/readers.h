@@ -7,6 +7,7 @@
 bool circle_read(Model *model, const char *bytes, gsize size, GError **error);
 bool onnx_read(Model *model, const char *bytes, gsize size, GError **error);
 bool ir_read(Model *model, const char *bytes, gsize size, GError **error);
+bool bitcode_read(Model *model, const char *bytes, gsize size, GError **error);
 /* Whether the text starts like LLVM IR or MLIR. */
 bool ir_recognise(const char *bytes, gsize size, ModelFormat *format);
 /* Relax or Relay, as text or as the JSON that TVM saves. */
@@ -25,5 +26,3 @@ extern const char RELAX_OPERATORS[], RELAY_OPERATORS[];
 /* NULL for a code that we do not know. */
 const char *circle_type_name(gint64 code);
 const char *onnx_type_name(gint64 code);
-/* The type's name as a Tensor holds it, from any letter case. NULL for an unknown one. */
-const char *tensor_type_named(const char *name);

@@ -207,9 +207,9 @@ def test_a_rule_that_cannot_be_evaluated_fails(check, model, call, cause):
         assert cause in message
 
 
-def test_bitcode_and_bytecode(check):
+def test_bytecode_needs_text(check):
     rule = "$(all_op_count) > 0"
-    assert "-S" in check(output_of("opt-19", text=LLVM), rule, ok=False)[0]
+    assert "-S" in check(output_of("opt-19", text=LLVM), "$(line_count a) > 0", ok=False)[0]
     bytecode = output_of("mlir-opt-19", "--emit-bytecode", text=MLIR)
     assert "emit text" in check(bytecode, rule, ok=False)[0]
 

@@ -62,7 +62,7 @@ def test_llvm_as_installed(passwatch, tmp_path):
     assert "GVNPass" in coverage["passes"]["idle"]
 
 
-@pytest.mark.parametrize(("kind", "stays"), [("onnx", "LSTM"), ("tflite", "SVDF")])
+@pytest.mark.parametrize(("kind", "stays"), [("onnx", "Adagrad"), ("tflite", "SVDF")])
 def test_gen_fills_the_operator_gaps(passwatch, tmp_path, kind, stays):
     rows = json.loads(passwatch("gen", "--list", "--json").stdout)
     names = {row[kind] for row in rows} - {None}

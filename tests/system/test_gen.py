@@ -8,7 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BUILD, PROGRAM, ROOT
+from support import BUILD, PROGRAM
+from support.runtimes import run_in_runtimes
 
 FORMATS = ("onnx", "circle", "tflite")
 ROWS = json.loads(subprocess.check_output([PROGRAM, "gen", "--list", "--json"]))
@@ -18,6 +19,8 @@ NOT_IN_ONERT = {
     *("ATAN2", "BITWISE_XOR", "CEIL", "CUMSUM", "GATHER_ND", "HARD_SWISH", "L2_POOL_2D"),
     *("LOCAL_RESPONSE_NORMALIZATION", "MIRROR_PAD", "PRELU", "REDUCE_MIN", "RELU_0_TO_1"),
     *("RELU_N1_TO_1", "RESIZE_NEAREST_NEIGHBOR", "SIGN", "TRANSPOSE_CONV"),
+    *("CONV_3D", "EMBEDDING_LOOKUP", "FAKE_QUANT", "LSTM", "MATRIX_DIAG", "REVERSE_SEQUENCE"),
+    *("RIGHT_SHIFT", "RNN", "SCATTER_ND", "SEGMENT_SUM", "UNIDIRECTIONAL_SEQUENCE_LSTM"),
 }
 ZEROS_IN_ONERT = {"SPLIT_V"}
 # The formats put the channels elsewhere, or have another zero point.
@@ -25,14 +28,8 @@ UNLIKE_IN_ONNX = {
     *("Conv", "ConvTranspose", "MaxPool", "AveragePool", "LpPool", "LRN"),
     *("QuantizeLinear", "DequantizeLinear"),
 }
-CONSTANT = {"IsNaN", "IsInf", "ZEROS_LIKE"}
+CONSTANT = {"IsNaN", "IsInf", "ZEROS_LIKE", "FILL", "ConstantOfShape", "Size", "RANK"}
 SHARED_OPTIONS = {"NoneType", "Reducer", "Pool2D", "L2Norm"}
-
-
-def run_in_runtimes(outside, folder):
-    script = ROOT / "tests/support/run_generated.py"
-    command = [outside / "python/bin/python", "-B", script, folder, BUILD / "libexec"]
-    return json.loads(subprocess.check_output(command))
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +55,11 @@ def reports(outside, generated):
 def check_run(report, name, links):
     assert report.get("error") is None
     assert report["operators"].count(name) >= links
-    assert report["gave"] == report["declared"]
+    for (kind, shape), (declared_kind, declared) in zip(
+        report["gave"], report["declared"], strict=True
+    ):
+        assert kind == declared_kind
+        assert all(size in (given, -1) for given, size in zip(shape, declared, strict=True))
     assert all(map(math.isfinite, report["values"]))
     assert name in CONSTANT or len(set(report["values"])) > 1
 
@@ -84,6 +85,10 @@ def test_row_runs_alone_and_as_a_chain(row, generated, reports):
         if row["circle"] in NOT_IN_ONERT | ZEROS_IN_ONERT:
             assert ("error" in runs.pop("circle")) == (row["circle"] in NOT_IN_ONERT)
             check_twins(*(generated / folders[kind] / f"model.{kind}" for kind in FORMATS[1:]))
+        if row["circle"] == "RANGE" and links == 1:
+            assert "error" in runs.pop("circle"), (
+                "onert takes no output whose size the values decide"
+            )
         for kind, report in runs.items():
             check_run(report, row[kind], links)
             assert links > 1 or report["operators"] == [row[kind]]
@@ -175,6 +180,18 @@ def test_the_seed_decides_and_nothing_else_is_overwritten(passwatch, tmp_path):
         (["Relu", "--chain=100001"], "--chain takes 1 to 100000"),
         (["Relu", "--family=1"], "--family takes 2 to 12500"),
         (["Relu", "--runner=lli"], "--runner takes"),
+        (["Relu", "--type=int7"], 'not "int7"'),
+        (["Relu", "--type=,"], "names no type"),
+        (["Not", "--type=int8"], "Not has fixed types"),
+        (["Relu", "--dynamic=-1"], "axes from 0 to 5"),
+        (["Relu", "--dynamic=4"], "has only 4 axes"),
+        (["Loop", "--dynamic=0"], "has subgraphs"),
+        (["Relu", "--dynamic=0", "--chain=2"], "not chains"),
+        (["Relu", "--dynamic=0", "--runner=none"], "needs a runtime"),
+        (["--constructs", "--type=int8"], "takes no --chain"),
+        (["clojure", "--format=relay"], "it has closure, conditional"),
+        (["--from=absent.onnx"], "absent.onnx"),
+        (["--from=a.onnx", "--format=tflite"], "--from takes no --format"),
     ],
 )
 def test_bad_usage_writes_nothing(passwatch, tmp_path, words, cause):
@@ -207,3 +224,56 @@ def test_generated_folders_serve_as_models(passwatch, outside, tmp_path):
     ]
     for case in cases:
         assert [check["ok"] for check in case["checks"]] == [True, True]
+
+
+@pytest.mark.outside
+def test_types_and_their_rules(passwatch, outside, python_tools, tmp_path):
+    passwatch("gen", "Add", "--type", "Float16, double;INT8,uint64")
+    passwatch("gen", "Conv", "Softmax", "--type=int8,int16", "--format=tflite")
+    passwatch("gen", "Conv", "--type=int8", "--format=tflite", "--chain=3", "--runner=none")
+    reports = run_in_runtimes(outside, tmp_path / "generated")
+    check_run(reports.pop("tflite/CONV_2D-int8-3"), "CONV_2D", 3)
+    assert {name: report["gave"][0][0] for name, report in reports.items()} == {
+        **{f"onnx/Add-{kind}": kind for kind in ("float16", "float64", "int8", "uint64")},
+        **{
+            f"tflite/{name}-{kind}": kind
+            for name in ("CONV_2D", "SOFTMAX")
+            for kind in ("int8", "int16")
+        },
+    }
+    for name, report in reports.items():
+        assert report["as_stored"]
+        assert len(set(report["values"])) > 10
+        folder = f"generated/{name}"
+        passwatch("check", f"{folder}/model.rule", f"{folder}/model.{name.split('/')[0]}")
+    narrow, wide = (f"generated/onnx/Add-{kind}" for kind in ("float16", "float64"))
+    failed = passwatch("check", f"{wide}/model.rule", f"{narrow}/model.onnx", status=1)
+    assert "output_dtype 0 is FLOAT16; expected = FLOAT64" in failed.stdout
+
+    refused = passwatch("gen", "Sin", "--type=int32", status=2)
+    assert "onnxruntime cannot run Sin on INT32" in refused.stderr
+
+
+@pytest.mark.outside
+def test_the_runtime_shows_which_sizes_follow_a_dynamic_axis(passwatch, python_tools, tmp_path):
+    passwatch("gen", "Transpose", "ReduceSum", "Slice", "Concat", "--dynamic=1,3")
+    passwatch("gen", "Conv", "--dynamic=0", "--format=circle")
+    shapes = {
+        "onnx/Transpose-dynamic1x3": "[1,4,-1,-1]",
+        "onnx/ReduceSum-dynamic1x3": "[1,-1,4,1]",
+        "onnx/Slice-dynamic1x3": "[1,-1,2,-1]",
+        "onnx/Concat-dynamic1x3": "[1,-1,4,-1]",
+        "circle/CONV_2D-dynamic0": "[-1,4,4,4]",
+    }
+    for name, shape in shapes.items():
+        folder = tmp_path / "generated" / name
+        done = passwatch("check", folder / "model.rule", folder / f"model.{name.split('/')[0]}")
+        assert f"output_shape 0 is {shape};" in done.stdout
+    refused = passwatch("gen", "Conv", "--dynamic=1", status=2)
+    assert "cannot run Conv with those axes dynamic" in refused.stderr
+
+
+def test_all_leaves_out_the_operators_of_fixed_types(passwatch):
+    done = passwatch("gen", "--all", "--type=float64", "--runner=none")
+    assert "generated/onnx/Conv-float64\n" in done.stdout
+    assert "Left out generated/onnx/Not-float64: Not has fixed types" in done.stderr

@@ -25,13 +25,11 @@ Value value_of_shape(const GArray *shape)
 
 static bool parse_type(const char *text, Value *value, GError **error)
 {
-    g_autofree char *upper = g_ascii_strup(text, -1);
-    const char *name = g_str_equal(upper, "FLOAT")    ? "FLOAT32"
-                       : g_str_equal(upper, "DOUBLE") ? "FLOAT64"
-                                                      : upper;
-    g_auto(GStrv) names = tensor_type_names();
-    if (!g_strv_contains((const char *const *)names, name)) {
-        g_autofree char *hint = value_hint(name, (const char *const *)names);
+    const char *name = tensor_type_named(text);
+    if (!name) {
+        g_autofree char *upper = g_ascii_strup(text, -1);
+        g_auto(GStrv) names = tensor_type_names();
+        g_autofree char *hint = value_hint(upper, (const char *const *)names);
         return fail(error, ERROR_INPUT, "\"%s\" is not a tensor type%s", text, hint);
     }
     value->text = g_strdup(name);
