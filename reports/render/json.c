@@ -145,6 +145,8 @@ Report *report_from_alert(const json_t *payload)
     Report *report = report_new();
     report->revision = g_strdup(json_get_text(payload, "commit"));
     report->problem = g_strdup(json_get_text(payload, "detail"));
+    if (!report->problem && g_strcmp0(json_get_text(payload, "state"), "error") == 0)
+        report->problem = g_strdup("the job was cancelled");
     report->verdict = verdict_from_json(payload);
     size_t i;
     json_t *json;
