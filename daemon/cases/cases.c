@@ -197,6 +197,7 @@ Plan case_plan(const Config *config, const Case *item, const char *build, int fi
                   .refusal = item->refusal,
                   .toolchain = item->toolchain,
                   .run_memory = item->id ? config->run_memory : NULL,
+                  .sandbox = config_sandbox(config),
                   .reuses_run = first_repeat == 0 || item->has_same_output,
                   .first_repeat = first_repeat};
 }

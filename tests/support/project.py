@@ -91,7 +91,15 @@ class Project:
             "pipelines": [self.pipeline],
             "listen": "127.0.0.1:0",
         }
+        self.let_write("builds.log")
+
+    def let_write(self, name):
+        """Opens a file, or with a final slash a folder, to builds and compilers. Gives its path."""
+        path = self.folder / name
+        path.mkdir() if name.endswith("/") else path.touch()
+        self.config["build"].setdefault("writable", []).append(name)
         self.configure()
+        return path
 
     def configure(self, **keys):
         self.config.update(keys)
@@ -157,8 +165,7 @@ class Project:
         return self.json(*words, status=status)["findings"]
 
     def builds(self):
-        log = self.folder / "builds.log"
-        return log.read_text().split() if log.exists() else []
+        return (self.folder / "builds.log").read_text().split()
 
     def sql(self, statement, *values):
         path = self.state / "passwatch.db"

@@ -76,8 +76,7 @@ def long_run(project):
         pipelines=[project.pipeline, slow | {"models": "models/*.ir"}],
         schedules=[{"name": "weekly", "cron": "0 4 29 2 *", "pipelines": ["slow"]}],
     )
-    log = project.folder / "started"
-    log.touch()
+    log = project.let_write("started")
 
     def advance(allowed, started):
         for name in allowed:

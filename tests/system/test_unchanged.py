@@ -8,7 +8,7 @@ COUNTED = 'FILE *log = fopen("compiles", "a"); fputs("x", log); fclose(log);'
 @pytest.fixture
 def compiles(project):
     """How often the compiler has run since the last call, after a first measured revision."""
-    log = project.folder / "compiles"
+    log = project.let_write("compiles")
 
     def count():
         ran = len(log.read_text())

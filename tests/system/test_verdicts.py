@@ -144,7 +144,7 @@ def test_threshold_of_a_pipeline_is_obeyed(project):
 
 
 def test_series_that_flips_between_two_levels_is_unstable(project, listener):
-    flips = project.folder / "flips"
+    flips = project.let_write("flips")
     flips.write_bytes(bytes(random.Random(4).choices([0, 1], k=1000)))
     # Each process takes the next coin from the file's end.
     project.change(
