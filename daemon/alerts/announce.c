@@ -1,8 +1,7 @@
 #include "daemon/alerts/announce.h"
 
 #include "reports/render/json.h"
-#include "reports/render/markup.h"
-#include "reports/render/report.h"
+#include "reports/render/words.h"
 #include "schema/each.h"
 #include "schema/revision.h"
 #include "schema/store/alerts.h"
@@ -25,7 +24,7 @@ static void add_for_targets(const Config *config, Store *store, bool forges, jso
 json_t *announce_event(const Config *config, const char *event, const char *text,
                        const Finding *finding, const char *detail)
 {
-    g_autofree char *link = finding ? markup_link(config->api.url, finding) : NULL;
+    g_autofree char *link = finding ? words_link(config->api.url, finding) : NULL;
     g_autofree char *reproduce = finding ? words_reproduce(finding) : NULL;
     return json_pack("{ss so so so so so so}", "event", event, "text", json_text(text), "branch",
                      json_text(config->branch), "detail", json_text(detail), "link",
@@ -33,16 +32,21 @@ json_t *announce_event(const Config *config, const char *event, const char *text
                      finding ? json_pack("[o]", finding_to_json(finding)) : json_array());
 }
 
-/* `state` is pending, error, or NULL to go by the findings. */
-static void add_verdict(const Config *config, Store *store, const char *commit, int pull,
-                        const char *state, const GPtrArray *findings, const char *problem)
+/* `state` is pending, error, or NULL to go by the findings. `job` is NULL for a finding's news. */
+static void add_verdict(const Config *config, Store *store, const char *commit, const Job *job,
+                        const char *state, const GPtrArray *findings)
 {
     if (findings_any_open(findings))
         state = "failure";
-    add_for_targets(config, store, true,
-                    json_pack("{ss ss si ss so so}", "event", "verdict", "commit", commit, "pull",
-                              pull, "state", state ? state : "success", "detail",
-                              json_text(problem), "findings", findings_to_json(findings)));
+    json_t *payload =
+        json_pack("{ss ss si ss so so}", "event", "verdict", "commit", commit, "pull",
+                  job ? job->pull : 0, "state", state ? state : "success", "detail",
+                  json_text(job ? job->error : NULL), "findings", findings_to_json(findings));
+    g_autoptr(Verdict) verdict =
+        job && job_has_ended(job) ? store_job_verdict(store, job->id) : NULL;
+    if (verdict)
+        json_object_update_new(payload, verdict_to_json(verdict));
+    add_for_targets(config, store, true, payload);
 }
 
 static GPtrArray *regressions_ending_at(Store *store, const char *commit)
@@ -79,7 +83,7 @@ static void announce_finding(const Config *config, Store *store, const Finding *
                         announce_event(config, event, headline, finding, NULL));
     if (revision_is_hash(finding->bad)) {
         g_autoptr(GPtrArray) findings = regressions_ending_at(store, finding->bad);
-        add_verdict(config, store, finding->bad, 0, NULL, findings, NULL);
+        add_verdict(config, store, finding->bad, NULL, NULL, findings);
     }
     store_announce_finding(store, finding, news_of(finding));
 }
@@ -123,7 +127,7 @@ static void announce_pull(const Config *config, Store *store, const Job *job)
     g_autoptr(GPtrArray) findings =
         is_running ? findings_new() : store_job_findings(store, job->id);
     const char *state = is_running ? "pending" : job->state == JOB_DONE ? NULL : "error";
-    add_verdict(config, store, job->head, job->pull, state, findings, job->error);
+    add_verdict(config, store, job->head, job, state, findings);
 }
 
 /* Only a culprit turns red, which its finding sees to. A clean commit turns green, once. */
@@ -135,7 +139,7 @@ static void announce_clean_run(const Config *config, Store *store, const Job *jo
     if (findings_any_open(findings) || own->len > 0 || g_strcmp0(last_clean, job->head) == 0)
         return;
     store_set_setting(store, "last clean commit", job->head);
-    add_verdict(config, store, job->head, 0, NULL, own, NULL);
+    add_verdict(config, store, job->head, job, NULL, own);
 }
 
 void announce_job(const Config *config, Store *store, const Job *job)

@@ -1,5 +1,6 @@
 #include "daemon/commands/command.h"
 
+#include "reports/render/json.h"
 #include "reports/render/terminal.h"
 
 bool command_parse(Invocation *call, const GOptionEntry *options, GError **error)

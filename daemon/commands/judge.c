@@ -5,7 +5,8 @@
 #include "daemon/engine/engine.h"
 #include "daemon/engine/worker.h"
 #include "probes/process/supervise.h"
-#include "reports/render/markup.h"
+#include "reports/render/ci.h"
+#include "reports/render/markdown.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/files.h"
@@ -51,9 +52,6 @@ static bool write_file(const char *path, const char *mode, char *text, GError **
 static bool write_for_ci(const Invocation *call, const Project *project, const Options *options,
                          const Job *job, const Report *report, GError **error)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_ptr_array_extend(all, report->findings, NULL, NULL);
-    g_ptr_array_extend(all, report->notes, NULL, NULL);
     const char *head = job->head ? job->head : "the tip";
     g_autoptr(GPtrArray) documents =
         store_documents(project->store, head, &(SeriesFilter){0}, WHOLE_LIST);
@@ -63,14 +61,12 @@ static bool write_for_ci(const Invocation *call, const Project *project, const O
             if (!options->pipelines ||
                 g_strv_contains((const char *const *)options->pipelines, result->pipeline))
                 g_ptr_array_add(cases, result);
-    g_autofree char *annotations = markup_annotations(all);
+    g_autofree char *annotations = annotations_of(report);
     if (options->annotates)
         fputs(annotations, call->json ? stderr : stdout);
-    const char *problem = job->state == JOB_CANCELLED ? "the job was cancelled" : job->error;
-    return (!options->markdown || write_file(options->markdown, "ae",
-                                             markup_markdown(head, all, problem, NULL), error)) &&
-           (!options->junit ||
-            write_file(options->junit, "we", markup_junit(cases, all, problem), error));
+    return (!options->markdown ||
+            write_file(options->markdown, "ae", markdown_verdict(report, NULL), error)) &&
+           (!options->junit || write_file(options->junit, "we", junit_of(report, cases), error));
 }
 
 static ExitStatus perform(const Invocation *call, const Project *project, const Options *options,
@@ -85,10 +81,10 @@ static ExitStatus perform(const Invocation *call, const Project *project, const 
     g_autoptr(Report) report = job ? answer_job(project, job, error) : NULL;
     if (!report || !write_for_ci(call, project, options, job, report, error))
         return EXIT_INFRASTRUCTURE;
-    if (job->state == JOB_DONE || report->findings->len > 0)
+    if (job->state == JOB_DONE || report->verdict || report->findings->len > 0)
         command_print_report(call, report, options->every_row);
     if (job->state != JOB_DONE) {
-        g_autofree char *cause = text_lines(job->error ? job->error : "the job was cancelled");
+        g_autofree char *cause = text_lines(report->problem);
         fprintf(stderr, "passwatch: %s\n", cause);
     }
     return job_exit_status(job, report->findings->len > 0);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/config/config.h"
-#include "reports/render/report.h"
+#include "reports/views/report.h"
 #include "schema/job.h"
 #include "schema/store/findings.h"
 
