@@ -21,6 +21,7 @@ virtual() {
     "$pip" install --quiet "$@"
 }
 
+conda actionlint --no-deps actionlint=1.7.12
 conda gitea --no-deps gitea=1.25.5
 virtual python --requirement "$requirements"
 python/bin/pip install --quiet --no-deps onert==0.2.0.dev250922

@@ -23,6 +23,7 @@
 int plugin_is_GPL_compatible;
 
 static FILE *trace;
+static long steps_left = LONG_MAX;
 static std::string running;
 static hashval_t digest_before;
 
@@ -77,9 +78,42 @@ static void begin_pass(void *event, void *)
 {
     end_pass(nullptr, nullptr);
     running = name_of(static_cast<const opt_pass *>(event));
+    steps_left--;
     if (trace)
         digest_before = digest();
     passwatch_pass_begin(running.c_str());
+}
+
+static bool is_among(const char *name, const char *names)
+{
+    return strstr(names, (std::string(" ") + name + " ").c_str());
+}
+
+// Few passes over SSA form are needed for right code, and few of the others are not.
+static bool is_optional(const opt_pass *pass)
+{
+    if (pass->sub || pass->properties_provided || pass->properties_destroyed)
+        return false;
+    if (pass->type == RTL_PASS)
+        return is_among(pass->name,
+                        " cse1 cse2 cse_local fwprop1 fwprop2 cprop rtl pre hoist store_motion ce1 "
+                        "ce2 ce3 loop2_invariant loop2_unroll loop2_doloop web dse1 dse2 ud_dce "
+                        "ext_dce combine late_combine stv sched1 postreload gcse2 ree cmpelim "
+                        "peephole2 rnreg fold_mem_offsets cprop_hardreg rtl_dce sched2 ");
+    if (pass->type != GIMPLE_PASS)
+        return is_among(pass->name, " icf devirt cp sra pure-const modref static-var pta ");
+    return cfun && (cfun->curr_properties & PROP_ssa) && pass->name[0] != '*' &&
+           !is_among(
+               pass->name,
+               " fixup_cfg local-fnsummary einline release_ssa ehdisp resx ehcleanup fix_loops "
+               "loopinit loopdone vect switchlower isel optimized asan asan0 tsan tsan0 ubsan "
+               "sanopt sancov oaccloops oaccdevlow omptargetlink simduid ");
+}
+
+static void limit_steps(void *gate, void *)
+{
+    if (steps_left <= 0 && optimize && is_optional(current_pass))
+        *static_cast<bool *>(gate) = false;
 }
 
 // Gives a list that ends without an event one more gate, which is shut.
@@ -179,6 +213,10 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
     if (const char *path = getenv("PASSWATCH_TRACE")) {
         trace = fopen(path, "a");
         flag_dump_noaddr = flag_dump_unnumbered = 1;
+    }
+    if (const char *limit = getenv("PASSWATCH_STEPS")) {
+        steps_left = atol(limit);
+        register_callback(plugin->base_name, PLUGIN_OVERRIDE_GATE, limit_steps, nullptr);
     }
     register_callback(plugin->base_name, PLUGIN_START_UNIT, check_flags, nullptr);
     register_callback(plugin->base_name, PLUGIN_START_UNIT, mark_passes, nullptr);

@@ -1,30 +1,36 @@
 #!/usr/bin/env python3
-"""The equality test on ONNX Runtime: two real miscompiles, and Debian's 932 node models.
+"""What the equality test says of real compilers.
 
-equality.py FOLDER keeps a virtual environment for each release there, and the result document.
+equality.py miscompiles FOLDER   two real faults, in releases of ONNX Runtime that it installs there
+equality.py COMPILER PYTHON [MODEL...]   onnxruntime, tvm or relay; by default on the node models
 """
 
 import collections
 import json
 import re
-import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import warm
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from support import PROGRAM
+from support import BUILD, PROGRAM
 from support.onnx_models import save_pad_then_pool
 
 RELEASES = {"1.16.3": "numpy<2", "1.20.1": "numpy", "1.24.2": "numpy"}
-NODE_MODELS = "/usr/share/libonnx-testdata/data/node"
+NODE_MODELS = Path("/usr/share/libonnx-testdata/data/node")
+# Each preset's driver and what it takes after the model and the output, and the packages to import.
+COMPILERS = {
+    "onnxruntime": (["drive_onnxruntime.py"], ["extended"], []),
+    "tvm": (["drive_tvm.py"], ["--", "zero", "build"], ["tvm.relax.frontend.onnx"]),
+    "relay": (["drive_tvm.py", "--dialect=Relay"], ["--", "build"], ["onnx", "tvm.relay"]),
+}
 CAUSES = {
-    "NOT_IMPLEMENTED": "ONNX Runtime has no kernel",
-    "not a registered function|No Op registered": "ONNX Runtime does not know the operator",
+    "own reference": "its own reference",
     r"the type \w+ is not supported": "a type that passwatch lacks",
-    "layout": "ONNX Runtime has no batch-first recurrent operators",
     "locale": "ONNX Runtime needs the locale en_US.UTF-8",
     "random numbers": "the model draws random numbers",
 }
@@ -48,22 +54,12 @@ def measure(work, python, **keys):
     return json.loads(done.stdout)["cases"]
 
 
-def cause_of(message):
-    known = (cause for pattern, cause in CAUSES.items() if re.search(pattern, message))
-    return next(known, message.strip().splitlines()[-1][:200])
-
-
-def outcome_of(case, name):
-    if case["status"] != "ok":
-        return f"not compiled: {cause_of(case['message'])}"
-    check = next((check for check in case["checks"] if check["name"] == name), None)
-    if not check:
-        return "no stored outputs that can be read"
+def outcome_of(check):
+    message = check["message"]
+    cause = next((cause for pattern, cause in CAUSES.items() if re.search(pattern, message)), "")
     if check["ok"]:
-        return "the same"
-    if check["message"].startswith("not checked"):
-        return f"not checked: {cause_of(check['message'])}"
-    return f"FAILED {Path(case['model']).name}: {check['message']}"
+        return f"the same {cause}"
+    return f"not checked: {cause or message[13:80]}" if "not checked" in message else "different"
 
 
 def show_miscompiles(work, folder):
@@ -74,24 +70,41 @@ def show_miscompiles(work, folder):
             print(release, case["model"], case["checks"][0]["message"], flush=True)
 
 
-def show_node_models(work, folder):
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    cases = measure(work, install(folder, "1.24.2"), models=NODE_MODELS)
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    (folder / "node-models.json").write_text(json.dumps({"cases": cases}))
-    print(f"\n{len(cases)} node models in {seconds:.0f} CPU seconds")
-    for name in ("equality", "expected outputs"):
-        print(f"\n{name}")
-        outcomes = collections.Counter(outcome_of(case, name) for case in cases)
-        for outcome, count in outcomes.most_common():
-            print(f"{count:5} {outcome}")
+def checks_of(model, compiler, python, work):
+    """None if the compiler refuses the model."""
+    (script, *options), passes, _ = COMPILERS[compiler]
+    source = model / "model.onnx" if model.is_dir() else model
+    output = work / ("output.onnx" if compiler == "onnxruntime" else "output.json")
+    command = [python, BUILD / "libexec/python" / script, *options, source, output, *passes]
+    if subprocess.run(command, capture_output=True, check=False).returncode:
+        return None
+    command = [PROGRAM, "equal", "--json", model, output, "--runner-tool", python]
+    done = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)["checks"]
 
 
-def main(name):
-    folder = Path(name).resolve()
+def show_models(work, compiler, real_python, *names):
+    models = [Path(name).resolve() for name in names] or sorted(NODE_MODELS.iterdir())
+    outcomes = collections.Counter()
+    with warm.python_with(real_python, "onnxruntime", *COMPILERS[compiler][2]) as python:
+        for model in models:
+            checks = checks_of(model, compiler, python, work)
+            outcomes["refused by the compiler"] += checks is None
+            for check in checks or []:
+                outcomes[f"{check['name']}: {outcome_of(check)}"] += 1
+                if outcome_of(check) == "different" or model.is_file():
+                    print(f"{model.name}, {check['name']}: {check['message']}", flush=True)
+    for outcome, count in sorted(outcomes.items()):
+        print(f"{count:5} {outcome}")
+
+
+def main(what, *words):
     with tempfile.TemporaryDirectory() as work:
-        show_miscompiles(Path(work), folder)
-        show_node_models(Path(work), folder)
+        if what == "miscompiles":
+            show_miscompiles(Path(work), Path(*words).resolve())
+        else:
+            show_models(Path(work), what, *words)
 
 
 if __name__ == "__main__":

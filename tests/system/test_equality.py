@@ -138,7 +138,7 @@ def test_a_model_that_cannot_be_checked_says_so(measure, passwatch, tmp_path):
     assert measure(status=3, equality="required", **keys)[0]["status"] == "unmeasured"
     [case] = measure(status=1, equality="required", runner="false {model} {data}", **COPY)
     assert "required, but not checked: the original does not run" in messages(case)["equality"]
-    assert not (tmp_path / ".passwatch/mismatches").exists()
+    assert not list(tmp_path.glob(".passwatch/mismatches/*"))
 
 
 @pytest.mark.parametrize(
@@ -250,6 +250,28 @@ def test_native_holds_a_program_to_its_unoptimised_build(measure, tmp_path):
     assert other["failed_pass"] == "-O2"
     for case in measure(passes=["-O0"], **keys):
         assert "not checked: the output is the same without" in messages(case)["equality"]
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [("return 1;", "ok"), ('__asm__("no such instruction");', "failed")]
+)
+def test_gcc_names_the_pass_behind_a_wrong_result_or_a_failure(measure, tmp_path, body, status):
+    """Only propagating constants makes the condition true."""
+    source = "int main(void) { int a = 1; if (__builtin_constant_p(a)) { %s } return 0; }"
+    (tmp_path / "models/a.c").write_text(source % body)
+    [case] = measure(status=1, compiler="gcc", runner="native")
+    assert (case["status"], case["failed_pass"]) == (status, "tree-ccp")
+
+
+@pytest.mark.parametrize(("fails_with", "culprit"), [("*cse*", "cse"), ("*", None)])
+def test_a_failed_compile_names_the_first_pass_that_it_fails_with(
+    measure, tmp_path, fails_with, culprit
+):
+    (tmp_path / "models/a.ir").touch()
+    script = f"case $0 in {fails_with}) exit 1;; esac; echo >$2"
+    command = ["sh", "-c", script, "{passes}", "{model}", "{output}"]
+    [case] = measure(status=1, command=command, passes=["fold", "cse", "dce"], attribution="none")
+    assert (case["status"], case.get("failed_pass")) == ("failed", culprit)
 
 
 @pytest.mark.parametrize(("runner", "name"), [("lli", "a.ll"), ("native", "a.c")])

@@ -54,7 +54,7 @@ def test_same_output_runs_again_on_other_inputs_and_with_other_words(project):
     save(project.folder / "models/a.onnx", [node("Relu", ["x"], ["y"])], [value("x", ["N"])])
     project.pipeline |= {"command": "cp {model} {output}", "models": "models/a.onnx", "run": True}
     project.pipeline |= {"attribution": "none", "counters": "time", "equality": "off", "passes": []}
-    log = project.folder / "runs.log"
+    log = project.let_write("runs.log")
     runs = []
     for at, (word, size) in enumerate([("a", 1), ("a", 1), ("a", 2), ("b", 2)]):
         runner = ["sh", "-c", "echo >> runs.log", word, "{model}", "{data}"]
@@ -103,8 +103,10 @@ def test_dropped_pass_is_named_though_compiling_got_cheaper(project, kept, named
 
 
 def test_same_output_runs_again_only_on_a_new_runner_and_a_failure_is_a_finding(project):
+    log = project.let_write("runs.log")
+
     def runs():
-        return len((project.folder / "runs.log").read_text())
+        return len(log.read_text())
 
     runner = project.folder / "runner.sh"
     runner.write_text(RUNNER)

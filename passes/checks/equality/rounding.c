@@ -22,13 +22,19 @@ static void nudge(Datum *datum, GRand *random, double direction)
     }
 }
 
+static bool uses(const Model *model, const char *name)
+{
+    return g_hash_table_contains(model->operators, name);
+}
+
 bool inputs_get_quantized(const Model *model)
 {
     FOR_EACH (const Tensor, tensor, model->tensors)
         if (tensor->quantized && !tensor->constant)
             return true;
-    return g_hash_table_contains(model->operators, "QuantizeLinear") &&
-           g_hash_table_contains(model->operators, "DequantizeLinear");
+    return (uses(model, "QuantizeLinear") && uses(model, "DequantizeLinear")) ||
+           (uses(model, "DynamicQuantizeLinear") &&
+            (uses(model, "MatMulInteger") || uses(model, "ConvInteger")));
 }
 
 static void nudge_by_a_step(Datum *tensor, GRand *random, double direction)

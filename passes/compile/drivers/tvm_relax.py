@@ -22,7 +22,8 @@ class Relax(tvm_dialect.Dialect):
         return importlib.import_module("tvm.relax.frontend.onnx").from_onnx(model)
 
     def build(self, module: Any, target: Any) -> Any:
-        return relax.build(module, target).mod
+        # relax.build takes no local functions, and does not lift them.
+        return relax.build(relax.transform.LambdaLift()(module), target).mod
 
     def lower_with(self, operator: str, compute: Callable[..., Any]) -> None:
         def legalize(builder: Any, call: Any) -> Any:
