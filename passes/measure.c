@@ -5,6 +5,7 @@
 #include "passes/compile/attribution/probe.h"
 #include "passes/compile/attribution/reported.h"
 #include "passes/compile/attribution/staged.h"
+#include "passes/compile/steps.h"
 #include "passes/produced.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -49,6 +50,7 @@ static bool measure_repeat(Bench *bench, const CounterSource *source)
         if (pipeline_attributes_by(plan->pipeline, "staged") &&
             bench->result->status != CASE_UNMEASURED)
             staged_locate_failure(bench);
+        steps_locate_failure(bench);
         return false;
     }
     if (!attribute(bench, source, reading))
