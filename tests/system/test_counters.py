@@ -15,10 +15,11 @@ KNOWN = 20_000_000
 
 @pytest.fixture
 def measure(tmp_path, passwatch):
-    def run(*words, status=0, **pipeline):
+    def run(*words, status=0, writable=(), **pipeline):
         (tmp_path / "model.txt").write_text("1000\n")
         defaults = {"name": "p", "models": "*.txt", "counters": "exact"}
-        (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [defaults | pipeline]}))
+        config = {"pipelines": [defaults | pipeline], "build": {"writable": writable}}
+        (tmp_path / "passwatch.yaml").write_text(json.dumps(config))
         return json.loads(passwatch("measure", "--json", *words, status=status).stdout)["cases"]
 
     return run
@@ -206,7 +207,8 @@ def test_papi_counts_threads_children_and_passes(tmp_path, measure, has_pmu, sce
 def test_papi_splits_events_that_do_not_fit_together(tmp_path, measure, has_pmu):
     compile_known(tmp_path)
     (case,) = measure(
-        command=script("echo >> runs; exec ./known"),
+        command=script("echo >> traces/runs; exec ./known"),
+        writable=["traces"],
         attribution="probe",
         counters="papi",
         events=["PAPI_BR_INS", "PAPI_BR_TKN"],
@@ -215,8 +217,8 @@ def test_papi_splits_events_that_do_not_fit_together(tmp_path, measure, has_pmu)
     assert events <= case["total"].keys() & case["passes"]["known"].keys()
     assert all(case["passes"]["known"][event][0] > 500_000 for event in events)
     if not has_pmu:
-        # One native run, then five events in three groups, each for the total and for the passes.
-        assert (tmp_path / "runs").read_text().count("\n") == 1 + 3 * 2
+        # One native run, then the events in two groups, each for the total and for the passes.
+        assert (tmp_path / "traces/runs").read_text().count("\n") == 1 + 2 * 2
 
 
 def test_counting_stages_keeps_the_pass_that_a_check_named(measure, has_pmu):
