@@ -18,7 +18,7 @@ from circle_schema import circle
 ROOT, LIBEXEC = map(Path, sys.argv[1:])
 sys.path.append(str(LIBEXEC / "python"))
 # The runners are wanted for their `load` alone.
-importlib.import_module("passwatch_runner").serve = lambda load: None
+importlib.import_module("passwatch_runner").serve = lambda runtime, load: None
 RUNNERS = {"onnx": "run_onnxruntime", "tflite": "run_litert", "circle": "run_onert"}
 CRASHES_ONERT = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 
