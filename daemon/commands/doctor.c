@@ -30,6 +30,15 @@ static bool check_counters(json_t *checks, GError **error)
                 *papi ? "is exact here" : "is papi here");
 }
 
+/* `config` may be NULL. Only pull requests cannot do without one. */
+static bool check_sandbox(json_t *checks, const Config *config)
+{
+    bool is_off = config && !config->wants_sandbox;
+    note(checks, "sandbox: landlock", sandbox_problem(),
+         is_off ? "the config turns it off" : "confines builds and compilers");
+    return !config || !config->on_pull_request.is_on || config_allows_pulls(config, NULL);
+}
+
 static goffset size_of(const Config *config, const Case *item)
 {
     g_autofree char *path = g_canonicalize_filename(item->model, config->directory);
@@ -122,6 +131,7 @@ ExitStatus command_doctor(Invocation *call, GError **error)
     bool is_well = !*error && check_counters(checks, error);
     if (*error)
         return EXIT_INFRASTRUCTURE;
+    is_well &= check_sandbox(checks, config);
     is_well &= !config || check_config(checks, config, build);
     if (call->json)
         command_print_json(json_pack("{sO}", "checks", checks));

@@ -142,32 +142,38 @@ const Symbol *symbols_function_at(Symbols *symbols, guint64 address)
 }
 
 /* clang writes no table of its units' addresses, and elfutils before 0.191 looks nowhere else. */
-static bool find_unit(Dwarf *dwarf, guint64 address, Dwarf_Die *unit)
+bool symbols_unit_at(Symbols *symbols, guint64 address, Dwarf_Die *unit, Dwarf_Addr *bias)
 {
-    if (dwarf_addrdie(dwarf, address, unit) && dwarf_haspc(unit, address) > 0)
+    Dwarf *dwarf = symbols_dwarf(symbols, bias);
+    if (!dwarf)
+        return false;
+    if (dwarf_addrdie(dwarf, address - *bias, unit) && dwarf_haspc(unit, address - *bias) > 0)
         return true;
     for (Dwarf_CU *next = NULL; dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
-        if (dwarf_haspc(unit, address) > 0)
+        if (dwarf_haspc(unit, address - *bias) > 0)
             return true;
     return false;
+}
+
+char *symbols_source_path(Dwarf_Die *unit, const char *file)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    if (g_path_is_absolute(file))
+        return g_canonicalize_filename(file, "/");
+    return folder && g_path_is_absolute(folder) ? g_canonicalize_filename(file, folder)
+                                                : g_strdup(file);
 }
 
 char *symbols_line_at(Symbols *symbols, guint64 address, int *line)
 {
     Dwarf_Addr bias;
-    Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, &bias);
     Dwarf_Die unit;
-    if (!dwarf || !find_unit(dwarf, address - bias, &unit))
+    if (!symbols_unit_at(symbols, address, &unit, &bias))
         return NULL;
     Dwarf_Line *row = dwarf_getsrc_die(&unit, address - bias);
     const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-    if (!file || dwarf_lineno(row, line) != 0)
-        return NULL;
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-    bool is_anchored = g_path_is_absolute(file) || (folder && g_path_is_absolute(folder));
-    return is_anchored ? g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder)
-                       : g_strdup(file);
+    return file && dwarf_lineno(row, line) == 0 ? symbols_source_path(&unit, file) : NULL;
 }
 
 bool symbols_address_of(const Symbols *symbols, guint64 offset, guint64 *address)
@@ -201,4 +207,9 @@ const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *s
 Elf *symbols_elf(const Symbols *symbols)
 {
     return symbols->elf;
+}
+
+Dwarf *symbols_dwarf(Symbols *symbols, Dwarf_Addr *bias)
+{
+    return dwfl_module_getdwarf(symbols->module, bias);
 }

@@ -4,6 +4,7 @@
  * found by build id and by debug link. One thread at a time may use a Symbols. */
 #pragma once
 
+#include <elfutils/libdw.h>
 #include <glib.h>
 #include <libelf.h>
 #include <stdbool.h>
@@ -29,8 +30,15 @@ const Symbol *symbols_function_at(Symbols *symbols, guint64 address);
 /* The source file of `address`, to be freed, and its line. NULL without debug information. */
 char *symbols_line_at(Symbols *symbols, guint64 address, int *line);
 
+/* The compile unit that holds `address`. Its addresses are the file's less `bias`. */
+bool symbols_unit_at(Symbols *symbols, guint64 address, Dwarf_Die *unit, Dwarf_Addr *bias);
+/* The path of a `file` that the unit names, from the folder in which it was compiled. */
+char *symbols_source_path(Dwarf_Die *unit, const char *file);
+
 /* The address at which the file's byte `offset` is loaded. False for a byte that is not. */
 bool symbols_address_of(const Symbols *symbols, guint64 offset, guint64 *address);
 /* The file's bytes from `address` to the end of their segment, or NULL. */
 const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *size);
 Elf *symbols_elf(const Symbols *symbols);
+/* NULL without debug information. Its addresses are ours less `bias`. */
+Dwarf *symbols_dwarf(Symbols *symbols, Dwarf_Addr *bias);
