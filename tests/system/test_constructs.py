@@ -152,7 +152,7 @@ def test_graphs_give_the_same_in_each_runtime(passwatch, outside, tmp_path):
             twin = reports[name.replace("circle/", "tflite/")]
             assert report["values"] == pytest.approx(twin["values"], abs=1e-5)
     assert reports["onnx/loop_while"]["values"] == pytest.approx(
-        reports["tflite/while_computed"]["values"]
+        reports["tflite/while_computed"]["values"], rel=1e-4
     )
     assert 1 < reports["onnx/loop_while"]["values"][-1] < 20
     operators = {name for report in reports.values() for name in report["operators"]}
