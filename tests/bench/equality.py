@@ -79,6 +79,7 @@ def checks_of(model, compiler, python, work):
     if subprocess.run(command, capture_output=True, check=False).returncode:
         return None
     command = [PROGRAM, "equal", "--json", model, output, "--runner-tool", python]
+    command += ["--runner", compiler]
     done = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
     assert done.stdout, done.stderr
     return json.loads(done.stdout)["checks"]

@@ -10,8 +10,8 @@ from onnx import AttributeProto, TensorProto, helper, numpy_helper
 
 FAMILIES = [
     "Add Sub Mul Div Max Min Pow PRelu Sum Mean",
-    "Relu Abs Neg Sigmoid Tanh Exp Log Sqrt Erf Sin Cos Floor Ceil Round Softplus Softsign Identity",
-    "Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh Reciprocal Sign HardSwish",
+    "Relu Abs Neg Sigmoid Tanh Exp Log Sqrt Erf Sin Cos Floor Ceil Round Softplus Identity",
+    "Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh Reciprocal Sign Softsign HardSwish",
     "LeakyRelu Elu Celu ThresholdedRelu HardSigmoid Selu",
     "Less LessOrEqual Greater GreaterOrEqual Equal",
     "And Or Xor",
