@@ -8,9 +8,25 @@
 #include "passes/compile/steps.h"
 #include "passes/produced.h"
 #include "schema/each.h"
+#include "schema/files.h"
 #include "schema/metric.h"
 
 #include <sys/stat.h>
+
+/* Before a counted run's different output is blamed on the counter. */
+#define CONFIRMING_RUNS 2
+
+/* What the native runs of a case wrote. */
+typedef struct {
+    char *digest; /* NULL until there is one */
+    bool varies;
+} NativeOutput;
+
+static void native_output_clear(NativeOutput *native)
+{
+    g_free(native->digest);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NativeOutput, native_output_clear)
 
 static bool attribute(Bench *bench, const CounterSource *source, Reading *whole)
 {
@@ -40,12 +56,49 @@ static double size_of(const char *path)
     return size;
 }
 
-static bool measure_repeat(Bench *bench, const CounterSource *source)
+static Reading *compile(Bench *bench, const CounterSource *source, const char *output)
+{
+    return bench_run(bench, source, (const char *const *)bench->plan->pipeline->passes,
+                     bench->model_path, output);
+}
+
+static void note_native_output(NativeOutput *native, const char *output)
+{
+    g_autofree char *digest = native->varies ? NULL : files_digest(output, NULL);
+    if (native->digest)
+        native->varies = g_strcmp0(digest, native->digest) != 0;
+    else
+        native->digest = g_steal_pointer(&digest);
+}
+
+/* A compiler that is told that it is counted may leave its output out, or write another. */
+static bool wrote_as_natively(Bench *bench, const CounterSource *source, NativeOutput *native,
+                              const char *output)
+{
+    if (!native->digest || native->varies || size_of(output) == 0)
+        return true;
+    g_autofree char *digest = files_digest(output, NULL);
+    if (g_strcmp0(digest, native->digest) == 0)
+        return true;
+    g_auto(Aside) aside = bench_aside(bench);
+    aside.setting = COUNTED_VARIABLE "=1";
+    for (int i = 0; i < CONFIRMING_RUNS && !native->varies; i++) {
+        g_autoptr(Reading) reading G_GNUC_UNUSED = compile(&aside, &TIME_SOURCE, output);
+        note_native_output(native, output);
+    }
+    if (native->varies)
+        return true;
+    g_autofree char *cause = g_strdup_printf(
+        "only under the %s counter, the compiler writes a different output", source->name);
+    bench_doubt_counter(bench, cause);
+    return false;
+}
+
+static bool measure_repeat(Bench *bench, const CounterSource *source, NativeOutput *native)
 {
     const Plan *plan = bench->plan;
     g_autofree char *output = bench_file(bench, "output");
-    g_autoptr(Reading) reading = bench_run(
-        bench, source, (const char *const *)plan->pipeline->passes, bench->model_path, output);
+    g_autoptr(Reading) reading = compile(bench, source, output);
     if (!reading) {
         if (pipeline_attributes_by(plan->pipeline, "staged") &&
             bench->result->status != CASE_UNMEASURED)
@@ -53,7 +106,10 @@ static bool measure_repeat(Bench *bench, const CounterSource *source)
         steps_locate_failure(bench);
         return false;
     }
-    if (!attribute(bench, source, reading))
+    if (source == &TIME_SOURCE && plan->counted_repeats > 0)
+        note_native_output(native, output);
+    if ((source != &TIME_SOURCE && !wrote_as_natively(bench, source, native, output)) ||
+        !attribute(bench, source, reading))
         return false;
     FOR_EACH (const Count, count, reading->counts)
         case_result_add(bench->result, count->pass, count->metric, count->value);
@@ -62,28 +118,59 @@ static bool measure_repeat(Bench *bench, const CounterSource *source)
     return true;
 }
 
-static bool measure_repeats(Bench *bench, const CounterSource *source, int repeats)
+static bool measure_repeats(Bench *bench, const CounterSource *source, int repeats,
+                            NativeOutput *native)
 {
     for (int i = 0; i < repeats; i++) {
         bench->repeat = bench->plan->first_repeat + i;
-        if (!measure_repeat(bench, source))
+        if (!measure_repeat(bench, source, native))
             return false;
     }
     return true;
 }
 
+/* `doubt` says why the counter was not to be trusted, if it was not. */
+static CaseResult *measure_with(Plan plan, const CounterSource *source, char **doubt)
+{
+    plan.counters = source->name;
+    CaseResult *result =
+        case_result_new(plan.pipeline->name, plan.model, plan.counters, plan.definition);
+    g_auto(Bench) bench = {0};
+    g_auto(NativeOutput) native = {0};
+    g_autoptr(GError) error = NULL;
+    if (!bench_open(&bench, &plan, result, &error))
+        case_result_set_status(result, CASE_UNMEASURED, error->message, NULL);
+    else if (plan.refusal)
+        refusal_measure(&bench);
+    else if (measure_repeats(&bench, &TIME_SOURCE, plan.native_repeats, &native) &&
+             produced_measure(&bench) && checks_run(&bench))
+        measure_repeats(&bench, source, plan.counted_repeats, &native);
+    if (bench.doubt->len > 0) {
+        *doubt = g_strdup(bench.doubt->str);
+        case_result_set_status(result, CASE_UNMEASURED, *doubt, NULL);
+    }
+    return result;
+}
+
 CaseResult *measure_case(const Plan *plan)
 {
-    CaseResult *result =
-        case_result_new(plan->pipeline->name, plan->model, plan->counters, plan->definition);
-    g_auto(Bench) bench = {0};
-    g_autoptr(GError) error = NULL;
-    if (!bench_open(&bench, plan, result, &error))
-        case_result_set_status(result, CASE_UNMEASURED, error->message, NULL);
-    else if (plan->refusal)
-        refusal_measure(&bench);
-    else if (measure_repeats(&bench, &TIME_SOURCE, plan->native_repeats) &&
-             produced_measure(&bench) && checks_run(&bench))
-        measure_repeats(&bench, counter_source_find(plan->counters), plan->counted_repeats);
+    const CounterSource *source = counter_source_find(plan->counters);
+    if (source == &EXACT_SOURCE && source->is_missing)
+        source = &VALGRIND_SOURCE;
+    g_autofree char *doubt = NULL;
+    g_autoptr(CaseResult) first = measure_with(*plan, source, &doubt);
+    if (!doubt || source != &EXACT_SOURCE)
+        return g_steal_pointer(&first);
+
+    g_autofree char *second_doubt = NULL;
+    CaseResult *result = measure_with(*plan, &VALGRIND_SOURCE, &second_doubt);
+    if (result->status == CASE_UNMEASURED) {
+        g_autofree char *causes = g_strconcat(doubt, "\n", result->message, NULL);
+        case_result_set_status(first, CASE_UNMEASURED, causes, NULL);
+        case_result_free(result);
+        return g_steal_pointer(&first);
+    }
+    if (!result->message)
+        result->message = g_strconcat("counted with Valgrind, because ", doubt, NULL);
     return result;
 }

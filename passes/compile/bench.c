@@ -31,6 +31,7 @@ bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **err
 {
     g_autofree char *name = g_strjoin("\n", plan->pipeline->name, plan->model, NULL);
     *bench = (Bench){.plan = plan, .result = result, .scratch = bench_make_scratch(name, error)};
+    bench->doubt = g_string_new(NULL);
     if (!bench->scratch)
         return false;
     bench->libexec = g_build_filename(bench->scratch, HELPERS_LINK, NULL);
@@ -43,6 +44,8 @@ void bench_close(Bench *bench)
 {
     if (bench->scratch)
         files_remove_tree(bench->scratch);
+    if (bench->doubt)
+        g_string_free(bench->doubt, TRUE);
     g_free(bench->scratch);
     g_free(bench->libexec);
     g_free(bench->model_path);
@@ -89,6 +92,12 @@ static void record_failure(Bench *bench, const Reading *reading)
                            reading->running_pass);
 }
 
+void bench_doubt_counter(Bench *bench, const char *cause)
+{
+    g_string_assign(bench->doubt, cause);
+    case_result_set_status(bench->result, CASE_UNMEASURED, cause, NULL);
+}
+
 Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, const Launch *launch,
                      Counting wishes)
 {
@@ -100,7 +109,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
     }
     /* Only a next stage reads a counted run's output, so a driver may otherwise leave it out. */
     if (source != &TIME_SOURCE && !pipeline_attributes_by(pipeline, "staged"))
-        environment = g_environ_setenv(environment, "PASSWATCH_COUNTED", "1", FALSE);
+        environment = g_environ_setenv(environment, COUNTED_VARIABLE, "1", FALSE);
     Counting counting = {
         .process = {.argv = (const char *const *)argv,
                     .environment = (const char *const *)environment,
@@ -124,7 +133,10 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
     supervise_sweep();
     if (ran)
         return g_steal_pointer(&reading);
-    case_result_set_status(bench->result, CASE_UNMEASURED, error->message, NULL);
+    if (error->domain == COUNTER_REFUSAL)
+        bench_doubt_counter(bench, error->message);
+    else
+        case_result_set_status(bench->result, CASE_UNMEASURED, error->message, NULL);
     return NULL;
 }
 
@@ -179,8 +191,10 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
     /* Only a failure that also shows without the counter is the compiler's. */
     g_autoptr(Reading) native = bench_run(bench, &TIME_SOURCE, passes, input, output);
     g_autofree char *condition = g_strdup_printf("under the %s counter", source->name);
-    if (native)
+    if (native) {
         record_trouble(bench, condition, reading);
+        g_string_assign(bench->doubt, bench->result->message);
+    }
     return NULL;
 }
 

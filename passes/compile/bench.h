@@ -5,6 +5,8 @@
 #include "probes/counters/counter.h"
 #include "schema/result.h"
 
+#define COUNTED_VARIABLE "PASSWATCH_COUNTED"
+
 typedef struct {
     const Plan *plan;
     CaseResult *result;
@@ -12,6 +14,7 @@ typedef struct {
     char *libexec;
     char *model_path;
     guint repeat;
+    GString *doubt;      /* why the counter cannot be trusted with this compiler; empty if it can */
     const char *setting; /* one more NAME=value for the compiler's environment, or NULL */
     const char *profile; /* a folder in the scratch folder for a counted run's profile, or NULL */
     const char *profile_pass; /* see Counting */
@@ -41,5 +44,7 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
  * be counted, which the result's status says. */
 Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, const Launch *launch,
                      Counting wishes);
+/* Leaves the case unmeasured, for the counter's sake. */
+void bench_doubt_counter(Bench *bench, const char *cause);
 /* Links `output` into the scratch file `name`, and gives its path. A refusal is ERROR_INPUT. */
 char *bench_link(const Bench *bench, const char *output, const char *name, GError **error);

@@ -1,8 +1,11 @@
 #include "probes/counters/counter.h"
 
+#define START_UP_ALLOWED 60
+
 const CounterSource *counter_source_find(const char *name)
 {
-    static const CounterSource *const SOURCES[] = {&PAPI_SOURCE, &EXACT_SOURCE, &TIME_SOURCE};
+    static const CounterSource *const SOURCES[] = {&PAPI_SOURCE, &EXACT_SOURCE, &VALGRIND_SOURCE,
+                                                   &TIME_SOURCE};
     for (guint i = 0; i < G_N_ELEMENTS(SOURCES); i++)
         if (g_str_equal(SOURCES[i]->name, name))
             return SOURCES[i];
@@ -40,5 +43,29 @@ bool counter_check_workload(const CounterSource *source, const char *libexec, co
     }
     if (!total || share == 0 || total->value < 1.5 * share)
         return probes_fail(error, "it misses the threads and children of a known workload");
+    return true;
+}
+
+double counter_stretch_timeout(double timeout, double slowdown)
+{
+    return timeout * slowdown + START_UP_ALLOWED;
+}
+
+guint counter_heap_shift(const Counting *counting)
+{
+    return counting->repeat * 1616 % 4096;
+}
+
+bool counter_add_totals(const Counting *counting, double on_main, double on_others,
+                        double probed_on_others, Reading *reading, GError **error)
+{
+    if (on_main == 0)
+        return probes_fail(error, "the counter reported nothing");
+    reading_add(reading, "", "instructions", on_main + on_others);
+    if (!counting->wants_passes)
+        return true;
+    if (on_others > 0)
+        reading_add(reading, OTHER_THREADS, "instructions", MAX(on_others - probed_on_others, 0));
+    reading_add_remainder(reading, "instructions");
     return true;
 }

@@ -15,8 +15,12 @@ typedef struct {
     const char *profile_pass;  /* the pass to profile; NULL or "" for the whole run */
 } Counting;
 
+/* The domain of the error by which a source says that it cannot run a program faithfully. */
+#define COUNTER_REFUSAL g_quark_from_static_string("passwatch-counter-refusal")
+
 typedef struct {
     const char *name;
+    bool is_missing; /* from this build */
     /* Counts a known workload. The error says why that failed, and how to fix it. */
     bool (*check)(const char *libexec, const char *scratch, GError **error);
     /* Succeeds when the command ran, however it ended. */
@@ -25,6 +29,7 @@ typedef struct {
 
 extern const CounterSource PAPI_SOURCE;
 extern const CounterSource EXACT_SOURCE;
+extern const CounterSource VALGRIND_SOURCE;
 extern const CounterSource TIME_SOURCE;
 
 /* NULL for an unknown name. */
@@ -33,3 +38,13 @@ const CounterSource *counter_source_find(const char *name);
 /* Runs the known workload, and fails unless `source` sees all its threads and processes. */
 bool counter_check_workload(const CounterSource *source, const char *libexec, const char *scratch,
                             GError **error);
+
+/* For the sources that count in software. */
+
+/* They are slower than the compiler, and most of all at its start. */
+double counter_stretch_timeout(double timeout, double slowdown);
+/* How many bytes later the heap starts. It moves that of a static program too. */
+guint counter_heap_shift(const Counting *counting);
+/* Adds the total, and the rows for what `probed_on_others` and the passes leave of it. */
+bool counter_add_totals(const Counting *counting, double on_main, double on_others,
+                        double probed_on_others, Reading *reading, GError **error);

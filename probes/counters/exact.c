@@ -1,74 +1,117 @@
-/* Exact instruction counts, from our Valgrind tool. */
+/* Exact instruction counts, from our translator. */
 #include "probes/counters/probed.h"
+#include "probes/exact/counts_format.h"
 
-/* A compiler runs about ten times slower under the tool, and a short one up to fifty times. */
-#define SLOWDOWN_ALLOWED 50
-#define START_UP_ALLOWED 60
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-static GStrv command_under_tool(const Counting *counting, const char *counts_path)
+/* Code in writable pages runs ten times slower, and a profile several times. */
+#define SLOWDOWN_ALLOWED 20
+
+#ifdef HAS_TRANSLATOR
+#define IS_MISSING false
+#else
+#define IS_MISSING true
+#endif
+
+static void counts_file_unmap(CountsFile *counts)
 {
-    g_autofree char *counts = g_strconcat("--counts=", counts_path, NULL);
-    g_autofree char *shift = g_strdup_printf("--heap-shift=%u", counting->repeat * 1616 % 4096);
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    /* Without fair scheduling, a thread that spins can starve the one that it waits for. */
-    g_strv_builder_add_many(words, VALGRIND_LAUNCHER, "--tool=passwatch", "--quiet",
-                            "--command-line-only=yes", "--vgdb=no", "--trace-children=yes",
-                            "--fair-sched=yes", "--run-libc-freeres=no", "--run-cxx-freeres=no",
-                            counts, shift, NULL);
-    g_strv_builder_addv(words, (const char **)counting->process.argv);
-    return g_strv_builder_end(words);
+    munmap(counts, sizeof *counts);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountsFile, counts_file_unmap)
+
+/* Space for the first slots is reserved, so that a full disk gives an error and not a crash. */
+static CountsFile *create_counts(const char *path, GError **error)
+{
+    unlink(path); /* which is quicker than cutting it short, on some file systems by far */
+    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int cause = file < 0 || ftruncate(file, sizeof(CountsFile)) != 0
+                    ? errno
+                    : posix_fallocate(file, 0, offsetof(CountsFile, slots[16]));
+    void *counts =
+        cause ? MAP_FAILED
+              : mmap(NULL, sizeof(CountsFile), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (counts == MAP_FAILED)
+        g_set_error(error, PROBES_ERROR, PROBES_ERROR_FAILED, "cannot create %s: %s", path,
+                    g_strerror(cause ? cause : errno));
+    else
+        madvise(counts, sizeof(CountsFile), MADV_RANDOM);
+    if (file >= 0)
+        close(file);
+    return counts == MAP_FAILED ? NULL : counts;
 }
 
-static bool add_totals(const Counting *counting, const char *counts_path, const Probe *probe,
+static bool write_settings(const Counting *counting, CountsFile *counts, GError **error)
+{
+    counts->heap_shift = counter_heap_shift(counting);
+    const char *folder = counting->profile ? counting->profile : "";
+    const char *pass = counting->profile_pass ? counting->profile_pass : "";
+    return (g_strlcpy(counts->profile_folder, folder, COUNTS_TEXT_BYTES) < COUNTS_TEXT_BYTES &&
+            g_strlcpy(counts->profile_pass, pass, COUNTS_TEXT_BYTES) < COUNTS_TEXT_BYTES) ||
+           probes_fail(error, "a pass with a name of over 4,095 bytes cannot be profiled");
+}
+
+static bool refuse(GError **error, const char *cause)
+{
+    g_autofree char *text = g_utf8_make_valid(cause, (gssize)strnlen(cause, COUNTS_TEXT_BYTES));
+    g_set_error(error, COUNTER_REFUSAL, 0, "the exact counter cannot run this: %s", text);
+    return false;
+}
+
+static bool add_totals(const Counting *counting, const CountsFile *counts, const Probe *probe,
                        Reading *reading, GError **error)
 {
-    g_autofree char *lines = NULL;
-    if (!g_file_get_contents(counts_path, &lines, NULL, error))
-        return false;
-    double on_main = 0;
-    double on_others = 0;
-    char *rest = lines;
-    for (guint64 count; (count = g_ascii_strtoull(rest, &rest, 10)) || *rest == ' ';) {
-        on_main += (double)count;
-        on_others += (double)g_ascii_strtoull(rest, &rest, 10);
-    }
-    if (on_main == 0)
-        return probes_fail(error, "the exact counter reported nothing");
-    reading_add(reading, "", "instructions", on_main + on_others);
-    if (!counting->wants_passes)
-        return true;
-    if (on_others > 0)
-        reading_add(reading, OTHER_THREADS, "instructions",
-                    MAX(on_others - probe->on_other_threads, 0));
-    reading_add_remainder(reading, "instructions");
-    return true;
+    if (counts->unfinished_execs)
+        return refuse(error, "a program that it started never came under the translator");
+    double by_use[SLOT_USES];
+    for (int use = 0; use < SLOT_USES; use++)
+        by_use[use] = (double)counts->of_ended[use];
+    for (int slot = 0; slot < COUNT_SLOTS; slot++)
+        if (counts->uses[slot] != SLOT_FREE)
+            by_use[counts->uses[slot] % SLOT_USES] += (double)slot_count(&counts->slots[slot]);
+    return counter_add_totals(counting, by_use[SLOT_OF_MAIN_THREAD], by_use[SLOT_OF_OTHER_THREAD],
+                              probe->on_other_threads, reading, error);
 }
 
 static bool count(const Counting *counting, Reading *reading, GError **error)
 {
     static const char *const METRICS[] = {"instructions", NULL};
-    g_autofree char *counts_path = g_build_filename(counting->scratch, "counts", NULL);
-    g_auto(GStrv) argv = command_under_tool(counting, counts_path);
+    if (EXACT_SOURCE.is_missing)
+        return refuse(error, "the translator is for x86-64");
+    g_autofree char *path = g_build_filename(counting->scratch, "counts", NULL);
+    g_autoptr(CountsFile) counts = create_counts(path, error);
+    if (!counts || !write_settings(counting, counts, error))
+        return false;
+
+    g_autofree char *translator = g_build_filename(counting->libexec, "passwatch-exact", NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, translator, path, NULL);
+    g_strv_builder_addv(words, (const char **)counting->process.argv);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     Process process = counting->process;
-    g_auto(GStrv) environment = g_environ_setenv(g_strdupv((GStrv)process.environment),
-                                                 "VALGRIND_LIB", counting->libexec, TRUE);
-    process.environment = (const char *const *)environment;
     process.argv = (const char *const *)argv;
-    process.timeout = process.timeout * SLOWDOWN_ALLOWED + START_UP_ALLOWED;
+    process.timeout = counter_stretch_timeout(process.timeout, SLOWDOWN_ALLOWED);
     Probe probe = {.runtime = "exact", .events = METRICS, .metrics = METRICS, .unit = 1};
-    return g_file_set_contents_full(counts_path, "", 0, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
-                                    error) &&
-           probed_run(counting, process, &probe, reading, error) &&
-           (!outcome_succeeded(&reading->outcome) ||
-            add_totals(counting, counts_path, &probe, reading, error));
+    if (!probed_run(counting, process, &probe, reading, error))
+        return false;
+    if (counts->is_refused)
+        return refuse(error, counts->refusal);
+    return !outcome_succeeded(&reading->outcome) ||
+           add_totals(counting, counts, &probe, reading, error);
 }
 
+/* Where only the fallback works, cases are still counted. */
 static bool check(const char *libexec, const char *scratch, GError **error)
 {
     if (counter_check_workload(&EXACT_SOURCE, libexec, scratch, error))
         return true;
-    g_prefix_error(error, "install Valgrind and build passwatch again: ");
-    return false;
+    if (!VALGRIND_SOURCE.check(libexec, scratch, NULL))
+        return false;
+    g_clear_error(error);
+    return true;
 }
 
-const CounterSource EXACT_SOURCE = {.name = "exact", .check = check, .count = count};
+const CounterSource EXACT_SOURCE = {
+    .name = "exact", .is_missing = IS_MISSING, .check = check, .count = count};

@@ -1,25 +1,20 @@
-pkg_check_modules(VALGRIND REQUIRED valgrind)
-pkg_get_variable(VALGRIND_PLATFORM valgrind platform)
-pkg_get_variable(VALGRIND_ARCH valgrind arch)
-pkg_get_variable(VALGRIND_ADDRESS valgrind valt_load_address)
-# Debian's `valgrind` is a script that changes the environment; valgrind.bin is the program.
-find_program(VALGRIND_LAUNCHER NAMES valgrind.bin valgrind REQUIRED)
-find_file(VALGRIND_PRELOAD "vgpreload_core-${VALGRIND_PLATFORM}.so" REQUIRED
-  HINTS "${VALGRIND_PREFIX}/libexec/valgrind" "${VALGRIND_LIBDIR}/valgrind")
-target_compile_definitions(probes PRIVATE VALGRIND_LAUNCHER="${VALGRIND_LAUNCHER}")
+include(valgrind/valgrind.cmake)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  return()
+endif()
 
-add_executable(exact-tool exact/tool.c)
-set_target_properties(exact-tool PROPERTIES OUTPUT_NAME "passwatch-${VALGRIND_PLATFORM}")
-target_include_directories(exact-tool SYSTEM PRIVATE ${VALGRIND_INCLUDE_DIRS})
-target_compile_definitions(exact-tool PRIVATE VGO_linux VGA_${VALGRIND_ARCH}
-  VGP_${VALGRIND_ARCH}_linux VGPV_${VALGRIND_ARCH}_linux_vanilla)
-# Valgrind fixes the callbacks' signatures, and its core runs without a C library.
-target_compile_options(exact-tool PRIVATE -O2 -Wno-unused-parameter -fno-builtin
-  -fno-stack-protector -fno-strict-aliasing -fno-pie)
-target_link_options(exact-tool PRIVATE -static -no-pie -nodefaultlibs -nostartfiles
-  LINKER:-u,_start LINKER:-Ttext-segment=${VALGRIND_ADDRESS}
-  LINKER:--wrap=vgPlain_di_notify_mmap LINKER:--wrap=sanityCheckIRSB)
-find_library(VALGRIND_SUPPORT "gcc-sup-${VALGRIND_PLATFORM}" HINTS ${VALGRIND_LIBRARY_DIRS} REQUIRED)
-target_link_libraries(exact-tool PRIVATE ${VALGRIND_LDFLAGS} "${VALGRIND_SUPPORT}")
-add_dependencies(probes exact-tool)
-file(COPY "${VALGRIND_PRELOAD}" DESTINATION "${LIBEXEC}")
+enable_language(ASM)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+file(GLOB translator_sources CONFIGURE_DEPENDS exact/*.c exact/*.S)
+add_executable(translator ${translator_sources})
+set_target_properties(translator PROPERTIES OUTPUT_NAME passwatch-exact)
+# kernel.h says why it uses no vector register and no thread-local storage, and addresses.h why it
+# lies where it does. It is optimised in every kind of build, since tests run whole compilers on it.
+target_compile_options(translator PRIVATE -O2 -flto -fno-pie -mgeneral-regs-only
+  -fno-stack-protector -fcf-protection=none -fno-strict-aliasing -U_FORTIFY_SOURCE)
+set_source_files_properties(exact/strings.c PROPERTIES COMPILE_OPTIONS "-fno-lto;-ffreestanding")
+target_link_options(translator PRIVATE -O2 -flto -no-pie LINKER:-z,now
+  LINKER:-Ttext-segment=0x7e000000)
+target_link_libraries(translator PRIVATE "${ZYDIS_LIBRARY}")
+target_compile_definitions(probes PRIVATE HAS_TRANSLATOR)
+add_dependencies(probes translator)

@@ -1,14 +1,83 @@
-#include "probes/exact/request.h"
+/* The runtime's reader under the translator. It is never counted itself, and reads the thread's
+ * slot through gs. */
+#include "probes/exact/counts_format.h"
+#include "probes/runtime/own_code.h"
 #include "probes/runtime/reader.h"
+
+#define SLOT ((volatile CountSlot __seg_gs *)-sizeof(CountSlot))
+
+static long ask(TranslatorRequest request, const void *pointer, size_t size)
+{
+    long answer = TRANSLATOR_CALL;
+    __asm__ volatile("syscall"
+                     : "+a"(answer)
+                     : "D"((long)request), "S"(pointer), "d"(size)
+                     : "rcx", "r11", "memory");
+    return answer;
+}
+
+/* Negative in a process that is not translated, such as the translator's own first. */
+static long mode(void)
+{
+    static _Atomic long known;
+    if (!known)
+        known = ask(ASK_MODE, NULL, 0);
+    return known;
+}
+
+static uint64_t sum_of_cells(void)
+{
+    uint64_t sum = 0;
+#pragma GCC unroll 16
+    for (int i = 0; i < COUNT_CELLS; i++)
+        sum += SLOT->cells[i];
+    return sum;
+}
 
 int reader_open(const char *events)
 {
     (void)events;
-    return 1;
+    return mode() > 0 ? 1 : -1;
 }
 
 bool reader_read(uint64_t *counts)
 {
-    counts[0] = VALGRIND_DO_CLIENT_REQUEST_EXPR(UINT64_MAX, REQUEST_THREAD_COUNT, 0, 0, 0, 0, 0);
-    return counts[0] != UINT64_MAX;
+    counts[0] = SLOT->pauses ? SLOT->paused_at : sum_of_cells();
+    return true;
+}
+
+static void set_pauses(uint64_t pauses)
+{
+    if (mode() == TRANSLATOR_PROFILES)
+        ask(ASK_CATCH_UP, NULL, 0);
+    SLOT->pauses = pauses;
+}
+
+void reader_pause(void)
+{
+    if (mode() < 0)
+        return;
+    if (!SLOT->pauses)
+        SLOT->paused_at = sum_of_cells();
+    set_pauses(SLOT->pauses + 1);
+}
+
+void reader_resume(void)
+{
+    if (mode() < 0)
+        return;
+    if (SLOT->pauses == 1)
+        SLOT->cells[0] -= sum_of_cells() - SLOT->paused_at;
+    set_pauses(SLOT->pauses - 1);
+}
+
+void reader_disown(const void *code, size_t size)
+{
+    ask(ASK_DISOWN, code, size);
+}
+
+void reader_name_pass(const char *name, size_t length)
+{
+    if (mode() == TRANSLATOR_PROFILES)
+        ask(ASK_NAME_PASS, name, length);
 }

@@ -137,9 +137,10 @@ def test_interrupted_measure_leaves_no_process(tmp_path):
 
 
 def test_failure_under_the_counter_alone_is_infrastructure(measure):
-    (case,) = measure(command=script('test -z "$VALGRIND_LIB"'), status=3)
+    (case,) = measure(command=script('test -z "$PASSWATCH_COUNTED"'), status=3)
     assert case["status"] == "unmeasured"
     assert "only under the exact counter" in case["message"]
+    assert "only under the valgrind counter" in case["message"]
 
 
 def test_staged_failure_names_its_pass_and_start_up_has_its_own_row(project):
@@ -150,7 +151,7 @@ def test_staged_failure_names_its_pass_and_start_up_has_its_own_row(project):
     rows = {name: row["instructions"][0] for name, row in case["passes"].items()}
     assert rows["cse"] == pytest.approx(1_000_000, rel=0.03)
     assert sum(rows.values()) == pytest.approx(case["total"]["instructions"][0], rel=0.01)
-    assert not project.state.exists()
+    assert not any(path.is_file() for path in project.state.rglob("*"))
 
     project.edit("cse", code="abort();")
     subprocess.run(["make", "-s"], cwd=project.repository, check=True)

@@ -1,4 +1,4 @@
-/* The exact counter: a Valgrind tool that counts instructions for each thread and nothing else.
+/* The fallback counter: a Valgrind tool that counts instructions for each thread and nothing else.
  *
  * Before it exits or execs, each process appends a line to the --counts file: the instructions of
  * its main thread, then those of its other threads. No instruction is reported twice.
@@ -18,11 +18,12 @@
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
 
-#include "probes/exact/request.h"
+#include "probes/valgrind/request.h"
 
 typedef struct {
     ULong executed;
     ULong reported;
+    UInt pauses;
 } ThreadCount;
 
 static const HChar *counts_path;
@@ -69,13 +70,18 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *original, const VexGue
 
 static void thread_stopped(ThreadId thread, ULong blocks_done)
 {
-    threads[thread].executed += running_count;
+    if (threads[thread].pauses == 0)
+        threads[thread].executed += running_count;
     running_count = 0;
 }
 
 static Bool answer_request(ThreadId thread, UWord *arguments, UWord *answer)
 {
-    if (arguments[0] != REQUEST_THREAD_COUNT)
+    if (arguments[0] == REQUEST_PAUSE)
+        threads[thread].pauses++;
+    else if (arguments[0] == REQUEST_RESUME)
+        threads[thread].pauses--;
+    else if (arguments[0] != REQUEST_THREAD_COUNT)
         return False;
     *answer = threads[thread].executed;
     return True;

@@ -1,0 +1,32 @@
+/* What the program has mapped, as the translator has seen it happen.
+ *
+ * Regions are sorted and do not overlap. The cache is flushed before a region that it was
+ * translated from changes, so no translation outlives its code. All of this needs the lock. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    uint64_t base;    /* where the file's first byte would lie */
+    uint32_t module;  /* the profile's name for the file, or 0 */
+    unsigned read_in; /* the generation of the cache that last translated from it */
+    uint8_t protection;
+    bool is_shared;
+    bool is_own; /* passwatch's code, which is not counted */
+} Region;
+
+void regions_start(void);
+/* NULL where nothing is mapped. Holds until the next change. */
+Region *regions_find(uint64_t address);
+/* The highest free place between the bounds, or 0. */
+uint64_t regions_find_room(uint64_t size, uint64_t lowest, uint64_t highest);
+
+/* Comes before any change to the range's contents, rights or owner. */
+void regions_will_change(uint64_t start, uint64_t end);
+void regions_add(Region region);
+void regions_remove(uint64_t start, uint64_t end);
+void regions_protect(uint64_t start, uint64_t end, uint8_t protection);
+void regions_disown(uint64_t start, uint64_t end);

@@ -1,0 +1,74 @@
+/* A thread of the program, with all that the translator keeps for it.
+ *
+ * gs points at `shadow`, so translated code reaches the fields before it with no free register.
+ * Only the thread itself touches them, but for `next` and `is_used`, which the lock guards. */
+#pragma once
+
+#include "probes/exact/counts_format.h"
+#include "probes/exact/signals.h"
+#include "probes/exact/switch.h"
+
+enum {
+    TRAP_FLAG = 0x100,
+    TRACE_ENTRIES = 1 << 12,
+};
+
+/* Written at the start of each block in a profiled run. */
+typedef struct {
+    uint32_t block;
+    uint32_t value; /* the stack pointer's low half; for a `rep`, its further rounds */
+} TraceEntry;
+
+typedef struct Thread {
+    char exec_space[16 << 20]; /* a vfork child would leak what it allocated */
+    char stack[256 << 10];
+    char signal_stack[128 << 10];
+    TraceEntry trace[TRACE_ENTRIES];
+
+    /* The program's, while the thread is outside the cache. REG_RIP is also where an indirect
+     * branch leaves its target. */
+    _Alignas(4096) uint64_t registers[REG_EFL + 1];
+    uint64_t spill; /* a register that translated code has borrowed */
+    uint64_t resume;
+    uint64_t own_rsp;
+    volatile uint64_t trap_flag; /* TRAP_FLAG while a signal is held */
+    struct Thread *self;
+    int32_t exit;
+    int64_t trace_index; /* counts up to 0, the trace's end */
+
+    struct Thread *next;
+    bool is_used;
+    bool is_borrowing;   /* a vfork child, in its parent's memory */
+    unsigned generation; /* of the cache that the shadow stack points into */
+    unsigned slot_number;
+    SlotUse slot_use;
+    ThreadSignals signals;
+    struct CallStack *calls; /* for the profile */
+
+    CountSlot slot;
+    /* At the low half of each return address's place: where that return lands in the cache. */
+    char shadow[];
+} Thread;
+
+#define GS(field) ((int32_t)(offsetof(Thread, field) - offsetof(Thread, shadow)))
+#define SHADOW_BYTES ((1UL << 32) + 4096)
+
+static inline Thread *this_thread(void)
+{
+    Thread *thread;
+    __asm__("mov %%gs:%c1, %0" : "=r"(thread) : "i"(GS_SELF));
+    return thread;
+}
+
+static inline void thread_set_landing(Thread *thread, uint64_t stack_pointer, uint64_t landing)
+{
+    __builtin_memcpy(thread->shadow + (uint32_t)stack_pointer, &landing, sizeof landing);
+}
+
+Thread *thread_new(void);
+/* Makes the calling thread this one, and runs the program from its registers. */
+_Noreturn void thread_begin(Thread *thread);
+
+/* The system calls. */
+long thread_clone(Thread *thread, const uint64_t arguments[5]);
+long thread_exit(Thread *thread, long number, long status);
