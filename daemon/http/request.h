@@ -11,11 +11,14 @@ typedef struct {
     const char *path;
     char *parameter; /* what the path has in place of its {braces}, or NULL */
     GString *body;
-    const gint *is_stopping;
     /* The handler may set these. An error's status is otherwise 400 for bad input, or 503. */
     unsigned status;
     const char *content_type; /* when set, the answer is a JSON string that holds the body */
     bool is_lasting;          /* the answer never changes, so a browser may keep it */
+    /* A handler that sets these and yields NULL without an error is called once more, when the job
+     * has ended or the monotonic time has come. */
+    gint64 awaited_job;
+    gint64 awaited_until;
 } Request;
 
 typedef json_t *Handler(Request *request, GError **error);
@@ -50,6 +53,7 @@ json_t *page_of_error(Request *request, unsigned status, const char *message);
 const char *request_argument(const Request *request, const char *name);
 const char *request_header(const Request *request, const char *name);
 /* The body, which has to be a JSON object. */
-json_t *request_json(const Request *request, GError **error);
+json_t *request_json(Request *request, GError **error);
+ResultDocument *request_document(Request *request, GError **error);
 /* Sets the status and the error, and yields NULL. */
 json_t *request_refuse(Request *request, unsigned status, GError **error, const char *message);

@@ -14,7 +14,6 @@ enum {
     DEFAULT_LIMIT = 100,
     LARGEST_LIMIT = 1000,
     LONGEST_WAIT_SECONDS = 60,
-    WAIT_STEP_MICROSECONDS = 20000,
     MOST_QUEUED_JOBS = 1000,
 };
 
@@ -142,8 +141,7 @@ static json_t *get_runs(Request *request, GError **error)
 
 static json_t *post_run(Request *request, GError **error)
 {
-    g_autoptr(json_t) body = request_json(request, error);
-    g_autoptr(ResultDocument) document = body ? result_document_from_json(body, error) : NULL;
+    g_autoptr(ResultDocument) document = request_document(request, error);
     if (!document)
         return NULL;
     g_autoptr(GPtrArray) documents = g_ptr_array_new();
@@ -223,6 +221,8 @@ static json_t *describe_job(Request *request, gint64 id, GError **error)
                         job_has_ended(job)
                             ? json_integer(job_exit_status(job, report->findings->len > 0))
                             : json_null());
+    if (report->verdict)
+        json_object_update_new(json, verdict_to_json(report->verdict));
     json_object_set_new(json, "findings", findings_to_json(report->findings));
     json_object_set_new(json, "notes", findings_to_json(report->notes));
     return json;
@@ -233,14 +233,11 @@ static json_t *get_job(Request *request, GError **error)
     int seconds = 0;
     if (!read_number(request, "wait", 0, LONGEST_WAIT_SECONDS, &seconds, error))
         return NULL;
-    gint64 deadline = g_get_monotonic_time() + (gint64)seconds * G_USEC_PER_SEC;
-    while (g_get_monotonic_time() < deadline && !g_atomic_int_get(request->is_stopping)) {
-        g_autoptr(Job) job = store_job(request->project.store, id_in_path(request));
-        if (!job || job_has_ended(job))
-            break;
-        g_usleep(WAIT_STEP_MICROSECONDS);
-    }
-    return describe_job(request, id_in_path(request), error);
+    if (seconds == 0 || request->awaited_until)
+        return describe_job(request, id_in_path(request), error);
+    request->awaited_job = id_in_path(request);
+    request->awaited_until = g_get_monotonic_time() + (gint64)seconds * G_USEC_PER_SEC;
+    return NULL;
 }
 
 /* Inside a transaction. Yields 0 for a bad order. */
@@ -266,8 +263,8 @@ static gint64 add_job(const Project *project, json_t *order, GError **error)
         !repository_name_is_plausible(job.base, error) ||
         !repository_name_is_plausible(job.head, error))
         return 0;
-    if (job.pull && !config->on_pull_request.is_on)
-        return fail(error, ERROR_INPUT, "pull requests are off; see `on_pull_request`");
+    if (job.pull && !config_allows_pulls(config, error))
+        return 0;
     /* A hash, so that what runs is the code that the caller has read. */
     if (job.pull && (job.pull < 0 || !job.head || !revision_is_hash(job.head)))
         return fail(error, ERROR_INPUT,

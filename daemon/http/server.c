@@ -1,26 +1,33 @@
 #include "daemon/http/server.h"
 
-#include "daemon/http/request.h"
+#include "daemon/http/connections.h"
+#include "daemon/http/exchange.h"
+#include "schema/store/jobs.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <netdb.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 
 enum {
-    MOST_CONNECTIONS = 128,
-    IDLE_SECONDS = 30,
-    LARGE_REQUEST_MICROSECONDS = 50000,
-    LARGEST_BODY = 64 << 20,
-    LARGEST_HOOK = 4 << 20, /* anyone may send one, and it is read before it can be checked */
+    THREADS_PER_POOL = 8,
+    CLOSING_CONNECTIONS = 64, /* that we have shut, and the library has yet to notice */
+    MOST_WAITING = 1000,
+    IDLE_MILLISECONDS = 1000,
+    WAIT_STEP_MILLISECONDS = 20,
 };
-
-/* Pages take nothing from elsewhere, and no script or style from their own text. */
-#define POLICY                                                                                     \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 struct Server {
     struct MHD_Daemon *daemon;
+    GThread *thread;
+    int bell; /* wakes the thread */
+    Connections connections;
+    /* By kind of access, so that writes which wait for the store hold up no read. */
+    GThreadPool *pools[ACCESS_SIGNED + 1];
+    GAsyncQueue *idle_stores;
+    GAsyncQueue *waiting; /* Exchange that awaits a job */
+    Store *store;         /* to look at those jobs */
+    gint64 next_look;
     GMutex lock; /* over `config` */
     Config *config;
     void (*wake)(gpointer data);
@@ -29,248 +36,157 @@ struct Server {
     gint is_stopping;
 };
 
-/* One request, from its headers to its answer. */
-typedef struct {
-    Request request;
-    Config *config;
-    const Route *route;
-    gint64 start;
-} Exchange;
-
-static bool path_matches(const char *pattern, const char *path, char **parameter)
+static Config *current_config(Server *server)
 {
-    const char *open = strchr(pattern, '{');
-    if (!open)
-        return g_str_equal(pattern, path);
-    size_t before = open - pattern;
-    const char *after = strchr(open, '}') + 1;
-    if (strncmp(pattern, path, before) != 0)
-        return false;
-    size_t length = strcspn(path + before, "/");
-    if (length == 0 || !g_str_equal(path + before + length, after))
-        return false;
-    g_free(*parameter);
-    *parameter = g_strndup(path + before, length);
-    return true;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&server->lock);
+    return config_ref(server->config);
 }
 
-/* A NULL method matches any. */
-static const Route *find_route(const Route *table, const char *method, Request *request)
+/* In a pool. */
+static void handle(gpointer item, gpointer data)
 {
-    for (const Route *route = table; route->method; route++)
-        if ((!method || g_str_equal(route->method, method)) &&
-            path_matches(route->path, request->path, &request->parameter))
-            return route;
-    return NULL;
-}
-
-/* Programs get their errors as JSON, and people as a page. */
-static bool is_for_people(Request *request)
-{
-    return !g_str_has_prefix(request->path, "/api/") && !find_route(ROUTES, NULL, request);
-}
-
-static enum MHD_Result respond(Exchange *exchange, json_t *answer, const GError *error)
-{
-    Request *request = &exchange->request;
-    unsigned status = request->status ? request->status : MHD_HTTP_OK;
-    if (error) {
-        g_autofree char *message = vault_mask(&exchange->config->vault, error->message);
-        request->content_type = NULL;
-        if (status < MHD_HTTP_BAD_REQUEST)
-            status =
-                error_is(error, ERROR_INPUT) ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_SERVICE_UNAVAILABLE;
-        answer = is_for_people(request) ? page_of_error(request, status, message)
-                                        : json_pack("{so}", "error", json_text(message));
-    }
-    char *body = request->content_type ? g_strdup(json_string_value(answer)) : json_to_text(answer);
-    json_decref(answer);
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer_with_free_callback(strlen(body), body, g_free);
-    MHD_add_response_header(response, "Content-Type",
-                            request->content_type ? request->content_type : "application/json");
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    MHD_add_response_header(response, "Content-Security-Policy", POLICY);
-    MHD_add_response_header(response, "Referrer-Policy", "no-referrer");
-    MHD_add_response_header(response, "Cache-Control",
-                            request->is_lasting && !error ? "max-age=31536000" : "no-store");
-    /* Basic makes a browser ask for a password, which would not serve a write. */
-    if (status == MHD_HTTP_UNAUTHORIZED)
-        MHD_add_response_header(response, "WWW-Authenticate",
-                                exchange->route->access == ACCESS_READ ? "Basic realm=\"passwatch\""
-                                                                       : "Bearer");
-    enum MHD_Result result = MHD_queue_response(request->connection, status, response);
-    MHD_destroy_response(response);
-    return result;
-}
-
-/* A name that is not ours is how a web page reaches a loopback server (DNS rebinding). */
-static bool host_is_ours(const Exchange *exchange)
-{
-    const char *header = request_header(&exchange->request, "Host");
-    g_autofree char *uri = g_strconcat("http://", header, NULL);
-    g_autofree char *host = NULL;
-    g_autofree char *public_host = NULL;
-    if (!header || strchr(header, '@') ||
-        !g_uri_split_network(uri, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL))
-        return false;
-    if (exchange->config->api.url)
-        g_uri_split_network(exchange->config->api.url, G_URI_FLAGS_NONE, NULL, &public_host, NULL,
-                            NULL);
-    return g_hostname_is_ip_address(host) || g_ascii_strcasecmp(host, "localhost") == 0 ||
-           (public_host && g_ascii_strcasecmp(host, public_host) == 0);
-}
-
-/* A browser sends a password by itself, even for another site's page, so that serves reads alone.
- */
-static bool has_token(const Exchange *exchange)
-{
-    const char *token = exchange->config->api.token.value;
-    const char *header = request_header(&exchange->request, "Authorization");
-    if (header && g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) == 0)
-        return secret_matches(token, header + strlen("Bearer "));
-    g_autofree char *password = NULL;
-    g_autofree char *user =
-        MHD_basic_auth_get_username_password(exchange->request.connection, &password);
-    return user && exchange->route->access == ACCESS_READ && secret_matches(token, password);
-}
-
-static bool needs_token(const Exchange *exchange)
-{
-    const Config *config = exchange->config;
-    const Request *request = &exchange->request;
-    /* What a proxy passes on came from another address, whichever one we listen on. */
-    bool is_local = config_listens_on_loopback(config) &&
-                    !request_header(request, "X-Forwarded-For") &&
-                    !request_header(request, "Forwarded");
-    Access access = exchange->route->access;
-    return access == ACCESS_WRITE || (access == ACCESS_READ && !is_local && !config->api.is_public);
-}
-
-/* A misspelt filter would otherwise pass for a clean answer. */
-static enum MHD_Result check_argument(void *data, enum MHD_ValueKind kind G_GNUC_UNUSED,
-                                      const char *name, const char *value)
-{
-    gpointer *context = data;
-    const char *allowed = context[0];
-    g_autofree char *word = g_strconcat(" ", name, " ", NULL);
-    if (value && allowed && strstr(allowed, word))
-        return MHD_YES;
-    g_set_error((GError **)context[1], PASSWATCH_ERROR, ERROR_INPUT,
-                "the argument \"%s\" is unknown or has no value; this path takes:%s", name,
-                allowed ? allowed : " none");
-    return MHD_NO;
-}
-
-static size_t body_limit(const Route *route)
-{
-    return route->access == ACCESS_WRITE    ? LARGEST_BODY
-           : route->access == ACCESS_SIGNED ? LARGEST_HOOK
-                                            : 0;
-}
-
-/* Decides on the headers alone, before any of the body is read. */
-static void admit(Exchange *exchange, const char *method, GError **error)
-{
-    Request *request = &exchange->request;
-    const Route *table = is_for_people(request) ? PAGES : ROUTES;
-    bool path_exists = find_route(table, NULL, request);
-    exchange->route = find_route(table, g_str_equal(method, "HEAD") ? "GET" : method, request);
-    const char *length = request_header(request, "Content-Length");
-    if (!host_is_ours(exchange))
-        request_refuse(request, MHD_HTTP_FORBIDDEN, error,
-                       "unknown Host; set `api.url` to this address");
-    else if (!exchange->route)
-        request_refuse(request, path_exists ? MHD_HTTP_METHOD_NOT_ALLOWED : MHD_HTTP_NOT_FOUND,
-                       error,
-                       table == PAGES ? "there is no such page"
-                                      : "no such route; /api/v1/openapi.json lists them");
-    else if (needs_token(exchange) && !has_token(exchange))
-        request_refuse(request, MHD_HTTP_UNAUTHORIZED, error,
-                       "this needs `Authorization: Bearer` with the token that `api.token` names");
-    else if (length && g_ascii_strtoull(length, NULL, 10) > body_limit(exchange->route))
-        request_refuse(request, MHD_HTTP_CONTENT_TOO_LARGE, error, "the body is too large");
-    else if (g_strcmp0(exchange->route->arguments, ANY_ARGUMENTS) != 0)
-        MHD_get_connection_values(
-            request->connection, MHD_GET_ARGUMENT_KIND, check_argument,
-            (gpointer[]){(gpointer)exchange->route->arguments, (gpointer)error});
-}
-
-static enum MHD_Result answer(Server *server, Exchange *exchange)
-{
-    const Route *route = exchange->route;
-    g_autoptr(GError) error = NULL;
-    json_t *json = NULL;
-    if (g_str_equal(route->path, "/healthz") && g_atomic_int_get(&server->is_unhealthy))
-        g_set_error(&error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE,
-                    "the engine is failing; see its log");
-    else if (project_open(&exchange->request.project, exchange->config, &error))
-        json = route->handle(&exchange->request, &error);
-    if (json && !store_check(exchange->request.project.store, &error))
-        g_clear_pointer(&json, json_decref);
-    project_close(&exchange->request.project);
-    if (route->access >= ACCESS_WRITE)
+    Exchange *exchange = item;
+    Server *server = data;
+    exchange_handle(exchange, server->idle_stores);
+    if (exchange->route->access >= ACCESS_WRITE)
         server->wake(server->wake_data);
-    return respond(exchange, json, error);
+    if (exchange->response)
+        MHD_resume_connection(exchange->request.connection);
+    else
+        g_async_queue_push(server->waiting, exchange);
+    eventfd_write(server->bell, 1);
 }
 
+static void hand_over(Server *server, Exchange *exchange)
+{
+    g_thread_pool_push(server->pools[exchange->route->access], exchange, NULL);
+}
+
+static bool has_waited_enough(Server *server, const Exchange *exchange)
+{
+    if (!server->store)
+        server->store = config_open_store(exchange->config, NULL);
+    g_autoptr(Job) job =
+        server->store ? store_job(server->store, exchange->request.awaited_job) : NULL;
+    return !job || job_has_ended(job) || g_get_monotonic_time() > exchange->request.awaited_until;
+}
+
+/* A request that awaits a job takes no thread. Yields whether there are any. */
+static bool tend_waiting(Server *server)
+{
+    int count = g_async_queue_length(server->waiting);
+    if (count == 0 || (server->store && store_has_failed(server->store)))
+        g_clear_pointer(&server->store, store_close);
+    if (g_get_monotonic_time() < server->next_look)
+        return count > 0;
+    server->next_look = g_get_monotonic_time() + WAIT_STEP_MILLISECONDS * G_TIME_SPAN_MILLISECOND;
+    for (int i = 0; i < count; i++) {
+        Exchange *exchange = g_async_queue_pop(server->waiting);
+        if (i >= MOST_WAITING || has_waited_enough(server, exchange))
+            hand_over(server, exchange);
+        else
+            g_async_queue_push(server->waiting, exchange);
+    }
+    return count > 0;
+}
+
+/* Called for the headers, for each piece of the body, at its end, and again after the handler. */
 static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version G_GNUC_UNUSED,
                                   const char *upload, size_t *upload_size, void **state)
 {
     Server *server = data;
+    Connections *connections = &server->connections;
     Exchange *exchange = *state;
     if (!exchange) {
-        *state = exchange = g_new0(Exchange, 1);
-        exchange->request = (Request){.connection = connection,
-                                      .path = path,
-                                      .body = g_string_new(NULL),
-                                      .is_stopping = &server->is_stopping};
-        exchange->start = g_get_monotonic_time();
-        g_mutex_lock(&server->lock);
-        exchange->config = config_ref(server->config);
-        g_mutex_unlock(&server->lock);
-        g_autoptr(GError) error = NULL;
-        admit(exchange, method, &error);
-        return error ? respond(exchange, NULL, error) : MHD_YES;
+        g_autoptr(Config) config = current_config(server);
+        *state = exchange = exchange_new(config, connection, method, path);
+        if (!exchange->response && exchange->route->access == ACCESS_WRITE)
+            connections_wait(connections, connection, WAIT_TRANSFER);
+    } else if (*upload_size > 0) {
+        size_t size = *upload_size;
+        *upload_size = 0;
+        connections_add_body(connections, connection, size);
+        /* A body without a length cannot be answered halfway, so its connection is closed. */
+        return exchange_add_body(exchange, upload, size) ? MHD_YES : MHD_NO;
+    } else if (!exchange->response && g_atomic_int_get(&server->is_stopping)) {
+        exchange_fail(exchange, "the daemon is stopping");
+    } else if (!exchange->response && g_str_equal(path, "/healthz") &&
+               g_atomic_int_get(&server->is_unhealthy)) {
+        exchange_fail(exchange, "the engine is failing; see its log");
+    } else if (!exchange->response) {
+        connections_wait(connections, connection, WAIT_HANDLER);
+        MHD_suspend_connection(connection);
+        hand_over(server, exchange);
+        return MHD_YES;
     }
-    if (*upload_size == 0)
-        return answer(server, exchange);
-    /* A body without a length cannot be answered halfway, so its connection is closed. */
-    g_string_append_len(exchange->request.body, upload, (gssize)*upload_size);
-    *upload_size = 0;
-    return exchange->request.body->len <= body_limit(exchange->route) ? MHD_YES : MHD_NO;
+    if (!exchange->response)
+        return MHD_YES;
+    connections_wait(connections, connection, WAIT_TRANSFER);
+    return MHD_queue_response(connection, exchange->request.status, exchange->response);
 }
 
-static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *connection G_GNUC_UNUSED,
-                         void **state, enum MHD_RequestTerminationCode code G_GNUC_UNUSED)
+static void on_completed(void *connections, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode code G_GNUC_UNUSED)
 {
-    Exchange *exchange = g_steal_pointer(state);
-    if (!exchange)
-        return;
-    g_free(exchange->request.parameter);
-    g_string_free(exchange->request.body, TRUE);
-    config_unref(exchange->config);
-    /* What a large request took would otherwise stay resident in an idle daemon. */
-    if (g_get_monotonic_time() - exchange->start > LARGE_REQUEST_MICROSECONDS)
-        malloc_trim(0);
-    g_free(exchange);
+    g_clear_pointer((Exchange **)state, exchange_free);
+    connections_wait(connections, connection, WAIT_REQUEST);
+}
+
+static gpointer serve(gpointer data)
+{
+    Server *server = data;
+    struct pollfd polled[] = {
+        {server->bell, POLLIN, 0},
+        {MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0}};
+    while (!g_atomic_int_get(&server->is_stopping)) {
+        MHD_run(server->daemon);
+        connections_close_late(&server->connections);
+        MHD_UNSIGNED_LONG_LONG wanted = IDLE_MILLISECONDS;
+        MHD_get_timeout(server->daemon, &wanted);
+        unsigned longest = tend_waiting(server) ? WAIT_STEP_MILLISECONDS : IDLE_MILLISECONDS;
+        poll(polled, G_N_ELEMENTS(polled), (int)MIN(wanted, longest));
+        eventfd_read(server->bell, &(eventfd_t){0});
+    }
+    return NULL;
+}
+
+/* Every request that has been read gets its answer. */
+static void finish_requests(Server *server)
+{
+    g_atomic_int_set(&server->is_stopping, true);
+    eventfd_write(server->bell, 1);
+    g_thread_join(server->thread);
+    for (guint i = 0; i < G_N_ELEMENTS(server->pools); i++)
+        g_thread_pool_free(server->pools[i], FALSE, TRUE);
+    for (Exchange *exchange; (exchange = g_async_queue_try_pop(server->waiting));)
+        handle(exchange, server);
+    for (int round = 0; round < 3; round++) /* to resume, to send the headers, and the body */
+        MHD_run(server->daemon);
 }
 
 static struct MHD_Daemon *listen_at(Server *server, const struct addrinfo *address)
 {
-    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME |
                      (address->ai_family == AF_INET6 ? MHD_USE_IPv6 : 0);
-    return MHD_start_daemon(
-        flags, 0, NULL, NULL, on_request, server, MHD_OPTION_SOCK_ADDR, address->ai_addr,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_END);
+    Connections *connections = &server->connections;
+    return MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_SOCK_ADDR,
+                            address->ai_addr, MHD_OPTION_CONNECTION_LIMIT,
+                            connections->most + CLOSING_CONNECTIONS, MHD_OPTION_NOTIFY_CONNECTION,
+                            connections_notice, connections, MHD_OPTION_NOTIFY_COMPLETED,
+                            on_completed, connections, MHD_OPTION_END);
 }
 
 Server *server_start(Config *config, void (*wake)(gpointer data), gpointer data, GError **error)
 {
     Server *server = g_new(Server, 1);
-    *server = (Server){.config = config_ref(config), .wake = wake, .wake_data = data};
+    *server = (Server){.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                       .connections = connections_new(),
+                       .idle_stores = g_async_queue_new_full((GDestroyNotify)store_close),
+                       .waiting = g_async_queue_new(),
+                       .config = config_ref(config),
+                       .wake = wake,
+                       .wake_data = data};
     g_mutex_init(&server->lock);
     const char *host = g_str_equal(config->api.host, "localhost") ? "127.0.0.1" : config->api.host;
     g_autofree char *port = g_strdup_printf("%d", config->api.port);
@@ -285,6 +201,9 @@ Server *server_start(Config *config, void (*wake)(gpointer data), gpointer data,
         server_stop(server);
         return NULL;
     }
+    for (guint i = 0; i < G_N_ELEMENTS(server->pools); i++)
+        server->pools[i] = g_thread_pool_new(handle, server, THREADS_PER_POOL, FALSE, NULL);
+    server->thread = g_thread_new("http", serve, server);
     int bound = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
     g_autofree char *url = g_uri_join(G_URI_FLAGS_NONE, "http", NULL, host, bound, "", NULL, NULL);
     fprintf(stderr, "Listening on %s\n", url);
@@ -293,9 +212,15 @@ Server *server_start(Config *config, void (*wake)(gpointer data), gpointer data,
 
 void server_stop(Server *server)
 {
-    g_atomic_int_set(&server->is_stopping, true);
-    if (server->daemon)
+    if (server->daemon) {
+        finish_requests(server);
         MHD_stop_daemon(server->daemon);
+    }
+    g_clear_pointer(&server->store, store_close);
+    g_async_queue_unref(server->idle_stores);
+    g_async_queue_unref(server->waiting);
+    connections_clear(&server->connections);
+    close(server->bell);
     g_mutex_clear(&server->lock);
     config_unref(server->config);
     g_free(server);
@@ -306,6 +231,8 @@ bool server_reconfigure(Server *server, Config *config, GError **error)
     const ApiConfig *old = &server->config->api;
     if (!g_str_equal(old->host, config->api.host) || old->port != config->api.port)
         return fail(error, ERROR_INPUT, "a new `listen` address takes a restart");
+    if (!g_str_equal(server->config->store, config->store))
+        return fail(error, ERROR_INPUT, "a new `store` takes a restart");
     g_mutex_lock(&server->lock);
     config_unref(server->config);
     server->config = config_ref(config);

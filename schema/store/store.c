@@ -161,6 +161,17 @@ void store_roll_back(Store *store)
         sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
 }
 
+void store_reset(Store *store)
+{
+    for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(store->database, each));) {
+        sqlite3_reset(each);
+        sqlite3_clear_bindings(each);
+    }
+    store_roll_back(store);
+    g_clear_error(&store->error);
+    sqlite3_db_release_memory(store->database);
+}
+
 bool store_check(Store *store, GError **error)
 {
     if (!store->error)

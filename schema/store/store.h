@@ -22,6 +22,8 @@ bool store_commit(Store *store, GError **error);
 /* Commits, and leaves any error for a later check. */
 void store_end(Store *store);
 void store_roll_back(Store *store);
+/* Leaves the connection as a new one is, for its next user, who may be another thread. */
+void store_reset(Store *store);
 
 /* Small facts by name. NULL means absent, both ways. */
 char *store_setting(Store *store, const char *name);

@@ -1,9 +1,7 @@
 """The HTTP API, held against its OpenAPI file."""
 
 import base64
-import contextlib
 import re
-import socket
 
 import jsonschema
 import pytest
@@ -147,16 +145,3 @@ def test_bad_requests_are_refused_with_their_cause(project, daemon):
     too_long = BEARER | {"Content-Length": str(65 << 20)}
     assert daemon.request("POST", "/api/v1/runs", None, too_long)[0] == 413
     assert daemon.get("jobs")["jobs"] == []
-
-
-def test_connections_beyond_the_limit_are_closed_at_once(daemon):
-    with contextlib.ExitStack() as stack:
-        address = ("127.0.0.1", daemon.port)
-        held = [stack.enter_context(socket.create_connection(address, 10)) for _ in range(129)]
-        assert held[-1].recv(1) == b""
-
-    def answers():
-        with contextlib.suppress(ConnectionError):
-            return daemon.request("GET", "/healthz")[0] == 200
-
-    wait_for(answers)
