@@ -121,7 +121,8 @@ void announce_missed_slot(const Config *config, Store *store, const Schedule *sc
 static void announce_pull(const Config *config, Store *store, const Job *job)
 {
     g_autoptr(Job) latest = store_last_job_of_pull(store, job->pull);
-    if (!latest || latest->id != job->id)
+    /* A group of a merge queue has no number, and no later job takes its place. */
+    if (job->pull && (!latest || latest->id != job->id))
         return;
     bool is_running = job->state == JOB_RUNNING;
     g_autoptr(GPtrArray) findings =
@@ -151,7 +152,7 @@ void announce_job(const Config *config, Store *store, const Job *job)
         store_set_moment(store, "schedule_failed", job->schedule, 0);
         store_set_moment(store, "schedule_done", job->schedule, job->finished);
     }
-    if (job->pull)
+    if (job->source == SOURCE_PULL)
         announce_pull(config, store, job);
     else if (job->kind == JOB_RUN && job->state == JOB_DONE)
         announce_clean_run(config, store, job);

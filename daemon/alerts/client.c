@@ -8,7 +8,7 @@ enum {
     TIMEOUT_SECONDS = 20,
     LARGEST_REPLY = 32 << 20,
     QUOTED_CHARACTERS = 300,
-    LONGEST_WAIT = 86400,
+    MOST_MOVES = 5,
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
@@ -24,6 +24,7 @@ Client client_new(int pause)
 void client_clear(Client *client)
 {
     g_clear_pointer(&client->headers, g_ptr_array_unref);
+    g_clear_pointer(&client->etag, g_free);
 }
 
 void client_add_header(Client *client, const char *name, const char *value)
@@ -38,29 +39,51 @@ static size_t keep_body(char *data, size_t size, size_t count, void *reply)
     return ((GString *)reply)->len > LARGEST_REPLY ? 0 : size * count;
 }
 
-static size_t keep_header(char *data, size_t size, size_t count, void *headers)
+/* Valid until the next call. */
+static const char *header_of(CURL *curl, const char *name)
 {
-    g_autofree char *line = g_ascii_strdown(data, (gssize)(size * count));
-    char *colon = strchr(line, ':');
-    if (colon)
-        g_hash_table_insert(headers, g_strndup(line, colon - line),
-                            g_strdup(g_strstrip(colon + 1)));
-    return size * count;
+    struct curl_header *header;
+    return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value
+                                                                                   : "";
 }
 
-static void read_limits(Client *client, CURL *curl, GHashTable *headers)
+static void read_headers(Client *client, CURL *curl)
 {
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &client->status);
     gint64 now = g_get_real_time() / G_USEC_PER_SEC;
     curl_off_t seconds = 0;
     curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
-    const char *reset = g_hash_table_lookup(headers, "x-ratelimit-reset");
-    if (seconds <= 0 && reset &&
-        g_strcmp0(g_hash_table_lookup(headers, "x-ratelimit-remaining"), "0") == 0)
-        seconds = MAX(g_ascii_strtoll(reset, NULL, 10), now + 1) - now;
+    gint64 reset = g_ascii_strtoll(header_of(curl, "X-RateLimit-Reset"), NULL, 10);
+    if (seconds <= 0 && reset && g_str_equal(header_of(curl, "X-RateLimit-Remaining"), "0"))
+        seconds = MAX(reset, now + 1) - now;
     /* `now` is rounded down, so one more second keeps the retry from coming early. */
-    client->retry_at = seconds > 0 ? now + MIN(seconds, LONGEST_WAIT) + 1 : 0;
-    const char *link = g_hash_table_lookup(headers, "link");
-    client->has_next_page = link && strstr(link, "rel=\"next\"");
+    client->retry_at = seconds > 0 ? now + MIN(seconds, LONGEST_RETRY_AFTER) + 1 : 0;
+    client->has_next_page = strstr(header_of(curl, "Link"), "rel=\"next\"");
+    g_free(client->etag);
+    client->etag = g_strdup(header_of(curl, "ETag"));
+}
+
+static char *origin_of(const char *url)
+{
+    g_autofree char *scheme = NULL;
+    g_autofree char *host = NULL;
+    int port;
+    return g_uri_split_network(url, G_URI_FLAGS_SCHEME_NORMALIZE, &scheme, &host, &port, NULL)
+               ? g_strdup_printf("%s://%s:%d", scheme, host, port)
+               : NULL;
+}
+
+/* Where a renamed project is now, if the request may be repeated there. A 302 leads to a page for
+ * logging in as often as not, so only a read follows it. */
+static char *find_move(const Client *client, CURL *curl, const char *url, const char *body)
+{
+    const char *location = NULL;
+    curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &location);
+    if (!location || !client->follows_moves || (body && client->status == 302))
+        return NULL;
+    g_autofree char *here = origin_of(url);
+    g_autofree char *there = origin_of(location);
+    return here && there && g_ascii_strcasecmp(here, there) == 0 ? g_strdup(location) : NULL;
 }
 
 static DeliveryError classify(const Client *client, const char *reply)
@@ -80,43 +103,59 @@ static char *quote(const char *reply)
     return g_regex_replace_literal(cut_word, start, -1, 0, "…", 0, NULL);
 }
 
+static CURLcode send_once(Client *client, CURL *curl, const char *url, GString *reply)
+{
+    struct curl_slist *sent = NULL;
+    for (guint i = 0; i < client->headers->len; i++)
+        sent = curl_slist_append(sent, client->headers->pdata[i]);
+    g_autofree char *condition = g_strconcat("If-None-Match: ", client->known_etag, NULL);
+    if (client->known_etag && *client->known_etag)
+        sent = curl_slist_append(sent, condition);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, sent);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, g_string_truncate(reply, 0));
+    CURLcode code = curl_easy_perform(curl);
+    curl_slist_free_all(sent);
+    read_headers(client, curl);
+    return code;
+}
+
+static json_t *read_reply(const Client *client, CURL *curl, const GString *reply, GError **error)
+{
+    if (client->status / 100 == 2 || client->status == HTTP_NOT_MODIFIED) {
+        json_t *json = json_loadb(reply->str, reply->len, JSON_ALLOW_NUL, NULL);
+        return json ? json : json_null();
+    }
+    const char *location = header_of(curl, "Location");
+    g_autofree char *quoted = quote(*location ? location : reply->str);
+    g_set_error(error, DELIVERY_ERROR, (int)classify(client, reply->str), "HTTP %ld %s%s",
+                client->status, *location ? "to an address that is not followed: " : "", quoted);
+    return NULL;
+}
+
 json_t *client_request(Client *client, const char *method, const char *url, const char *body,
                        GError **error)
 {
     g_autoptr(CURL) curl = curl_easy_init();
     g_autoptr(GString) reply = g_string_new(NULL);
-    g_autoptr(GHashTable) headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    struct curl_slist *sent = NULL;
-    for (guint i = 0; i < client->headers->len; i++)
-        sent = curl_slist_append(sent, client->headers->pdata[i]);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, sent);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, keep_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, headers);
     if (body)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
-    CURLcode code = curl_easy_perform(curl);
-    curl_slist_free_all(sent);
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &client->status);
-    read_limits(client, curl, headers);
+    CURLcode code = send_once(client, curl, url, reply);
+    for (int moves = 0; code == CURLE_OK && moves < MOST_MOVES; moves++) {
+        g_autofree char *moved = find_move(client, curl, url, body);
+        if (!moved)
+            break;
+        code = send_once(client, curl, moved, reply);
+    }
+    client->known_etag = NULL;
     if (body)
         g_usleep((gulong)client->pause * G_USEC_PER_SEC);
-
-    if (code != CURLE_OK) {
-        g_set_error_literal(error, DELIVERY_ERROR, DELIVERY_PASSING, curl_easy_strerror(code));
-        return NULL;
-    }
-    if (client->status / 100 != 2) {
-        g_autofree char *quoted = quote(reply->str);
-        g_set_error(error, DELIVERY_ERROR, (int)classify(client, reply->str), "HTTP %ld %s",
-                    client->status, quoted);
-        return NULL;
-    }
-    json_t *json = json_loadb(reply->str, reply->len, JSON_ALLOW_NUL, NULL);
-    return json ? json : json_null();
+    if (code == CURLE_OK)
+        return read_reply(client, curl, reply, error);
+    g_set_error_literal(error, DELIVERY_ERROR, DELIVERY_PASSING, curl_easy_strerror(code));
+    return NULL;
 }

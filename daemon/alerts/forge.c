@@ -1,15 +1,14 @@
 #include "daemon/alerts/forge.h"
 
 #include "reports/render/json.h"
-#include "reports/render/markup.h"
-#include "reports/render/report.h"
+#include "reports/render/markdown.h"
 #include "reports/render/text.h"
+#include "reports/render/words.h"
 #include "schema/revision.h"
 
 enum {
     LONGEST_DESCRIPTION = 140, /* GitHub's limit, and the smallest */
     LONGEST_LINK = 255,        /* GitLab's */
-    MOST_PAGES = 100,
 };
 
 /* Paths start at the project. {pull}, {commit} and {comment} are filled in. */
@@ -19,6 +18,7 @@ typedef struct {
     const char *context_key;
     const char *failure;
     const char *error;
+    const char *superseded;
     const char *comments;
     const char *comment;
     const char *edit_method;
@@ -28,13 +28,13 @@ typedef struct {
 } Forge;
 
 static const Forge FORGES[] = {
-    {"github", "/repos/", "context", "failure", "error", "/issues/{pull}/comments",
+    {"github", "/repos/", "context", "failure", "error", "error", "/issues/{pull}/comments",
      "/issues/comments/{comment}", "PATCH", "/commits/{commit}/pulls", "/pulls?state=open", 1},
-    {"gitea", "/api/v1/repos/", "context", "failure", "error", "/issues/{pull}/comments",
+    {"gitea", "/api/v1/repos/", "context", "failure", "error", "error", "/issues/{pull}/comments",
      "/issues/comments/{comment}", "PATCH", "/commits/{commit}/pull", "/pulls?state=open", 0},
-    {"gitlab", "/api/v4/projects/", "name", "failed", "failed", "/merge_requests/{pull}/notes",
-     "/merge_requests/{pull}/notes/{comment}", "PUT", "/repository/commits/{commit}/merge_requests",
-     "/merge_requests?state=opened", 0},
+    {"gitlab", "/api/v4/projects/", "name", "failed", "failed", "canceled",
+     "/merge_requests/{pull}/notes", "/merge_requests/{pull}/notes/{comment}", "PUT",
+     "/repository/commits/{commit}/merge_requests", "/merge_requests?state=opened", 0},
 };
 
 /* One conversation with a forge. */
@@ -63,6 +63,7 @@ static bool is_gitlab(const Target *target)
 Client forge_client(const Target *target)
 {
     Client client = client_new(forge_of(target)->pause);
+    client.follows_moves = true;
     g_autofree char *bearer = g_strconcat("Bearer ", target->token.value, NULL);
     if (is_gitlab(target))
         client_add_header(&client, "PRIVATE-TOKEN", target->token.value);
@@ -75,25 +76,41 @@ Client forge_client(const Target *target)
     return client;
 }
 
-/* Takes `body`, which may be NULL. */
-static json_t *ask(const Talk *talk, const char *method, const char *path, json_t *body,
-                   GError **error)
+static json_t *ask_at(const Talk *talk, const char *project, const char *method, const char *path,
+                      const char *body, GError **error)
 {
     const Target *target = talk->target;
     g_autoptr(GString) url = g_string_new(target->url.value);
     if (g_str_has_suffix(url->str, "/"))
         g_string_truncate(url, url->len - 1);
     g_string_append(url, talk->forge->projects);
-    g_string_append_uri_escaped(url, target->project, is_gitlab(target) ? NULL : "/", FALSE);
+    g_string_append_uri_escaped(url, project, is_gitlab(target) ? NULL : "/", FALSE);
     g_string_append(url, path);
     g_autofree char *pull = g_strdup_printf("%" JSON_INTEGER_FORMAT, talk->pull);
     g_autofree char *comment = g_strdup_printf("%" JSON_INTEGER_FORMAT, talk->comment);
     g_string_replace(url, "{pull}", pull, 0);
     g_string_replace(url, "{comment}", comment, 0);
     g_string_replace(url, "{commit}", talk->commit ? talk->commit : "", 0);
+    return client_request(talk->client, method, url->str, body, error);
+}
+
+/* Takes `body`, which may be NULL. */
+static json_t *ask(const Talk *talk, const char *method, const char *path, json_t *body,
+                   GError **error)
+{
     g_autofree char *text = body ? json_to_text(body) : NULL;
     json_decref(body);
-    return client_request(talk->client, method, url->str, text, error);
+    const char *project = talk->target->project;
+    json_t *reply = ask_at(talk, project, method, path, text, error);
+    if (reply || !is_gitlab(talk->target) || talk->client->status != 405)
+        return reply;
+    /* For a renamed project GitLab redirects reads alone, and one of them tells the new name. */
+    g_autoptr(json_t) moved = ask_at(talk, project, "GET", "", NULL, NULL);
+    const char *new_name = json_get_text(moved, "path_with_namespace");
+    if (!new_name)
+        return NULL;
+    g_clear_error(error);
+    return ask_at(talk, new_name, method, path, text, error);
 }
 
 static bool tell(const Talk *talk, const char *method, const char *path, json_t *body,
@@ -103,13 +120,18 @@ static bool tell(const Talk *talk, const char *method, const char *path, json_t 
     return reply;
 }
 
+static json_t *list_page(const Talk *talk, const char *path, int page, GError **error)
+{
+    g_autofree char *paged =
+        g_strdup_printf("%s%cper_page=100&page=%d", path, strchr(path, '?') ? '&' : '?', page);
+    return ask(talk, "GET", paged, NULL, error);
+}
+
 static json_t *list_all(const Talk *talk, const char *path, GError **error)
 {
     g_autoptr(json_t) all = json_array();
     for (int page = 1; page == 1 || (talk->client->has_next_page && page <= MOST_PAGES); page++) {
-        g_autofree char *paged =
-            g_strdup_printf("%s%cper_page=100&page=%d", path, strchr(path, '?') ? '&' : '?', page);
-        g_autoptr(json_t) items = ask(talk, "GET", paged, NULL, error);
+        g_autoptr(json_t) items = list_page(talk, path, page, error);
         if (!items)
             return NULL;
         json_array_extend(all, items);
@@ -118,30 +140,29 @@ static json_t *list_all(const Talk *talk, const char *path, GError **error)
 }
 
 /* GitHub refuses a description with a character beyond the basic plane. */
-static char *describe(const char *state, const GPtrArray *findings)
+static char *describe(const char *state, const Report *report)
 {
-    if (!g_str_equal(state, "failure"))
-        return g_strdup(g_str_equal(state, "pending") ? "Measuring"
-                        : g_str_equal(state, "error") ? "No verdict: the infrastructure failed"
-                                                      : "No open regression");
-    g_autofree char *kind = words_kind(findings->pdata[0]);
-    g_autofree char *effect = words_effect(findings->pdata[0]);
-    g_autofree char *joined = g_strconcat(kind, ": ", effect, NULL);
+    if (g_str_equal(state, SUPERSEDED))
+        return g_strdup("No verdict: a newer commit took its place");
+    g_autofree char *joined =
+        g_str_equal(state, "pending") ? g_strdup("Measuring") : words_verdict(report);
     g_autofree char *line = text_one_line(joined);
     g_autoptr(GRegex) wide = g_regex_new("[^\\x{0}-\\x{FFFF}]", 0, 0, NULL);
     g_autofree char *narrow = g_regex_replace_literal(wide, line, -1, 0, "?", 0, NULL);
     return text_shorten(narrow, LONGEST_DESCRIPTION);
 }
 
-static bool set_status(const Talk *talk, const char *state, const GPtrArray *findings,
-                       const char *url, GError **error)
+static bool set_status(const Talk *talk, const char *state, const Report *report, const char *url,
+                       GError **error)
 {
     const Forge *forge = talk->forge;
-    g_autofree char *description = describe(state, findings);
-    g_autofree char *link = findings->len ? markup_link(url, findings->pdata[0]) : NULL;
-    const char *word = g_str_equal(state, "failure") ? forge->failure
-                       : g_str_equal(state, "error") ? forge->error
-                                                     : state;
+    const GPtrArray *findings = report->findings;
+    g_autofree char *description = describe(state, report);
+    g_autofree char *link = findings->len ? words_link(url, findings->pdata[0]) : NULL;
+    const char *word = g_str_equal(state, "failure")    ? forge->failure
+                       : g_str_equal(state, "error")    ? forge->error
+                       : g_str_equal(state, SUPERSEDED) ? forge->superseded
+                                                        : state;
     json_t *body = json_pack("{ss ss ss ss*}", "state", word, forge->context_key,
                              talk->target->context, "description", description, "target_url",
                              link && strlen(link) <= LONGEST_LINK ? link : NULL);
@@ -211,15 +232,19 @@ bool forge_deliver(const Config *config, const Target *target, Client *client, c
                  json_integer_value(json_object_get(verdict, "pull")),
                  0};
     const char *state = json_get_text(verdict, "state");
-    g_autoptr(GPtrArray) findings = findings_from_json(json_object_get(verdict, "findings"));
-    if (!set_status(&talk, state, findings, config->api.url, error) ||
-        (!talk.pull && findings->len > 0 && !find_merged_pull(&talk, error)))
+    g_autoptr(Report) report = report_from_alert(verdict);
+    bool has_status = set_status(&talk, state, report, config->api.url, error);
+    /* GitLab takes no status for a commit of a fork. The comment then has to tell a pass too. */
+    if (!has_status && !(is_gitlab(target) && talk.pull && client->status == 404))
         return false;
-    if (!talk.pull || g_str_equal(state, "pending"))
+    g_clear_error(error);
+    if (!talk.pull && report->findings->len > 0 && !find_merged_pull(&talk, error))
+        return false;
+    if (!talk.pull || g_str_equal(state, "pending") || g_str_equal(state, SUPERSEDED))
         return true;
-    g_autofree char *markdown =
-        markup_markdown(talk.commit, findings, json_get_text(verdict, "detail"), config->api.url);
-    return write_comment(&talk, marker, markdown, findings_any_open(findings), error);
+    g_autofree char *markdown = markdown_verdict(report, config->api.url);
+    bool is_news = findings_any_open(report->findings) || report_has_uncompared(report);
+    return write_comment(&talk, marker, markdown, is_news || !has_status, error);
 }
 
 bool forge_try(const Target *target, Client *client, GError **error)
@@ -228,10 +253,10 @@ bool forge_try(const Target *target, Client *client, GError **error)
                 NULL, error);
 }
 
-json_t *forge_open_pulls(const Target *target, Client *client, GError **error)
+json_t *forge_open_pulls(const Target *target, Client *client, int page, GError **error)
 {
     Talk talk = {.target = target, .forge = forge_of(target), .client = client};
-    return list_all(&talk, talk.forge->open_pulls, error);
+    return list_page(&talk, talk.forge->open_pulls, page, error);
 }
 
 bool forge_read_pull(const json_t *json, Pull *pull)

@@ -4,6 +4,13 @@
 #include "daemon/alerts/client.h"
 #include "daemon/config/config.h"
 
+/* The state of a head whose pull request has a newer one. */
+#define SUPERSEDED "superseded"
+
+enum {
+    MOST_PAGES = 100
+};
+
 /* Points into the JSON that it was read from. */
 typedef struct {
     int number;
@@ -22,5 +29,5 @@ bool forge_deliver(const Config *config, const Target *target, Client *client, c
                    const json_t *verdict, GError **error);
 /* Reads the project with the token, and writes nothing. */
 bool forge_try(const Target *target, Client *client, GError **error);
-/* A JSON list. */
-json_t *forge_open_pulls(const Target *target, Client *client, GError **error);
+/* A JSON list. Pages count from 1. */
+json_t *forge_open_pulls(const Target *target, Client *client, int page, GError **error);

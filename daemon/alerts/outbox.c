@@ -4,7 +4,7 @@
 #include "daemon/alerts/forge.h"
 #include "daemon/build/locks.h"
 #include "reports/render/json.h"
-#include "reports/render/markup.h"
+#include "reports/render/markdown.h"
 #include "schema/each.h"
 #include "schema/store/alerts.h"
 
@@ -27,11 +27,10 @@ static gint64 now(void)
 
 static char *slack_body(const Config *config, const json_t *payload)
 {
-    g_autoptr(GPtrArray) findings = findings_from_json(json_object_get(payload, "findings"));
-    g_autofree char *heading =
-        g_strconcat("passwatch: ", json_get_text(payload, findings->len ? "event" : "text"), NULL);
-    g_autofree char *text =
-        markup_slack(heading, findings, json_get_text(payload, "detail"), config->api.url);
+    g_autoptr(Report) report = report_from_alert(payload);
+    g_autofree char *heading = g_strconcat(
+        "passwatch: ", json_get_text(payload, report->findings->len ? "event" : "text"), NULL);
+    g_autofree char *text = markdown_for_slack(heading, report, config->api.url);
     g_autoptr(json_t) message = json_pack("{ss}", "text", text);
     return json_to_text(message);
 }

@@ -53,9 +53,9 @@ bool read_paths(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 static bool is_within(const char *path, const char *folder)
 {
     g_autofree char *real = realpath(folder, NULL);
-    g_autofree char *outer = g_build_filename(real ? real : folder, "/", NULL);
-    g_autofree char *inner = g_build_filename(path, "/", NULL);
-    return g_str_has_prefix(inner, outer);
+    const char *outer = real ? real : folder;
+    gsize length = outer[1] ? strlen(outer) : 0;
+    return strncmp(path, outer, length) == 0 && (!path[length] || path[length] == '/');
 }
 
 /* CI systems leave their token in the checkout's git config. */

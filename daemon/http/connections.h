@@ -24,8 +24,8 @@ typedef enum {
 /* Raises this process's limit of open files as far as it needs and may. */
 Connections connections_new(void);
 void connections_clear(Connections *connections);
-/* For MHD_OPTION_NOTIFY_CONNECTION. */
-void connections_notice(void *connections, struct MHD_Connection *connection, void **unused,
+/* For MHD_OPTION_NOTIFY_CONNECTION, with the Connections as `data`. */
+void connections_notice(void *data, struct MHD_Connection *connection, void **unused,
                         enum MHD_ConnectionNotificationCode code);
 /* Waiting for the next request also releases the body of the last. */
 void connections_wait(Connections *connections, struct MHD_Connection *connection, Wait wait);

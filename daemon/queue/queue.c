@@ -3,6 +3,7 @@
 #include "daemon/alerts/announce.h"
 #include "daemon/build/locks.h"
 #include "schema/each.h"
+#include "schema/store/alerts.h"
 #include "schema/store/jobs.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 enum {
     RESERVE_BYTES = 4 << 20,
     POLLS_BEFORE_RETRY = 3,
+    RECENT_JOBS = 500, /* more than come while one group is in a merge queue */
 };
 
 Job *queue_next(const Config *config, Store *store)
@@ -62,6 +64,48 @@ bool queue_may_retry(const Config *config, const Job *job)
     return job->state == JOB_FAILED && (double)age >= POLLS_BEFORE_RETRY * config->poll;
 }
 
+/* A status that stayed pending, or never came, would look like work that is still going on. */
+static void supersede(const Config *config, Store *store, const Job *job)
+{
+    store_move_job(store, job->id, JOB_CANCELLED, NULL);
+    g_autoptr(json_t) payload =
+        json_pack("{ss ss si ss s[]}", "event", "verdict", "commit", job->head, "pull", job->pull,
+                  "state", SUPERSEDED, "findings");
+    FOR_EACH (const Target, target, config->targets)
+        if (target_is_forge(target))
+            store_add_alert(store, target->name, payload);
+}
+
+static Job *find_merge_group(Store *store, const char *head)
+{
+    g_autoptr(GPtrArray) jobs = store_jobs(store, NULL, (Page){RECENT_JOBS, 0});
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = jobs->pdata[i];
+        if (job->source == SOURCE_PULL && !job->pull && g_strcmp0(job->head, head) == 0)
+            return g_ptr_array_steal_index(jobs, i);
+    }
+    return NULL;
+}
+
+gint64 queue_add_merge_group(const Config *config, Store *store, const char *base, const char *head)
+{
+    g_autoptr(Job) last = find_merge_group(store, head);
+    if (last && !queue_may_retry(config, last))
+        return last->id;
+    return store_add_job(store, &(Job){.kind = JOB_COMPARE,
+                                       .source = SOURCE_PULL,
+                                       .base = (char *)base,
+                                       .head = (char *)head,
+                                       .pipelines = config->on_pull_request.pipelines});
+}
+
+void queue_drop_merge_group(const Config *config, Store *store, const char *head)
+{
+    g_autoptr(Job) job = find_merge_group(store, head);
+    if (job && !job_has_ended(job))
+        supersede(config, store, job);
+}
+
 gint64 queue_add_pull(const Config *config, Store *store, const Pull *pull, bool again)
 {
     g_autoptr(Job) last = store_last_job_of_pull(store, pull->number);
@@ -69,7 +113,7 @@ gint64 queue_add_pull(const Config *config, Store *store, const Pull *pull, bool
         !(job_has_ended(last) && (again || queue_may_retry(config, last))))
         return last->id;
     if (last && !job_has_ended(last))
-        store_move_job(store, last->id, JOB_CANCELLED, NULL);
+        supersede(config, store, last);
     g_autofree char *base = g_strconcat("refs/heads/", pull->base, NULL);
     return store_add_job(store, &(Job){.kind = JOB_COMPARE,
                                        .source = SOURCE_PULL,

@@ -17,6 +17,10 @@ gint64 queue_add_push(const Config *config, Store *store);
 /* Queues a comparison with the merge base, in place of any for an older head. Yields the job,
  * which is the earlier one when this head has had its turn and `again` is false. */
 gint64 queue_add_pull(const Config *config, Store *store, const Pull *pull, bool again);
+/* The same for a group of GitHub's merge queue, whose job has no pull request's number. */
+gint64 queue_add_merge_group(const Config *config, Store *store, const char *base,
+                             const char *head);
+void queue_drop_merge_group(const Config *config, Store *store, const char *head);
 /* Whether an automatic job that ended like this is worth queuing again by now. */
 bool queue_may_retry(const Config *config, const Job *job);
 

@@ -1,18 +1,21 @@
 # For .gitlab-ci.yml: fails a merge request that makes a pass slower.
-# The repository needs a passwatch.yaml with `repository: .`, and the CI variable
-# PASSWATCH_SOURCE with the address from which passwatch is cloned.
+# The repository needs a passwatch.yaml with `repository: .`.
 passwatch:
   image: debian:12
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: 0
-  script:
+    # Put the address of passwatch here. A fork's pipeline would not get the project's variables.
+    PASSWATCH_SOURCE: https://git.example.org/passwatch.git
+  before_script:
     - apt-get update && apt-get install -y git
-    - git clone --depth 1 "$PASSWATCH_SOURCE" /opt/passwatch
-    - /opt/passwatch/deploy/setup.sh
-    - export PATH="/opt/passwatch/build:$PATH"
-    - passwatch compare "$CI_MERGE_REQUEST_DIFF_BASE_SHA" "$CI_COMMIT_SHA" --junit passwatch.xml
+  script:
+    - git clone --depth 1 "$PASSWATCH_SOURCE" "$HOME/passwatch"
+    - ~/passwatch/deploy/setup.sh
+    # A merged-results pipeline runs on a merge with the target's tip, and only there is that set.
+    - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+    - ~/passwatch/build/passwatch compare "$base" "$CI_COMMIT_SHA" --junit passwatch.xml
   artifacts:
     when: always
     reports:

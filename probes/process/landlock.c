@@ -101,7 +101,7 @@ static void allow_whole(const RuleSet *rules, const char *path, guint64 access)
 static GHashTable *entries_with_exceptions(const RuleSet *rules, const char *folder)
 {
     GHashTable *entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *start = g_build_filename(folder, "/", NULL);
+    g_autofree char *start = g_strconcat(folder, folder[1] ? "/" : "", NULL);
     for (guint i = 0; i < rules->exceptions->len; i++) {
         const char *exception = rules->exceptions->pdata[i];
         if (!g_str_has_prefix(exception, start))

@@ -1,13 +1,14 @@
 """HTTP receivers on loopback. The stand-ins refuse what the real services document they refuse."""
 
 import contextlib
+import hashlib
 import json
 import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 FORGE_TOKEN = "forge-token-5d41aa"
 
@@ -39,7 +40,7 @@ class Listener:
                     time=time.time(),
                 )
                 status, body, *headers = listener.receive(request)
-                data = json.dumps(body).encode()
+                data = b"" if status == 304 else json.dumps(body).encode()
                 self.send_response(status)
                 for name, value in (headers[0] if headers else {}).items():
                     self.send_header(name, value)
@@ -105,6 +106,7 @@ class Forge(Listener):
         self.comments = {}  # pull -> comments, oldest first
         self.pulls = []
         self.merged = {}  # commit -> pull
+        self.name = "team/toy"  # the config keeps this one after a renaming
         self.loses_next_reply = False
         super().__init__(port)
 
@@ -136,7 +138,11 @@ class Forge(Listener):
         size = min(int(request.query.get("per_page", [30])[0]), 100)
         end = int(request.query.get("page", [1])[0]) * size
         link = {"Link": f'<{self.url}/next>; rel="next"'} if end < len(items) else {}
-        return 200, items[end - size : end], link
+        page = items[end - size : end]
+        etag = f'W/"{hashlib.sha256(json.dumps(page).encode()).hexdigest()}"'
+        if request.headers["If-None-Match"] == etag:
+            return 304, None, {"ETag": etag}
+        return 200, page, link | {"ETag": etag}
 
 
 class GitHub(Forge):
@@ -163,7 +169,11 @@ class GitHub(Forge):
             return 403, {"message": "You have exceeded a secondary rate limit"}
         if body and len(body.get("body", "")) > 65536:
             return 422, {"message": "Body is too long"}
-        match request.method, *request.path.removeprefix("/repos/team/toy").split("/")[1:]:
+        path = re.sub("^/repos/team/toy|^/repositories/7", "", request.path)
+        if self.name != "team/toy" and request.path.startswith("/repos/"):
+            moved = f"{self.url}/repositories/7{path}?{urlencode(request.query, doseq=True)}"
+            return 307 if body else 301, {"message": "Moved Permanently"}, {"Location": moved}
+        match request.method, *path.split("/")[1:]:
             case ["GET"]:
                 return 200, {}
             case "POST", "statuses", commit:
@@ -213,10 +223,18 @@ class GitLab(Forge):
             return 400, {"message": "Note is too long"}
         if body and re.search(r"^/", body.get("body", ""), re.MULTILINE):
             return 400, {"message": "the stand-in would have run a quick action"}
-        path = request.path.removeprefix("/api/v4/projects/team%2Ftoy")
-        match request.method, *path.split("/")[1:]:
+        project, *path = request.path.removeprefix("/api/v4/projects/").split("/")
+        if project not in ("7", quote(self.name, safe="")):
+            if request.method != "GET":
+                return 405, {"message": "Non GET methods are not allowed for moved projects"}
+            moved = "/".join([f"{self.url}/api/v4/projects/7", *path])
+            return 301, "moved", {"Location": f"{moved}?{urlencode(request.query, doseq=True)}"}
+        of_forks = [pull["sha"] for pull in self.pulls if pull["source_project_id"] != 7]
+        match request.method, *path:
             case ["GET"]:
-                return 200, {}
+                return 200, {"id": 7, "path_with_namespace": self.name}
+            case "POST", "statuses", commit if commit in of_forks:
+                return 404, {"message": "404 References for commit Not Found"}
             case "POST", "statuses", commit:
                 states = ("pending", "running", "success", "failed", "canceled", "skipped")
                 if body["state"] not in states or max(map(len, body.values())) > 255:

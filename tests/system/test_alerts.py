@@ -8,6 +8,7 @@ import time
 import pytest
 from support import wait_for
 from support.daemon import HOOK_SECRET, TOKEN, Daemon, give_secrets
+from support.kernel import pretend
 from support.services import FORGE_TOKEN, GitHub, GitLab, Listener, Slack
 
 
@@ -83,7 +84,123 @@ def test_polling_finds_pulls_but_a_fork_waits_for_the_token(project, forge):
 
         (finding,) = daemon.run(pull=2, head=foreign)["findings"]
         daemon.post(f"findings/{finding['id']}/accept", {"reason": "Worth it"})
-        wait_for(lambda: forge.state(foreign) == "success")
+        daemon.settle()
+        (comment,) = forge.comments[2]
+        assert "no open regression" in comment["body"]
+        # GitLab takes no status for a commit of a fork.
+        assert forge.state(foreign) == {"github": "success", "gitlab": None}[forge.type]
+        assert daemon.get("status")["undelivered_alerts"] == []
+
+
+def wait_for_polls(forge, count):
+    """Until that many rounds of polling have both started and ended."""
+
+    def listings():
+        return sum("state" in request.query for request in forge.requests)
+
+    before = listings()
+    wait_for(lambda: listings() > before + count)
+
+
+def test_a_head_that_no_branch_holds_is_not_built(project, forge):
+    project.configure(poll="50ms")
+    project.git("checkout", "-q", "--detach")
+    pull = forge.open_pull(1, loose := project.commit("Pushed to refs/for/main"))
+    project.git("tag", "not-a-branch")
+    with Daemon(project) as daemon:
+        assert "on no branch" in send_hook(daemon, forge, pull, "1")[1]["ignored"]
+        wait_for_polls(forge, 1)
+        assert daemon.get("jobs")["jobs"] == []
+        project.git("branch", "reviewed")
+        wait_for(lambda: daemon.get("jobs")["jobs"])
+        assert daemon.get("jobs/1")["head"] == loose
+
+
+def test_a_replaced_head_gets_a_final_status(project, forge):
+    project.git("checkout", "-qb", "topic")
+    running = project.change("cse", code="pause();")
+    queued, newest = project.commit("Queued"), project.commit("Newest")
+    with Daemon(project) as daemon:
+        wait_for(lambda: forge.requests)
+        send_hook(daemon, forge, forge.open_pull(1, running), "1")
+        wait_for(lambda: forge.state(running) == "pending")
+        for delivery, (number, head) in enumerate([(2, queued), (2, newest), (1, newest)], 2):
+            send_hook(daemon, forge, forge.open_pull(number, head), str(delivery))
+        final = {"github": "error", "gitlab": "canceled"}[forge.type]
+        wait_for(lambda: forge.state(running) == forge.state(queued) == final)
+        assert "newer commit" in forge.statuses[running][-1]["description"]
+        assert forge.comments == {}
+
+
+@pytest.mark.parametrize("forge", [GitHub], indirect=True)
+def test_a_merge_group_is_judged_by_hook_and_by_polling(project, forge):
+    def enqueue(number, **change):
+        base = project.git("rev-parse", "HEAD")
+        project.git("checkout", "-qb", f"gh-readonly-queue/main/pr-{number}-{base}")
+        return {"base_sha": base, "head_sha": project.change("cse", **change)}
+
+    def send(action, group):
+        body = json.dumps({"action": action, "merge_group": group}).encode()
+        headers = {"X-GitHub-Event": "merge_group"}
+        headers["X-Hub-Signature-256"] = signature(HOOK_SECRET, body)
+        return daemon.request("POST", "/api/v1/hooks", body, headers)[1]["job"]
+
+    slow = enqueue(1, more=300)
+    with Daemon(project) as daemon:
+        wait_for(lambda: forge.state(slow["head_sha"]) == "failure")
+        assert send("checks_requested", slow) == 1
+        clean = enqueue(2, description="neutral")
+        send("checks_requested", clean)
+        wait_for(lambda: forge.state(clean["head_sha"]) == "success")
+        stuck = enqueue(3, code="pause();")
+        job = send("checks_requested", stuck)
+        send("destroyed", stuck)
+        assert daemon.finish(job)["state"] == "cancelled"
+
+
+def test_a_renamed_project_is_followed(project, forge):
+    forge.name = "team/renamed"
+    project.git("checkout", "-qb", "topic")
+    forge.open_pull(1, project.change("cse", code="abort();"))
+    with Daemon(project) as daemon:
+        wait_for(lambda: forge.comments)
+        daemon.settle()
+        assert daemon.get("status")["undelivered_alerts"] == []
+
+
+def test_the_token_follows_no_redirect_to_another_server(project, forge):
+    with Listener() as other:
+        forge.script = [(301, "moved", {"Location": f"{other.url}/elsewhere"})]
+        assert f"{other.url}/elsewhere" in project.call("alerts", "test", status=3).stdout
+        assert other.requests == []
+
+
+def test_polling_uses_etags_and_waits_as_long_as_it_is_told(project, forge):
+    project.configure(poll="50ms")
+    for number in range(1, 102):
+        forge.open_pull(number, "1" * 40, fork=True)
+    forge.script = [(429, "slow down", {"Retry-After": "2"})]
+    with Daemon(project) as daemon:
+        wait_for(lambda: len(forge.requests) >= 5)
+        assert [request.status for request in forge.requests[:5]] == [429, 200, 200, 304, 304]
+        assert forge.requests[1].time - forge.requests[0].time >= 2
+        forge.open_pull(102, project.first)
+        wait_for(lambda: daemon.get("jobs")["jobs"])
+
+
+@pytest.mark.parametrize("forge", [GitHub], indirect=True)
+def test_without_a_sandbox_pulls_run_only_if_the_config_says_so(project, forge):
+    pretend(project, landlock=-1)
+    pull = forge.open_pull(1, project.first)
+    with Daemon(project) as daemon:
+        assert "`sandbox: off`" in send_hook(daemon, forge, pull, "1")[1]["ignored"]
+        assert "no Landlock" in wait_for(lambda: daemon.get("status")["poll_error"])
+        daemon.post("jobs", {"pull": 1, "head": project.first}, status=400)
+        assert daemon.get("jobs")["jobs"] == []
+        assert daemon.run()["exit_status"] == 0
+        project.configure(sandbox="off")
+        daemon.reload()
+        wait_for(lambda: len(daemon.get("jobs")["jobs"]) == 2)
 
 
 def test_pull_requests_are_off_until_enabled(project):
@@ -111,8 +228,8 @@ def test_branch_finding_marks_its_commit_and_its_merged_pull(project, forge):
     assert forge.state(culprit) == "success"
 
 
-def test_push_hook_and_polling_run_the_tip(project):
-    give_secrets(project)
+@pytest.mark.parametrize("forge", [GitLab], indirect=True)
+def test_push_hook_and_polling_run_the_tip(project, forge):
     project.configure(on_push=True, poll="1h")
     with Daemon(project) as daemon:
         wait_for(lambda: daemon.get("runs")["runs"])
@@ -132,7 +249,7 @@ def test_push_hook_and_polling_run_the_tip(project):
         daemon.reload()
         silent = project.commit("The hook for this one got lost")
         wait_for(lambda: daemon.get(f"regressions?commit={silent}")["status"] == "measured")
-        time.sleep(0.6)
+        wait_for_polls(forge, 2)
         assert len(daemon.get("jobs")["jobs"]) == 3
 
 
@@ -222,7 +339,6 @@ def test_alerts_test_tries_each_target(project):
         assert "FORGE_TOKEN is empty or not set" in project.call("alerts", "test", status=3).stdout
         assert "FORGE_TOKEN" in project.call("serve", status=2).stderr
         project.environment["FORGE_TOKEN"] = "wrong"
-        time.sleep(1)
         targets = project.json("alerts", "test", status=3)["targets"]
         assert [target["ok"] for target in targets] == [True, True, False]
         assert hook.events() == ["test", "test"]

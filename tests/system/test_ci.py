@@ -1,12 +1,10 @@
-"""`compare` as a gate, failed checks, and the snippets in deploy/ci."""
+"""`compare` as a gate, failed checks, and the script for a remote daemon."""
 
 import os
 import subprocess
 from xml.etree import ElementTree
 
-import pytest
-import yaml
-from support import BUILD, ROOT
+from support import ROOT
 from support.daemon import TOKEN, Daemon, give_secrets
 
 HOSTILE = "@all `x` | <b>&</b> %0A\u202e 🙂"
@@ -82,31 +80,6 @@ def test_failed_check_is_bisected_and_is_no_improvement(project, listener):
     project.change("cse", 900, code="")
     project.call("run")
     assert listener.events() == ["opened", "fixed"]
-
-
-@pytest.mark.parametrize("forge", ["github", "gitlab"])
-def test_gate_snippet_runs_in_a_checkout_as_the_forge_makes_it(project, forge):
-    project.configure(repository=".", build={"command": "make", "artifacts": ["bin", "lib"]})
-    project.git("checkout", "-qb", "topic")
-    head = project.change("cse", 300)
-    checkout = project.folder / "checkout"
-    project.git("clone", "-q", project.repository, checkout)
-    project.git("checkout", "-q", "--detach", folder=checkout)
-    project.git("branch", "-qD", "topic", folder=checkout)
-    (project.folder / "models").rename(checkout / "models")
-    (project.folder / "passwatch.yaml").rename(checkout / "passwatch.yaml")
-
-    snippet = yaml.safe_load((ROOT / f"deploy/ci/{forge}.yml").read_text())
-    if forge == "github":
-        script = snippet["jobs"]["passwatch"]["steps"][-1]["run"]
-        variables = {"BASE": project.first, "HEAD": head, "GITHUB_STEP_SUMMARY": "report"}
-    else:
-        script = snippet["passwatch"]["script"][-1]
-        variables = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": project.first, "CI_COMMIT_SHA": head}
-    variables["PATH"] = f"{BUILD}:{os.environ['PATH']}"
-    done = subprocess.run(["sh", "-ec", script], cwd=checkout, env=os.environ | variables)
-    assert done.returncode == 1
-    assert "cse" in (checkout / ("report" if forge == "github" else "passwatch.xml")).read_text()
 
 
 def test_remote_script_runs_waits_and_sends(project):

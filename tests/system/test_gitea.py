@@ -39,10 +39,10 @@ class Gitea:
         self.remote = f"http://team:{token}@127.0.0.1:{port}/team/toy.git"
         self.token = token
 
-    def call(self, path, body=None):
+    def call(self, path, body=None, method=None):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         data = body and json.dumps(body).encode()
-        request = urllib.request.Request(f"{self.url}/api/v1/{path}", data, headers)
+        request = urllib.request.Request(f"{self.url}/api/v1/{path}", data, headers, method=method)
         with urllib.request.urlopen(request) as reply:
             return json.load(reply)
 
@@ -86,8 +86,8 @@ def gitea(outside):
                 server.terminate()
 
 
-def test_slowdown_turns_a_pull_request_red_and_its_fix_green(project, gitea):
-    gitea.call("user/repos", {"name": "toy", "private": True})
+def watch(project, gitea, poll, private):
+    gitea.call("user/repos", {"name": "toy", "private": private})
     project.git("push", "-q", gitea.remote, "main")
     give_secrets(project)
     project.environment |= {"GITEA_TOKEN": gitea.token, "REMOTE": gitea.remote}
@@ -96,8 +96,34 @@ def test_slowdown_turns_a_pull_request_red_and_its_fix_green(project, gitea):
         repository={"env": "REMOTE"},
         alerts=[target | {"token": {"env": "GITEA_TOKEN"}}],
         on_pull_request=True,
-        poll="1h",
+        poll=poll,
     )
+
+
+def test_a_readers_agit_push_is_not_built_even_after_a_renaming(project, gitea):
+    watch(project, gitea, poll="200ms", private=False)
+    reader = {"username": "reader", "password": "made-up-4f1c2b", "must_change_password": False}
+    gitea.call("admin/users", reader | {"email": "reader@example.org"})
+    as_reader = gitea.remote.replace(f"team:{gitea.token}", "reader:made-up-4f1c2b")
+    foreign = project.commit("From a reader")
+    project.git("push", "-q", as_reader, "HEAD:refs/for/main/topic")
+    (pull,) = gitea.call("repos/team/toy/pulls")
+    assert pull["head"]["repo"]["full_name"] == pull["base"]["repo"]["full_name"]
+
+    project.git("checkout", "-qb", "own", project.first)
+    own = project.commit("From the team")
+    project.git("push", "-q", gitea.remote, "own")
+    wait_for(lambda: len(gitea.call("repos/team/toy/branches") or []) == 2)
+    gitea.call("repos/team/toy/pulls", {"title": "Own", "head": "own", "base": "main"})
+    gitea.call("repos/team/toy", {"name": "renamed"}, "PATCH")
+    with Daemon(project) as daemon:
+        wait_for(lambda: gitea.state(own) == "success")
+        assert [job["head"] for job in daemon.get("jobs")["jobs"]] == [own]
+    assert foreign not in project.builds()
+
+
+def test_slowdown_turns_a_pull_request_red_and_its_fix_green(project, gitea):
+    watch(project, gitea, poll="1h", private=True)
     project.call("alerts", "test")
     with Daemon(project) as daemon:
         hook = {"url": f"{daemon.url}/api/v1/hooks", "content_type": "json", "secret": HOOK_SECRET}
