@@ -4,16 +4,15 @@
  *   passwatch-measure                a plan on standard input, a result document on standard output
  *   passwatch-measure trace          the same, but prints the case's steps
  *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing
- *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   becomes the program, in that sandbox */
+ *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   runs a build in that sandbox */
 #include "passes/compile/bench.h"
 #include "passes/compile/steps.h"
+#include "passes/confined.h"
 #include "passes/measure.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/error.h"
 #include "schema/files.h"
-
-#include <unistd.h>
 
 static bool check(const CounterSource *source, GError **error)
 {
@@ -101,19 +100,8 @@ static bool follow_plan(bool traces, GError **error)
     return is_done;
 }
 
-/* Returns only if it fails. */
-static bool become_confined(const char *description, char **argv, GError **error)
-{
-    g_autoptr(json_t) json = json_loads(description, 0, NULL);
-    g_auto(Sandbox) sandbox = sandbox_from_json(json);
-    return sandbox_enter(&sandbox, NULL, error) &&
-           (execvp(argv[0], argv) == 0 || files_fail(error, "start", argv[0]));
-}
-
 static bool obey(int argc, char **argv, GError **error)
 {
-    if (argc > 3 && g_str_equal(argv[1], "confine"))
-        return become_confined(argv[2], argv + 3, error);
     supervise_start(true);
     const CounterSource *source = argc == 3 ? counter_source_find(argv[2]) : NULL;
     return (source ? check(source, error) : follow_plan(argc == 2, error)) &&
@@ -122,6 +110,8 @@ static bool obey(int argc, char **argv, GError **error)
 
 int main(int argc, char **argv)
 {
+    if (argc > 3 && g_str_equal(argv[1], "confine"))
+        return confined_run(argv[2], argv + 3);
     g_autoptr(GError) error = NULL;
     if (obey(argc, argv, &error))
         return 0;

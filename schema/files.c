@@ -3,14 +3,13 @@
 #include "schema/each.h"
 #include "schema/error.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glib/gstdio.h>
 #include <sys/statvfs.h>
 
 enum {
-    OPEN_FOLDERS = 32,
     /* A failed tool deletes its partial output, so a full disk may show a little room again. */
     LEAST_FREE_BYTES = 1 << 20,
 };
@@ -99,20 +98,39 @@ char *files_new_scratch(const char *name, GError **error)
         return NULL;
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
     g_autofree char *path = g_strdup_printf("%s/%.12s", root, digest);
-    files_remove_tree(path);
-    return files_make_folder(path, error) ? g_steal_pointer(&path) : NULL;
+    return files_remove_surely(path, error) && files_make_folder(path, error) ? g_steal_pointer(&path) : NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
+/* Builds leave folders that even their owner may not write to. */
+static void remove_entry(int parent, const char *name)
 {
-    g_remove(path);
-    return 0;
+    struct stat status;
+    if (unlinkat(parent, name, 0) == 0 ||
+        fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
+        return;
+    fchmodat(parent, name, S_IRWXU, 0);
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *entries = folder < 0 ? NULL : fdopendir(folder);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
+            remove_entry(folder, entry->d_name);
+    closedir(entries);
+    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 void files_remove_tree(const char *path)
 {
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    remove_entry(AT_FDCWD, path);
+}
+
+bool files_remove_surely(const char *path, GError **error)
+{
+    files_remove_tree(path);
+    struct stat status;
+    return lstat(path, &status) != 0 ||
+           fail(error, ERROR_INFRASTRUCTURE, "cannot remove all of %s", path);
 }
 
 static int by_name(gconstpointer left, gconstpointer right)

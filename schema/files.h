@@ -21,6 +21,8 @@ GBytes *files_read(const char *path, GError **error);
 /* Neither atomic nor synced. */
 bool files_write(const char *path, const void *bytes, gsize size, GError **error);
 void files_remove_tree(const char *path);
+/* The same, where what is left would be trusted. */
+bool files_remove_surely(const char *path, GError **error);
 /* Of a file's bytes, or of a folder's names, links, bytes and rights to execute. */
 char *files_digest(const char *path, GError **error);
 /* Whether `output` or the state of `folder`'s disk says that a failure came from a full disk. */

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -14,12 +15,27 @@ from pathlib import Path
 from support import free_port, wait_for
 
 
-class RealSlurm(contextlib.ExitStack):
+class Watched:
+    """A cluster whose `squeue` notes each call in the file `looks`."""
+
+    def wait_for_a_look(self):
+        """Until passwatch has asked for the queue, acted on the answer, and asked again."""
+        looks = self.folder / "looks"
+        before = looks.stat().st_size
+        wait_for(lambda: looks.stat().st_size >= before + 2)
+
+
+class RealSlurm(Watched, contextlib.ExitStack):
     def __init__(self):
         super().__init__()
         # Not the test's own folder, whose path is too long for a socket.
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.environment = {"SLURM_CONF": str(self.folder / "slurm.conf")}
+        self.environment["PATH"] = f"{self.folder}/bin:{os.environ['PATH']}"
+        squeue = self.folder / "bin/squeue"
+        squeue.parent.mkdir()
+        squeue.write_text(f'#!/bin/sh\necho >>{self.folder}/looks\nexec {shutil.which("squeue")} "$@"')
+        squeue.chmod(0o755)
 
     def __enter__(self):
         folder = self.folder
@@ -99,7 +115,7 @@ COMMANDS = {
         echo "$name $$" >>submitted
         ! rm lose-reply 2>/dev/null || { echo "Socket timed out" >&2; exit 1; }
     """,
-    "squeue": "cat ./*.state 2>/dev/null || true",
+    "squeue": "echo >>looks; cat ./*.state 2>/dev/null || true",
     "scancel": 'touch "$2.cancel"',
 }
 
@@ -114,7 +130,7 @@ class Job:
         request = batch / "request.json"
         self.tasks = json.loads(request.read_text())["tasks"] if request.exists() else []
         self.plans = [json.loads(task["input"]) for task in self.tasks if "input" in task]
-        self.is_build = any(task["argv"][0] == "/bin/sh" for task in self.tasks)
+        self.is_build = any(task["joins_streams"] for task in self.tasks)
         self.process = None
 
     def file(self, extension):
@@ -143,7 +159,7 @@ class Job:
         self.set(ending)
 
 
-class StandIn:
+class StandIn(Watched):
     """Gives each job in turn to `fate`, which runs it unless the test says otherwise."""
 
     def __init__(self, project):

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import time
 
 import pytest
 from support import wait_for
@@ -296,7 +295,7 @@ def test_a_job_that_outlives_the_daemon_never_sees_another_revision(project, slu
     project.configure(executor="local")
     with project.start("run", project.first, stdout=subprocess.DEVNULL) as run:
         wait_for(survivor.is_cancelled)
-        time.sleep(1)
+        slurm.wait_for_a_look()
         assert os.readlink(project.state / "trees/occupant").startswith(held)
         survivor.stop("CANCELLED")
     assert run.returncode == 0
@@ -362,7 +361,7 @@ def test_real_slurm_finds_what_the_local_executor_finds(tmp_path):
         before = slurm.states()
         with Daemon(project) as daemon:
             wait_for(lambda: "Found 2 Slurm jobs" in daemon.log())
-            time.sleep(1)
+            slurm.wait_for_a_look()
             assert slurm.states() == before
             (project.folder / "hold").unlink()
             assert daemon.finish(job)["state"] == "done", daemon.log()
