@@ -11,9 +11,6 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* A runner marks the execution itself under this name, which leaves its start-up out. */
-#define RUN_ROW "run"
-
 typedef struct {
     Bench *bench;
     Launch launch;
@@ -157,6 +154,13 @@ static char *prepare(Program *program, const char *output, GError **error)
         return NULL;
     return words_mention(run, "{program}") ? bench_link(bench, output, PROGRAM_FILE, error)
                                            : g_strdup(output);
+}
+
+GStrv produced_command(Bench *bench, const char *output, GError **error)
+{
+    g_auto(Program) program = {.bench = bench, .launch = bench_launch(bench, output)};
+    g_autofree char *code = prepare(&program, output, error);
+    return code ? g_steal_pointer(&program.argv) : NULL;
 }
 
 bool produced_measure(Bench *bench)
