@@ -10,6 +10,9 @@
 #define SMALLEST_SCALE 0.1
 /* A neighbour shows one draw of the rounding noise, and the actual output is another. */
 #define NOISE_MARGIN 4.0
+/* A quantised model's neighbours have every input off by a step, which is more than rounding does.
+ */
+#define QUANTIZED_NOISE_MARGIN 1.5
 /* A move of more than this share of the scale is no noise, but a step. */
 #define JUMP 0.01
 /* Five steps of 256, which fused integer kernels drift from their float form. */
@@ -121,10 +124,10 @@ static double noise_of(const Datum *expected, const GPtrArray *neighbours, doubl
     return noise;
 }
 
-static bool is_excused(const Datum *expected, const GPtrArray *neighbours, gsize index, double gap)
+static bool is_excused(const Datum *expected, const GPtrArray *neighbours, gsize index, double move)
 {
     FOR_EACH (const Datum, neighbour, neighbours)
-        if (gap <= NOISE_MARGIN * distance(expected, neighbour, index))
+        if (move <= distance(expected, neighbour, index))
             return true;
     return false;
 }
@@ -174,7 +177,8 @@ static char *compare_numbers(const Place *place, const Datum *expected, const Da
     Tolerance tolerance = tolerance_for(place, expected->type, scale);
     double noise =
         noise_of(expected, place->neighbours, largest_noise(allowance, expected->type, scale));
-    double absolute = MAX(tolerance.absolute, NOISE_MARGIN * noise);
+    double margin = allowance->is_quantized ? QUANTIZED_NOISE_MARGIN : NOISE_MARGIN;
+    double absolute = MAX(tolerance.absolute, margin * noise);
     gsize differing = 0;
     gsize worst = 0;
     double widest = 0;
@@ -183,7 +187,7 @@ static char *compare_numbers(const Place *place, const Datum *expected, const Da
         double size = fabs(datum_get(expected, i));
         if (gap <= absolute || (isfinite(gap) && gap <= absolute + tolerance.relative * size) ||
             (allowance->is_wide && !isfinite(size)) ||
-            (allowance->excuses_jumps && is_excused(expected, place->neighbours, i, gap)))
+            (allowance->excuses_jumps && is_excused(expected, place->neighbours, i, gap / margin)))
             continue;
         differing++;
         worst = gap > widest ? i : worst;

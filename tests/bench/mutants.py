@@ -92,13 +92,10 @@ def mutants_of(draw_model, draws, work, left_out):
                 continue
             seen.add((place, change))
             del mutant.graph.value_info[:]
-            if not runs(mutant, work):
-                left_out["invalid"].add((place, change))
-            elif name not in left_out["models that do not load"] and runs(original, work):
+            if runs(mutant, work) and runs(original, work):
                 yield name, mutate.__name__, f"{place} {change}", original, mutant
                 break
-            else:
-                left_out["models that do not load"].add(name)
+            left_out["invalid"].add((place, change))
 
 
 def store_inputs(source, model, folder):

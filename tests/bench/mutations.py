@@ -67,6 +67,14 @@ class Site:
     def constant(self, name):
         return numpy_helper.to_array(self.weights[name], self.folder)
 
+    def comes_from_shapes(self):
+        """Whether the node computes with sizes and constants alone."""
+        data = {value.name for value in self.graph.input}
+        for node in self.graph.node:
+            if data & set(node.input) and node.op_type not in ("Shape", "Size"):
+                data.update(node.output)
+        return self.node.output[0] not in data
+
     def add_constant(self, array):
         name = f"mutant_{len(self.graph.initializer)}"
         self.graph.initializer.append(numpy_helper.from_array(numpy.asarray(array), name))
@@ -143,6 +151,14 @@ def off_by_one(site):
     is_axis = attribute.name != "pads" if attribute else node.op_type == "CumSum"
     if is_axis and len(site.shape(node.input[0])) == 1 and node.op_type not in ADD_AN_AXIS:
         raise Equivalent
+    operand = site.types.get(node.input[0])
+    if (
+        node.op_type == "Unsqueeze"
+        and operand
+        and operand.HasField("shape")
+        and not operand.shape.dim
+    ):
+        raise Equivalent
     if attribute and attribute.type == AttributeProto.INT:
         attribute.i += step
         return f"axis {step:+}"
@@ -169,7 +185,8 @@ def narrowed_type(site):
         return None
     name = TensorProto.DataType.Name(NARROWER[result.elem_type])
     is_remainder = site.node.op_type == "Mod" and site.node.input[1] in site.weights
-    if site.node.op_type in ALWAYS_SMALL or (is_remainder and "INT" in name):
+    is_small = is_remainder or site.comes_from_shapes()
+    if site.node.op_type in ALWAYS_SMALL or (is_small and "INT" in name):
         raise Equivalent
     site.cast_result(NARROWER[result.elem_type], result.elem_type)
     return f"through {name}"
@@ -188,7 +205,7 @@ def scaled_constant(site):
         return None
     is_weight = isinstance(chosen, int)
     old = site.constant(node.input[chosen]) if is_weight else numpy.float32(chosen.f)
-    if not old.any():
+    if not old.any() or (node.op_type == "Dropout" and len(node.input) < 3):
         raise Equivalent
     if is_weight:
         node.input[chosen] = site.add_constant((old * factor).astype(old.dtype))

@@ -253,14 +253,20 @@ def test_native_holds_a_program_to_its_unoptimised_build(measure, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("body", "status"), [("return 1;", "ok"), ('__asm__("no such instruction");', "failed")]
+    ("statement", "status"),
+    [
+        ("return __builtin_constant_p(known);", "ok"),
+        (r'__asm__(".ifc %0,$1\n.error\n.endif" : : "ir"(known));', "failed"),
+    ],
+    ids=["wrong result", "the assembler fails"],
 )
-def test_gcc_names_the_pass_behind_a_wrong_result_or_a_failure(measure, tmp_path, body, status):
-    """Only propagating constants makes the condition true."""
-    source = "int main(void) { int a = 1; if (__builtin_constant_p(a)) { %s } return 0; }"
-    (tmp_path / "models/a.c").write_text(source % body)
+def test_gcc_names_the_pass_behind_a_wrong_result_or_a_failure(
+    measure, tmp_path, statement, status
+):
+    """Only a pass that follows the store to the load makes `known` a constant."""
+    (tmp_path / "models/a.c").write_text(f"int known; int main() {{ known = 1; {statement} }}")
     [case] = measure(status=1, compiler="gcc", runner="native")
-    assert (case["status"], case["failed_pass"]) == (status, "tree-ccp")
+    assert (case["status"], case["failed_pass"]) == (status, "tree-fre")
 
 
 @pytest.mark.parametrize(("fails_with", "culprit"), [("*cse*", "cse"), ("*", None)])

@@ -177,6 +177,9 @@ static bool judge_against_original(Original *original, DataSet **answers, Judgme
         if (answers[i]->outputs &&
             !compare_with_original(original, i, answers[i], &difference, error))
             return false;
+        /* Small values are quantised to zeros, and the two would count twice. */
+        if (difference && i == original->stored + INPUTS_ZEROS && witnesses_needed(original) > 1)
+            continue;
         if (!answers[i]->outputs || (difference && ++witnesses >= witnesses_needed(original))) {
             conclude_against(original, judgment, expected, answers[i], difference, "");
             return true;
