@@ -60,6 +60,7 @@ void model_free(Model *model)
     g_ptr_array_unref(model->outputs);
     g_ptr_array_unref(model->nodes);
     g_hash_table_unref(model->weight_files);
+    g_array_unref(model->scalars);
     g_strfreev(model->builtins);
     g_free(model);
 }
@@ -169,6 +170,7 @@ Model *model_parse(const char *bytes, gsize size, GError **error)
     model->format = format;
     model->operators = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, operator_free);
     model->weight_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    model->scalars = g_array_new(FALSE, FALSE, sizeof(float));
     model->inputs = g_ptr_array_new();
     model->outputs = g_ptr_array_new();
     model->nodes = g_ptr_array_new_with_free_func(node_free);

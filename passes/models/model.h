@@ -52,6 +52,7 @@ typedef struct {
     GPtrArray *outputs;       /* Tensor */
     GPtrArray *nodes;         /* Node, of all subgraphs */
     GHashTable *weight_files; /* a set: where an ONNX model keeps weights, from its folder */
+    GArray *scalars;          /* float: ONNX's attributes and constants of one FLOAT32 */
     guint computed_weights;   /* convolutions whose weights are not constant */
     GStrv builtins; /* the format's own operators; NULL for MLIR, which has no fixed set */
 } Model;

@@ -80,6 +80,16 @@ static void note_weight_file(Model *model, const Onnx__TensorProto *value)
                              g_utf8_make_valid(or_empty(value->external_data[i]->value), -1));
 }
 
+static void note_scalar(Model *model, const Onnx__TensorProto *value)
+{
+    if (!value || value->data_type != ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT)
+        return;
+    if (value->n_float_data == 1)
+        g_array_append_vals(model->scalars, value->float_data, 1);
+    else if (value->has_raw_data && value->raw_data.len == sizeof(float))
+        g_array_append_vals(model->scalars, value->raw_data.data, 1);
+}
+
 static void set_sparse_constant(Tensor *tensor, const Onnx__SparseTensorProto *sparse)
 {
     set_constant(tensor, sparse->values->data_type, sparse->dims, sparse->n_dims);
@@ -191,6 +201,9 @@ static bool read_node(const Scope *scope, const Onnx__NodeProto *node, GError **
     for (gsize i = 0; ok && i < node->n_attribute; i++) {
         const Onnx__AttributeProto *attribute = node->attribute[i];
         note_weight_file(scope->model, attribute->t);
+        note_scalar(scope->model, attribute->t);
+        if (attribute->has_f)
+            g_array_append_val(scope->model->scalars, attribute->f);
         ok = !attribute->g || read_graph(scope, attribute->g, error);
         for (gsize g = 0; ok && g < attribute->n_graphs; g++)
             ok = read_graph(scope, attribute->graphs[g], error);
@@ -224,6 +237,7 @@ static bool read_graph(const Scope *outer, const Onnx__GraphProto *graph, GError
     for (gsize i = 0; i < graph->n_initializer; i++) {
         const Onnx__TensorProto *value = graph->initializer[i];
         note_weight_file(scope.model, value);
+        note_scalar(scope.model, value);
         set_constant(define(&scope, value->name), value->data_type, value->dims, value->n_dims);
     }
     for (gsize i = 0; i < graph->n_sparse_initializer; i++) {
