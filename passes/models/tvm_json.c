@@ -107,6 +107,11 @@ static void read_dimension(const json_t *nodes, const json_t *node, Tensor *tens
 
 static void read_type(const json_t *nodes, const json_t *type, Tensor *tensor)
 {
+    if (is_a(type, "ShapeType") || is_a(type, "ShapeStructInfo")) { /* ONNX's Shape gives one */
+        tensor->type = tensor_type_named("INT64");
+        tvm_start_shape(tensor);
+        tvm_add_dimension(tensor, number_of(field(type, "ndim")), NULL);
+    }
     if (!is_a(type, "TensorType") && !is_a(type, "TensorStructInfo"))
         return;
     const json_t *element = field(type, "dtype");

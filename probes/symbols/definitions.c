@@ -20,15 +20,23 @@ static const char *text_of(Dwarf_Die *entry, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
-/* An inlined copy's own entry point may be an empty range, at the start of unrelated code. */
+/* Code before an inlined copy's entry point was hoisted, and runs without it. The entry point
+ * itself may lie outside the copy's code. */
 static bool find_start(Dwarf_Die *entry, Dwarf_Addr *start)
 {
+    Dwarf_Addr entry_point = 0;
+    dwarf_entrypc(entry, &entry_point);
+    *start = 0;
     Dwarf_Addr base;
-    Dwarf_Addr end;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, start, &end)) > 0;)
-        if (*start < end)
-            return true;
-    return false;
+    Dwarf_Addr low;
+    Dwarf_Addr high;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &low, &high)) > 0;) {
+        if (low < high)
+            *start = MAX(low, entry_point < high ? entry_point : 0);
+        if (low < high && entry_point < high)
+            break;
+    }
+    return *start != 0; /* else the linker dropped it */
 }
 
 /* elfutils takes the file 0 for none, but since DWARF 5 it is the unit's own. */
@@ -36,21 +44,19 @@ static void find_source(Dwarf_Die *entry, Definition *definition)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
-    Dwarf_Die unit;
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        !dwarf_cu_die(attribute.cu, &definition->unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&definition->unit, &files, NULL) != 0)
         return;
     definition->file = dwarf_filesrc(files, index, NULL, NULL);
-    definition->folder = text_of(&unit, DW_AT_comp_dir);
     dwarf_decl_line(entry, &definition->line);
 }
 
 static void visit_copy(const Walk *walk, Dwarf_Die *copy)
 {
     Dwarf_Addr start;
-    if (!find_start(copy, &start) || start == 0) /* the linker dropped it */
+    if (!find_start(copy, &start))
         return;
     Dwarf_Die origin = *copy;
     Dwarf_Attribute attribute;

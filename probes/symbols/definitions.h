@@ -9,8 +9,8 @@ typedef struct {
     guint64 origin;     /* equal for some of the copies of one function, and for no others */
     const char *name;   /* as written, without its scope */
     const char *symbol; /* mangled where the language mangles */
-    const char *file;   /* relative to `folder`, unless absolute */
-    const char *folder; /* may be NULL */
+    const char *file;   /* as `unit` names it; see symbols_source_path() */
+    Dwarf_Die unit;
     int line;
     bool is_inlined;
 } Definition;
