@@ -3,11 +3,13 @@
  *
  *   passwatch-measure                a plan on standard input, a result document on standard output
  *   passwatch-measure trace          the same, but prints the case's steps
+ *   passwatch-measure executed       the same, but prints the machine code that the compile runs
  *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing
  *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   runs a build in that sandbox */
 #include "passes/compile/bench.h"
 #include "passes/compile/steps.h"
 #include "passes/confined.h"
+#include "passes/coverage/executed.h"
 #include "passes/measure.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
@@ -47,6 +49,17 @@ static bool print_steps(const Plan *plan, GError **error)
     return true;
 }
 
+static bool print_executed(const Plan *plan, GError **error)
+{
+    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
+    g_auto(Bench) bench = {0};
+    g_autoptr(json_t) executed =
+        bench_open(&bench, plan, result, error) ? executed_find(&bench, error) : NULL;
+    if (executed)
+        json_dumpf(executed, stdout, JSON_COMPACT);
+    return executed;
+}
+
 static void explain_denial(char **message)
 {
     g_autofree char *bare = *message;
@@ -81,7 +94,14 @@ static bool confine_case(const Plan *plan, const char *scratch, GError **error)
            sandbox_narrow_for_children(plan->sandbox, (const char *[]){scratch, NULL}, error);
 }
 
-static bool follow_plan(bool traces, GError **error)
+static bool answer(const Plan *plan, const char *verb, GError **error)
+{
+    if (!verb)
+        return print_result(plan);
+    return (g_str_equal(verb, "executed") ? print_executed : print_steps)(plan, error);
+}
+
+static bool follow_plan(const char *verb, GError **error)
 {
     g_autoptr(json_t) json = json_loadf(stdin, 0, NULL);
     g_auto(Pipeline) pipeline = {0};
@@ -94,8 +114,8 @@ static bool follow_plan(bool traces, GError **error)
     if (!scratch)
         return false;
     g_setenv("TMPDIR", scratch, TRUE);
-    bool is_done = (!plan.sandbox || confine_case(&plan, scratch, error)) &&
-                   (traces ? print_steps(&plan, error) : print_result(&plan));
+    bool is_done =
+        (!plan.sandbox || confine_case(&plan, scratch, error)) && answer(&plan, verb, error);
     files_remove_tree(scratch);
     return is_done;
 }
@@ -104,7 +124,7 @@ static bool obey(int argc, char **argv, GError **error)
 {
     supervise_start(true);
     const CounterSource *source = argc == 3 ? counter_source_find(argv[2]) : NULL;
-    return (source ? check(source, error) : follow_plan(argc == 2, error)) &&
+    return (source ? check(source, error) : follow_plan(argv[1], error)) &&
            supervise_may_go_on(error);
 }
 
