@@ -22,6 +22,7 @@ typedef struct {
     uint64_t address;
     uint32_t start; /* of its translation */
     uint32_t next;  /* in the cache's bucket */
+    uint32_t tag;   /* the profile's, or 0 */
     uint8_t body;   /* this far on, the registers and the stack are the program's at `address` */
     uint8_t entry;
     uint8_t instructions;

@@ -46,7 +46,7 @@ typedef enum {
     ASK_MODE,      /* gives a TranslatorMode */
     ASK_DISOWN,    /* code, size */
     ASK_NAME_PASS, /* name, length */
-    ASK_CATCH_UP,  /* the profile takes what has run so far, since `pauses` is about to change */
+    ASK_CATCH_UP,  /* the count is brought up to date, and the profile follows `pauses` */
 } TranslatorRequest;
 
 typedef enum {

@@ -20,6 +20,7 @@ typedef enum {
     RBP,
     RSI,
     RDI,
+    R11 = 11,
     NO_REGISTER = 16,
 } Register;
 

@@ -7,12 +7,13 @@
 #include "probes/exact/regions.h"
 
 #include <limits.h>
+#include <sys/mman.h>
 
 enum {
-    MOST_BLOCKS = 1 << 25,
     POOL_BYTES = 1 << 30,
     MOST_EDGES = 1 << 23, /* further calls stay in their caller's context */
-    EDGE_BUCKETS = 1 << 20,
+    EDGE_BUCKETS = 1 << 22,
+    RECENT_EDGES = 1 << 13,
     MOST_FRAMES = 1 << 22,
     MOST_TAIL_CALLS = 4, /* in a row on the stack, since an interpreter may make no end of them */
     ROOT = 0,
@@ -27,7 +28,7 @@ typedef struct {
 
 typedef struct CallStack {
     bool is_in_pass;
-    uint32_t previous; /* the last block that was no stub */
+    bool is_counted; /* which of the thread's runs are in place */
     uint32_t depth;
     Frame frames[MOST_FRAMES]; /* the first is the root's */
 } CallStack;
@@ -52,15 +53,34 @@ void profile_start(void)
     is_profiling = *counts->profile_folder;
     if (!is_profiling)
         return;
-    profile = (Profile){.blocks = reserve_dense(0, MOST_BLOCKS * sizeof(ProfileBlock)),
-                        .traced = reserve_dense(0, MOST_BLOCKS * sizeof(Traced)),
+    profile = (Profile){.blocks = reserve_dense(0, MOST_PROFILED_BLOCKS * sizeof(ProfileBlock)),
                         .contexts = reserve_dense(0, MOST_EDGES * sizeof(ProfileContext)),
                         .pool = reserve(0, POOL_BYTES),
-                        .sizes = {.contexts = 1, .bytes = sizeof ""}};
+                        .sizes = {.blocks = 1, .contexts = 1, .bytes = sizeof ""}};
     profile.contexts[ROOT] =
         (ProfileContext){.parent = PROFILE_NONE, .caller = PROFILE_NONE, .function = PROFILE_NONE};
     edge_buckets = reserve_dense(0, EDGE_BUCKETS * sizeof *edge_buckets);
     edges = reserve_dense(0, MOST_EDGES * sizeof *edges);
+}
+
+static void move_runs(Runs *from, Runs *to)
+{
+    if (is_error(kernel(SYS_mremap, from, sizeof *from, sizeof *to,
+                        MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, to)))
+        refuse("a profile needs Linux 5.7 or later");
+}
+
+/* Blocks never ask whether they count. The pages that they count in are swapped under them. */
+void profile_note_pauses(Thread *thread)
+{
+    CallStack *calls = thread->calls;
+    if (!is_profiling || calls->is_counted == (calls->is_in_pass && !thread->slot.pauses))
+        return;
+    lock();
+    move_runs(&thread->runs, &thread->parked_runs[calls->is_counted]);
+    calls->is_counted = !calls->is_counted;
+    move_runs(&thread->parked_runs[calls->is_counted], &thread->runs);
+    unlock();
 }
 
 void profile_begin_thread(Thread *thread)
@@ -70,9 +90,9 @@ void profile_begin_thread(Thread *thread)
     if (!thread->calls)
         thread->calls = reserve(0, sizeof(CallStack));
     thread->calls->is_in_pass = !*counts->profile_pass;
-    thread->calls->previous = PROFILE_NONE;
     thread->calls->depth = 0;
-    thread->trace_index = -TRACE_ENTRIES;
+    thread->trace_offset = -(int64_t)sizeof thread->trace;
+    profile_note_pauses(thread);
 }
 
 void profile_name_pass(Thread *thread, const char *name, size_t length)
@@ -81,13 +101,14 @@ void profile_name_pass(Thread *thread, const char *name, size_t length)
     if (is_profiling && *chosen)
         thread->calls->is_in_pass =
             name && length == strlen(chosen) && memcmp(name, chosen, length) == 0;
+    profile_note_pauses(thread);
 }
 
 /* Blocks */
 
 static char *take_from_pool(size_t size, uint32_t *place)
 {
-    if (profile.sizes.bytes + size > POOL_BYTES || profile.sizes.blocks == MOST_BLOCKS)
+    if (profile.sizes.bytes + size > POOL_BYTES || profile.sizes.blocks == MOST_PROFILED_BLOCKS)
         refuse("it has more code than a profile can hold");
     *place = profile.sizes.bytes;
     profile.sizes.bytes += size;
@@ -106,6 +127,24 @@ uint32_t profile_name_module(long file)
     return last;
 }
 
+static uint32_t tag_bits(const Block *block, const Instruction *instructions)
+{
+    const Instruction *last = &instructions[block->instructions - 1];
+    bool is_alone =
+        last == instructions || (last == instructions + 1 && instructions->operation == OP_NOTHING);
+    /* A stub of the PLT is passed through unseen. */
+    if (is_alone && last->operation == OP_INDIRECT_JUMP && last->is_relative && !block->is_own)
+        return 0;
+    uint32_t bits = block->entry == BY_JUMP ? 0 : TAG_IS_TRACED;
+    if (function_starts_at(block->address))
+        bits |= TAG_IS_TRACED | TAG_STARTS_FUNCTION;
+    if (last->operation == OP_CALL || last->operation == OP_INDIRECT_CALL)
+        return bits | TAG_MAY_ENTER | TAG_CALLS;
+    bool may_enter = last->operation == OP_JUMP || last->operation == OP_INDIRECT_JUMP ||
+                     (last->operation == OP_BRANCH && function_starts_at(instruction_target(last)));
+    return may_enter ? bits | TAG_MAY_ENTER : bits;
+}
+
 uint32_t profile_add_block(const Block *block, const Instruction *instructions)
 {
     const Region *region = regions_find(block->address);
@@ -116,18 +155,8 @@ uint32_t profile_add_block(const Block *block, const Instruction *instructions)
     char *lengths = take_from_pool(block->instructions, &described.lengths);
     for (int i = 0; i < block->instructions; i++)
         lengths[i] = (char)instructions[i].length;
-    const Instruction *last = &instructions[block->instructions - 1];
-    bool is_alone =
-        last == instructions || (last == instructions + 1 && instructions->operation == OP_NOTHING);
     profile.blocks[profile.sizes.blocks] = described;
-    profile.traced[profile.sizes.blocks] =
-        (Traced){.counted = block->is_own ? 0 : block->instructions,
-                 .ends_in_call = last->operation == OP_CALL || last->operation == OP_INDIRECT_CALL,
-                 .starts_function = block->entry != BY_RETURN && function_starts_at(block->address),
-                 .is_stub = is_alone && last->operation == OP_INDIRECT_JUMP && last->is_relative &&
-                            !block->is_own,
-                 .is_repeat = last->operation == OP_REPEAT};
-    return profile.sizes.blocks++;
+    return profile.sizes.blocks++ | tag_bits(block, instructions);
 }
 
 static bool is_same_place(uint32_t one, uint32_t other)
@@ -152,25 +181,39 @@ static uint32_t find_on_stack(uint32_t context, uint32_t function)
     return PROFILE_NONE;
 }
 
-static uint32_t find_child(uint32_t parent, const Frame *frame)
+static bool leads(const Edge *edge, uint32_t parent, const Frame *frame)
 {
-    uint32_t hash = (parent * 0x9e3779b1U >> 12) + frame->caller + frame->function;
-    uint32_t *bucket = &edge_buckets[hash % EDGE_BUCKETS];
+    return edge->parent == parent && edge->caller == frame->caller &&
+           edge->function == frame->function;
+}
+
+static Edge find_edge(uint32_t *bucket, uint32_t parent, const Frame *frame)
+{
     for (const Edge *edge = &edges[*bucket]; edge != edges; edge = &edges[edge->next])
-        if (edge->parent == parent && edge->caller == frame->caller &&
-            edge->function == frame->function)
-            return edge->child;
+        if (leads(edge, parent, frame))
+            return *edge;
+    Edge edge = {parent, frame->caller, frame->function, parent, *bucket};
     if (edge_count == MOST_EDGES)
-        return parent;
-    uint32_t child = find_on_stack(parent, frame->function);
-    if (child == PROFILE_NONE) {
-        child = profile.sizes.contexts++;
-        profile.contexts[child] = (ProfileContext){
+        return edge;
+    edge.child = find_on_stack(parent, frame->function);
+    if (edge.child == PROFILE_NONE) {
+        edge.child = profile.sizes.contexts++;
+        profile.contexts[edge.child] = (ProfileContext){
             .parent = parent, .caller = frame->caller, .function = frame->function};
     }
-    edges[edge_count] = (Edge){parent, frame->caller, frame->function, child, *bucket};
-    *bucket = edge_count++;
-    return child;
+    *bucket = edge_count;
+    return edges[edge_count++] = edge;
+}
+
+static uint32_t find_child(uint32_t parent, const Frame *frame)
+{
+    /* There are millions of edges, and few of them are in use at a time. */
+    static Edge recent[RECENT_EDGES];
+    uint32_t hash = parent * 5 + frame->caller * 0x9e3779b1U + frame->function;
+    Edge *edge = &recent[hash % RECENT_EDGES];
+    if (!leads(edge, parent, frame))
+        *edge = find_edge(&edge_buckets[hash % EDGE_BUCKETS], parent, frame);
+    return edge->child;
 }
 
 static ProfileContext *context_of(Frame *top)
@@ -185,75 +228,82 @@ static ProfileContext *context_of(Frame *top)
 
 /* The trace */
 
-/* Gives the frame in which the block runs, and says whether the block opened it. */
-static Frame *move_stack(CallStack *calls, Frame *top, TraceEntry entry, bool *is_new)
+/* Whether a jump to the start of a function leaves the frame, as a tail call does. */
+static bool is_tail_call(const CallStack *calls, const Frame *top, const TraceEntry *entry)
 {
-    const Frame *root = calls->frames;
-    while (top > root && (int32_t)(entry.value - top->stack_pointer) > 0)
-        top--;
-    const Traced *block = &profile.traced[entry.block];
-    if (calls->previous == PROFILE_NONE || block->is_stub || top == root + MOST_FRAMES - 1)
-        return top;
-    if (!profile.traced[calls->previous].ends_in_call) {
-        if (!block->starts_function || top == root || entry.value != top->stack_pointer ||
-            is_same_place(entry.block, top->function))
-            return top;
-        top -= top - root > MOST_TAIL_CALLS && top[-MOST_TAIL_CALLS].stack_pointer == entry.value;
-    }
-    top[1] = (Frame){entry.value, calls->previous, entry.block, PROFILE_NONE};
-    *is_new = true;
-    return top + 1;
+    return entry->caller && entry->block & TAG_STARTS_FUNCTION && top > calls->frames &&
+           entry->stack_pointer == top->stack_pointer &&
+           !is_same_place(entry->block & TAG_NUMBER, top->function);
 }
 
-static void follow(CallStack *calls, const TraceEntry *entry, const TraceEntry *end,
-                   bool is_counted)
+static Frame *follow(CallStack *calls, Frame *top, const TraceEntry *entry)
 {
-    Frame *top = calls->frames + calls->depth;
-    for (; entry < end; entry++) {
-        Traced *block = &profile.traced[entry->block];
-        bool is_new = false;
-        uint64_t runs = 1;
-        if (block->is_repeat)
-            runs += entry->value;
-        else
-            top = move_stack(calls, top, *entry, &is_new);
-        if (!block->is_stub)
-            calls->previous = entry->block;
-        if (!is_counted)
-            continue;
-        ProfileContext *context = context_of(top);
-        block->runs += runs;
-        context->instructions += runs * block->counted;
-        if (is_new) {
-            context->calls++;
-            profile.blocks[entry->block].calls++;
-        }
+    const Frame *root = calls->frames;
+    if (calls->is_counted)
+        context_of(top)->instructions += entry->instructions;
+    while (top > root && (int32_t)(entry->stack_pointer - top->stack_pointer) > 0)
+        top--;
+    if (!(entry->caller & TAG_CALLS)) {
+        if (!is_tail_call(calls, top, entry))
+            return top;
+        top -= top - root > MOST_TAIL_CALLS &&
+               top[-MOST_TAIL_CALLS].stack_pointer == entry->stack_pointer;
     }
-    calls->depth = top - calls->frames;
+    top += top < root + MOST_FRAMES - 1;
+    *top = (Frame){entry->stack_pointer, entry->caller & TAG_NUMBER, entry->block & TAG_NUMBER,
+                   PROFILE_NONE};
+    if (calls->is_counted)
+        context_of(top)->calls++;
+    return top;
 }
 
 void profile_catch_up(Thread *thread)
 {
     if (!is_profiling)
         return;
+    CallStack *calls = thread->calls;
+    Frame *top = calls->frames + calls->depth;
+    const char *end = (const char *)(thread->trace + TRACE_ENTRIES) + thread->trace_offset;
+    uint64_t instructions = thread->coming.instructions;
     lock();
-    follow(thread->calls, thread->trace, thread->trace + TRACE_ENTRIES + thread->trace_index,
-           thread->calls->is_in_pass && !thread->slot.pauses);
+    for (const TraceEntry *entry = thread->trace; entry < (const TraceEntry *)end; entry++) {
+        top = follow(calls, top, entry);
+        instructions += entry->instructions;
+    }
+    if (calls->is_counted)
+        context_of(top)->instructions += thread->coming.instructions;
     unlock();
-    thread->trace_index = -TRACE_ENTRIES;
+    calls->depth = top - calls->frames;
+    thread->slot.cells[0] += instructions;
+    thread->coming.instructions = 0;
+    thread->trace_offset = -(int64_t)sizeof thread->trace;
+}
+
+static Runs *counted_runs(Thread *thread)
+{
+    return thread->calls->is_counted ? &thread->runs : &thread->parked_runs[true];
 }
 
 void profile_forget_parent(void)
 {
+    for (Thread *thread = threads; thread; thread = thread->next)
+        if (thread->calls)
+            kernel(SYS_madvise, counted_runs(thread), sizeof(Runs), MADV_DONTNEED);
     for (uint32_t i = 0; i < profile.sizes.blocks; i++)
-        profile.traced[i].runs = profile.blocks[i].calls = 0;
+        profile.blocks[i].runs = profile.blocks[i].calls = 0;
     for (uint32_t i = 0; i < profile.sizes.contexts; i++)
         profile.contexts[i].calls = profile.contexts[i].instructions = 0;
 }
 
 void profile_write(void)
 {
-    if (is_profiling)
-        profile_file_write(&profile, counts->profile_folder);
+    if (!is_profiling)
+        return;
+    for (Thread *thread = threads; thread; thread = thread->next)
+        for (uint32_t i = 0; thread->calls && i < profile.sizes.blocks; i++)
+            profile.blocks[i].runs += counted_runs(thread)->of_block[i];
+    for (uint32_t i = ROOT + 1; i < profile.sizes.contexts; i++)
+        profile.blocks[profile.contexts[i].function].calls += profile.contexts[i].calls;
+    profile_file_write(&profile, counts->profile_folder);
     profile_forget_parent();
 }

@@ -21,8 +21,6 @@ static uint32_t keep_block(Kept *kept, const Profile *profile, uint32_t number)
         return number;
     if (!kept->block_numbers[number]) {
         kept->blocks[kept->sizes.blocks] = profile->blocks[number];
-        kept->blocks[kept->sizes.blocks].runs =
-            profile->blocks[number].is_own ? 0 : profile->traced[number].runs;
         kept->block_numbers[number] = ++kept->sizes.blocks;
     }
     return kept->block_numbers[number] - 1;
@@ -80,7 +78,7 @@ void profile_file_write(const Profile *profile, const char *folder)
                  .contexts = reserve(0, sizes.contexts * sizeof(ProfileContext)),
                  .block_numbers = reserve(0, (sizes.blocks + 1) * sizeof(uint32_t))};
     for (uint32_t i = 0; i < sizes.blocks; i++)
-        if (profile->traced[i].runs)
+        if (profile->blocks[i].runs)
             keep_block(&kept, profile, i);
     keep_contexts(&kept, profile);
     long file = create_file(folder);

@@ -21,7 +21,7 @@ typedef struct {
  * instruction ran as often as all the blocks that hold it. */
 typedef struct {
     uint64_t offset;       /* of the first instruction in the module's file, or its address */
-    uint64_t runs;         /* may be 0. Further rounds of a `rep` are runs of a block of its own */
+    uint64_t runs;         /* may be 0. A `rep` is a block of its own, which runs once a round */
     uint64_t calls;        /* the runs that opened a context */
     uint32_t module;       /* in the pool: the file's path, or "" for generated code */
     uint32_t instructions; /* how many */

@@ -125,6 +125,8 @@ static long answer_runtime(Thread *thread, const uint64_t *arguments)
 {
     if (arguments[0] == ASK_NAME_PASS)
         profile_name_pass(thread, (const char *)arguments[1], arguments[2]);
+    if (arguments[0] == ASK_CATCH_UP)
+        profile_note_pauses(thread);
     if (arguments[0] == ASK_DISOWN) {
         lock();
         regions_disown(arguments[1], arguments[1] + arguments[2]);

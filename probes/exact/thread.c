@@ -17,7 +17,7 @@ _Static_assert(GS(registers) == GS_REGISTERS && GS(spill) == GS_SPILL && GS(exit
                    GS(trap_flag) == GS_TRAP_FLAG && GS(self) == GS_SELF,
                "switch.h describes Thread");
 
-static Thread *threads;
+Thread *threads;
 
 Thread *thread_new(void)
 {
@@ -26,7 +26,8 @@ Thread *thread_new(void)
     while (thread && thread->is_used)
         thread = thread->next;
     if (!thread) {
-        thread = reserve(0, sizeof *thread + SHADOW_BYTES);
+        uint64_t room = (uint64_t)reserve(0, sizeof *thread + SHADOW_BYTES + _Alignof(Thread));
+        thread = (Thread *)((room + _Alignof(Thread)) & -_Alignof(Thread));
         thread->self = thread;
         thread->next = threads;
         threads = thread;

@@ -10,16 +10,26 @@
 
 enum {
     TRAP_FLAG = 0x100,
-    TRACE_ENTRIES = 1 << 12,
+    TRACE_ENTRIES = 1 << 10,
+    MOST_PROFILED_BLOCKS = 1 << 23,
 };
 
-/* Written at the start of each block in a profiled run. */
+/* In a profiled run, written wherever the stack of calls may have changed. */
 typedef struct {
-    uint32_t block;
-    uint32_t value; /* the stack pointer's low half; for a `rep`, its further rounds */
+    uint32_t block;         /* its tag, as profile.h describes */
+    uint32_t stack_pointer; /* the low half */
+    uint64_t caller;        /* the tag of a block that has just called or jumped, or 0 */
+    uint64_t instructions;  /* since the entry before */
 } TraceEntry;
 
+/* How often each block ran. Its alignment lets the kernel move it by whole page tables. */
+typedef struct {
+    _Alignas(2 << 20) uint64_t of_block[MOST_PROFILED_BLOCKS];
+} Runs;
+
 typedef struct Thread {
+    Runs runs;
+    Runs parked_runs[2]; /* by whether they count, for the one of the two that is not in `runs` */
     char exec_space[16 << 20]; /* a vfork child would leak what it allocated */
     char stack[256 << 10];
     char signal_stack[128 << 10];
@@ -34,7 +44,9 @@ typedef struct Thread {
     volatile uint64_t trap_flag; /* TRAP_FLAG while a signal is held */
     struct Thread *self;
     int32_t exit;
-    int64_t trace_index; /* counts up to 0, the trace's end */
+    uint64_t second_spill;
+    int64_t trace_offset; /* counts up to 0, the trace's end */
+    TraceEntry coming;    /* what the next entry will hold */
 
     struct Thread *next;
     bool is_used;
@@ -64,6 +76,8 @@ static inline void thread_set_landing(Thread *thread, uint64_t stack_pointer, ui
 {
     __builtin_memcpy(thread->shadow + (uint32_t)stack_pointer, &landing, sizeof landing);
 }
+
+extern Thread *threads;
 
 Thread *thread_new(void);
 /* Makes the calling thread this one, and runs the program from its registers. */

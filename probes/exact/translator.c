@@ -118,52 +118,63 @@ static void emit_bytes_check(Translation *t)
 
 /* Counting */
 
-/* An instruction on gs:[rcx * 8 + offset], in the trace entry whose index is in rcx. */
-static void emit_in_trace(Emitter *out, uint8_t opcode, Register name, int offset)
+/* A move to the field at `offset` of the trace entry that rcx points at. */
+static void emit_to_trace(Emitter *out, uint8_t rex, uint8_t opcode, Register name, int offset)
 {
-    EMIT(out, 0x65, opcode, name << 3 | 4, 0xcd);
+    EMIT(out, 0x65, rex, opcode, 0x80 | (name & 7) << 3 | RCX);
     emit_32(out, GS(trace[TRACE_ENTRIES]) + offset);
 }
 
-static void emit_trace_entry(Translation *t, uint32_t number)
+static void emit_hand_to_trace(Emitter *out, int offset)
+{
+    emit_load(out, R11, GS(coming) + offset);
+    emit_to_trace(out, 0x4c, 0x89, R11, offset);
+    emit_with_gs(out, 0xc7, RAX, GS(coming) + offset); /* mov, of 0 */
+    emit_32(out, 0);
+}
+
+static void emit_trace_entry(Translation *t)
 {
     Emitter *out = &t->out;
     emit_store(out, GS_SPILL, RCX);
-    emit_load(out, RCX, GS(trace_index));
-    uint8_t *full = emit_skip(out, JRCXZ);
-    emit_in_trace(out, 0xc7, RAX, offsetof(TraceEntry, block));
-    emit_32(out, number);
-    if (t->instructions->operation == OP_REPEAT) {
-        emit_in_trace(out, 0xc7, RAX, offsetof(TraceEntry, value));
-        emit_32(out, 0);
-    } else {
-        emit_in_trace(out, 0x89, RSP, offsetof(TraceEntry, value));
-    }
-    emit_add(out, RCX, 1);
-    emit_store(out, GS(trace_index), RCX);
+    emit_load(out, RCX, GS(trace_offset));
+    EMIT(out, JRCXZ, 2);
+    emit_side_exit(t, EXIT_TRACE_FULL);
+    emit_store(out, GS(second_spill), R11);
+    emit_to_trace(out, 0x40, 0xc7, RAX, offsetof(TraceEntry, block));
+    emit_32(out, t->block->tag);
+    emit_to_trace(out, 0x40, 0x89, RSP, offsetof(TraceEntry, stack_pointer));
+    emit_hand_to_trace(out, offsetof(TraceEntry, caller));
+    emit_hand_to_trace(out, offsetof(TraceEntry, instructions));
+    emit_add(out, RCX, sizeof(TraceEntry));
+    emit_store(out, GS(trace_offset), RCX);
+    emit_load(out, R11, GS(second_spill));
     emit_load(out, RCX, GS_SPILL);
-    uint64_t from = emitter_place(out) - (out->at - full);
-    full[-1] = emit_side_exit(t, EXIT_TRACE_FULL) - from;
 }
 
 static int32_t count_cell(const Block *block)
 {
+    if (is_profiling)
+        return GS(coming.instructions);
     return GS(slot.cells) + (int)((block->start * 0x9e3779b1U) >> 16) % COUNT_CELLS * 8;
 }
 
-/* `free` is a register that may be overwritten; NO_REGISTER if the flags may. */
-static void emit_count(Translation *t, Register free)
+static int32_t runs_cell(const Block *block)
 {
-    int32_t cell = count_cell(t->block);
-    t->counted = t->block->instructions;
+    return GS(runs) + (int)(block->tag & TAG_NUMBER) * 8;
+}
+
+/* `free` is a register that may be overwritten; NO_REGISTER if the flags may. */
+static void emit_increase(Emitter *out, int32_t cell, int8_t amount, Register free)
+{
     if (free == NO_REGISTER) {
-        emit_with_gs(&t->out, 0x83, RAX, cell); /* add */
-        EMIT(&t->out, t->counted);
+        emit_with_gs(out, 0x83, RAX, cell); /* add */
+        EMIT(out, amount);
         return;
     }
-    emit_load(&t->out, free, cell);
-    emit_add(&t->out, free, (int8_t)t->counted);
-    emit_store(&t->out, cell, free);
+    emit_load(out, free, cell);
+    emit_add(out, free, amount);
+    emit_store(out, cell, free);
 }
 
 typedef struct {
@@ -189,11 +200,30 @@ static CountPlace choose_count_place(const Translation *t)
     return place;
 }
 
+static void emit_count(Translation *t, CountPlace place)
+{
+    t->counted = t->block->instructions;
+    if (place.spills)
+        emit_store(&t->out, GS_SPILL, place.free);
+    emit_increase(&t->out, count_cell(t->block), (int8_t)t->counted, place.free);
+    if (is_profiling)
+        emit_increase(&t->out, runs_cell(t->block), 1, place.free);
+    if (place.spills)
+        emit_load(&t->out, place.free, GS_SPILL);
+}
+
+/* Changes rcx. */
+static void emit_increase_by_rax(Emitter *out, int32_t cell)
+{
+    emit_load(out, RCX, cell);
+    EMIT(out, 0x48, 0x8d, 0x0c, 0x08); /* lea rcx, [rax + rcx] */
+    emit_store(out, cell, RCX);
+}
+
 /* Each round counts, as it does for a debugger, or a larger copy would cost nothing more. */
 static void emit_repeat(Translation *t, const Instruction *instruction)
 {
     Emitter *out = &t->out;
-    int32_t cell = count_cell(t->block);
     uint8_t *none = emit_skip(out, JRCXZ);
     emit_store(out, GS_TARGET, RCX);
     emit_copy(out, instruction);
@@ -201,13 +231,9 @@ static void emit_repeat(Translation *t, const Instruction *instruction)
     emit_load(out, RAX, GS_TARGET);
     emit_store(out, GS_TARGET, RCX);
     EMIT(out, 0x48, 0xf7, 0xd1, 0x48, 0x8d, 0x04, 0x08); /* not rcx; lea rax, [rax + rcx] */
-    if (is_profiling) {
-        emit_load(out, RCX, GS(trace_index));
-        emit_in_trace(out, 0x89, RAX, (int)offsetof(TraceEntry, value) - (int)sizeof(TraceEntry));
-    }
-    emit_load(out, RCX, cell);
-    EMIT(out, 0x48, 0x8d, 0x0c, 0x08); /* lea rcx, [rax + rcx] */
-    emit_store(out, cell, RCX);
+    emit_increase_by_rax(out, count_cell(t->block));
+    if (is_profiling)
+        emit_increase_by_rax(out, runs_cell(t->block));
     emit_load(out, RCX, GS_TARGET);
     emit_load(out, RAX, GS_SPILL);
     emit_arrival(out, none);
@@ -315,7 +341,7 @@ static void emit_instruction(Translation *t, int index)
     }
 }
 
-static void emit_block(Translation *t, uint32_t profile_number)
+static void emit_block(Translation *t)
 {
     const Block *block = t->block;
     emit_entry(t);
@@ -325,17 +351,16 @@ static void emit_block(Translation *t, uint32_t profile_number)
     }
     if (block->is_writable)
         emit_bytes_check(t);
-    if (is_profiling)
-        emit_trace_entry(t, profile_number);
+    if (block->tag & TAG_IS_TRACED)
+        emit_trace_entry(t);
+    if (block->tag & TAG_MAY_ENTER) {
+        emit_with_gs(&t->out, 0xc7, RAX, GS(coming.caller)); /* mov */
+        emit_32(&t->out, block->tag);
+    }
     CountPlace place = block->is_own ? (CountPlace){.before = -1} : choose_count_place(t);
     for (int i = 0; i < block->instructions; i++) {
-        if (i == place.before) {
-            if (place.spills)
-                emit_store(&t->out, GS_SPILL, place.free);
-            emit_count(t, place.free);
-            if (place.spills)
-                emit_load(&t->out, place.free, GS_SPILL);
-        }
+        if (i == place.before)
+            emit_count(t, place);
         emit_instruction(t, i);
     }
     const Instruction *last = &t->instructions[block->instructions - 1];
@@ -347,8 +372,9 @@ static const Block *add_block(Block *block, const Instruction *instructions)
 {
     block->start = (uint64_t)cache_cursor;
     Translation t = {.out.at = cache_cursor, .block = block, .instructions = instructions};
-    emit_block(&t,
-               is_profiling && block->instructions ? profile_add_block(block, instructions) : 0);
+    if (is_profiling && block->instructions > 0)
+        block->tag = profile_add_block(block, instructions);
+    emit_block(&t);
     cache_cursor = t.out.at;
     return cache_add_block(*block, t.exits, t.exit_count);
 }
@@ -386,6 +412,6 @@ Undo translator_undo(const Block *block, uint64_t place)
                      .block = &same,
                      .instructions = instructions,
                      .fault = place};
-    emit_block(&t, 0);
+    emit_block(&t);
     return t.undo;
 }

@@ -25,8 +25,15 @@ static long mode(void)
     return known;
 }
 
+static void catch_up(void)
+{
+    if (mode() == TRANSLATOR_PROFILES)
+        ask(ASK_CATCH_UP, NULL, 0);
+}
+
 static uint64_t sum_of_cells(void)
 {
+    catch_up();
     uint64_t sum = 0;
 #pragma GCC unroll 16
     for (int i = 0; i < COUNT_CELLS; i++)
@@ -46,20 +53,14 @@ bool reader_read(uint64_t *counts)
     return true;
 }
 
-static void set_pauses(uint64_t pauses)
-{
-    if (mode() == TRANSLATOR_PROFILES)
-        ask(ASK_CATCH_UP, NULL, 0);
-    SLOT->pauses = pauses;
-}
-
 void reader_pause(void)
 {
     if (mode() < 0)
         return;
     if (!SLOT->pauses)
         SLOT->paused_at = sum_of_cells();
-    set_pauses(SLOT->pauses + 1);
+    SLOT->pauses++;
+    catch_up();
 }
 
 void reader_resume(void)
@@ -68,7 +69,8 @@ void reader_resume(void)
         return;
     if (SLOT->pauses == 1)
         SLOT->cells[0] -= sum_of_cells() - SLOT->paused_at;
-    set_pauses(SLOT->pauses - 1);
+    SLOT->pauses--;
+    catch_up();
 }
 
 void reader_disown(const void *code, size_t size)
