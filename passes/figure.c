@@ -1,0 +1,17 @@
+#include "passes/figure.h"
+
+#include "passes/measure.h"
+#include "schema/error.h"
+
+char *figure_of_case(const Plan *plan, const char *pass, const char *metric, GError **error)
+{
+    g_autoptr(CaseResult) result = measure_case(plan);
+    const Series *total = case_result_find(result, TOTAL, metric);
+    const Series *own = case_result_find(result, pass, metric);
+    if (total)
+        return g_strdup_printf("%.12g %.12g\n", series_mean(total), own ? series_mean(own) : 0);
+    g_autofree char *failure = case_result_failure(result);
+    g_set_error(error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE, "cannot measure %s: %s", metric,
+                failure ? failure : "this machine does not count it");
+    return NULL;
+}

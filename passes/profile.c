@@ -1,0 +1,144 @@
+#include "passes/profile.h"
+
+#include "passes/produced.h"
+#include "passes/profiles/collect.h"
+#include "probes/profile/python/stubs.h"
+#include "probes/profile/recording.h"
+#include "schema/each.h"
+#include "schema/error.h"
+#include "schema/files.h"
+#include "schema/metric.h"
+
+/* What to run: some passes of the compiler on an input, or else a command. */
+typedef struct {
+    const char *const *passes;
+    const char *input;
+    GStrv command;
+} Subject;
+
+static char *python_names_of(const Bench *bench)
+{
+    return g_build_filename(bench->scratch, "python-names", NULL);
+}
+
+static GStrv with_python_stubs(const Bench *bench)
+{
+    GStrv settings = g_strdupv(bench->plan->pipeline->env);
+    g_autofree char *library = g_build_filename(bench->libexec, PYTHON_LIBRARY, NULL);
+    g_autofree char *preload =
+        g_strjoin(":", library, g_environ_getenv(settings, "LD_PRELOAD"), NULL);
+    g_autofree char *names = python_names_of(bench);
+    settings = g_environ_setenv(settings, PYTHON_NAMES_VARIABLE, names, TRUE);
+    return g_environ_setenv(settings, "LD_PRELOAD", preload, TRUE);
+}
+
+/* Leaves its recordings in `folder`. NULL when it failed, which the bench's result then says. */
+static Reading *record(Bench bench, const Subject *subject, const char *pass, const char *folder)
+{
+    g_auto(GStrv) settings = with_python_stubs(&bench);
+    Pipeline pipeline = *bench.plan->pipeline;
+    Plan plan = *bench.plan;
+    pipeline.env = settings;
+    plan.pipeline = &pipeline;
+    bench.plan = &plan;
+    bench.profile = folder;
+    bench.profile_pass = pass;
+    files_remove_tree(folder);
+    files_make_folder(folder, NULL);
+    g_autofree char *output = bench_file(&bench, "output");
+    if (!subject->command)
+        return bench_run(&bench, &EXACT_SOURCE, subject->passes, subject->input, output);
+    Launch launch = bench_launch(&bench, output);
+    g_autoptr(Reading) reading = bench_count(&bench, &EXACT_SOURCE, subject->command, &launch,
+                                             (Counting){.has_probe = true, .wants_passes = true});
+    if (!reading || outcome_succeeded(&reading->outcome))
+        return g_steal_pointer(&reading);
+    g_autofree char *description = outcome_describe(&reading->outcome);
+    g_autofree char *message = g_strconcat("the produced program ", description, NULL);
+    case_result_set_status(bench.result, CASE_FAILED, message, NULL);
+    return NULL;
+}
+
+/* Rows in parentheses are the work around the passes, and may be mere remainders. */
+static bool marks_passes(const Reading *reading)
+{
+    FOR_EACH (const Count, count, reading->counts)
+        if (*count->pass && *count->pass != '(')
+            return true;
+    return false;
+}
+
+static bool is_remainder(const char *pass)
+{
+    return !*pass || g_str_equal(pass, OUTSIDE_PASSES) || g_str_equal(pass, OTHER_THREADS);
+}
+
+/* A pass that the compiler does not mark runs alone, on what the passes before it leave. Where it
+ * cannot, the whole compile stands for it. */
+static Reading *record_unmarked(Bench *bench, const char *pass, const char *folder)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    const char *const *passes = (const char *const *)pipeline->passes;
+    g_autofree char *input = g_strdup(bench->model_path);
+    if (pipeline_attributes_by(pipeline, "reported") || !g_strv_contains(passes, pass))
+        return record(*bench, &(Subject){passes, .input = input}, TOTAL, folder);
+    for (guint i = 0; !g_str_equal(passes[i], pass); i++) {
+        g_autofree char *previous = g_steal_pointer(&input);
+        input = bench_file(bench, i % 2 ? "stage-b" : "stage-a");
+        g_autoptr(Reading) stage =
+            bench_run(bench, &TIME_SOURCE, (const char *[]){passes[i], NULL}, previous, input);
+        if (!stage)
+            return NULL;
+    }
+    return record(*bench, &(Subject){(const char *[]){pass, NULL}, .input = input}, TOTAL, folder);
+}
+
+static Reading *record_compile(Bench *bench, const char *pass, const char *folder)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    Subject whole = {(const char *const *)pipeline->passes, .input = bench->model_path};
+    if (is_remainder(pass))
+        return record(*bench, &whole, TOTAL, folder);
+    if (!pipeline_attributes_by(pipeline, "staged") &&
+        !pipeline_attributes_by(pipeline, "reported")) {
+        g_autoptr(Reading) reading = record(*bench, &whole, pass, folder);
+        if (!reading || marks_passes(reading))
+            return g_steal_pointer(&reading);
+    }
+    return record_unmarked(bench, pass, folder);
+}
+
+static Reading *record_produced(Bench *bench, const char *folder, GError **error)
+{
+    g_autofree char *output = bench_file(bench, "output");
+    g_autoptr(Reading) compiled =
+        bench_run(bench, &TIME_SOURCE, (const char *const *)bench->plan->pipeline->passes,
+                  bench->model_path, output);
+    g_auto(GStrv) command = compiled ? produced_command(bench, output, error) : NULL;
+    Subject program = {.command = command};
+    g_autoptr(Reading) reading = command ? record(*bench, &program, RUN_ROW, folder) : NULL;
+    if (!reading || reading_find(reading, RUN_ROW, INSTRUCTIONS))
+        return g_steal_pointer(&reading);
+    return record(*bench, &program, TOTAL, folder);
+}
+
+Profile *profile_case(const Plan *plan, const char *pass, const char *metric, GError **error)
+{
+    Plan counted = *plan;
+    counted.counters = EXACT_SOURCE.name;
+    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
+    g_auto(Bench) bench = {0};
+    if (!bench_open(&bench, &counted, result, error))
+        return NULL;
+    g_autofree char *folder = g_build_filename(bench.scratch, "profile", NULL);
+    g_autoptr(Reading) reading = g_str_has_prefix(metric, RUN_PREFIX)
+                                     ? record_produced(&bench, folder, error)
+                                     : record_compile(&bench, pass, folder);
+    if (!reading && !*error)
+        g_set_error_literal(error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE, result->message);
+    g_autoptr(GPtrArray) recordings = reading ? recordings_read(folder, error) : NULL;
+    g_autofree char *build = plan->build ? realpath(plan->build, NULL) : NULL;
+    g_autofree char *scratch = realpath(bench.scratch, NULL);
+    g_autofree char *names = python_names_of(&bench);
+    return recordings ? profile_collect(recordings, &(Surroundings){build, scratch, names}) : NULL;
+}
