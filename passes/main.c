@@ -4,13 +4,17 @@
  *   passwatch-measure                a plan on standard input, a result document on standard output
  *   passwatch-measure trace          the same, but prints the case's steps
  *   passwatch-measure executed       the same, but prints the machine code that the compile runs
+ *   passwatch-measure profile METRIC PASS   the same, but prints the pass's profile
+ *   passwatch-measure figure METRIC PASS    the same, but prints the total's figure and the pass's
  *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing
  *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   runs a build in that sandbox */
 #include "passes/compile/bench.h"
 #include "passes/compile/steps.h"
 #include "passes/confined.h"
 #include "passes/coverage/executed.h"
+#include "passes/figure.h"
 #include "passes/measure.h"
+#include "passes/profile.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/error.h"
@@ -35,7 +39,7 @@ static bool check(const CounterSource *source, GError **error)
     return true;
 }
 
-static bool print_steps(const Plan *plan, GError **error)
+static bool print_steps(const Plan *plan, char **words G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
@@ -49,7 +53,7 @@ static bool print_steps(const Plan *plan, GError **error)
     return true;
 }
 
-static bool print_executed(const Plan *plan, GError **error)
+static bool print_executed(const Plan *plan, char **words G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
@@ -58,6 +62,23 @@ static bool print_executed(const Plan *plan, GError **error)
     if (executed)
         json_dumpf(executed, stdout, JSON_COMPACT);
     return executed;
+}
+
+static bool print_profile(const Plan *plan, char **words, GError **error)
+{
+    g_autoptr(Profile) profile = profile_case(plan, words[2], words[1], error);
+    g_autoptr(json_t) json = profile ? profile_to_json(profile) : NULL;
+    if (json)
+        json_dumpf(json, stdout, JSON_COMPACT);
+    return json;
+}
+
+static bool print_figure(const Plan *plan, char **words, GError **error)
+{
+    g_autofree char *figure = figure_of_case(plan, words[2], words[1], error);
+    if (figure)
+        fputs(figure, stdout);
+    return figure;
 }
 
 static void explain_denial(char **message)
@@ -94,14 +115,25 @@ static bool confine_case(const Plan *plan, const char *scratch, GError **error)
            sandbox_narrow_for_children(plan->sandbox, (const char *[]){scratch, NULL}, error);
 }
 
-static bool answer(const Plan *plan, const char *verb, GError **error)
+static bool answer(const Plan *plan, char **words, GError **error)
 {
-    if (!verb)
+    static const struct {
+        const char *name;
+        guint words;
+        bool (*print)(const Plan *plan, char **words, GError **error);
+    } VERBS[] = {{"trace", 1, print_steps},
+                 {"executed", 1, print_executed},
+                 {"profile", 3, print_profile},
+                 {"figure", 3, print_figure}};
+    if (!*words)
         return print_result(plan);
-    return (g_str_equal(verb, "executed") ? print_executed : print_steps)(plan, error);
+    for (guint i = 0; i < G_N_ELEMENTS(VERBS); i++)
+        if (g_str_equal(*words, VERBS[i].name) && g_strv_length(words) == VERBS[i].words)
+            return VERBS[i].print(plan, words, error);
+    return fail(error, ERROR_INPUT, "unknown verb %s, or wrong arguments", *words);
 }
 
-static bool follow_plan(const char *verb, GError **error)
+static bool follow_plan(char **words, GError **error)
 {
     g_autoptr(json_t) json = json_loadf(stdin, 0, NULL);
     g_auto(Pipeline) pipeline = {0};
@@ -115,7 +147,7 @@ static bool follow_plan(const char *verb, GError **error)
         return false;
     g_setenv("TMPDIR", scratch, TRUE);
     bool is_done =
-        (!plan.sandbox || confine_case(&plan, scratch, error)) && answer(&plan, verb, error);
+        (!plan.sandbox || confine_case(&plan, scratch, error)) && answer(&plan, words, error);
     files_remove_tree(scratch);
     return is_done;
 }
@@ -124,7 +156,7 @@ static bool obey(int argc, char **argv, GError **error)
 {
     supervise_start(true);
     const CounterSource *source = argc == 3 ? counter_source_find(argv[2]) : NULL;
-    return (source ? check(source, error) : follow_plan(argv[1], error)) &&
+    return (source ? check(source, error) : follow_plan(argv + 1, error)) &&
            supervise_may_go_on(error);
 }
 

@@ -17,3 +17,4 @@ add_dependencies(probes passwatch-workload)
 
 include(exact/exact.cmake)
 include(runtime/runtime.cmake)
+include(profile/python/python.cmake)
