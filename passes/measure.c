@@ -37,7 +37,7 @@ static bool attribute(Bench *bench, const CounterSource *source, Reading *whole)
         return true;
     if (pipeline_attributes_by(pipeline, "staged"))
         return staged_attribute(bench, source, whole);
-    return !pipeline_attributes_by(pipeline, "probe") || probe_attribute(bench, whole);
+    return !pipeline_has_probe(pipeline) || probe_attribute(bench, whole);
 }
 
 /* Of a file, or of the files in a folder. What is missing has the size 0. */

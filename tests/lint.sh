@@ -37,6 +37,6 @@ git ls-files -z '*.c' ':!tests/support/toy' ':!tests/fuzz' |
 # shellcheck disable=SC2046 # one word for each flag
 clang-tidy-19 --quiet tests/support/toy/*.c tests/fuzz/*.c -- -D_GNU_SOURCE -I. -Iprobes -isystem build/onnx \
     $(pkg-config --cflags glib-2.0)
-clang-tidy-19 --quiet probes/onnxruntime/*.cpp probes/gcc/*.cpp -- -std=c++17 -Iprobes \
+clang-tidy-19 --quiet probes/gcc/*.cpp -- -std=c++17 -Iprobes \
     -isystem "$(gcc -print-file-name=plugin)/include"
 clang-tidy-19 --quiet probes/llvm/*.cpp -- -std=c++17 -Iprobes -isystem "$(llvm-config-19 --includedir)"

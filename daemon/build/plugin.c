@@ -17,7 +17,7 @@ enum {
 
 bool plugin_is_needed(const Pipeline *pipeline)
 {
-    return pipeline->plugin && pipeline_attributes_by(pipeline, "probe");
+    return pipeline->plugin && pipeline_has_probe(pipeline);
 }
 
 bool plugin_follows_build(const Pipeline *pipeline)
@@ -61,10 +61,26 @@ static void remove_unused_beside(const char *path)
     }
 }
 
+/* A wrapper script stays the same when the tool behind it changes, but its version does not. */
+static char *identity_of(const Config *config, const char *tool)
+{
+    g_autofree char *file = toolchain_of_program(tool);
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new(tool, FALSE, NULL);
+    if (!mapped || g_mapped_file_get_length(mapped) == 0 ||
+        *g_mapped_file_get_contents(mapped) != '#')
+        return g_steal_pointer(&file);
+    g_auto(GStrv) environment = vault_clean_environment(&config->vault);
+    Process process = {.argv = (const char *[]){tool, "--version", NULL},
+                       .environment = (const char *const *)environment,
+                       .timeout = PLUGIN_TIMEOUT};
+    g_autofree char *version = process_output(&process, NULL);
+    return g_strdup_printf("%s-%08x", file, version ? g_str_hash(version) : 0);
+}
+
 char *plugin_for_tool(const Config *config, const Pipeline *pipeline, const char *tool,
                       GError **error)
 {
-    g_autofree char *identity = toolchain_of_program(tool);
+    g_autofree char *identity = identity_of(config, tool);
     /* A cluster's nodes may not see the user's cache. */
     g_autofree char *cache = config->slurm.is_on
                                  ? g_build_filename(config->state, "plugins", NULL)

@@ -2,6 +2,7 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/build/repository.h"
+#include "daemon/commands/likely.h"
 #include "daemon/executors/executor.h"
 #include "probes/process/supervise.h"
 #include "reports/render/table.h"
@@ -46,17 +47,21 @@ static goffset size_of(const Config *config, const Case *item)
     return stat(path, &status) == 0 ? status.st_size : 0;
 }
 
-/* One native run on the smallest model shows whether the probe fits the compiler. */
-static CaseResult *try_case(const Config *config, const char *build, const GPtrArray *cases,
-                            GError **error)
+static Case *smallest_case(const Config *config, const GPtrArray *cases)
 {
     Case *smallest = cases->pdata[0];
     FOR_EACH (Case, item, cases)
         if (size_of(config, item) < size_of(config, smallest))
             smallest = item;
-    smallest->counters = "time";
+    return smallest;
+}
+
+/* One native run shows whether the probe fits the compiler. */
+static CaseResult *try_case(const Config *config, const char *build, Case item, GError **error)
+{
+    item.counters = "time";
     g_autoptr(GPtrArray) only = g_ptr_array_new();
-    g_ptr_array_add(only, smallest);
+    g_ptr_array_add(only, &item);
     g_autoptr(GPtrArray) results = executor_measure(config, build, only, 0, 1, error);
     return results ? g_ptr_array_steal_index(results, 0) : NULL;
 }
@@ -76,11 +81,16 @@ static bool check_pipeline(json_t *checks, const Config *config, const Pipeline 
             g_strdup_printf("models: %u; --build FOLDER also tries one", cases->len);
         return note(checks, name, obstacle, remark);
     }
-    g_autoptr(CaseResult) result = try_case(config, build, cases, &problem);
-    if (!result)
-        return note(checks, name, problem->message, NULL);
-    g_autofree char *remark = g_strdup_printf("models: %u; tried %s", cases->len, result->model);
-    return note(checks, name, result->status == CASE_OK ? NULL : result->message, remark);
+    const Case *item = smallest_case(config, cases);
+    g_autoptr(CaseResult) result = try_case(config, build, *item, &problem);
+    if (!result || result->status != CASE_OK)
+        return note(checks, name, result ? result->message : problem->message, NULL);
+    g_autofree char *tried = g_strdup_printf("models: %u; tried %s", cases->len, result->model);
+    g_autofree char *advice = pipeline_attributes_by(pipeline, "none")
+                                  ? likely_functions(config, build, item)
+                                  : g_strdup(result->message);
+    g_autofree char *remark = g_strjoin("\n", tried, advice, NULL);
+    return note(checks, name, NULL, remark);
 }
 
 static bool check_config(json_t *checks, const Config *config, const char *folder)

@@ -1,5 +1,6 @@
 /* A pipeline: its compiler's preset first, and its own keys over that. */
 #include "daemon/config/equality.h"
+#include "daemon/config/functions.h"
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
 #include "passes/compile/launch.h"
@@ -19,7 +20,8 @@ enum {
 
 static bool read_attribution(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
-    return read_choice(yaml, node, (const char *[]){"probe", "staged", "reported", "none", NULL},
+    return read_choice(yaml, node,
+                       (const char *[]){"functions", "probe", "staged", "reported", "none", NULL},
                        field, error);
 }
 
@@ -129,8 +131,14 @@ static bool read_sources(Yaml *yaml, yaml_node_t *node, gpointer field, GError *
 
 #define FIELD(name) offsetof(PipelineConfig, name)
 
+enum {
+    PRESET_KEYS = 3 /* the first are for presets alone */
+};
+
 static const Key KEYS[] = {
-    {"when_tool", NULL, 0}, /* for presets alone */
+    {"when_tool", NULL, 0},
+    {"when_passes", NULL, 0},
+    {"fallback", read_attribution, FIELD(pipeline.fallback)},
     {"name", read_text, FIELD(pipeline.name)},
     {"compiler", NULL, 0},
     {"command", read_words, FIELD(pipeline.command)},
@@ -140,6 +148,7 @@ static const Key KEYS[] = {
     {"noop", read_text, FIELD(pipeline.noop)},
     {"plugin", read_plugin, FIELD(pipeline.plugin)},
     {"attribution", read_attribution, FIELD(pipeline.attribution)},
+    {"functions", read_functions, FIELD(pipeline.functions)},
     {"output", read_output, FIELD(pipeline.output)},
     {"link", read_words, FIELD(pipeline.link)},
     {"run", read_run, FIELD(pipeline.run)},
@@ -176,29 +185,71 @@ static GStrv preset_names(void)
     return g_strv_builder_end(names);
 }
 
-static bool apply_preset(Yaml *yaml, yaml_node_t *node, PipelineConfig *config, GError **error)
+static bool suits(Yaml *preset, yaml_node_t *variant, Yaml *yaml, yaml_node_t *pipeline)
 {
-    yaml_node_t *compiler = yaml_member(yaml, node, "compiler");
-    if (!compiler)
-        return true;
-    g_auto(GStrv) names = preset_names();
-    g_autofree char *name = NULL;
-    if (!read_choice(yaml, compiler, (const char *const *)names, (gpointer)&name, error))
-        return false;
+    const char *tool = yaml_text(yaml_member(yaml, pipeline, "tool"));
+    g_autofree char *program = g_path_get_basename(tool ? tool : "");
+    const char *pattern = yaml_text(yaml_member(preset, variant, "when_tool"));
+    if (pattern)
+        return g_pattern_match_simple(pattern, program);
+    pattern = yaml_text(yaml_member(preset, variant, "when_passes"));
+    yaml_node_t *passes = yaml_member(yaml, pipeline, "passes");
+    if (!pattern || !passes)
+        return !pattern;
+    g_autoptr(GPtrArray) items = yaml_items(yaml, passes);
+    FOR_EACH (yaml_node_t, item, items)
+        if (yaml_text(item) && g_pattern_match_simple(pattern, yaml_text(item)))
+            return true;
+    return false;
+}
+
+/* Applies the first variant of the preset `name` that suits the pipeline, over the preset that it
+ * names as its own `compiler`. Of such a base, the last variant applies. */
+static bool apply_variant(const char *name, bool is_base, Yaml *yaml, yaml_node_t *node,
+                          PipelineConfig *config, GError **error)
+{
     g_autofree char *path = g_strconcat(PRESETS, name, ".yaml", NULL);
     g_auto(Yaml) preset = {0};
     if (!yaml_open(&preset, path, embedded_text(path), error))
         return false;
-    const char *tool = yaml_text(yaml_member(yaml, node, "tool"));
-    g_autofree char *program = g_path_get_basename(tool ? tool : "");
     g_autoptr(GPtrArray) variants =
         yaml_items(&preset, yaml_document_get_root_node(&preset.document));
     FOR_EACH (yaml_node_t, variant, variants) {
-        const char *pattern = yaml_text(yaml_member(&preset, variant, "when_tool"));
-        if (!pattern || g_pattern_match_simple(pattern, program))
-            return yaml_read_keys(&preset, variant, KEYS, config, error);
+        if (is_base ? variant != variants->pdata[variants->len - 1]
+                    : !suits(&preset, variant, yaml, node))
+            continue;
+        const char *base = yaml_text(yaml_member(&preset, variant, "compiler"));
+        return (!base || apply_variant(base, true, yaml, node, config, error)) &&
+               yaml_read_keys(&preset, variant, KEYS, config, error);
     }
     return true;
+}
+
+static bool apply_preset(Yaml *yaml, yaml_node_t *node, PipelineConfig *config, GError **error)
+{
+    yaml_node_t *compiler = yaml_member(yaml, node, "compiler");
+    g_auto(GStrv) names = preset_names();
+    g_autofree char *name = NULL;
+    return !compiler ||
+           (read_choice(yaml, compiler, (const char *const *)names, (gpointer)&name, error) &&
+            apply_variant(name, false, yaml, node, config, error));
+}
+
+/* Naming functions chooses that attribution, and choosing another drops a preset's functions. */
+static bool settle_functions(Yaml *yaml, yaml_node_t *node, Pipeline *pipeline, GError **error)
+{
+    yaml_node_t *own = yaml_member(yaml, node, "functions");
+    if (own && !yaml_member(yaml, node, "attribution")) {
+        g_free(pipeline->attribution);
+        pipeline->attribution = g_strdup("functions");
+    }
+    /* A mistake in the user's own names is not to be passed over. */
+    if (own || !pipeline_attributes_by(pipeline, "functions"))
+        g_clear_pointer(&pipeline->fallback, g_free);
+    if (pipeline_attributes_by(pipeline, "functions"))
+        return true;
+    g_clear_pointer(&pipeline->functions, g_ptr_array_unref);
+    return !own || yaml_fail(yaml, own, error, "`functions` needs `attribution: functions`");
 }
 
 /* Braces are common in compilers' own options, so only near misses are refused. */
@@ -207,6 +258,7 @@ static bool check_placeholders(Yaml *yaml, yaml_node_t *node, const Pipeline *pi
 {
     g_autoptr(json_t) json = pipeline_to_json(pipeline);
     json_object_del(json, "passes");
+    json_object_del(json, "functions");
     g_autofree char *text = json_to_text(json);
     g_autoptr(GRegex) braces = g_regex_new("(?<!\\$)\\{\\w+\\}", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -236,6 +288,9 @@ static const char *find_fault(const PipelineConfig *config, const GPtrArray *cor
         return "needs `models`, or a `corpus` at the top of the file";
     if (pipeline_config_takes_corpus(config) && is_empty(config->formats))
         return "needs `models`, or the `formats` that it takes of the corpus";
+    if (pipeline_attributes_by(pipeline, "functions") &&
+        (!pipeline->functions || pipeline->functions->len == 0))
+        return "needs `functions`; `passwatch doctor` suggests some under `attribution: none`";
     if (pipeline_attributes_by(pipeline, "reported") && !pipeline_mentions(pipeline, "{report}"))
         return "is reported, so its command has to write its timing report to {report}";
     if (words_mention(pipeline->run, BY_RUNNER) && is_empty(pipeline->equality.runner))
@@ -280,7 +335,8 @@ bool read_pipeline(Yaml *yaml, yaml_node_t *node, gpointer data, GError **error)
     g_ptr_array_add(pipelines, config);
     yaml_node_t *thresholds = yaml_member(yaml, node, "thresholds");
     if (!apply_preset(yaml, node, config, error) ||
-        !yaml_read_keys(yaml, node, KEYS + 1, config, error) ||
+        !yaml_read_keys(yaml, node, KEYS + PRESET_KEYS, config, error) ||
+        !settle_functions(yaml, node, &config->pipeline, error) ||
         (thresholds && !yaml_read_entries(yaml, thresholds, read_threshold, config, error)))
         return false;
 

@@ -1,6 +1,7 @@
 #include "passes/compile/bench.h"
 
 #include "passes/tensors/stored.h"
+#include "probes/hooks/hooks.h"
 #include "probes/process/supervise.h"
 #include "schema/error.h"
 #include "schema/files.h"
@@ -9,6 +10,7 @@
 
 /* A trace prints the program after every pass. */
 #define TRACE_SLOWDOWN 50
+#define HOOK_TRIALS 5
 
 char *bench_make_scratch(const char *name, GError **error)
 {
@@ -35,6 +37,8 @@ bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **err
     if (!bench->scratch)
         return false;
     bench->libexec = g_build_filename(bench->scratch, HELPERS_LINK, NULL);
+    if (plan->pipeline->functions)
+        bench->hooks = hooks_new(plan->pipeline->functions);
     g_autofree char *model = g_canonicalize_filename(plan->model, plan->directory);
     bench->model_path = stored_find_model(model, error);
     return bench->model_path;
@@ -49,6 +53,7 @@ void bench_close(Bench *bench)
     g_free(bench->scratch);
     g_free(bench->libexec);
     g_free(bench->model_path);
+    g_clear_pointer(&bench->hooks, hooks_free);
 }
 
 Aside bench_aside(const Bench *bench)
@@ -122,6 +127,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
         .scratch = bench->scratch,
         .repeat = bench->repeat,
         .has_probe = wishes.has_probe,
+        .hooks = bench->hooks,
         .wants_passes = wishes.wants_passes,
         .events = (const char *const *)pipeline->events,
         .profile = bench->profile,
@@ -145,7 +151,7 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
     const Pipeline *pipeline = bench->plan->pipeline;
     g_auto(GStrv) argv = launch_command(launch);
     g_autofree char *report = g_build_filename(bench->scratch, REPORT_FILE, NULL);
-    bool has_probe = pipeline_attributes_by(pipeline, "probe");
+    bool has_probe = pipeline_has_probe(pipeline);
     files_remove_tree(launch->output);
     files_remove_tree(report);
     Counting wishes = {
@@ -158,13 +164,29 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
 /* A plugin that does not fit its compiler fails before the first pass. */
 static bool fails_only_with_plugin(Bench *bench, Launch launch, const Reading *failed)
 {
-    if (!bench->plan->plugin || failed->running_pass || failed->outcome.end == PROCESS_TIMED_OUT)
+    bool was_in_pass = failed->running_pass && *failed->running_pass != '(';
+    if (!bench->plan->plugin || was_in_pass || failed->outcome.end == PROCESS_TIMED_OUT)
         return false;
     Plan bare = *bench->plan;
     bare.plugin = NULL;
     launch.plan = &bare;
     g_autoptr(Reading) reading = compile(bench, &TIME_SOURCE, &launch);
     return reading && outcome_succeeded(&reading->outcome);
+}
+
+static bool fails_only_with_hooks(const Bench *bench, const Launch *launch, const Reading *failed)
+{
+    if (!bench->hooks || failed->outcome.end != PROCESS_SIGNALLED)
+        return false;
+    /* A crash that comes and goes is the compiler's, so the two have to differ every time. */
+    for (int i = 0; i < 2 * HOOK_TRIALS; i++) {
+        g_auto(Aside) aside = bench_aside(bench);
+        aside.hooks = i % 2 ? bench->hooks : NULL;
+        g_autoptr(Reading) reading = compile(&aside, &TIME_SOURCE, launch);
+        if (!reading || outcome_succeeded(&reading->outcome) != !aside.hooks)
+            return false;
+    }
+    return true;
 }
 
 static void record_trouble(Bench *bench, const char *condition, const Reading *reading)
@@ -184,6 +206,8 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
     if (source == &TIME_SOURCE) {
         if (fails_only_with_plugin(bench, launch, reading))
             record_trouble(bench, "with the probe plugin", reading);
+        else if (fails_only_with_hooks(bench, &launch, reading))
+            record_trouble(bench, "with hooks on its `functions`", reading);
         else
             record_failure(bench, reading);
         return NULL;

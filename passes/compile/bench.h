@@ -13,6 +13,7 @@ typedef struct {
     char *scratch; /* its path depends on the case alone, so it is the same at every revision */
     char *libexec;
     char *model_path;
+    struct Hooks *hooks; /* for the pipeline's `functions`, or NULL */
     guint repeat;
     GString *doubt;      /* why the counter cannot be trusted with this compiler; empty if it can */
     const char *setting; /* one more NAME=value for the compiler's environment, or NULL */

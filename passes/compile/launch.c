@@ -1,10 +1,12 @@
 #include "passes/compile/launch.h"
 
+#include "passes/compile/mlir.h"
+
 #include <unistd.h>
 
 const char *const PLACEHOLDERS[] = {
-    "{build}",   "{model}",  "{output}",  "{tool}",       "{passes}", "{pass}", "{plugin}",
-    "{program}", "{report}", "{helpers}", "{dimensions}", "{args}",   NULL};
+    "{build}",   "{model}",  "{output}",  "{tool}",       "{passes}",   "{pass}", "{plugin}",
+    "{program}", "{report}", "{helpers}", "{dimensions}", "{pipeline}", "{args}", NULL};
 
 static const char *const INHERITED[] = {"PATH", "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD",
                                         "LIBPFM_FORCE_PMU"};
@@ -16,14 +18,15 @@ static char *expand(const Launch *launch, const char *word, const char *pass)
     g_autofree char *tool =
         word_substitute(plan->pipeline->tool ? plan->pipeline->tool : "", PLACEHOLDERS, build_only);
     g_autofree char *passes = g_strjoinv(",", (GStrv)launch->passes);
+    g_autofree char *pipeline = mlir_pipeline(passes);
     g_autofree char *program = g_build_filename(launch->scratch, PROGRAM_FILE, NULL);
     g_autofree char *report = g_build_filename(launch->scratch, REPORT_FILE, NULL);
     g_autofree char *helpers = g_build_filename(launch->scratch, HELPERS_LINK, NULL);
     GStrv sizes = plan->pipeline->equality.dimensions;
     g_autofree char *dimensions = sizes ? g_strjoinv(",", sizes) : g_strdup("");
     const char *values[G_N_ELEMENTS(PLACEHOLDERS)] = {
-        plan->build,  launch->input, launch->output, tool,    passes,    pass,
-        plan->plugin, program,       report,         helpers, dimensions};
+        plan->build,  launch->input, launch->output, tool,    passes,     pass,
+        plan->plugin, program,       report,         helpers, dimensions, pipeline};
     return word_substitute(word, PLACEHOLDERS, values);
 }
 

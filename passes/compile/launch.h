@@ -2,6 +2,7 @@
  *
  *   {build} {model} {output} {tool}   paths
  *   {passes}                          the passes, joined with commas
+ *   {pipeline}                        the passes, as one nested pipeline of MLIR
  *   {pass}                            its word is repeated for each pass
  *   {program} {report}                files in the scratch folder
  *   {helpers}                         the folder of passwatch's drivers and probes

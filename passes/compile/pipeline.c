@@ -1,5 +1,7 @@
 #include "passes/compile/pipeline.h"
 
+#include "passes/compile/attribution/rules.h"
+
 enum {
     DIGEST_CHARACTERS = 16
 };
@@ -14,6 +16,8 @@ void pipeline_clear(Pipeline *pipeline)
     g_free(pipeline->noop);
     g_free(pipeline->plugin);
     g_free(pipeline->attribution);
+    g_clear_pointer(&pipeline->functions, g_ptr_array_unref);
+    g_free(pipeline->fallback);
     g_free(pipeline->output);
     g_strfreev(pipeline->link);
     g_strfreev(pipeline->run);
@@ -27,6 +31,12 @@ bool pipeline_attributes_by(const Pipeline *pipeline, const char *attribution)
     return g_str_equal(pipeline->attribution, attribution);
 }
 
+bool pipeline_has_probe(const Pipeline *pipeline)
+{
+    return pipeline_attributes_by(pipeline, "probe") ||
+           pipeline_attributes_by(pipeline, "functions");
+}
+
 bool pipeline_mentions(const Pipeline *pipeline, const char *text)
 {
     return words_mention(pipeline->command, text) || words_mention(pipeline->args, text) ||
@@ -35,7 +45,8 @@ bool pipeline_mentions(const Pipeline *pipeline, const char *text)
 
 bool pipeline_takes_passes(const Pipeline *pipeline)
 {
-    return pipeline_mentions(pipeline, "{passes}") || pipeline_mentions(pipeline, "{pass}");
+    return pipeline_mentions(pipeline, "{passes}") || pipeline_mentions(pipeline, "{pass}") ||
+           pipeline_mentions(pipeline, "{pipeline}");
 }
 
 static json_t *words(GStrv list)
@@ -46,11 +57,12 @@ static json_t *words(GStrv list)
 static json_t *definition_to_json(const Pipeline *pipeline)
 {
     return json_pack(
-        "{so ss* so so ss* ss* ss so so ss* so so}", "command", words(pipeline->command), "tool",
-        pipeline->tool, "args", words(pipeline->args), "passes", words(pipeline->passes), "noop",
-        pipeline->noop, "plugin", pipeline->plugin, "attribution", pipeline->attribution, "events",
-        words(pipeline->events), "env", words(pipeline->env), "output", pipeline->output, "link",
-        words(pipeline->link), "run", words(pipeline->run));
+        "{so ss* so so ss* ss* ss so so ss* so so so* ss*}", "command", words(pipeline->command),
+        "tool", pipeline->tool, "args", words(pipeline->args), "passes", words(pipeline->passes),
+        "noop", pipeline->noop, "plugin", pipeline->plugin, "attribution", pipeline->attribution,
+        "events", words(pipeline->events), "env", words(pipeline->env), "output", pipeline->output,
+        "link", words(pipeline->link), "run", words(pipeline->run), "functions",
+        hook_rules_to_json(pipeline->functions), "fallback", pipeline->fallback);
 }
 
 char *pipeline_digest(const Pipeline *pipeline, const char *model_digest)
@@ -83,6 +95,8 @@ void pipeline_from_json(Pipeline *pipeline, const json_t *json)
         .noop = g_strdup(json_get_text(json, "noop")),
         .plugin = g_strdup(json_get_text(json, "plugin")),
         .attribution = g_strdup(json_get_text(json, "attribution")),
+        .functions = hook_rules_from_json(json_object_get(json, "functions")),
+        .fallback = g_strdup(json_get_text(json, "fallback")),
         .output = g_strdup(json_get_text(json, "output")),
         .link = json_to_words(json_object_get(json, "link")),
         .run = json_to_words(json_object_get(json, "run")),

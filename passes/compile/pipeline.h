@@ -19,9 +19,11 @@ typedef struct {
     char *noop;   /* a pass that does nothing, or NULL: then the pass list is left empty */
     char *plugin; /* the probe plugin that {plugin} stands for, or NULL */
     char *attribution;
-    char *output; /* the output's extension, or NULL for the model's */
-    GStrv link;   /* makes {program} of {output} */
-    GStrv run;    /* runs the output to measure it, or NULL */
+    GPtrArray *functions; /* HookRule, or NULL; only with that attribution */
+    char *fallback;       /* the attribution for a build that lacks a preset's functions, or NULL */
+    char *output;         /* the output's extension, or NULL for the model's */
+    GStrv link;           /* makes {program} of {output} */
+    GStrv run;            /* runs the output to measure it, or NULL */
     GStrv events;
     GStrv env; /* NAME=value, sorted */
     EqualitySettings equality;
@@ -33,6 +35,8 @@ void pipeline_clear(Pipeline *pipeline);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pipeline, pipeline_clear)
 
 bool pipeline_attributes_by(const Pipeline *pipeline, const char *attribution);
+/* Whether the passes are marked while the compiler runs, by itself, a plugin or hooks. */
+bool pipeline_has_probe(const Pipeline *pipeline);
 /* Whether the command, the tool, the arguments or the environment hold `text`. */
 bool pipeline_mentions(const Pipeline *pipeline, const char *text);
 bool pipeline_takes_passes(const Pipeline *pipeline);

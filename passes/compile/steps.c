@@ -89,7 +89,9 @@ static GPtrArray *read_trace(Bench *bench)
 
 static bool lists_steps(const Pipeline *pipeline)
 {
-    return pipeline_takes_passes(pipeline) && !pipeline_attributes_by(pipeline, "reported");
+    bool takes_levels = pipeline->noop && g_str_has_prefix(pipeline->noop, "-O");
+    return pipeline_takes_passes(pipeline) && !takes_levels &&
+           !pipeline_attributes_by(pipeline, "reported");
 }
 
 static GPtrArray *trace(Bench *bench, bool *has_hook)

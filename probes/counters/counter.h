@@ -9,6 +9,7 @@ typedef struct {
     const char *scratch;       /* a folder for the counter's files */
     guint repeat;              /* chooses the heap layout */
     bool has_probe;            /* the command calls the probe */
+    struct Hooks *hooks;       /* to put into it, with the probe; or NULL */
     bool wants_passes;         /* read the counters at its pass boundaries */
     const char *const *events; /* further PAPI events */
     const char *profile;       /* `exact` only: an empty folder for profile_format.h's files */

@@ -14,8 +14,9 @@ typedef struct {
 
 typedef struct {
     Outcome outcome;
-    GPtrArray *counts;  /* Count; a counter that was not read has none */
-    char *running_pass; /* the pass that was open when the command ended, or NULL */
+    GPtrArray *counts;   /* Count; a counter that was not read has none */
+    GHashTable *parents; /* a pass to the pass that ran it, unless it ran at the top */
+    char *running_pass;  /* the pass that was open when the command ended, or NULL */
 } Reading;
 
 Reading *reading_new(void);

@@ -19,6 +19,7 @@
 // clang-format on
 
 #include "passwatch_probe.h"
+#include "runtime/own_code.h"
 
 int plugin_is_GPL_compatible;
 

@@ -1,15 +1,34 @@
 #!/bin/sh
 # build.sh TOOL PLUGIN: builds the probe plugin against the headers that belong to TOOL.
-# TOOL lies in the bin folder of an installed LLVM or of an LLVM build tree.
+# TOOL, or a program that it starts, lies in the bin folder of an installed LLVM or of a build tree.
 set -eu
 
 here=$(dirname "$0")
-prefix=$(dirname "$(dirname "$(realpath "$1")")")
-sources=$prefix
-if [ -f "$prefix/CMakeCache.txt" ]; then
-    sources=$(sed -n 's/^LLVM_SOURCE_DIR:STATIC=//p' "$prefix/CMakeCache.txt")
-fi
-if [ ! -f "$sources/include/llvm/Passes/PassBuilder.h" ]; then
+
+# Sets `prefix` and `sources` for a program, and fails if the headers are not there.
+locate() {
+    prefix=$(dirname "$(dirname "$(realpath "$1")")")
+    sources=$prefix
+    if [ -f "$prefix/CMakeCache.txt" ]; then
+        sources=$(sed -n 's/^LLVM_SOURCE_DIR:STATIC=//p' "$prefix/CMakeCache.txt")
+    fi
+    [ -f "$sources/include/llvm/Passes/PassBuilder.h" ]
+}
+
+# The loader names each program that starts, so a wrapper script leads to the real tool.
+real_tool() {
+    LD_DEBUG=files "$1" --version 2>&1 | sed -n 's/.*transferring control: //p' | tac |
+        while IFS= read -r name; do
+            if program=$(command -v "$name") && locate "$program" &&
+                "$program" --version 2>/dev/null </dev/null | grep -qE '(LLVM|clang) version'; then
+                echo "$program"
+                break
+            fi
+        done
+}
+
+real=$(real_tool "$1")
+if ! locate "${real:-$1}"; then
     echo "LLVM's headers are not in $sources/include, beside $1." >&2
     echo "Install them (llvm-N-dev on Debian), or set 'attribution: staged'." >&2
     exit 1

@@ -1,5 +1,6 @@
 // Tells the probe where each pass and analysis of LLVM's new pass manager begins and ends.
 #include "passwatch_probe.h"
+#include "runtime/own_code.h"
 
 #include <llvm/Analysis/LazyCallGraph.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -23,18 +24,36 @@ static bool isStep(llvm::StringRef name)
     return true;
 }
 
-static std::string digest(const llvm::Any &unit)
+// LLVM 22 and those before it pass the unit of IR as an Any, and later ones as an IRUnitRef.
+#if __has_include(<llvm/IR/IRUnitRef.h>)
+using Unit = llvm::IRUnitRef;
+
+template <typename Kind> static const Kind *as(const Unit &unit)
+{
+    return llvm::dyn_cast<Kind>(unit);
+}
+#else
+using Unit = llvm::Any;
+
+template <typename Kind> static const Kind *as(const Unit &unit)
+{
+    const Kind *const *found = llvm::any_cast<const Kind *>(&unit);
+    return found ? *found : nullptr;
+}
+#endif
+
+static std::string digest(const Unit &unit)
 {
     std::string text;
     llvm::raw_string_ostream out(text);
-    if (auto *module = llvm::any_cast<const llvm::Module *>(&unit))
-        out << **module;
-    else if (auto *function = llvm::any_cast<const llvm::Function *>(&unit))
-        out << **function;
-    else if (auto *loop = llvm::any_cast<const llvm::Loop *>(&unit))
-        out << *(*loop)->getHeader()->getParent();
-    else if (auto *component = llvm::any_cast<const llvm::LazyCallGraph::SCC *>(&unit))
-        for (const llvm::LazyCallGraph::Node &node : **component)
+    if (auto *module = as<llvm::Module>(unit))
+        out << *module;
+    else if (auto *function = as<llvm::Function>(unit))
+        out << *function;
+    else if (auto *loop = as<llvm::Loop>(unit))
+        out << *loop->getHeader()->getParent();
+    else if (auto *component = as<llvm::LazyCallGraph::SCC>(unit))
+        for (const llvm::LazyCallGraph::Node &node : *component)
             out << node.getFunction();
     return std::to_string(std::hash<std::string>{}(out.str()));
 }
@@ -54,7 +73,7 @@ static void followSteps(llvm::PassInstrumentationCallbacks &callbacks)
             fprintf(trace, "%s\t%s\n", name.str().c_str(), state.c_str());
     };
     callbacks.registerAfterPassCallback(
-        [=](llvm::StringRef name, const llvm::Any &unit, const llvm::PreservedAnalyses &kept) {
+        [=](llvm::StringRef name, const Unit &unit, const llvm::PreservedAnalyses &kept) {
             note(name, trace && isStep(name) && !kept.areAllPreserved() ? digest(unit) : "");
         });
     callbacks.registerAfterPassInvalidatedCallback(

@@ -1,8 +1,11 @@
 /* Runs inside the compiler. At each pass boundary it charges what the thread spent since the last
  * one to the innermost open pass, so a pass's figure never holds a nested pass. */
-#include "probes/runtime/reader.h"
-#include "probes/runtime/tally.h"
+#include "probes/runtime/runtime.h"
 
+#include "probes/runtime/own_code.h"
+#include "probes/runtime/reader.h"
+
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -11,55 +14,111 @@
 #include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15 /* Knuth's multiplier for hashing */
+
+enum {
+    NESTING_TRIES = 64,
+    SPARE_NESTING = 0, /* takes what finds no place, and is never read */
+};
 
 typedef struct {
     bool is_open;
     bool is_main;
+    bool is_inside;
+    int saved_errno;
     int event_count;
     unsigned depth;
+    unsigned inherited; /* the passes that were open at a fork are the parent's */
     uint64_t last[TALLY_EVENTS];
-    uint16_t open_rows[TALLY_DEPTH];
+    OpenPass *passes;
 } Thread;
 
 static Tally *tally;
 static const char *events;
+static pthread_key_t thread_exit_key;
 static _Thread_local Thread thread;
 
-/* The parent's open passes and readings are not the child's. */
 static void forget_parent(void)
 {
     thread.is_open = false;
-    thread.depth = 0;
+    thread.inherited = thread.depth;
 }
 
-__attribute__((constructor)) static void map_tally(void)
+static void free_passes(void *passes)
 {
-    const char *path = getenv(TALLY_VARIABLE);
-    events = getenv(EVENTS_VARIABLE);
-    int file = path && events ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (file < 0)
-        return;
-    void *mapped = mmap(NULL, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    if (mapped != MAP_FAILED)
-        tally = mapped;
-    pthread_atfork(NULL, NULL, forget_parent);
+    reader_pause();
+    munmap(passes, TALLY_DEPTH * sizeof(OpenPass));
+    thread.passes = NULL;
+    thread.depth = thread.inherited = 0;
+    reader_resume();
 }
 
-/* FNV-1a. At 64 bits two names never meet in practice, so rows are told apart by hash alone. */
+void *runtime_map(const char *variable, size_t size)
+{
+    const char *path = getenv(variable);
+    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (file < 0)
+        return NULL;
+    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return mapped == MAP_FAILED ? NULL : mapped;
+}
+
+bool runtime_start(void)
+{
+    reader_pause();
+    if (!tally && (events = getenv(EVENTS_VARIABLE)) &&
+        (tally = runtime_map(TALLY_VARIABLE, sizeof(Tally)))) {
+        pthread_atfork(NULL, NULL, forget_parent);
+        pthread_key_create(&thread_exit_key, free_passes);
+    }
+    reader_resume();
+    return tally;
+}
+
+bool runtime_enter(void)
+{
+    if (!tally || thread.is_inside)
+        return false;
+    thread.is_inside = true;
+    reader_pause();
+    thread.saved_errno = errno;
+    return true;
+}
+
+void runtime_leave(void)
+{
+    errno = thread.saved_errno;
+    reader_resume();
+    thread.is_inside = false;
+}
+
+void runtime_fail(TallyFault fault)
+{
+    tally->fault = fault;
+}
+
+/* At 64 bits two names never meet in practice, so rows are told apart by hash alone. */
 static uint64_t hash_name(const char *name, size_t length)
 {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)name[i]) * 0x100000001b3;
-    return hash | 1ULL << 63;
+    uint64_t hash = length;
+    uint64_t word;
+    for (; length >= sizeof word; name += sizeof word, length -= sizeof word) {
+        memcpy(&word, name, sizeof word);
+        hash = (hash ^ word) * GOLDEN_RATIO;
+        hash ^= hash >> 32;
+    }
+    for (word = 0; length > 0; length--)
+        word = word << 8 | (unsigned char)*name++;
+    hash = (hash ^ word) * GOLDEN_RATIO;
+    return (hash ^ hash >> 32) | 1ULL << 63;
 }
 
 static void name_row(TallyRow *row, const char *name, size_t length)
 {
     size_t offset = atomic_fetch_add(&tally->name_bytes, length);
     if (offset + length > TALLY_NAME_BYTES) {
-        tally->fault = TALLY_FULL;
+        runtime_fail(TALLY_FULL);
         return;
     }
     memcpy(tally->names + offset, name, length);
@@ -67,25 +126,56 @@ static void name_row(TallyRow *row, const char *name, size_t length)
     row->name_length = length;
 }
 
-static uint16_t find_row(const char *name, size_t length)
+RowNumber runtime_row(const char *name, size_t length)
 {
     uint64_t hash = hash_name(name, length);
-    for (unsigned step = 0; step < TALLY_ROWS; step++) {
-        uint16_t index = (hash + step) % TALLY_ROWS;
+    for (unsigned step = 0; step < TALLY_ROWS && !tally->fault; step++) {
+        unsigned index = (hash + step) % TALLY_ROWS;
         TallyRow *row = &tally->rows[index];
         uint64_t found = atomic_load_explicit(&row->name_hash, memory_order_relaxed);
         if (!found && atomic_compare_exchange_strong(&row->name_hash, &found, hash)) {
             name_row(row, name, length);
-            return index;
+            return index + 1;
         }
         if (found == hash)
-            return index;
+            return index + 1;
     }
-    tally->fault = TALLY_FULL;
-    return 0;
+    if (!tally->fault)
+        runtime_fail(TALLY_FULL);
+    return NO_ROW;
 }
 
-static void charge_open_pass(void)
+const char *runtime_row_name(RowNumber row, size_t *length)
+{
+    *length = tally->rows[row - 1].name_length;
+    return tally->names + tally->rows[row - 1].name_offset;
+}
+
+static uint16_t find_nesting(RowNumber parent, RowNumber row)
+{
+    uint32_t rows = (uint32_t)parent << 16 | row;
+    uint16_t index = rows * GOLDEN_RATIO >> 48;
+    for (unsigned step = 0; step < NESTING_TRIES; step++, index++) {
+        _Atomic uint32_t *place = &tally->nestings[index].rows;
+        uint32_t found = atomic_load_explicit(place, memory_order_relaxed);
+        if (index != SPARE_NESTING &&
+            ((!found && atomic_compare_exchange_strong(place, &found, rows)) || found == rows))
+            return index;
+    }
+    return SPARE_NESTING;
+}
+
+OpenPass *runtime_top(void)
+{
+    return thread.depth ? &thread.passes[thread.depth - 1] : NULL;
+}
+
+static const OpenPass *running_pass(void)
+{
+    return thread.depth > thread.inherited ? runtime_top() : NULL;
+}
+
+void runtime_settle(bool charges)
 {
     if (!thread.is_open) {
         thread.is_open = true;
@@ -96,44 +186,104 @@ static void charge_open_pass(void)
         return;
     uint64_t now[TALLY_EVENTS] = {0};
     if (thread.event_count < 0 || !reader_read(now)) {
-        tally->fault = TALLY_UNREADABLE;
+        runtime_fail(TALLY_UNREADABLE);
         return;
     }
-    if (thread.depth > 0) {
-        TallyRow *row = &tally->rows[thread.open_rows[thread.depth - 1]];
+    const OpenPass *pass = running_pass();
+    if (pass && charges) {
         for (int i = 0; i < thread.event_count; i++)
-            row->counts[i] += now[i] - thread.last[i];
+            tally->rows[pass->row - 1].counts[i] += now[i] - thread.last[i];
+        tally->nestings[pass->nesting].spent += now[0] - thread.last[0];
         if (!thread.is_main)
             tally->on_other_threads += now[0] - thread.last[0];
     }
     memcpy(thread.last, now, sizeof now);
 }
 
-static void publish_running_pass(void)
+static RowNumber announce_running_pass(void)
 {
-    uint32_t row = thread.depth ? thread.open_rows[thread.depth - 1] + 1 : 0;
-    atomic_store_explicit(&tally->running_row, row, memory_order_relaxed);
+    const OpenPass *pass = running_pass();
+    size_t length = 0;
+    const char *name = pass ? runtime_row_name(pass->row, &length) : NULL;
+    reader_name_pass(name, length);
+    return pass ? pass->row : NO_ROW;
+}
+
+static bool has_room(void)
+{
+    if (!thread.passes) {
+        void *passes = mmap(NULL, TALLY_DEPTH * sizeof(OpenPass), PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (passes == MAP_FAILED)
+            return false;
+        pthread_setspecific(thread_exit_key, thread.passes = passes);
+    }
+    return thread.depth < TALLY_DEPTH;
+}
+
+OpenPass *runtime_open(RowNumber row, Ending ending)
+{
+    if (row == NO_ROW)
+        return NULL;
+    if (!has_room()) {
+        runtime_fail(TALLY_TOO_DEEP);
+        return NULL;
+    }
+    runtime_settle(true);
+    OpenPass *pass = &thread.passes[thread.depth];
+    uint16_t nesting = find_nesting(thread.depth > thread.inherited ? pass[-1].row : NO_ROW, row);
+    thread.depth++;
+    *pass = (OpenPass){.ending = ending, .row = row, .nesting = nesting};
+    atomic_store_explicit(&tally->running_row, announce_running_pass(), memory_order_relaxed);
+    return pass;
+}
+
+static RowNumber close_pass(const OpenPass *pass)
+{
+    runtime_settle(true);
+    thread.depth = pass - thread.passes;
+    if (thread.inherited > thread.depth)
+        thread.inherited = thread.depth;
+    return announce_running_pass();
+}
+
+void runtime_close(const OpenPass *pass)
+{
+    atomic_store_explicit(&tally->running_row, close_pass(pass), memory_order_relaxed);
+}
+
+void runtime_unwind(const OpenPass *pass)
+{
+    close_pass(pass);
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    runtime_start();
+}
+
+/* A pass may end the program. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (!running_pass() || !runtime_enter())
+        return;
+    runtime_settle(true);
+    runtime_leave();
 }
 
 EXPORTED void passwatch_runtime_begin(const char *name, size_t length)
 {
-    if (!tally || tally->fault)
+    if (!runtime_enter())
         return;
-    if (thread.depth == TALLY_DEPTH) {
-        tally->fault = TALLY_TOO_DEEP;
-        return;
-    }
-    uint16_t row = find_row(name, length);
-    charge_open_pass();
-    thread.open_rows[thread.depth++] = row;
-    publish_running_pass();
+    runtime_open(runtime_row(name, length), ENDS_AT_PROBE);
+    runtime_leave();
 }
 
 EXPORTED void passwatch_runtime_end(void)
 {
-    if (!tally || thread.depth == 0)
+    const OpenPass *pass = runtime_top();
+    if (!pass || pass->ending != ENDS_AT_PROBE || !runtime_enter())
         return;
-    charge_open_pass();
-    thread.depth--;
-    publish_running_pass();
+    runtime_close(pass);
+    runtime_leave();
 }

@@ -14,29 +14,42 @@
 enum {
     TALLY_EVENTS = 8,
     TALLY_ROWS = 1 << 14,
+    TALLY_NESTINGS = 1 << 16,
     TALLY_NAME_BYTES = 1 << 22,
-    TALLY_DEPTH = 1024,
+    TALLY_DEPTH = 1 << 18,
 };
+
+/* A row's number is 1 + its index. */
+typedef uint16_t RowNumber;
+#define NO_ROW 0
 
 typedef enum {
     TALLY_SOUND,
     TALLY_FULL,
     TALLY_TOO_DEEP,
+    TALLY_NOT_PATCHED,
     TALLY_UNREADABLE,
 } TallyFault;
 
 typedef struct {
     _Atomic uint64_t name_hash; /* 0 while the row is free */
     uint32_t name_offset;
-    uint32_t name_length;
+    _Atomic uint32_t name_length;
     _Atomic uint64_t counts[TALLY_EVENTS];
 } TallyRow;
 
+/* What one pass spent under another, or at the top. */
+typedef struct {
+    _Atomic uint32_t rows;  /* the parent's number << 16 | the pass's; 0 while it is free */
+    _Atomic uint64_t spent; /* of the first event */
+} TallyNesting;
+
 typedef struct {
     _Atomic uint32_t fault;
-    _Atomic uint32_t running_row; /* 1 + the row of the pass that runs, or 0 */
+    _Atomic RowNumber running_row;
     _Atomic uint32_t name_bytes;
     _Atomic uint64_t on_other_threads; /* the first event, over passes off the main thread */
     TallyRow rows[TALLY_ROWS];
+    TallyNesting nestings[TALLY_NESTINGS];
     char names[TALLY_NAME_BYTES];
 } Tally;

@@ -79,6 +79,8 @@ char *name_of_function(const char *symbol)
     if (!g_str_has_prefix(whole, "_Z"))
         return g_steal_pointer(&whole);
     GString *name = without_decoration(whole);
+    g_string_replace(name, "non-virtual thunk to ", "", 1);
+    g_string_replace(name, "virtual thunk to ", "", 1);
     drop_parameters(name);
     drop_result(name);
     drop_rust_hash(name);

@@ -5,6 +5,8 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#define X86_64_STACK_POINTER 7 /* as DWARF numbers it */
+
 struct Symbols {
     Dwfl *session;
     Dwfl_Module *module;
@@ -47,20 +49,31 @@ void symbols_free(Symbols *symbols)
     g_free(symbols);
 }
 
-const GArray *symbols_named(Symbols *symbols)
+static GArray *list(Symbols *symbols, int type, const char *prefix)
 {
-    if (symbols->named)
-        return symbols->named;
-    symbols->named = g_array_new(FALSE, FALSE, sizeof(Symbol));
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(Symbol));
     for (int i = 1, count = dwfl_module_getsymtab(symbols->module); i < count; i++) {
         GElf_Sym entry;
         GElf_Addr address;
         const char *name =
             dwfl_module_getsym_info(symbols->module, i, &entry, &address, NULL, NULL, NULL);
-        if (name && GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF)
-            g_array_append_vals(symbols->named, &(Symbol){address, entry.st_size, name}, 1);
+        if (name && GELF_ST_TYPE(entry.st_info) == type && entry.st_shndx != SHN_UNDEF &&
+            (!prefix || g_str_has_prefix(name, prefix)))
+            g_array_append_vals(found, &(Symbol){address, entry.st_size, name}, 1);
     }
+    return found;
+}
+
+const GArray *symbols_named(Symbols *symbols)
+{
+    if (!symbols->named)
+        symbols->named = list(symbols, STT_FUNC, NULL);
     return symbols->named;
+}
+
+GArray *symbols_objects(Symbols *symbols, const char *prefix)
+{
+    return list(symbols, STT_OBJECT, prefix);
 }
 
 static gint32 read_int32(const guint8 *bytes)
@@ -92,7 +105,7 @@ static void add_unwound(const Symbols *symbols, guint64 index_address, GArray *f
     }
 }
 
-/* Of several at one address, the plainest name comes first: `malloc` before `__libc_malloc`. */
+/* Of several at one address, the plainest name comes first: `free`, `cfree`, `__libc_free`. */
 static int by_address(gconstpointer left, gconstpointer right)
 {
     const Symbol *a = left;
@@ -102,7 +115,8 @@ static int by_address(gconstpointer left, gconstpointer right)
     if (!a->name || !b->name)
         return !a->name - !b->name;
     int underscores = (int)strspn(a->name, "_") - (int)strspn(b->name, "_");
-    return underscores ? underscores : strcmp(a->name, b->name);
+    int length = (int)strlen(a->name) - (int)strlen(b->name);
+    return underscores ? underscores : length ? length : strcmp(a->name, b->name);
 }
 
 const GArray *symbols_functions(Symbols *symbols)
@@ -139,6 +153,23 @@ const Symbol *symbols_function_at(Symbols *symbols, guint64 address)
     if (functions->len == 0)
         return NULL;
     return bsearch(&address, functions->data, functions->len, sizeof(Symbol), against_function);
+}
+
+bool symbols_is_callable(Symbols *symbols, guint64 address)
+{
+    GElf_Ehdr header;
+    if (gelf_getehdr(symbols->elf, &header) && header.e_entry == address)
+        return false;
+    Dwarf_Addr bias;
+    Dwarf_CFI *tables = dwfl_module_eh_cfi(symbols->module, &bias);
+    g_autofree Dwarf_Frame *frame = NULL;
+    Dwarf_Op *rule;
+    size_t length;
+    if (!tables || dwarf_cfi_addrframe(tables, address - bias, &frame) != 0)
+        return true;
+    return dwarf_frame_cfa(frame, &rule, &length) == 0 && length == 1 &&
+           rule->atom == DW_OP_bregx && rule->number == X86_64_STACK_POINTER &&
+           rule->number2 == sizeof(guint64);
 }
 
 /* clang writes no table of its units' addresses, and elfutils before 0.191 looks nowhere else. */

@@ -102,14 +102,14 @@ def judge_pins(project, config, file, old, new):
 def llc(folder):
     project = Project(folder)
     write_llvm(folder / "models/vm.ll", interpreter(400), "clang-14", optimised=True)
-    judge_pins(project, documented("compilers.md", 1), "llvm-version", "19", "14")
+    judge_pins(project, documented("compilers.md", 2), "llvm-version", "19", "14")
 
 
 def pip(folder):
     project = Project(folder)
     squeezenet = next(PYTHON.glob("lib/*/site-packages/onnx/**/light_squeezenet.onnx"))
     shutil.copy(squeezenet, folder / "models")
-    config = documented("compilers.md") | {"repository": "compiler"}
+    config = documented("compilers.md", 1) | {"repository": "compiler"}
     judge_pins(project, config, "requirements.txt", "onnxruntime==1.24.2", "onnxruntime==1.32.0")
 
 

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+import subprocess
 import sys
 
 import circle_writer
@@ -19,21 +21,46 @@ from support.models import (
 )
 from support.onnx_models import node, save, value
 
+ISEL = "X86 DAG->DAG Instruction Selection"
 MLIR = """func.func @f(%a: i32) -> i32 {
   %0 = arith.muli %a, %a : i32
   %1 = arith.muli %a, %a : i32
   %2 = arith.addi %0, %1 : i32
   return %2 : i32
 }"""
-CIRCLE2CIRCLE = f"""#!{sys.executable}
-import argparse, shutil
-parser = argparse.ArgumentParser(allow_abbrev=False)
-for switch in "fuse_activation_function", "remove_redundant_reshape":
-    parser.add_argument("--" + switch, action="store_true")
-parser.add_argument("input")
-parser.add_argument("output")
-options = parser.parse_args()
-shutil.copy(options.input, options.output)
+TEMPLATES = """template <int n>
+struct Sum { static int of(int x) { return x * n + Sum<n - 1>::of(x); } };
+template <> struct Sum<0> { static int of(int x) { return x; } };
+int sum(int x) { return Sum<400>::of(x); }"""
+CIRCLE2CIRCLE = """
+#include <filesystem>
+#include <string>
+#include <vector>
+static void work(int n) { for (volatile int i = 0; i < n; i = i + 1); }
+namespace logo {
+struct Pass { virtual ~Pass() = default; virtual bool run(int *graph) = 0; };
+struct RemoveDeadNodeWithQueryPass : Pass { bool run(int *) final { work(900000); return 0; } };
+}
+namespace luci {
+struct ModulePass { virtual bool run(char *module) = 0; };
+struct Pass : logo::Pass, ModulePass {
+    bool run(int *) override { throw 1; }
+    bool run(char *) override { throw 1; }
+};
+struct CircleShapeInferencePass : Pass { bool run(char *) override { work(90000); return 0; } };
+struct FuseActivationFunctionPass : logo::Pass { bool run(int *) final { work(9000); return 0; } };
+}
+int main(int argc, char **argv) {
+    luci::ModulePass *volatile first = new luci::CircleShapeInferencePass;
+    first->run(nullptr);
+    std::vector<logo::Pass *> phase = {new logo::RemoveDeadNodeWithQueryPass};
+    for (int i = 1; i < argc - 2; i++)
+        if (argv[i] == std::string("--fuse_activation_function"))
+            phase.push_back(new luci::FuseActivationFunctionPass);
+    for (logo::Pass *pass : phase)
+        pass->run(nullptr);
+    std::filesystem::copy(argv[argc - 2], argv[argc - 1]);
+}
 """
 CUSTOM_PASS = """
 import tvm
@@ -74,20 +101,60 @@ def cost(case, name, metric="instructions"):
     return case["passes"][name][metric][0]
 
 
-def test_opt_and_clang_give_passes_and_analyses(measure, models):
+def share(case, name):
+    return cost(case, name) / case["total"]["instructions"][0]
+
+
+def test_opt_gives_passes_and_analyses(measure, models):
     write_llvm(models / "sum.bc")
-    (models / "sum.c").write_text(SUM)
     case = measure("llvm")
     assert len(case["passes"]) > 100
     assert {"GVNPass", "DominatorTreeAnalysis", "PassManager<Function>"} < case["passes"].keys()
-    assert cost(measure("llvm", 1, counters="time"), "InstCombinePass", "cpu_time") > 0
+    assert case["parents"]["GVNPass"] == "PassManager<Function>"
 
 
-def test_llc_reports_times_beside_an_exact_total(measure, models):
+def test_clang_gives_its_front_end_optimiser_and_code_generation(measure, models):
+    (models / "sum.cpp").write_text(TEMPLATES)
+    case = measure("llvm", 1)
+    for name in "Sema::InstantiateFunctionDefinition", "CodeGen::CodeGenFunction::GenerateCode":
+        assert share(case, f"clang::{name}") > 0.01
+    assert min(cost(case, "InstCombinePass"), cost(case, ISEL)) > 10**4
+    assert case["parents"]["Function Pass Manager"] == "clang::EmitBackendOutput"
+    assert share(case, "(outside passes)") < 0.25
+
+
+def test_a_wrapper_script_leads_to_the_real_tool(measure, models, tmp_path):
+    write_llvm(models / "sum.bc")
+    wrapper = tmp_path / "optimise"
+    wrapper.write_text('#!/bin/sh\ndirname "$0" >/dev/null\nopt-19 "$@"\nstatus=$?; exit $status')
+    wrapper.chmod(0o755)
+    assert "GVNPass" in measure("llvm", tool=str(wrapper), counters="time")["passes"]
+
+
+def test_llc_counts_the_passes_that_its_own_report_names(measure, models):
     write_llvm(models / "sum.ll")
     case = measure("llvm", 2)
+    command = ["llc-19", "-O2", "-time-passes", models / "sum.ll", "-o", os.devnull]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    table = report.split("Pass execution timing report")[1].split("  Total\n")[0]
+    names = set(re.findall(r"%\)  ([^\d ].*?)(?: #\d+)?$", table, re.M))
+    assert len(names) > 100 and names < case["passes"].keys()
+    assert cost(case, ISEL) > 20 * cost(case, "Function Pass Manager") / len(names)
+    assert case["parents"]["Loop Strength Reduction"] == "Loop Pass Manager"
+
+
+def test_llc_names_the_pass_in_which_it_fails(measure, models):
+    text = "declare void @llvm.aarch64.hint(i32)\ndefine void @f() {{ {} ret void }}"
+    (models / "hint.ll").write_text(text.format("call void @llvm.aarch64.hint(i32 0)"))
+    assert measure("llvm", 2, status=1)["failed_pass"] == ISEL
+
+
+def test_a_timing_report_gives_times_beside_an_exact_total(measure, models):
+    write_llvm(models / "sum.ll")
+    flags = ["-time-passes", "-info-output-file={report}"]
+    case = measure("llvm", 2, attribution="reported", args=flags)
     assert case["total"]["instructions"][0] > 10**6
-    assert cost(case, "X86 DAG->DAG Instruction Selection", "cpu_time") > 0
+    assert cost(case, ISEL, "cpu_time") > 0
     assert not [name for name in case["passes"] if "#" in name or name in ("Total", "Parse IR")]
 
 
@@ -95,6 +162,7 @@ def test_gcc_gives_its_passes_and_refuses_flags_without_effect(measure, models):
     (models / "sum.c").write_text(SUM)
     case = measure("gcc")
     assert all(cost(case, name) > 1000 for name in ("tree-pre", "ipa-inline", "rtl-combine"))
+    assert min(cost(case, "c_parse_file"), cost(case, "gimplify_function_tree")) > 1000
     assert "skips -ftree-pre" in measure("gcc", passes=["-ftree-pre"], status=1)["message"]
     case = measure("gcc", passes=["-O2", "-fzee"], status=1)
     assert "ignores -fzee" in case["message"] and case["failed_pass"] == "-fzee"
@@ -112,12 +180,36 @@ def test_gcc_charges_a_pass_with_its_own_work(measure, models):
     assert cost(case, "(garbage collection)") > lowering
 
 
-def test_mlir_runs_in_stages(measure, models):
+@pytest.mark.parametrize(
+    "passes",
+    [
+        ["builtin.module(inline,func.func(canonicalize,cse))"],
+        ["inline", "func.func(canonicalize{max-iterations=2}", "cse)"],
+        ["pass-pipeline=builtin.module(inline)", "pass-pipeline=builtin.module(func.func(cse))"],
+        ["canonicalize=max-iterations=2 top-down=true", "inline", "func.func(cse)"],
+        ["inline", "canonicalize=max-iterations=2", "cse"],
+    ],
+)
+def test_mlir_takes_pipelines_as_people_write_them(measure, models, passes):
+    (models / "f.mlir").write_text(MLIR)
+    (models / "f.rule").write_text("RULE MERGED $(line_count muli) '=' 1")
+    case = measure("mlir", passes=passes, counters="time")
+    assert {"inline", "canonicalize", "cse", "(verifier)", "(reading)"} < case["passes"].keys()
+
+
+def test_mlir_keeps_the_nesting_and_names_an_unknown_pass(measure, models):
     (models / "f.mlir").write_text(MLIR)
     case = measure("mlir")
-    assert list(case["passes"]) == ["(start-up, reading, writing)", "canonicalize", "cse"]
-    assert 0 < cost(case, "canonicalize") < cost(case, "(start-up, reading, writing)")
-    assert measure("mlir", passes=["cse", "cze"], status=1)["failed_pass"] == "cze"
+    assert case["parents"]["cse"] == "mlir::detail::OpToOpPassAdaptor"
+    assert 1000 < cost(case, "cse") < 10**6
+    assert "cze" in measure("mlir", passes=["cse", "cze"], status=1)["message"]
+
+
+@pytest.mark.outside
+def test_iree_gives_its_passes_and_those_of_code_generation(measure, models, outside):
+    (models / "f.mlir").write_text(MLIR.replace("i32", "tensor<4xi32>"))
+    rows = measure("mlir", 1, tool=f"{outside}/iree/bin/iree-compile", counters="time")["passes"]
+    assert len(rows) > 250 and {"iree-hal-conversion", "(verifier)", ISEL} < rows.keys()
 
 
 def write_circle(path):
@@ -125,14 +217,21 @@ def write_circle(path):
     path.write_bytes(circle_writer.model((tensors, [])))
 
 
-def test_circle2circle_gets_its_switches_from_a_stand_in(measure, models, tmp_path):
+def test_circle2circle_gives_its_classes_in_a_stand_in(measure, models, tmp_path):
     write_circle(models / "a.circle")
     tool = tmp_path / "circle2circle"
-    tool.write_text(CIRCLE2CIRCLE)
-    tool.chmod(0o755)
-    keys = {"tool": str(tool), "counters": "time"}
-    assert "remove_redundant_reshape" in measure("circle", **keys)["passes"]
-    assert "--fuse" in measure("circle", passes=["fuse"], status=1, **keys)["message"]
+    command = ["g++", "-O1", "-xc++", "-", "-o", tool]
+    subprocess.run(command, input=CIRCLE2CIRCLE, text=True, check=True)
+    case = measure("circle", tool=str(tool), equality="off")
+    assert (
+        cost(case, "logo::RemoveDeadNodeWithQueryPass")
+        > 9 * cost(case, "luci::CircleShapeInferencePass")
+        > 81 * cost(case, "luci::FuseActivationFunctionPass")
+    )
+    subprocess.run(["strip", tool], check=True)
+    case = measure("circle", tool=str(tool), equality="off", counters="time")
+    assert "its attribution is staged" in case["message"]
+    assert "remove_redundant_reshape" in case["passes"]
 
 
 @pytest.mark.outside
@@ -161,6 +260,7 @@ def test_onnxruntime_charges_a_transformer_with_its_own_work(measure, models, ou
     write_constant_chains(models / "a.onnx", 200)
     case = measure("onnx", tool=f"{outside}/{release}/bin/python", passes=["extended"])
     resolving = [name for name in case["passes"] if name.startswith("Resolve")]
+    assert min(cost(case, f"({work})") for work in ("loading", "planning", "saving")) > 10**5
     assert resolving == ["Resolve after ConstantFolding"]
     idle = cost(case, "GemmActivationFusion")
     assert idle / 3 < cost(case, "MatMulAddFusion") < 5 * idle < cost(case, *resolving)
@@ -241,7 +341,7 @@ def test_weekly_schedule_traces_a_slow_python_pass(project):
 @pytest.mark.outside
 def test_pinning_an_older_llc_names_phi_elimination(project):
     write_llvm(project.folder / "models/vm.ll", interpreter(200), "clang-14", optimised=True)
-    project.configure(**documented("compilers.md", 1))
+    project.configure(**documented("compilers.md", 2))
     (project.repository / "llvm-version").write_text("19")
     project.commit("Pin LLVM 19")
     project.call("run")

@@ -1,5 +1,6 @@
 #include "passes/compile/attribution/probe.h"
 
+#include "passes/compile/attribution/functions.h"
 #include "schema/each.h"
 
 #define DRIVER_ROW "(driver)"
@@ -38,15 +39,36 @@ static void leave_out_start_up(Reading *reading)
     }
 }
 
-bool probe_attribute(Bench *bench, Reading *whole)
+static void keep_nesting(CaseResult *result, const Reading *reading)
 {
-    leave_out_start_up(whole);
+    FOR_EACH (const Count, count, reading->counts) {
+        const char *parent = g_hash_table_lookup(reading->parents, count->pass);
+        if (parent && !g_str_equal(parent, DRIVER_ROW) &&
+            reading_find(reading, parent, count->metric))
+            case_result_set_parent(result, count->pass, parent);
+    }
+}
+
+static bool has_its_passes(Bench *bench, Reading *whole)
+{
+    if (bench->plan->pipeline->functions)
+        return functions_attribute(bench, whole, saw_a_pass(whole));
     if (saw_a_pass(whole))
         return true;
     case_result_set_status(bench->result, CASE_UNMEASURED,
                            "the probe saw no pass. The compiler has to be linked dynamically, and "
-                           "load the preset's hook or call passwatch_pass_begin(). Otherwise "
+                           "load the preset's plugin or call passwatch_pass_begin(). Otherwise "
                            "choose another attribution",
                            NULL);
     return false;
+}
+
+bool probe_attribute(Bench *bench, Reading *whole)
+{
+    leave_out_start_up(whole);
+    if (!has_its_passes(bench, whole))
+        return false;
+    if (!bench->result->parents) /* those of several repeats could form a circle */
+        keep_nesting(bench->result, whole);
+    return true;
 }

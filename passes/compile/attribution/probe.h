@@ -1,7 +1,8 @@
-/* Probe attribution: the compiler has marked its passes itself. */
+/* Probe attribution: the compiler has marked its passes, by itself or through hooks. */
 #pragma once
 
 #include "passes/compile/bench.h"
 
-/* Takes a driver's start-up out of `whole`. False, with the result's status, if it has no pass. */
+/* Takes a driver's start-up out of `whole`, and gives the result its nesting. False, with the
+ * result's status, if passes are missing. */
 bool probe_attribute(Bench *bench, Reading *whole);

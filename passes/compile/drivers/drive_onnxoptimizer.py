@@ -32,5 +32,5 @@ def main(model_path: str, output_path: str, *names: str) -> None:
     Path(output_path).write_bytes(model)
 
 
-with driver.compiling():
+with passwatch_probe.compiling():
     main(*sys.argv[1:])

@@ -1,8 +1,10 @@
 """drive_onnxruntime.py MODEL OUTPUT LEVEL [-NAME...]: saves the optimised model."""
 
-import ctypes
+import contextlib
 import os
+import re
 import sys
+import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,9 +12,10 @@ import driver
 import onnxruntime
 import onnxruntime.datasets
 import passwatch_probe
+from onnxruntime.capi import onnxruntime_pybind11_state
 
 LEVELS = {"basic": "ORT_ENABLE_BASIC", "extended": "ORT_ENABLE_EXTENDED", "all": "ORT_ENABLE_ALL"}
-# Rewrite rules never reach the hook, since each level's run as one transformer.
+# Rewrite rules never reach the log, since each level's run as one transformer.
 RULES = {
     "Level1_RuleBasedTransformer": """EliminateIdentity EliminateSlice UnsqueezeElimination
         EliminateDropout ExpandElimination CastElimination CastChainElimination
@@ -22,29 +25,42 @@ RULES = {
     "Level2_RuleBasedTransformer": "ClipQuantRewrite ReluQuantRewrite",
 }
 RULE_NAMES = " ".join(RULES.values()).split()
-ERRORS_ONLY = 3
-
-hook = ctypes.CDLL(str(Path(__file__).with_name("onnxruntime_hook.so")))
-hook.passwatch_hook_stop.restype = ctypes.c_char_p
+INFORMATION, ERRORS_ONLY = 1, 3
+STANDARD_ERROR = 2
+APPLIED = re.compile(r"GraphTransformer (\S+) modified: (\d) with status: (OK)?")
 
 
 def optimise(
-    model: str, output: str, level: str, disabled: Collection[str], counts: bool = False
-) -> dict[str, bool]:
-    """The transformers and rules in order, each with whether it may have changed the graph."""
+    model: str, output: str, level: str, disabled: Collection[str], severity: int = ERRORS_ONLY
+) -> None:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, LEVELS[level])
     options.optimized_model_filepath = output
-    options.log_severity_level = ERRORS_ONLY
+    options.log_severity_level = severity
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.disable_prepacking", "1")
-    hook.passwatch_hook_start(counts)
-    onnxruntime.InferenceSession(
-        model, options, providers=["CPUExecutionProvider"], disabled_optimizers=set(disabled)
-    )
+    with passwatch_probe.measured("(loading)"):
+        session = onnxruntime_pybind11_state.InferenceSession(options, model, True, False)
+    with passwatch_probe.measured("(set-up)"):
+        session.initialize_session(["CPUExecutionProvider"], [{}], set(disabled))
+
+
+def logged(model: str, output: str, level: str, disabled: Collection[str]) -> str:
+    """What ONNX Runtime logs while it optimises, whether or not that fails."""
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        own = os.dup(STANDARD_ERROR)
+        os.dup2(log.fileno(), STANDARD_ERROR)
+        with contextlib.suppress(Exception):
+            optimise(model, output, level, disabled, INFORMATION)
+        os.dup2(own, STANDARD_ERROR)
+        log.seek(0)
+        return log.read()
+
+
+def list_steps(model: str, output: str, level: str, disabled: Collection[str]) -> dict[str, bool]:
+    """The transformers and rules in order, each with whether it may have changed the graph."""
     steps: dict[str, bool] = {}
-    for line in hook.passwatch_hook_stop().decode().splitlines():
-        transformer, modified = line.split("\t")
+    for transformer, modified, _ in APPLIED.findall(logged(model, output, level, disabled)):
         for name in [transformer, *RULES.get(transformer, "").split()]:
             steps[name] = steps.get(name, False) or modified == "1"
     return steps
@@ -52,10 +68,10 @@ def optimise(
 
 def check_disabled(output: str, level: str, disabled: Collection[str]) -> None:
     example = onnxruntime.datasets.get_example("sigmoid.onnx")
-    known = optimise(example, output, level, [])
+    known = list_steps(example, output, level, [])
     if not known:
-        sys.exit("the probe finds no transformers in this build of ONNX Runtime")
-    remaining = optimise(example, output, level, disabled)
+        sys.exit("this release of ONNX Runtime does not log its transformers")
+    remaining = list_steps(example, output, level, disabled)
     for name in disabled:
         if name not in known:
             driver.refuse(name, known)
@@ -75,7 +91,7 @@ def with_rules_last(names: list[str]) -> list[str]:
 
 def step_through(model: str, output: str, level: str, disabled: list[str]) -> None:
     """A step's result is the model with all later steps disabled."""
-    steps = optimise(model, output, level, disabled)
+    steps = list_steps(model, output, level, disabled)
     names = with_rules_last([name for name in steps if name not in disabled])
 
     def result_of(count: int) -> bytes:
@@ -95,16 +111,20 @@ def main(model: str, output: str, *passes: str) -> None:
     levels = [name for name in passes if not name.startswith("-")]
     if len(levels) != 1 or levels[0] not in LEVELS:
         sys.exit(f"passes are one of {', '.join(LEVELS)}, and -NAME for each one to leave out")
-    # The hook relies on ONNX Runtime's internals, so a run that has no use for it goes without.
-    if disabled or driver.FOLLOWS_STEPS or "PASSWATCH_TALLY" in os.environ:
-        hook.passwatch_hook_install()
     if disabled:
         check_disabled(output, levels[0], disabled)
     if driver.FOLLOWS_STEPS:
         step_through(model, output, levels[0], disabled)
-    else:
-        with driver.compiling(), passwatch_probe.measured("(loading, planning, saving)"):
-            optimise(model, output, levels[0], disabled, counts=True)
+        return
+    try:
+        with passwatch_probe.compiling():
+            optimise(model, output, levels[0], disabled)
+    except Exception:
+        # A transformer fails by returning, so its pass is opened again for passwatch to see.
+        log = logged(model, output, levels[0], disabled)
+        for transformer in [name for name, _, is_ok in APPLIED.findall(log) if not is_ok][:1]:
+            passwatch_probe.begin(transformer)
+        raise
 
 
 main(*sys.argv[1:])

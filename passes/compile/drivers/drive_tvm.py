@@ -102,7 +102,7 @@ def main() -> None:
     dialect = getattr(importlib.import_module(f"tvm_{options.dialect.lower()}"), options.dialect)()
     steps = tvm.instrument.pass_instrument(tvm_steps.Steps)(dialect)
     try:
-        with driver.compiling():
+        with passwatch_probe.compiling():
             compile_model(dialect, steps, options.passes, options)
     finally:
         steps.write_trace()

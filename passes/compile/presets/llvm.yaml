@@ -1,12 +1,7 @@
-# A preset is a list of pipeline defaults. The first whose `when_tool` matches the tool applies.
+# A preset is a list of pipeline defaults. The first applies whose `when_tool` matches the tool, or
+# whose `when_passes` matches a pass. Its `compiler` names a preset that it builds on.
 - when_tool: "*clang*"
-  command: ["{tool}", "{args}", "-fpass-plugin={plugin}", "{pass}", -c, "{model}", -o, "{output}"]
-  attribution: probe
-  plugin: llvm
-  formats: [.c, .cc, .cpp]
-  output: .o
-  link: [cc, "{output}", -o, "{program}", -lm,
-         "-Wl,--as-needed", "-l:libstdc++.so.6"] # for C++, with or without its compiler
+  compiler: clang
 - tool: opt
   command: ["{tool}", "-load-pass-plugin={plugin}", "{args}", "-passes={passes}", "{model}",
             -o, "{output}"]

@@ -1,0 +1,124 @@
+/* Finds the row of a hooked call. */
+#include "probes/hooks/inside/inside.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_NAME = 1024,
+    MOST_METHODS = 256,
+    KNOWN_TABLES = 31,
+};
+
+/* As llvm::StringRef, which comes back in two registers. */
+typedef struct {
+    const char *data;
+    size_t length;
+} Text;
+
+typedef struct {
+    const Hook *hook;
+    const void *table;
+    RowNumber row;
+} KnownTable;
+
+/* Copies what is readable of `size` bytes at an address that may be no address at all. */
+static size_t peek(void *copy, const void *address, size_t size)
+{
+    ssize_t read = process_vm_readv(getpid(), &(struct iovec){copy, size}, 1,
+                                    &(struct iovec){(void *)address, size}, 1, 0);
+    return read < 0 ? 0 : read;
+}
+
+static RowNumber row_named(const char *name)
+{
+    return runtime_row(name, strlen(name));
+}
+
+static RowNumber row_of_text(Site *site)
+{
+    if (site->row == NO_ROW)
+        site->row = row_named(exchange->texts + site->text);
+    return site->row;
+}
+
+/* Rows in parentheses are no passes, and keep such work to themselves. */
+static RowNumber row_after_parent(const Site *site)
+{
+    size_t length = 0;
+    const char *parent = runtime_top() ? runtime_row_name(runtime_top()->row, &length) : NULL;
+    const char *text = exchange->texts + site->text;
+    if (length == 0 || *parent == '(' || strncmp(parent, text, strlen(text)) == 0)
+        return NO_ROW;
+    char name[LONGEST_NAME];
+    return snprintf(name, sizeof name, "%s%.*s", text, (int)length, parent) > 0 ? row_named(name)
+                                                                                : NO_ROW;
+}
+
+/* A class's table of methods follows the address of its type information, whose second word is
+ * the address of its name. */
+static RowNumber row_of_table(const Hook *hook, const void *const *table)
+{
+    const void *words[1 + MOST_METHODS];
+    size_t count = peek((void *)words, (const void *)(table - 1), sizeof words) / sizeof *words;
+    while (count > 1 && words[count - 1] != hook->function)
+        count--;
+    const char *address;
+    char mangled[LONGEST_NAME] = "";
+    if (count <= 1 ||
+        !peek((void *)&address, (const char *)words[0] + sizeof address, sizeof address))
+        return NO_ROW;
+    peek(mangled, address, sizeof mangled - 1);
+    for (uint32_t i = 0; i < exchange->class_count; i++)
+        if (!strcmp(mangled + (*mangled == '*'), exchange->texts + exchange->classes[i].mangled))
+            return row_named(exchange->texts + exchange->classes[i].name);
+    return NO_ROW;
+}
+
+/* The object is the first argument, or the second where the result goes through memory. */
+static RowNumber row_of_class(const Hook *hook, void *const *arguments)
+{
+    static _Thread_local KnownTable known_tables[KNOWN_TABLES];
+    for (int i = 0; i < 2; i++) {
+        const void *table;
+        if (peek((void *)&table, arguments[i], sizeof table) < sizeof table)
+            continue;
+        KnownTable *known = &known_tables[(uintptr_t)table % KNOWN_TABLES];
+        if (known->hook != hook || known->table != table)
+            *known = (KnownTable){hook, table, row_of_table(hook, table)};
+        if (known->row != NO_ROW)
+            return known->row;
+    }
+    return row_of_text(hook->site);
+}
+
+static RowNumber row_of_methods(Site *site, const void *pass)
+{
+    Text (*const *table)(const void *) = *(void *const *)pass;
+    for (int i = 0; i < site->naming.method_count; i++) {
+        Text name = table[site->naming.places[i]](pass);
+        if (name.length > 0)
+            return runtime_row(name.data, name.length);
+    }
+    return row_of_text(site);
+}
+
+RowNumber hook_row(const Hook *hook, void *const *arguments)
+{
+    Site *site = hook->site;
+    const char *pass = arguments[site->naming.argument];
+    switch (site->naming.source) {
+    case NAMED_AFTER_PARENT:
+        return row_after_parent(site);
+    case NAMED_BY_CLASS:
+        return row_of_class(hook, arguments);
+    case NAMED_BY_METHODS:
+        return row_of_methods(site, pass);
+    case NAMED_BY_MEMBER:
+        return row_named(*(const char *const *)(pass + site->naming.places[0]));
+    default:
+        return row_of_text(site);
+    }
+}

@@ -1,0 +1,10 @@
+/* Moves the first instructions of an x86-64 function out of the way of a hook's jump. */
+#pragma once
+
+#include "probes/hooks/exchange.h"
+
+#include <glib.h>
+
+/* `code` is the function's `size` bytes and what follows them, `available` in all. Gives NULL, or
+ * why the function cannot be hooked. */
+const char *prologue_move(const guint8 *code, gsize size, gsize available, Prologue *prologue);

@@ -1,0 +1,24 @@
+/* One entry of a pipeline's `functions`: which functions are passes, and what their rows are
+ * called. docs/functions.md describes the keys. */
+#pragma once
+
+#include "probes/hooks/exchange.h"
+
+#include <glib.h>
+
+#define PARENT_PLACEHOLDER "{parent}"
+
+typedef struct {
+    GStrv functions; /* patterns, of which any may match */
+    char *mentions;  /* for a file in which none does */
+    char *overrides; /* in place of those two */
+    char *until;
+    char *file;
+    char *row;
+    Naming naming; /* for a name that the pass's object has */
+    bool is_optional;
+} HookRule;
+
+void hook_rule_free(HookRule *rule);
+/* What the rule looks for, as its author wrote it. To be freed. */
+char *hook_rule_describe(const HookRule *rule);

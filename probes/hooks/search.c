@@ -1,0 +1,161 @@
+#include "probes/hooks/search.h"
+
+#include "probes/symbols/names.h"
+
+#include <gelf.h>
+
+#define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
+enum {
+    LEA = 0x8d,
+    LEA_BYTES = 6, /* the opcode, the byte that says "from rip", and the distance */
+};
+
+static void found_clear(gpointer found)
+{
+    g_free(((Found *)found)->name);
+}
+
+static GArray *found_new(void)
+{
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(Found));
+    g_array_set_clear_func(found, found_clear);
+    return found;
+}
+
+static void add(GArray *found, const Symbol *function, const char *name)
+{
+    g_array_append_vals(found, &(Found){function->address, function->size, g_strdup(name)}, 1);
+}
+
+/* Demangling is dear, so only symbols with the pattern's longest plain word get that far. Template
+ * arguments, operators and the standard library's names are not spelt out in a symbol. */
+static char *clue_of(const char *pattern)
+{
+    const char *clue = "";
+    gsize longest = 0;
+    for (const char *at = pattern; *at && *at != '<' && !g_str_has_prefix(at, "operator");) {
+        gsize length = strspn(at, WORD_CHARACTERS);
+        if (length > longest && !g_str_has_prefix(pattern, "std::")) {
+            clue = at;
+            longest = length;
+        }
+        at += MAX(length, 1);
+    }
+    return g_strndup(clue, longest);
+}
+
+/* A cold part is jumped to in the middle of its function. */
+static char *name_if_likely(const Symbol *function, const char *clue)
+{
+    bool is_likely = strstr(function->name, clue) && !strstr(function->name, ".cold");
+    return is_likely ? name_of_function(function->name) : NULL;
+}
+
+/* Blanks what is between angle brackets. */
+static char *masked(const char *name)
+{
+    char *mask = g_strdup(name);
+    int depth = 0;
+    for (char *at = mask; *at && (depth > 0 || !g_str_has_prefix(at, "operator")); at++) {
+        depth += *at == '<';
+        bool is_inside = depth > 0;
+        depth -= *at == '>' && depth > 0;
+        if (is_inside)
+            *at = '\t';
+    }
+    return mask;
+}
+
+static char *without_arguments(const char *name)
+{
+    g_autofree char *mask = masked(name);
+    GString *plain = g_string_new(mask);
+    g_string_replace(plain, "\t", "", 0);
+    return g_string_free(plain, FALSE);
+}
+
+char *search_scope_of(const char *name)
+{
+    g_autofree char *mask = masked(name);
+    const char *last = g_strrstr(mask, "::");
+    return g_strndup(name, last ? last - mask : 0);
+}
+
+/* A star must not reach into template arguments, where any name may turn up. */
+static void add_matches(GArray *found, const GArray *functions, const char *pattern)
+{
+    g_autofree char *clue = clue_of(pattern);
+    g_autoptr(GPatternSpec) compiled = g_pattern_spec_new(pattern);
+    for (guint i = 0; i < functions->len; i++) {
+        const Symbol *function = &g_array_index(functions, Symbol, i);
+        g_autofree char *name = name_if_likely(function, clue);
+        g_autofree char *plain = name && !strchr(pattern, '<') ? without_arguments(name) : NULL;
+        if (name && g_pattern_spec_match_string(compiled, plain ? plain : name))
+            add(found, function, name);
+    }
+}
+
+GArray *search_names(Symbols *symbols, const char *const *patterns)
+{
+    GArray *found = found_new();
+    for (; patterns && *patterns; patterns++)
+        add_matches(found, symbols_named(symbols), *patterns);
+    return found;
+}
+
+GArray *search_overrides(Symbols *symbols, const Classes *classes, const char *method)
+{
+    GArray *found = found_new();
+    g_autofree char *base = search_scope_of(method);
+    const char *ending = method + strlen(base);
+    g_autofree char *clue = clue_of(ending);
+    const GArray *functions = symbols_named(symbols);
+    for (guint i = 0; i < functions->len; i++) {
+        const Symbol *function = &g_array_index(functions, Symbol, i);
+        g_autofree char *name = name_if_likely(function, clue);
+        if (!name || !g_str_has_suffix(name, ending))
+            continue;
+        name[strlen(name) - strlen(ending)] = '\0';
+        if (classes_derive(classes, name, base))
+            add(found, function, name);
+    }
+    return found;
+}
+
+static void add_mentions_in(GArray *found, Symbols *symbols, guint64 start, const char *text)
+{
+    gsize size = 0;
+    const guint8 *code = symbols_bytes_at(symbols, start, &size);
+    gsize length = strlen(text) + 1;
+    for (gsize at = 0; at + LEA_BYTES <= size; at++) {
+        const guint8 *lea = memchr(code + at, LEA, size - LEA_BYTES + 1 - at);
+        if (!lea)
+            return;
+        at = lea - code;
+        if ((lea[1] & 0xc7) != 5)
+            continue;
+        gint32 distance;
+        memcpy(&distance, lea + 2, sizeof distance);
+        gsize rest;
+        const guint8 *target = symbols_bytes_at(symbols, start + at + LEA_BYTES + distance, &rest);
+        bool is_text = target && rest >= length && memcmp(target, text, length) == 0;
+        const Symbol *function = is_text ? symbols_function_at(symbols, start + at) : NULL;
+        if (function)
+            add(found, function, text);
+    }
+}
+
+GArray *search_mentions(Symbols *symbols, const char *text)
+{
+    GArray *found = found_new();
+    size_t size = 0;
+    const char *bytes = elf_rawfile(symbols_elf(symbols), &size);
+    if (!bytes || !memmem(bytes, size, text, strlen(text) + 1))
+        return found;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(symbols_elf(symbols), i, &segment); i++)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            add_mentions_in(found, symbols, segment.p_vaddr, text);
+    return found;
+}

@@ -1,0 +1,11 @@
+/* Answers a compiler's processes while it runs. See exchange.h. */
+#pragma once
+
+#include "probes/hooks/hooks.h"
+
+typedef struct HookServer HookServer;
+
+/* Starts a thread. `exchange` is all zeros, and mapped for all processes. */
+HookServer *hook_server_start(Hooks *hooks, Exchange *exchange);
+/* Frees the server, and gives the seconds for which the processes waited. */
+double hook_server_stop(HookServer *server);
