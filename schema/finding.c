@@ -2,6 +2,7 @@
 
 #include "schema/each.h"
 #include "schema/metric.h"
+#include "schema/series_key.h"
 
 #include <math.h>
 
@@ -106,6 +107,23 @@ Finding *finding_new(FindingKind kind, const char *good, const char *bad)
     return finding;
 }
 
+Finding *finding_copy(const Finding *finding)
+{
+    Finding *copy = finding_new(finding->kind, finding->good, finding->bad);
+    copy->id = finding->id;
+    copy->state = finding->state;
+    copy->origin = finding->origin;
+    copy->proven = finding->proven;
+    copy->unfinished = finding->unfinished;
+    copy->message = g_strdup(finding->message);
+    copy->reason = g_strdup(finding->reason);
+    copy->fixed_at = g_strdup(finding->fixed_at);
+    copy->fix_proven = finding->fix_proven;
+    FOR_EACH (const Change, row, finding->series)
+        g_ptr_array_add(copy->series, change_copy(row));
+    return copy;
+}
+
 void finding_free(Finding *finding)
 {
     g_free(finding->good);
@@ -148,9 +166,9 @@ bool finding_has_case(const Finding *finding, const char *pipeline, const char *
 
 guint finding_count_cases(const Finding *finding)
 {
-    g_autoptr(GHashTable) cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) cases = series_table_new(NULL);
     FOR_EACH (const Change, row, finding->series)
-        g_hash_table_add(cases, g_strjoin("\n", row->pipeline, row->model, NULL));
+        series_table_put(cases, CASE_KEY(row), NULL);
     return g_hash_table_size(cases);
 }
 
@@ -202,31 +220,6 @@ static int compare_changes(gconstpointer left, gconstpointer right)
 void finding_sort_series(Finding *finding)
 {
     g_ptr_array_sort(finding->series, compare_changes);
-}
-
-bool finding_absorb(Finding *finding, const Finding *more)
-{
-    g_autoptr(GPtrArray) added = g_ptr_array_new();
-    FOR_EACH (const Change, row, more->series)
-        if (!finding_has_case(finding, row->pipeline, row->model))
-            g_ptr_array_add(added, change_copy(row));
-    g_ptr_array_extend(finding->series, added, NULL, NULL);
-    finding_sort_series(finding);
-    return added->len > 0;
-}
-
-void finding_add_failure(Finding *finding, const CaseResult *result)
-{
-    Change row = {.pipeline = result->pipeline,
-                  .model = result->model,
-                  .pass = result->failed_pass ? result->failed_pass : TOTAL,
-                  .metric = "",
-                  .before = NAN,
-                  .after = NAN,
-                  .margin = NAN,
-                  .total = NAN,
-                  .leads = true};
-    g_ptr_array_add(finding->series, change_copy(&row));
 }
 
 void finding_add_contributor(Finding *finding, const char *good, const char *bad,

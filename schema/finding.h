@@ -23,7 +23,7 @@ typedef enum {
     FINDING_OPEN,
     FINDING_ACCEPTED,
     FINDING_FIXED,
-    FINDING_WITHDRAWN, /* its commit left the branch, or bisection found no single cause */
+    FINDING_WITHDRAWN, /* its evidence no longer stands */
     FINDING_NOTED,
 } FindingState;
 
@@ -63,6 +63,7 @@ typedef struct {
     double threshold;    /* the smallest change that counts, in the metric's unit */
     bool leads;          /* it explains most of this case's change in this metric */
     Direction direction; /* not stored */
+    bool is_stall;       /* not stored; see reports/judge/stall.h */
 } Change;
 
 /* A part of a drift. */
@@ -86,7 +87,7 @@ typedef struct {
     FindingKind kind;
     FindingState state;
     FindingOrigin origin;
-    char *good; /* the cause lies after this revision; NULL when none was ever sound */
+    char *good; /* the cause lies after this revision; NULL when none is known to be without it */
     char *bad;  /* and at or before this one */
     char *subject;
     char *author;
@@ -119,6 +120,8 @@ bool change_is_confirmed(const Change *change);
 bool change_is_of(const Change *change, const char *pipeline, const char *model);
 
 Finding *finding_new(FindingKind kind, const char *good, const char *bad);
+/* Of its cause, its state and its series. */
+Finding *finding_copy(const Finding *finding);
 void finding_free(Finding *finding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
 GPtrArray *findings_new(void);
@@ -133,11 +136,7 @@ const Change *finding_lead(const Finding *finding);
 const Change *finding_judged_lead(const Finding *finding);
 /* The row of `pass` in the case and metric of `like`, or NULL. */
 const Change *finding_row(const Finding *finding, const Change *like, const char *pass);
-/* Copies the rows of those cases of `more` that `finding` lacks. True if there were any. */
-bool finding_absorb(Finding *finding, const Finding *more);
 void finding_sort_series(Finding *finding);
-/* Adds the row of a case that crashed or failed a check. */
-void finding_add_failure(Finding *finding, const CaseResult *result);
 void finding_add_contributor(Finding *finding, const char *good, const char *bad,
                              const char *subject, double change);
 /* Worst first. */

@@ -182,16 +182,21 @@ void case_result_set_status(CaseResult *result, CaseStatus status, const char *m
     result->failed_pass = g_strdup(failed_pass);
 }
 
-void case_result_merge(CaseResult *result, const CaseResult *more)
+void case_result_add_figures(CaseResult *result, const CaseResult *more)
 {
-    if (result->status == CASE_OK &&
-        (more->status != CASE_OK || (!result->failed_pass && (more->message || more->failed_pass))))
-        case_result_set_status(result, more->status, more->message, more->failed_pass);
     FOR_EACH (const Series, series, more->series) {
         case_result_add_all(result, series->pass, series->metric,
                             (const double *)series->values->data, series->values->len);
         case_result_set_parent(result, series->pass, case_result_parent(more, series->pass));
     }
+}
+
+void case_result_merge(CaseResult *result, const CaseResult *more)
+{
+    if (result->status == CASE_OK &&
+        (more->status != CASE_OK || (!result->failed_pass && (more->message || more->failed_pass))))
+        case_result_set_status(result, more->status, more->message, more->failed_pass);
+    case_result_add_figures(result, more);
     if (more->checks->len == 0 || case_result_failed_check(result))
         return;
     g_ptr_array_set_size(result->checks, 0);
@@ -230,16 +235,6 @@ char *case_result_failure(const CaseResult *result)
 bool case_result_passes(const CaseResult *result)
 {
     return result->status == CASE_OK && !case_result_failed_check(result);
-}
-
-bool case_result_clears(const CaseResult *result, const char *failure)
-{
-    FOR_EACH (const Check, check, result->checks) {
-        g_autofree char *start = g_strconcat(check->name, ":", NULL);
-        if (!check->ok && failure && g_str_has_prefix(failure, start))
-            return false;
-    }
-    return case_result_passes(result);
 }
 
 ResultDocument *result_document_new(const char *revision, const char *machine)

@@ -75,7 +75,9 @@ void case_result_set_parent(CaseResult *result, const char *pass, const char *pa
 const char *case_result_parent(const CaseResult *result, const char *pass);
 void case_result_set_status(CaseResult *result, CaseStatus status, const char *message,
                             const char *failed_pass);
-/* Appends the repeats of `more`. The first failure stands. */
+/* Appends the repeats of `more`. */
+void case_result_add_figures(CaseResult *result, const CaseResult *more);
+/* The same with its status and checks. The first failure stands. */
 void case_result_merge(CaseResult *result, const CaseResult *more);
 const Series *case_result_find(const CaseResult *result, const char *pass, const char *metric);
 /* How often the total of `metric` was measured. */
@@ -88,8 +90,6 @@ const Check *case_result_failed_check(const CaseResult *result);
 char *case_result_failure(const CaseResult *result);
 /* Whether the compiler finished and every check held. */
 bool case_result_passes(const CaseResult *result);
-/* Whether it is sound, and also made the check whose name starts `failure`, a finding's message. */
-bool case_result_clears(const CaseResult *result, const char *failure);
 
 ResultDocument *result_document_new(const char *revision, const char *machine);
 void result_document_free(ResultDocument *document);

@@ -3,6 +3,8 @@
 
 #include "schema/json.h"
 
+#define NO_EARLIER_RESULT "there is no earlier result"
+
 /* A case that has no verdict, or only part of one. */
 typedef struct {
     char *pipeline;

@@ -9,8 +9,14 @@ foreach(source IN LISTS unit_tests)
   add_dependencies(test-programs ${name})
 endforeach()
 
+file(GLOB simulator CONFIGURE_DEPENDS simulator/*.c)
+add_executable(simulator-program ${simulator})
+target_link_libraries(simulator-program PRIVATE daemon)
+set_target_properties(simulator-program PROPERTIES OUTPUT_NAME simulate)
+add_dependencies(test-programs simulator-program)
+
 add_executable(generate-store bench/generate_store.c)
-target_link_libraries(generate-store PRIVATE reports)
+target_link_libraries(generate-store PRIVATE daemon)
 add_dependencies(test-programs generate-store)
 
 include(fuzz/fuzz.cmake)

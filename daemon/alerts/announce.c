@@ -78,7 +78,9 @@ static void announce_finding(const Config *config, Store *store, const Finding *
                                                        : "opened";
     g_autofree char *headline = words_headline(finding);
     /* Whoever accepted it knows; only the red status has to go. */
-    if (finding->state != FINDING_ACCEPTED)
+    bool was_accepted = g_strcmp0(finding->announced, FINDING_STATES[FINDING_ACCEPTED]) == 0;
+    if (finding->state != FINDING_ACCEPTED &&
+        !(was_accepted && finding->state == FINDING_WITHDRAWN))
         add_for_targets(config, store, false,
                         announce_event(config, event, headline, finding, NULL));
     if (revision_is_hash(finding->bad)) {
@@ -90,12 +92,9 @@ static void announce_finding(const Config *config, Store *store, const Finding *
 
 void announce_findings(const Config *config, Store *store)
 {
-    g_autoptr(GPtrArray) findings =
-        store_findings(store, &(FindingFilter){.last_origin = ORIGIN_IMPORT}, WHOLE_LIST);
+    g_autoptr(GPtrArray) findings = store_findings_with_news(store);
     FOR_EACH (const Finding, finding, findings) {
-        bool is_news = finding->announced ? !g_str_equal(finding->announced, NOT_NEWS) &&
-                                                !g_str_equal(finding->announced, news_of(finding))
-                                          : finding->state == FINDING_OPEN;
+        bool is_news = g_strcmp0(finding->announced, news_of(finding)) != 0;
         if (is_news)
             announce_finding(config, store, finding);
     }
@@ -120,9 +119,9 @@ void announce_missed_slot(const Config *config, Store *store, const Schedule *sc
 
 static void announce_pull(const Config *config, Store *store, const Job *job)
 {
-    g_autoptr(Job) latest = store_last_job_of_pull(store, job->pull);
     /* A group of a merge queue has no number, and no later job takes its place. */
-    if (job->pull && (!latest || latest->id != job->id))
+    g_autoptr(Job) latest = job->pull ? store_last_job_of_pull(store, job->pull) : NULL;
+    if (latest && latest->id != job->id)
         return;
     bool is_running = job->state == JOB_RUNNING;
     g_autoptr(GPtrArray) findings =

@@ -1,9 +1,7 @@
 #include "daemon/build/builder.h"
 
-#include "daemon/build/locks.h"
+#include "daemon/build/artifacts.h"
 #include "daemon/build/plugin.h"
-#include "daemon/build/site.h"
-#include "probes/process/process.h"
 #include "probes/process/supervise.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
@@ -15,8 +13,6 @@
 
 #define CHECKOUT "checkout"
 #define MARKER "recipe"
-/* Names the Slurm task that the checkout is for, until its artifacts are kept. */
-#define STAMP ".git/passwatch-task"
 
 enum {
     LOG_BYTES = 1 << 20,
@@ -47,7 +43,8 @@ Build *builder_find(const Builder *builder, const char *hash)
     g_autofree char *tree = builder_locate(builder, hash);
     g_autofree char *path = g_build_filename(tree, BUILD_RECORD, NULL);
     g_autoptr(json_t) record = json_load_file(path, 0, NULL);
-    if (!json_get_text(record, "digest"))
+    if (!json_get_text(record, "digest") ||
+        !artifacts_are_current(json_object_get(record, "installed")))
         return NULL;
     Build build = {.digest = g_strdup(json_get_text(record, "digest")),
                    .job = json_integer_value(json_object_get(record, "job"))};
@@ -70,7 +67,7 @@ GPtrArray *builder_twins(const Builder *builder, const char *hash, const Build *
 bool builder_install(const Builder *builder, const char *hash, GError **error)
 {
     g_autofree char *name = tree_name(builder, hash);
-    return site_occupy(builder->config, name, error);
+    return site_occupy(builder->config, name, builder->vacate, error);
 }
 
 bool builder_check_out(const Repository *repository, const char *hash, const char *folder,
@@ -123,17 +120,6 @@ static char *find_missing_artifact(const Config *config, const char *site)
     return NULL;
 }
 
-/* One run of the build command. */
-typedef struct {
-    const Builder *builder;
-    const char *hash;
-    const char *site;
-    bool cleans;         /* of what earlier builds left */
-    bool is_incremental; /* it builds on what they left */
-    bool is_recalled;    /* it ran for an earlier worker, and the checkout has changed since */
-    Task task;
-} Attempt;
-
 static bool clean_checkout(const Repository *repository, const char *site, GError **error)
 {
     return repository_do(repository, site, error, "clean", "-qxdff", NULL) &&
@@ -143,64 +129,39 @@ static bool clean_checkout(const Repository *repository, const char *site, GErro
 
 /* The marker says that the checkout is as a build with this recipe left it. Without it, a killed
  * build may have left half-written objects that look up to date. */
-static bool prepare_checkout(gpointer data, GError **error)
+bool builder_prepare(BuildAttempt *attempt, const char *key, GError **error)
 {
-    Attempt *attempt = data;
     const Builder *builder = attempt->builder;
     const Config *config = builder->config;
-    const char *site = attempt->site;
+    const char *site = attempt->process.directory;
     g_autofree char *marker = site_tree(config, MARKER);
     g_autofree char *recipe = g_file_read_link(marker, NULL);
-    g_autofree char *stamp = g_build_filename(site, STAMP, NULL);
+    g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
     attempt->is_incremental = config->build.incremental && g_strcmp0(recipe, builder->recipe) == 0;
-    if (!batches_recall(config, NULL, error) || !site_occupy(config, CHECKOUT, error))
+    if (!builder->vacate(config, error) || !site_occupy(config, CHECKOUT, builder->vacate, error))
         return false;
     g_remove(marker);
     g_remove(stamp);
     if (!attempt->is_incremental)
         site_discard(config, site);
-    return builder_check_out(builder->repository, attempt->hash, site, error) &&
+    return files_make_folder(config->cache, error) &&
+           builder_check_out(builder->repository, attempt->hash, site, error) &&
            (!attempt->cleans || clean_checkout(builder->repository, site, error)) &&
-           (!attempt->task.key || g_file_set_contents(stamp, attempt->task.key, -1, error));
+           files_write(stamp, key, strlen(key), error);
 }
 
-static bool run_here(Attempt *attempt, GError **error)
+bool builder_is_prepared(const Builder *builder, const char *key)
 {
-    g_auto(Lock) machine = prepare_checkout(attempt, error) ? lock_machine(false, error) : -1;
-    g_auto(GStrv) environment = repository_outside_environment(attempt->builder->config);
-    Process process = attempt->task.process;
-    process.environment = (const char *const *)environment;
-    if (machine < 0 || !process_run(&process, &attempt->task.outcome, error))
-        return false;
-    supervise_sweep();
-    return true;
-}
-
-static bool run_on_cluster(Attempt *attempt, GError **error)
-{
-    const Builder *builder = attempt->builder;
-    g_autofree char *witness = g_build_filename(attempt->site, STAMP, NULL);
-    g_autofree char *name = tree_name(builder, attempt->hash);
-    SiteNeed need = {name, witness, prepare_checkout, attempt};
-    if (!cluster_run(builder->cluster, &attempt->task, 1, &need, error))
-        return false;
-    if (attempt->task.setback)
-        return fail(error, ERROR_INFRASTRUCTURE, "cannot build " SHORT_HASH ": %s", attempt->hash,
-                    attempt->task.setback);
     g_autofree char *checkout = site_locate(builder->config, CHECKOUT);
-    g_autofree char *path = g_build_filename(checkout, STAMP, NULL);
+    g_autofree char *path = g_build_filename(checkout, BUILD_STAMP, NULL);
     g_autofree char *stamp = NULL;
-    attempt->is_recalled =
-        !g_file_get_contents(path, &stamp, NULL, NULL) || !g_str_equal(stamp, attempt->task.key);
-    /* A resumed job cannot tell whether it was, and has to ask for the same builds. */
-    attempt->is_incremental = builder->config->build.incremental;
-    return true;
+    return g_file_get_contents(path, &stamp, NULL, NULL) && g_str_equal(stamp, key);
 }
 
-static bool note_outcome(const Attempt *attempt, Build *build, GError **error)
+static bool note_outcome(const BuildAttempt *attempt, Build *build, GError **error)
 {
     const Config *config = attempt->builder->config;
-    const Outcome *outcome = &attempt->task.outcome;
+    const Outcome *outcome = &attempt->outcome;
     g_autofree char *checkout = site_locate(config, CHECKOUT);
     g_autofree char *raw = outcome_describe(outcome);
     g_autofree char *log = vault_mask(&config->vault, raw);
@@ -216,36 +177,38 @@ static bool note_outcome(const Attempt *attempt, Build *build, GError **error)
            errno == EEXIST || files_fail(error, "create", marker);
 }
 
-static bool run_command(Attempt *attempt, Build *build, GError **error)
+/* Through `env`, so that it holds wherever the command runs. */
+static GStrv build_command(const Config *config)
 {
-    const BuildConfig *config = &attempt->builder->config->build;
-    const char *argv[] = {"/bin/sh", "-ec", config->command ? config->command : "true", NULL};
-    attempt->task = (Task){.process = {.argv = argv,
-                                       .directory = attempt->site,
-                                       .joins_streams = true,
-                                       .timeout = config->timeout,
-                                       .tail_bytes = LOG_BYTES},
-                           .placement = PLACE_BUILD};
-    bool ran = (attempt->builder->cluster ? run_on_cluster : run_here)(attempt, error) &&
-               note_outcome(attempt, build, error);
-    task_clear(&attempt->task);
-    attempt->task = (Task){0};
+    static const char *const CACHES[][2] = {
+        {"PASSWATCH_CACHE", ""}, {"CCACHE_DIR", "/ccache"}, {"SCCACHE_DIR", "/sccache"}};
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, "/usr/bin/env");
+    for (guint i = 0; i < G_N_ELEMENTS(CACHES); i++) {
+        g_autofree char *setting =
+            g_strconcat(CACHES[i][0], "=", config->cache, CACHES[i][1], NULL);
+        g_strv_builder_add(words, setting);
+    }
+    g_strv_builder_add_many(words, "/bin/sh", "-ec",
+                            config->build.command ? config->build.command : "true", NULL);
+    return g_strv_builder_end(words);
+}
+
+static bool run_command(BuildAttempt *attempt, Build *build, GError **error)
+{
+    bool ran = attempt->builder->run(attempt, error) && note_outcome(attempt, build, error);
+    outcome_clear(&attempt->outcome);
+    attempt->outcome = (Outcome){0};
     return ran;
 }
 
-static bool copy_artifacts(const Config *config, const char *site, const char *tree, GError **error)
+/* Artifacts that lead to different installed files differ, whatever their own bytes. */
+static char *digest_artifacts(const char *tree, const json_t *installed, GError **error)
 {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "cp", "--archive", "--reflink=auto", "--parents",
-                            "--target-directory", tree, "--", NULL);
-    g_strv_builder_addv(words, (const char **)config->build.artifacts);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    files_remove_tree(tree);
-    if (!files_make_folder(tree, error))
-        return false;
-    g_autofree char *output =
-        process_output(&(Process){.argv = (const char *const *)argv, .directory = site}, error);
-    return output;
+    g_autofree char *own = files_digest(tree, error);
+    g_autofree char *stamps = json_to_text(installed);
+    g_autofree char *both = own ? g_strconcat(own, stamps, NULL) : NULL;
+    return both ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1) : NULL;
 }
 
 static bool keep_artifacts(const Builder *builder, const char *hash, const char *site, Build *build,
@@ -253,16 +216,16 @@ static bool keep_artifacts(const Builder *builder, const char *hash, const char 
 {
     const Config *config = builder->config;
     g_autofree char *incoming = site_tree(config, "incoming");
-    build->digest =
-        copy_artifacts(config, site, incoming, error) ? files_digest(incoming, error) : NULL;
-    if (!build->digest)
+    g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
+    g_autoptr(json_t) installed = artifacts_keep(config, site, incoming, stamp, error);
+    if (!installed || !(build->digest = digest_artifacts(incoming, installed, error)))
         return false;
     FOR_EACH (const PipelineConfig, pipeline, config->pipelines)
         if (plugin_follows_build(&pipeline->pipeline))
             plugin_add_to_artifacts(config, &pipeline->pipeline, site, incoming);
 
-    g_autoptr(json_t) record =
-        json_pack("{ss sI}", "digest", build->digest, "job", (json_int_t)build->job);
+    g_autoptr(json_t) record = json_pack("{ss sI sO}", "digest", build->digest, "job",
+                                         (json_int_t)build->job, "installed", installed);
     g_autofree char *record_path = g_build_filename(incoming, BUILD_RECORD, NULL);
     g_autofree char *name = tree_name(builder, hash);
     g_autofree char *tree = site_tree(config, name);
@@ -281,7 +244,16 @@ Build *builder_make(const Builder *builder, const char *hash, GError **error)
     g_autoptr(Build) build = g_new0(Build, 1);
     build->job = builder->job;
     g_autofree char *site = site_path(builder->config);
-    Attempt attempt = {.builder = builder, .hash = hash, .site = site};
+    g_auto(GStrv) argv = build_command(builder->config);
+    g_auto(GStrv) environment = repository_outside_environment(builder->config);
+    BuildAttempt attempt = {.builder = builder,
+                            .hash = hash,
+                            .process = {.argv = (const char *const *)argv,
+                                        .environment = (const char *const *)environment,
+                                        .directory = site,
+                                        .joins_streams = true,
+                                        .timeout = builder->config->build.timeout,
+                                        .tail_bytes = LOG_BYTES}};
     if (!run_command(&attempt, build, error))
         return NULL;
     /* What an earlier revision left behind must not count against this one. */
@@ -295,23 +267,10 @@ Build *builder_make(const Builder *builder, const char *hash, GError **error)
         return kept && kept->job == builder->job ? g_steal_pointer(&kept)
                                                  : builder_make(builder, hash, error);
     }
-    if (!site_occupy(builder->config, CHECKOUT, error) ||
+    if (!site_occupy(builder->config, CHECKOUT, builder->vacate, error) ||
         !keep_artifacts(builder, hash, site, build, error))
         return NULL;
-    g_autofree char *stamp = g_build_filename(site, STAMP, NULL);
+    g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
     g_remove(stamp);
     return g_steal_pointer(&build);
-}
-
-bool builder_provide(const Builder *builder, const char *hash, GError **error)
-{
-    g_autoptr(Build) build = builder_find(builder, hash);
-    if (!build) {
-        fprintf(stderr, "Building " SHORT_HASH "\n", hash);
-        build = builder_make(builder, hash, error);
-    }
-    if (build && build->failure)
-        return fail(error, ERROR_INFRASTRUCTURE, SHORT_HASH " does not build: %s", hash,
-                    build->failure);
-    return build && builder_install(builder, hash, error);
 }

@@ -8,8 +8,27 @@
 #include <unistd.h>
 
 enum {
-    RETRY_MICROSECONDS = 20000
+    RETRY_MICROSECONDS = 20000,
+    /* The slots in this user's scratch folder. */
+    MACHINE = 0,
+    MACHINE_GATE = 1,
 };
+
+static _Thread_local Narrator narrator;
+
+void lock_narrate(Narrator own)
+{
+    narrator = own;
+}
+
+static void say_waiting(void)
+{
+    const char *text = "Waiting for another passwatch to finish with this machine";
+    if (narrator.say)
+        narrator.say(narrator.data, text);
+    else
+        fprintf(stderr, "%s\n", text);
+}
 
 void lock_release(Lock lock)
 {
@@ -62,7 +81,7 @@ static Lock wait_for(const char *folder, gint64 slot, short type, GError **error
             break;
         }
         if (!has_said)
-            fputs("Waiting for another passwatch to finish with this machine\n", stderr);
+            say_waiting();
         g_usleep(RETRY_MICROSECONDS);
     }
     return -1;
@@ -73,8 +92,10 @@ Lock lock_wait(const Config *config, gint64 slot, GError **error)
     return wait_for(config->state, slot, F_WRLCK, error);
 }
 
+/* Whoever waits holds the gate, so one that has just had its turn cannot take the next too. */
 Lock lock_machine(bool alone, GError **error)
 {
     g_autofree char *root = files_scratch_root(error);
-    return root ? wait_for(root, 0, alone ? F_WRLCK : F_RDLCK, error) : -1;
+    g_auto(Lock) gate = root ? wait_for(root, MACHINE_GATE, F_WRLCK, error) : -1;
+    return gate < 0 ? -1 : wait_for(root, MACHINE, alone ? F_WRLCK : F_RDLCK, error);
 }

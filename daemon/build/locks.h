@@ -23,5 +23,14 @@ Lock lock_try(const Config *config, gint64 slot, GError **error);
 Lock lock_wait(const Config *config, gint64 slot, GError **error);
 bool lock_is_held(const Config *config, gint64 slot);
 
-/* Waits for this user's lock on the machine. Builds share it, and a measurement has it alone. */
+/* Waits for this user's lock on the machine. Builds share it, and a measurement has it alone.
+ * Those who wait take turns. */
 Lock lock_machine(bool alone, GError **error);
+
+typedef struct {
+    void (*say)(gpointer data, const char *text); /* NULL: on standard error */
+    gpointer data;
+} Narrator;
+
+/* Sets where this thread says that it waits. */
+void lock_narrate(Narrator own);

@@ -156,6 +156,30 @@ char *repository_resolve(const Repository *repository, const char *name, GError 
     return hash;
 }
 
+/* The name that a revision such as main~2 or v1^{commit} starts from. */
+static char *start_of(const char *name)
+{
+    return g_strndup(name, strcspn(name, "~^@:"));
+}
+
+bool repository_may_have(const Repository *repository, const char *name, GError **error)
+{
+    if (!name || !repository_name_is_plausible(name, error))
+        return !name;
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *hash = repository_resolve(repository, name, &problem);
+    g_autofree char *start = start_of(name);
+    if (hash || (!repository->is_local && !start[strspn(start, "0123456789abcdef")]))
+        return true;
+    /* An address that does not answer is left to the job, which says why. */
+    g_autofree char *refs = repository_git(repository, repository->config->directory, NULL,
+                                           "ls-remote", "--", repository->address, start, NULL);
+    if (!refs || (*refs && !repository->is_local))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return false;
+}
+
 static char *branch_ref(const Repository *repository)
 {
     return g_strconcat("refs/heads/", repository->config->branch, NULL);
@@ -240,26 +264,12 @@ char *repository_obtain(const Repository *repository, const char *name, GError *
     return NULL;
 }
 
-GPtrArray *repository_line(const Repository *repository, const char *hash, GError **error)
-{
-    g_autofree char *text = repository_git(repository, repository->mirror, error, "rev-list",
-                                           "--first-parent", "--reverse", hash, "--", NULL);
-    if (!text)
-        return NULL;
-    GPtrArray *line = g_ptr_array_new_with_free_func(g_free);
-    for (char *rest = text; rest;)
-        g_ptr_array_add(line, g_strdup(strsep(&rest, "\n")));
-    return line;
-}
-
 #define REVISION_FORMAT "--format=%H%n%ct%n%an%n%s%n."
 
 static GPtrArray *read_revisions(const char *text)
 {
-    if (!text)
-        return NULL;
     GPtrArray *revisions = g_ptr_array_new_with_free_func((GDestroyNotify)revision_free);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     for (guint at = 0, count = g_strv_length(lines); at + 4 < count; at += 5) {
         Revision revision = {.hash = g_strdup(lines[at]),
                              .committed = g_ascii_strtoll(lines[at + 1], NULL, 10),
@@ -270,12 +280,12 @@ static GPtrArray *read_revisions(const char *text)
     return revisions;
 }
 
-GPtrArray *repository_between(const Repository *repository, const char *good, const char *bad,
-                              GError **error)
+GPtrArray *repository_between(const Repository *repository, const char *folder, const char *good,
+                              const char *bad)
 {
     g_autofree char *limit = good ? g_strconcat("^", good, NULL) : g_strdup("-1");
-    g_autofree char *text = repository_git(repository, repository->mirror, error, "log",
-                                           REVISION_FORMAT, limit, bad, "--", NULL);
+    g_autofree char *text =
+        repository_git(repository, folder, NULL, "log", REVISION_FORMAT, limit, bad, "--", NULL);
     return read_revisions(text);
 }
 
@@ -290,7 +300,7 @@ GPtrArray *repository_describe(const Repository *repository, const char *const *
     g_ptr_array_add(argv, "--");
     g_autofree char *text = run_git(
         repository, repository->is_local ? repository->address : repository->mirror, argv, NULL);
-    return read_revisions(text ? text : "");
+    return read_revisions(text);
 }
 
 GStrv repository_range(const Repository *repository, const char *range, GError **error)
@@ -341,15 +351,13 @@ GStrv repository_find_source(const Repository *repository, const char *hash, con
     return (GStrv)g_ptr_array_free(files, FALSE);
 }
 
-GStrv repository_touching(const Repository *repository, const char *good, const char *bad,
-                          GStrv paths)
+char *repository_git_on_paths(const Repository *repository, const char *const *words, GStrv paths)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    const char *words[] = {"rev-list", "--first-parent", bad, "--not", good, "--"};
-    for (guint i = 0; i < G_N_ELEMENTS(words); i++)
-        g_ptr_array_add(argv, (gpointer)words[i]);
-    for (char **path = paths; *path; path++)
-        g_ptr_array_add(argv, *path);
-    g_autofree char *text = *paths ? run_git(repository, repository->mirror, argv, NULL) : NULL;
-    return g_strsplit(text ? text : "", "\n", -1);
+    for (; *words; words++)
+        g_ptr_array_add(argv, (gpointer)*words);
+    g_ptr_array_add(argv, "--");
+    for (; *paths; paths++)
+        g_ptr_array_add(argv, *paths);
+    return run_git(repository, repository->mirror, argv, NULL);
 }

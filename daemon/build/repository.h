@@ -35,6 +35,8 @@ char *repository_peek(const Repository *repository, GError **error);
 bool repository_name_is_plausible(const char *name, GError **error);
 /* The hash of any name that git knows. Fetches nothing, so any process may ask. */
 char *repository_resolve(const Repository *repository, const char *name, GError **error);
+/* Refuses a name that no fetch could resolve. NULL passes. */
+bool repository_may_have(const Repository *repository, const char *name, GError **error);
 
 /* These change the mirror, so they are the worker's. */
 bool repository_fetch(const Repository *repository, GError **error);
@@ -42,19 +44,16 @@ bool repository_fetch(const Repository *repository, GError **error);
 char *repository_obtain(const Repository *repository, const char *name, GError **error);
 
 char *repository_tip(const Repository *repository, GError **error);
-/* The hashes of `hash` and its first parents, oldest first. */
-GPtrArray *repository_line(const Repository *repository, const char *hash, GError **error);
-/* A Revision for each commit that `bad` has and `good` lacks; for `bad` alone if `good` is NULL. */
-GPtrArray *repository_between(const Repository *repository, const char *good, const char *bad,
-                              GError **error);
-/* A Revision for each of the hashes that git knows, read where repository_resolve() reads. With a
- * "^HASH" among them, they are a range. */
+/* A Revision for each commit that `bad` has and `good` lacks; for `bad` alone if `good` is NULL.
+ * None when the repository in `folder` lacks them. */
+GPtrArray *repository_between(const Repository *repository, const char *folder, const char *good,
+                              const char *bad);
+/* A Revision for each of the hashes that git knows, read where repository_resolve() reads. */
 GPtrArray *repository_describe(const Repository *repository, const char *const *hashes,
                                guint count);
 /* The commits that `A..B` names, as hashes, read where repository_resolve() reads. */
 GStrv repository_range(const Repository *repository, const char *range, GError **error);
 /* The files at `hash` that look like the source of `pass`. */
 GStrv repository_find_source(const Repository *repository, const char *hash, const char *pass);
-/* The first-parent commits after `good`, up to `bad`, that change one of `paths`. */
-GStrv repository_touching(const Repository *repository, const char *good, const char *bad,
-                          GStrv paths);
+/* Runs git in the mirror with `words`, limited to `paths`. NULL when it fails. */
+char *repository_git_on_paths(const Repository *repository, const char *const *words, GStrv paths);

@@ -1,6 +1,5 @@
 #include "daemon/build/site.h"
 
-#include "daemon/executors/slurm/batch.h"
 #include "schema/each.h"
 #include "schema/files.h"
 
@@ -42,7 +41,7 @@ void site_discard(const Config *config, const char *path)
 }
 
 /* The marker changes only while the site is empty, so a kill at any point leaves it true. */
-bool site_occupy(const Config *config, const char *name, GError **error)
+bool site_occupy(const Config *config, const char *name, VacateSite *vacate, GError **error)
 {
     g_autofree char *site = site_path(config);
     g_autofree char *present = site_locate(config, name);
@@ -51,7 +50,7 @@ bool site_occupy(const Config *config, const char *name, GError **error)
     g_autofree char *trees = site_tree(config, NULL);
     g_autofree char *occupant = read_occupant(config);
     g_autofree char *home = occupant ? site_tree(config, occupant) : NULL;
-    if (!batches_recall(config, NULL, error) || !files_make_folder(trees, error))
+    if (!vacate(config, error) || !files_make_folder(trees, error))
         return false;
     if (!home || g_rename(site, home) != 0)
         site_discard(config, site);

@@ -9,11 +9,14 @@
 
 #include "daemon/config/config.h"
 
+/* Ends whatever else is at work in the site. */
+typedef bool VacateSite(const Config *config, GError **error);
+
 char *site_path(const Config *config);
 /* Where a tree lies while it is not at the site. */
 char *site_tree(const Config *config, const char *name);
 /* Sends the tree at the site back, and brings the tree `name` there if there is one. */
-bool site_occupy(const Config *config, const char *name, GError **error);
+bool site_occupy(const Config *config, const char *name, VacateSite *vacate, GError **error);
 /* Where the tree is at present. */
 char *site_locate(const Config *config, const char *name);
 /* The names of the trees that start with a hash, wherever they are. */

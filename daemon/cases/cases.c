@@ -12,10 +12,10 @@
 #include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/files.h"
+#include "schema/series_key.h"
 
-static void case_free(gpointer data)
+void case_free(Case *item)
 {
-    Case *item = data;
     g_free(item->model);
     g_free(item->definition);
     g_free(item->toolchain);
@@ -23,7 +23,6 @@ static void case_free(gpointer data)
     g_free(item->rules);
     g_free(item->refusal);
     g_free(item->obstacle);
-    g_free(item->timed_pair);
     g_clear_pointer(&item->members, g_ptr_array_unref);
     g_free(item);
 }
@@ -92,7 +91,7 @@ static Case *add_case(const Case *common, const char *model, const char *digest,
 typedef struct {
     const Config *config;
     GHashTable *digests; /* by model */
-} Shelf;
+} ModelDigests;
 
 static char *fetch_and_digest(const Config *config, const char *model, GError **error)
 {
@@ -103,29 +102,29 @@ static char *fetch_and_digest(const Config *config, const char *model, GError **
     return file ? files_digest(file, error) : NULL;
 }
 
-static bool add_model(const Shelf *shelf, const Case *common, const char *model, GPtrArray *cases,
-                      GError **error)
+static bool add_model(const ModelDigests *known, const Case *common, const char *model,
+                      GPtrArray *cases, GError **error)
 {
-    char *digest = g_hash_table_lookup(shelf->digests, model);
-    if (!digest && (digest = fetch_and_digest(shelf->config, model, error)))
-        g_hash_table_insert(shelf->digests, g_strdup(model), digest);
-    g_autofree char *path = g_canonicalize_filename(model, shelf->config->directory);
-    g_autofree char *file = digest ? models_file(shelf->config, model, error) : NULL;
+    char *digest = g_hash_table_lookup(known->digests, model);
+    if (!digest && (digest = fetch_and_digest(known->config, model, error)))
+        g_hash_table_insert(known->digests, g_strdup(model), digest);
+    g_autofree char *path = g_canonicalize_filename(model, known->config->directory);
+    g_autofree char *file = digest ? models_file(known->config, model, error) : NULL;
     return file && expectations_add(add_case(common, model, digest, cases), path, file, error);
 }
 
 /* A family's definition and toolchain change when any member's do. */
-static bool add_family(const Shelf *shelf, const Case *common, const char *name, GPtrArray *cases,
-                       GError **error)
+static bool add_family(const ModelDigests *known, const Case *common, const char *name,
+                       GPtrArray *cases, GError **error)
 {
-    g_autoptr(GPtrArray) models = family_models(shelf->config->directory, name, error);
-    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(case_free);
+    g_autoptr(GPtrArray) models = family_models(known->config->directory, name, error);
+    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)case_free);
     g_autoptr(GString) definitions = g_string_new(NULL);
     g_autoptr(GString) toolchains = g_string_new(NULL);
     if (!models)
         return false;
     FOR_EACH (const FamilyModel, sized, models) {
-        if (!add_model(shelf, common, sized->model, members, error))
+        if (!add_model(known, common, sized->model, members, error))
             return false;
         Case *member = members->pdata[members->len - 1];
         member->size = sized->size;
@@ -139,11 +138,11 @@ static bool add_family(const Shelf *shelf, const Case *common, const char *name,
     return true;
 }
 
-static bool add_cases(const Shelf *shelf, const Case *common, const GPtrArray *models,
+static bool add_cases(const ModelDigests *known, const Case *common, const GPtrArray *models,
                       GPtrArray *cases, GError **error)
 {
     FOR_EACH (const char, model, models)
-        if (!(strstr(model, SIZE_MARK) ? add_family : add_model)(shelf, common, model, cases,
+        if (!(strstr(model, SIZE_MARK) ? add_family : add_model)(known, common, model, cases,
                                                                  error))
             return false;
     return true;
@@ -160,7 +159,7 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
 {
     if (!config_has_pipelines(config, pipelines, error))
         return NULL;
-    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(case_free);
+    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_free);
     g_autoptr(GHashTable) digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree char *papi_problem = g_strdup(papi_there);
     FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
@@ -172,7 +171,7 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
         g_autoptr(GPtrArray) models = models_find(config, chosen, schedule, error);
         if (!models || !choose_counters(common, &papi_problem, error) ||
             !find_program(config, common, installed, error) ||
-            !add_cases(&(Shelf){config, digests}, common, models, cases, error))
+            !add_cases(&(ModelDigests){config, digests}, common, models, cases, error))
             return NULL;
     }
     if (cases->len == 0 && schedule) {
@@ -181,6 +180,38 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
         return NULL;
     }
     return g_steal_pointer(&cases);
+}
+
+GHashTable *cases_of_config(const Config *config)
+{
+    g_autoptr(GHashTable) keys = series_table_new(NULL);
+    FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
+        g_autoptr(GPtrArray) models = models_find(config, chosen, NULL, NULL);
+        if (!models)
+            return NULL;
+        FOR_EACH (const char, model, models)
+            series_table_put(keys, (SeriesKey){.pipeline = chosen->pipeline.name, .model = model},
+                             NULL);
+    }
+    return g_steal_pointer(&keys);
+}
+
+bool case_is_counted(const Case *item)
+{
+    return !g_str_equal(item->counters, "time");
+}
+
+bool case_counts_exactly(const Case *item)
+{
+    return g_str_equal(item->counters, "exact") || g_str_equal(item->counters, FALLBACK_COUNTERS);
+}
+
+void case_fall_back(Case *item)
+{
+    item->counters = FALLBACK_COUNTERS;
+    if (item->members)
+        FOR_EACH (Case, member, item->members)
+            case_fall_back(member);
 }
 
 Plan case_plan(const Config *config, const Case *item, const char *build, int first_repeat)
@@ -198,6 +229,6 @@ Plan case_plan(const Config *config, const Case *item, const char *build, int fi
                   .toolchain = item->toolchain,
                   .run_memory = item->id ? config->run_memory : NULL,
                   .sandbox = config_sandbox(config),
-                  .reuses_run = first_repeat == 0 || item->has_same_output,
+                  .reuses_run = first_repeat == 0,
                   .first_repeat = first_repeat};
 }

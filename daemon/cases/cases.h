@@ -4,6 +4,9 @@
 #include "daemon/config/config.h"
 #include "passes/compile/plan.h"
 
+/* What counts a program that the exact counter refuses. */
+#define FALLBACK_COUNTERS "valgrind"
+
 typedef struct {
     const PipelineConfig *config;
     const char *pipeline; /* its name */
@@ -18,9 +21,6 @@ typedef struct {
     GPtrArray *members;   /* of a family: a Case for each size, smallest first; else NULL */
     double size;          /* of a member */
     gint64 id;            /* in the store; 0 outside a job */
-    char *timed_pair;     /* the two revisions whose times were last taken in turn */
-    bool has_same_output; /* at both ends of the range that is being judged */
-    bool is_troubled;     /* the infrastructure kept this job from judging it */
 } Case;
 
 /* The cases of the named pipelines; of all when `pipelines` is NULL or empty. Fetches their models.
@@ -31,6 +31,14 @@ GPtrArray *cases_find(const Config *config, GStrv pipelines, const Schedule *sch
 /* The same for another machine, where cases_check_counters() said `papi_there` of PAPI. */
 GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule *schedule,
                           const char *installed, const char *papi_there, GError **error);
+/* The keys of all its cases; NULL when a pipeline has no models. Nothing is read or fetched. */
+GHashTable *cases_of_config(const Config *config);
+void case_free(Case *item);
+bool case_is_counted(const Case *item);
+/* Whether it is counted in software, so that load cannot disturb its counts. */
+bool case_counts_exactly(const Case *item);
+/* From now on it is counted with Valgrind. */
+void case_fall_back(Case *item);
 /* The case's plan, without its plugin and with no repeats yet. A family's is that of its
  * largest member. */
 Plan case_plan(const Config *config, const Case *item, const char *build, int first_repeat);

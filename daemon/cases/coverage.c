@@ -3,7 +3,7 @@
 #include "daemon/cases/families.h"
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
-#include "daemon/executors/executor.h"
+#include "daemon/executors/local.h"
 #include "passes/compile/steps.h"
 #include "probes/process/supervise.h"
 #include "reports/render/text.h"
@@ -48,7 +48,10 @@ Coverage *coverage_of_models(const Config *config, const PipelineConfig *pipelin
 static bool trace(Coverage *coverage, const Config *config, const char *build, const Case *item,
                   GError **error)
 {
-    g_autoptr(GPtrArray) steps = item->obstacle ? NULL : executor_trace(config, build, item, error);
+    g_autofree char *text =
+        item->obstacle ? NULL
+                       : local_ask(config, build, item, (const char *[]){"trace", NULL}, error);
+    g_autoptr(GPtrArray) steps = text ? steps_parse(text) : NULL;
     if (item->obstacle)
         g_set_error_literal(error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE, item->obstacle);
     if (!steps) {

@@ -21,8 +21,12 @@ static CaseResult *fold(const Case *family, CaseResult *const *results)
     g_autofree Member *members = g_new(Member, count);
     for (guint i = 0; i < count; i++)
         members[i] = (Member){((Case *)family->members->pdata[i])->size, results[i]};
+    const char *counters = family->counters;
+    for (guint i = 0; i < count; i++)
+        if (!g_str_equal(results[i]->counters, family->counters))
+            counters = results[i]->counters;
     CaseResult *result =
-        case_result_new(family->pipeline, family->model, family->counters, family->definition);
+        case_result_new(family->pipeline, family->model, counters, family->definition);
     growth_fold(result, members, count,
                 pipeline_attributes_by(&family->config->pipeline, "staged"));
     return result;

@@ -1,11 +1,11 @@
 /* `passwatch coverage`: what each pipeline's models leave untried. */
 #include "daemon/commands/command.h"
 
-#include "daemon/build/builder.h"
 #include "daemon/build/locks.h"
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/cases/coverage.h"
+#include "daemon/executors/local.h"
 #include "probes/process/supervise.h"
 #include "reports/render/coverage.h"
 #include "schema/each.h"
@@ -44,10 +44,8 @@ static bool install_revision(Tree *tree, const Config *config, const char *name,
         name ? repository_obtain(repository, name, error) : repository_tip(repository, error);
     if (!tree->hash)
         return false;
-    g_autofree char *recipe = toolchain_of_build(config);
-    Builder builder = {config, repository, recipe, 0, NULL};
     tree->folder = site_path(config);
-    return builder_provide(&builder, tree->hash, error);
+    return local_provide(config, repository, tree->hash, error);
 }
 
 static json_t *take_coverage(const Config *config, const PipelineConfig *chosen, const Tree *tree,

@@ -3,7 +3,7 @@
 
 #include "daemon/build/repository.h"
 #include "daemon/commands/likely.h"
-#include "daemon/executors/executor.h"
+#include "daemon/executors/local.h"
 #include "probes/process/supervise.h"
 #include "reports/render/table.h"
 #include "schema/each.h"
@@ -62,7 +62,8 @@ static CaseResult *try_case(const Config *config, const char *build, Case item, 
     item.counters = "time";
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, &item);
-    g_autoptr(GPtrArray) results = executor_measure(config, build, only, 0, 1, error);
+    g_autoptr(GPtrArray) results =
+        local_measure(config, build, only, (Repeats){.native = 1, .counted = 1}, error);
     return results ? g_ptr_array_steal_index(results, 0) : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* The commands that start the engine: run, compare and serve, and the engine's own worker. */
 #include "daemon/commands/command.h"
 
+#include "daemon/build/repository.h"
 #include "daemon/config/models.h"
 #include "daemon/engine/engine.h"
 #include "daemon/engine/worker.h"
@@ -69,13 +70,21 @@ static bool write_for_ci(const Invocation *call, const Project *project, const O
            (!options->junit || write_file(options->junit, "we", junit_of(report, cases), error));
 }
 
+/* A misspelt revision is refused at once, however long the queue is. */
+static bool check_names(const Config *config, const Job *order, GError **error)
+{
+    g_autoptr(Repository) repository = repository_new(config, error);
+    return repository && repository_may_have(repository, order->base, error) &&
+           repository_may_have(repository, order->head, error);
+}
+
 static ExitStatus perform(const Invocation *call, const Project *project, const Options *options,
                           Job *order, GError **error)
 {
     order->source = SOURCE_COMMAND;
     order->pipelines = options->pipelines;
     if (!config_has_pipelines(project->config, order->pipelines, error) ||
-        !models_check(project->config, error))
+        !models_check(project->config, error) || !check_names(project->config, order, error))
         return EXIT_BAD_INPUT;
     g_autoptr(Job) job = engine_run(project->config, order, error);
     g_autoptr(Report) report = job ? answer_job(project, job, error) : NULL;

@@ -1,6 +1,6 @@
 #include "daemon/commands/likely.h"
 
-#include "daemon/executors/executor.h"
+#include "daemon/executors/local.h"
 #include "probes/hooks/rule.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -42,7 +42,7 @@ static CaseResult *measure_with(const Config *config, const char *build, const C
     copy.counters = item->counters;
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, &copy);
-    g_autoptr(GPtrArray) results = executor_measure(config, build, only, 0, 1, NULL);
+    g_autoptr(GPtrArray) results = local_measure(config, build, only, (Repeats){.native = 1, .counted = 1}, NULL);
     bool is_measured = results && ((CaseResult *)results->pdata[0])->status == CASE_OK;
     return is_measured ? g_ptr_array_steal_index(results, 0) : NULL;
 }

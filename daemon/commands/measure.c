@@ -3,7 +3,7 @@
 
 #include "daemon/build/toolchain.h"
 #include "daemon/config/models.h"
-#include "daemon/executors/executor.h"
+#include "daemon/executors/local.h"
 #include "probes/process/supervise.h"
 #include "reports/render/terminal.h"
 #include "reports/render/text.h"
@@ -41,8 +41,9 @@ static bool measure_all(const Config *config, const char *build, const GPtrArray
         g_autofree char *model = text_one_line(first->model);
         fprintf(stderr, "Measuring case %u of %u, %s on %s\n", done + 1, cases->len,
                 first->pipeline, model);
-        g_autoptr(GPtrArray) batch = executor_next_batch(cases, &done);
-        GPtrArray *results = executor_measure(config, build, batch, 0, repeats, error);
+        g_autoptr(GPtrArray) batch = local_next_batch(cases, &done);
+        GPtrArray *results = local_measure(config, build, batch,
+                                           (Repeats){.native = repeats, .counted = repeats}, error);
         if (!results)
             return false;
         g_ptr_array_extend_and_steal(document->cases, results);

@@ -1,12 +1,12 @@
 /* `passwatch repro`: a folder that shows a finding with neither passwatch nor the repository. */
 #include "daemon/commands/command.h"
 
-#include "daemon/build/builder.h"
 #include "daemon/build/locks.h"
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
+#include "daemon/executors/local.h"
 #include "passes/checks/checks.h"
 #include "passes/checks/equality/mismatches.h"
 #include "passes/checks/runners/runner.h"
@@ -85,11 +85,9 @@ static bool write_pass_input(const Repro *repro, const char *model, int position
     if (position == 0)
         return copy_in(repro, model, "pass-input", error);
     const Config *config = repro->config;
-    g_autofree char *recipe = toolchain_of_build(config);
     g_autofree char *site = site_path(config);
-    Builder builder = {config, repro->repository, recipe, 0, NULL};
     g_auto(Lock) worker = lock_wait(config, LOCK_WORKER, error);
-    if (worker < 0 || !builder_provide(&builder, repro->finding->good, error))
+    if (worker < 0 || !local_provide(config, repro->repository, repro->finding->good, error))
         return false;
 
     g_autofree const char **passes = g_new0(const char *, position + 1);

@@ -1,6 +1,7 @@
 /* `passwatch import` and `passwatch export`. */
 #include "daemon/commands/command.h"
 
+#include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/formats/export.h"
 #include "schema/formats/import.h"
@@ -29,6 +30,28 @@ static bool label(const Project *project, const GPtrArray *documents, const char
     return true;
 }
 
+static void print_import(const Invocation *call, const Project *project, guint runs, int added,
+                         const Verdict *verdict)
+{
+    if (call->json) {
+        json_t *answer = json_pack("{si si}", "runs", runs, "new", added);
+        json_object_update_new(answer, verdict_to_json(verdict));
+        command_print_json(answer);
+        return;
+    }
+    printf("Runs in the file: %u. New: %d. Open findings: %" G_GINT64_FORMAT ".\n", runs, added,
+           store_count_open_findings(project->store));
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const Uncompared, item, verdict->uncompared) {
+        if (g_str_equal(item->reason, NO_EARLIER_RESULT) || !g_hash_table_add(said, item->reason))
+            continue;
+        g_autofree char *raw = g_strdup_printf("Not compared, such as %s on %s: %s.",
+                                               item->pipeline, item->model, item->reason);
+        g_autofree char *line = text_one_line(raw);
+        puts(line);
+    }
+}
+
 ExitStatus command_import(Invocation *call, GError **error)
 {
     g_autofree char *revision = NULL;
@@ -42,16 +65,14 @@ ExitStatus command_import(Invocation *call, GError **error)
         command_open(call, options, &project, error) ? import_read(call->operands[0], error) : NULL;
     if (!documents)
         return EXIT_BAD_INPUT;
+    g_autoptr(Verdict) verdict = verdict_new();
     int added = label(&project, documents, revision, machine, error)
-                    ? order_import(&project, documents, error)
+                    ? order_import(&project, documents, verdict, error)
                     : -1;
     if (added < 0)
         g_prefix_error(error, "%s: ", call->operands[0]);
-    else if (call->json)
-        command_print_json(json_pack("{si si}", "runs", documents->len, "new", added));
     else
-        printf("Runs in the file: %u. New: %d. Open findings: %" G_GINT64_FORMAT ".\n",
-               documents->len, added, store_count_open_findings(project.store));
+        print_import(call, &project, documents->len, added, verdict);
     return EXIT_CLEAN;
 }
 

@@ -3,7 +3,6 @@
 #include "daemon/alerts/outbox.h"
 #include "daemon/build/locks.h"
 #include "daemon/config/models.h"
-#include "daemon/engine/notify.h"
 #include "daemon/engine/poll.h"
 #include "daemon/http/server.h"
 #include "daemon/queue/queue.h"
@@ -15,6 +14,7 @@
 
 #include <curl/curl.h>
 #include <sys/mman.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -276,10 +276,10 @@ static void on_signal(uv_signal_t *handle, int number)
 {
     Engine *engine = handle->loop->data;
     if (engine->server)
-        notify_manager(number == SIGHUP ? "RELOADING=1" : "STOPPING=1");
+        sd_notify(0, number == SIGHUP ? "RELOADING=1" : "STOPPING=1");
     if (number == SIGHUP) {
         reload(engine);
-        notify_manager("READY=1");
+        sd_notify(0, "READY=1");
     } else {
         engine->is_stopping = true;
     }
@@ -340,9 +340,10 @@ Job *engine_run(Config *config, const Job *job, GError **error)
         g_propagate_error(error, engine.error);
         return NULL;
     }
-    store_move_job(store, id, JOB_CANCELLED, NULL);
+    store_begin(store);
+    queue_move(config, store, id, JOB_CANCELLED, NULL);
     g_autoptr(Job) ended = store_job(store, id);
-    return store_check(store, error) ? g_steal_pointer(&ended) : NULL;
+    return store_commit(store, error) ? g_steal_pointer(&ended) : NULL;
 }
 
 bool engine_serve(Config *config, GError **error)
@@ -356,7 +357,7 @@ bool engine_serve(Config *config, GError **error)
     engine_start(&engine, true);
     engine.server = server_start(config, wake_up, &engine.wake, error);
     if (engine.server) {
-        notify_manager("READY=1");
+        sd_notify(0, "READY=1");
         uv_run(&engine.loop, UV_RUN_DEFAULT);
     }
     engine_end(&engine);

@@ -1,9 +1,12 @@
 #include "daemon/engine/worker.h"
 
 #include "daemon/build/locks.h"
+#include "daemon/executors/cluster_executor.h"
+#include "daemon/executors/local.h"
 #include "daemon/executors/slurm/batch.h"
+#include "daemon/history/git.h"
+#include "daemon/jobs/jobs.h"
 #include "daemon/queue/queue.h"
-#include "daemon/work/jobs.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/store/findings.h"
@@ -14,8 +17,38 @@ static bool claim(const Config *config, Store *store, gint64 id)
 {
     g_autoptr(GPtrArray) jobs = store_live_jobs(store);
     FOR_EACH (const Job, job, jobs)
-        store_move_job(store, job->id, JOB_QUEUED, NULL);
+        if (job->state == JOB_RUNNING)
+            store_move_job(store, job->id, JOB_QUEUED, NULL);
     return queue_move(config, store, id, JOB_RUNNING, NULL);
+}
+
+typedef struct {
+    Store *store;
+    gint64 job;
+} Progress;
+
+static void say_waiting(gpointer data, const char *text)
+{
+    const Progress *progress = data;
+    fprintf(stderr, "%s\n", text);
+    store_set_progress(progress->store, progress->job, text);
+}
+
+/* The names are resolved first, so that a wrong one does not wait for a machine. */
+static bool perform(const Config *config, Store *store, Job *job, GError **error)
+{
+    g_autoptr(Repository) repository = repository_new(config, error);
+    g_autoptr(History) history = repository ? git_history_new(repository) : NULL;
+    g_autofree char *tip = history ? jobs_aim(store, job, history, error) : NULL;
+    if (!tip)
+        return false;
+    g_autoptr(Executor) executor = config->slurm.is_on
+                                       ? cluster_executor_new(config, repository, store, job, error)
+                                       : local_executor_new(config, repository, job->id, error);
+    lock_narrate((Narrator){say_waiting, &(Progress){store, job->id}});
+    bool is_done = executor && jobs_perform(config, store, job, history, executor, tip, error);
+    lock_narrate((Narrator){0});
+    return is_done;
 }
 
 static bool finish(const Config *config, Store *store, const Job *job, const GError *problem,
@@ -49,7 +82,7 @@ bool worker_run(const Config *config, gint64 id, GError **error)
         return !*error;
     g_autoptr(GError) problem = NULL;
     if (queue_hold_reserve(config, &problem))
-        jobs_perform(config, store, job, &problem);
+        perform(config, store, job, &problem);
     supervise_sweep();
     if (!finish(config, store, job, problem, error))
         return false;

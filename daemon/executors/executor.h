@@ -1,34 +1,54 @@
-/* Hands cases to measuring processes on this machine. */
+/* Where a job builds and measures: this machine, a Slurm cluster, or the simulator's model.
+ * Never call one inside a transaction. */
 #pragma once
 
+#include "daemon/build/builder.h"
 #include "daemon/cases/cases.h"
+#include "schema/job.h"
 #include "schema/result.h"
 
-/* A CaseResult for each Case, in order, with secrets masked. `build` may be NULL.
- * Exact counts are taken side by side, since load cannot disturb them; all else is taken alone. */
-GPtrArray *executor_measure(const Config *config, const char *build, const GPtrArray *cases,
-                            int first_repeat, int repeats, GError **error);
-/* The case's steps (passes/compile/steps.h), from a run that is not measured. */
-GPtrArray *executor_trace(const Config *config, const char *build, const Case *item,
-                          GError **error);
-/* The next cases from `*done` on that are worth handing over together. Advances `*done`. */
-GPtrArray *executor_next_batch(const GPtrArray *cases, guint *done);
-
-/* The parts that hold wherever the measuring process runs. */
-
+/* What to measure of each case. Native runs give times, sizes, checks and the produced code. */
 typedef struct {
-    const Config *config;
-    const char *build; /* what {build} stands for */
-    const char *tree;  /* where its files are until the process starts */
-    int first_repeat;
-    int repeats;
-} Order;
+    int first; /* a repeat's number chooses its layout. Only the first two are checked */
+    int native;
+    int counted;
+    GHashTable *same_output; /* the Cases whose produced code need not run again, or NULL */
+} Repeats;
 
-/* The measuring process's input. */
-char *executor_plan(const Order *order, const Case *item, bool native, bool counted,
-                    GError **error);
-/* An empty result. Unless it is CASE_OK, the case cannot be measured. */
-CaseResult *executor_start_result(const Case *item);
-/* Adds what the process printed; or, where `output` is NULL, the `*problem`. */
-void executor_add_output(CaseResult *result, const char *output, GError **problem);
-void executor_mask(const Config *config, const GPtrArray *results);
+typedef struct Executor Executor;
+
+struct Executor {
+    char *machine;
+    char *recipe;      /* the digest of how revisions are built */
+    bool shares_turns; /* each call waits in a queue, so cases that take turns go together */
+
+    /* The job's Cases, each with the whole of its toolchain. */
+    GPtrArray *(*find_cases)(Executor *executor, const Job *job, GError **error);
+    /* The keys of all cases of the config; NULL when that cannot be told. */
+    GHashTable *(*configured_cases)(Executor *executor);
+
+    /* NULL when the artifacts are not kept. */
+    Build *(*find_build)(Executor *executor, const char *hash);
+    /* NULL for a failure of the infrastructure. */
+    Build *(*build)(Executor *executor, const char *hash, GError **error);
+    /* The hashes of the other revisions whose kept artifacts are those of `build`. */
+    GPtrArray *(*twins)(Executor *executor, const char *hash, const Build *build);
+
+    /* The next cases from `*done` on that are worth measuring together. Advances `*done`. */
+    GPtrArray *(*next_batch)(Executor *executor, const GPtrArray *cases, guint *done);
+    /* A CaseResult for each Case, in order, with secrets masked. The revision has to be built. */
+    GPtrArray *(*measure)(Executor *executor, const char *hash, const GPtrArray *cases,
+                          Repeats repeats, GError **error);
+    /* What the measuring process prints for a case when it is started with `words`. */
+    char *(*ask)(Executor *executor, const char *hash, const Case *item, const char *const *words,
+                 GError **error);
+
+    double (*seconds)(Executor *executor); /* on a clock that only goes forwards */
+    void (*free)(Executor *executor);
+};
+
+static inline void executor_free(Executor *executor)
+{
+    executor->free(executor);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Executor, executor_free)

@@ -146,9 +146,12 @@ static json_t *post_run(Request *request, GError **error)
         return NULL;
     g_autoptr(GPtrArray) documents = g_ptr_array_new();
     g_ptr_array_add(documents, document);
-    int added = order_import(&request->project, documents, error);
+    g_autoptr(Verdict) verdict = verdict_new();
+    int added = order_import(&request->project, documents, verdict, error);
     request->status = added > 0 ? MHD_HTTP_CREATED : MHD_HTTP_OK;
-    return added < 0 ? NULL : json_pack("{sb}", "stored", added > 0);
+    json_t *answer = added < 0 ? NULL : verdict_to_json(verdict);
+    json_object_set_new(answer, "stored", json_boolean(added > 0));
+    return answer;
 }
 
 static json_t *get_results(Request *request, GError **error)

@@ -1,18 +1,12 @@
-/* Turns the change points of imported series into findings. */
+/* Turns the change points of an imported series into evidence. */
 #pragma once
 
-#include "daemon/imports/intake.h"
+#include "daemon/imports/runs.h"
 #include "reports/judge/watch.h"
 #include "schema/store/histories.h"
 
-typedef struct {
-    Intake *intake;
-    GHashTable *known; /* series -> the findings that hold it; NULL until the first change */
-} Changes;
-
-/* Searches one series, and yields how to watch it from here on. `total` is the series that weighs
- * it, or NULL. With `is_cut_off`, the points are only the end of its history. */
-Watch changes_search(Changes *changes, const SeriesHistory *series, const SeriesHistory *total,
-                     bool is_cut_off);
-/* Saves the findings, and closes the slowdowns that improvements have paid off. */
-void changes_finish(Changes *changes);
+/* Searches one series, replaces its evidence with what it finds, and yields how to watch it from
+ * here on. `total` is the series that weighs it, or NULL. With `is_cut_off`, the points are only
+ * the end of its history. `known` is the evidence of its case. */
+Watch changes_search(const Runs *runs, const SeriesHistory *series, const SeriesHistory *total,
+                     bool is_cut_off, GPtrArray *known);

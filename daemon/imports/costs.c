@@ -2,6 +2,7 @@
 #include "daemon/imports/changes.h"
 #include "schema/each.h"
 #include "schema/metric.h"
+#include "schema/store/evidence.h"
 
 enum {
     SEARCHED_POINTS = 300, /* before the new ones: the most that the detector weighs on one side */
@@ -14,33 +15,34 @@ typedef struct {
     GArray *watches; /* Watch, by slot */
     int place;       /* of the latest revision that they have seen */
     guint new_points;
-    bool needs_all; /* the watches are lost, or history was filled in far behind them */
-} Track;
+    bool needs_all;    /* the watches are lost, or history was filled in far behind them */
+    bool is_filled_in; /* a result has come after a later one, which the watches cannot weigh */
+} Watched;
 
 typedef struct {
-    Intake *intake;
+    const Runs *runs;
     GHashTable *by_id;
-    GPtrArray *tracks; /* Track, in order of first appearance */
+    GPtrArray *tracks; /* Watched, in order of first appearance */
     int place;         /* of the run at hand */
 } Following;
 
 static void track_free(gpointer data)
 {
-    Track *track = data;
+    Watched *track = data;
     g_array_unref(track->watches);
     g_free(track);
 }
 
-static Track *follow(Following *following, gint64 id)
+static Watched *follow(Following *following, gint64 id)
 {
-    Track *track = g_hash_table_lookup(following->by_id, &id);
+    Watched *track = g_hash_table_lookup(following->by_id, &id);
     if (track)
         return track;
     g_autofree char *hash = NULL;
-    g_autoptr(GBytes) state = store_watch(following->intake->store, id, &hash);
-    track = g_new(Track, 1);
-    *track = (Track){id, g_array_new(FALSE, TRUE, sizeof(Watch)),
-                     intake_place(following->intake, hash), .needs_all = !state};
+    g_autoptr(GBytes) state = store_watch(following->runs->store, id, &hash);
+    track = g_new(Watched, 1);
+    *track = (Watched){id, g_array_new(FALSE, TRUE, sizeof(Watch)),
+                       runs_place(following->runs, hash), .needs_all = !state};
     if (state)
         g_array_append_vals(track->watches, g_bytes_get_data(state, NULL),
                             g_bytes_get_size(state) / sizeof(Watch));
@@ -49,7 +51,7 @@ static Track *follow(Following *following, gint64 id)
     return track;
 }
 
-static Watch *watch_of(Track *track, guint slot)
+static Watch *watch_of(Watched *track, guint slot)
 {
     if (slot >= track->watches->len)
         g_array_set_size(track->watches, slot + 1);
@@ -59,8 +61,9 @@ static Watch *watch_of(Track *track, guint slot)
 static void feed(gint64 id, const Figures *figures, gpointer data)
 {
     Following *following = data;
-    Track *track = follow(following, id);
+    Watched *track = follow(following, id);
     track->needs_all |= following->place + LATE_RUNS < track->place;
+    track->is_filled_in |= following->place <= track->place;
     track->place = MAX(track->place, following->place);
     track->new_points++;
     for (guint slot = figures->slots; slot-- > 0;) {
@@ -70,14 +73,14 @@ static void feed(gint64 id, const Figures *figures, gpointer data)
     }
 }
 
-static bool is_due(Track *track, guint slot)
+static bool is_due(Watched *track, guint slot)
 {
-    return track->needs_all || watch_of(track, slot)->is_due;
+    return track->needs_all || track->is_filled_in || watch_of(track, slot)->is_due;
 }
 
 /* Adds the track's due series to `batch`, after its totals, which weigh them. Instructions go
  * first, since they place a change best. */
-static void add_due_series(Store *store, Track *track, GPtrArray *batch)
+static void add_due_series(Store *store, Watched *track, GPtrArray *batch)
 {
     bool any_due = false;
     for (guint slot = 0; slot < track->watches->len; slot++)
@@ -108,56 +111,60 @@ static const SeriesHistory *find_total(const GPtrArray *batch, guint first,
     return NULL;
 }
 
-static void search_batch(const Following *following, Changes *changes, GPtrArray *batch, guint last)
+static void search_batch(const Following *following, GPtrArray *batch, guint last)
 {
-    store_read_points(following->intake->store, batch, true, last);
-    Track *track = NULL;
+    store_read_points(following->runs->store, batch, true, last);
+    Watched *track = NULL;
+    g_autoptr(GPtrArray) known = NULL;
     for (guint i = 0, first = 0; i < batch->len; i++) {
         const SeriesHistory *series = batch->pdata[i];
         if (!track || track->id != series->track) {
             track = g_hash_table_lookup(following->by_id, &series->track);
             first = i;
+            g_clear_pointer(&known, g_ptr_array_unref);
+            known =
+                store_imported_evidence(following->runs->store, series->pipeline, series->model);
         }
         if (is_due(track, series->slot))
-            *watch_of(track, series->slot) = changes_search(
-                changes, series, find_total(batch, first, series), series->points->len == last);
+            *watch_of(track, series->slot) =
+                changes_search(following->runs, series, find_total(batch, first, series),
+                               series->points->len == last, known);
     }
     g_ptr_array_set_size(batch, 0);
 }
 
-static void search_tracks(const Following *following, Changes *changes, bool need_all)
+static void search_tracks(const Following *following, bool need_all)
 {
     g_autoptr(GPtrArray) batch = histories_new();
     guint last = need_all ? EVERY_REVISION : 0;
-    FOR_EACH (Track, track, following->tracks) {
+    FOR_EACH (Watched, track, following->tracks) {
         if (track->needs_all != need_all)
             continue;
-        last = MAX(last, SEARCHED_POINTS + track->new_points);
-        add_due_series(following->intake->store, track, batch);
+        last =
+            MAX(last, SEARCHED_POINTS + track->new_points + (track->is_filled_in ? LATE_RUNS : 0));
+        add_due_series(following->runs->store, track, batch);
         if (batch->len >= BATCH_SERIES)
-            search_batch(following, changes, batch, last);
+            search_batch(following, batch, last);
     }
-    search_batch(following, changes, batch, last);
+    search_batch(following, batch, last);
 }
 
-void intake_judge_costs(Intake *intake)
+void runs_judge_costs(const Runs *runs)
 {
     g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(track_free);
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-    Following following = {intake, by_id, tracks, 0};
-    FOR_EACH (const ImportedRun, run, intake->runs) {
-        following.place = intake_place(intake, run->hash);
-        if (intake_document(intake, run))
-            store_visit_figures(intake->store, run->id, feed, &following);
+    Following following = {runs, by_id, tracks, 0};
+    FOR_EACH (const ImportedRun, run, runs->runs) {
+        following.place = runs_place(runs, run->hash);
+        if (runs_document(runs, run))
+            store_visit_figures(runs->store, run->id, feed, &following);
     }
-    Changes changes = {.intake = intake};
-    search_tracks(&following, &changes, true);
-    search_tracks(&following, &changes, false);
-    changes_finish(&changes);
-    FOR_EACH (const Track, track, tracks) {
-        const ImportedRun *seen = intake->runs->pdata[track->place];
+    search_tracks(&following, true);
+    search_tracks(&following, false);
+    FOR_EACH (const Watched, track, tracks) {
+        const ImportedRun *seen = runs->runs->pdata[track->place];
         g_autoptr(GBytes) state =
             g_bytes_new_static(track->watches->data, track->watches->len * sizeof(Watch));
-        store_set_watch(intake->store, track->id, seen->hash, state);
+        store_set_watch(runs->store, track->id, seen->hash, state);
     }
 }

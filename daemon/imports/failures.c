@@ -1,185 +1,138 @@
-/* A case that starts to crash or to fail a check on a machine opens a finding, and its first sound
- * result there closes it. Results may come in any order; of several at a revision, the last counts.
- */
-#include "daemon/imports/intake.h"
+/* A case's imported results on one machine show where each of its failures starts and ends. They
+ * may come in any order, so that evidence is drawn again from the oldest new result on. */
+#include "daemon/imports/runs.h"
 
+#include "reports/judge/failure.h"
+#include "reports/judge/ledger.h"
 #include "schema/each.h"
-#include "schema/store/findings.h"
+#include "schema/store/evidence.h"
 
-/* One case on one machine. */
+/* One case on one machine, while its results are gone through. */
 typedef struct {
-    const char *pipeline;
-    const char *model;
-    gint64 machine;
-    const char *failure; /* the message of the finding whose fix is sought, or NULL */
-} Subject;
+    const Runs *runs;
+    SeriesKey key;
+    GPtrArray *standing; /* Evidence: the start of each failure that has not ended */
+    const char *good;    /* the revision of the last result before the one at hand */
+} Walk;
 
-/* What a subject did at a revision. A place is that of a revision's last run. */
-typedef struct {
-    Soundness soundness;
-    int place;
-    const ImportedRun *run;
-} Showing;
-
-static const ImportedRun *run_at(const Intake *intake, int place)
+static const ImportedRun *run_at(const Runs *runs, int place)
 {
-    return place >= 0 && place < (int)intake->runs->len ? intake->runs->pdata[place] : NULL;
+    return runs->runs->pdata[place];
 }
 
-static const char *hash_at(const Intake *intake, int place)
+/* NULL unless the run has a result of the case that says something. */
+static CaseResult *result_at(const Walk *walk, int place)
 {
-    return run_at(intake, place) ? run_at(intake, place)->hash : NULL;
+    const ImportedRun *run = run_at(walk->runs, place);
+    return g_str_equal(run->machine, walk->key.machine)
+               ? store_worst_result(walk->runs->store, run->id, walk->key.pipeline, walk->key.model)
+               : NULL;
 }
 
-static Showing showing_at(const Intake *intake, const Subject *subject, int place)
+static bool stands(const Walk *walk, Failure failure)
 {
-    Showing showing = {.place = place};
-    const char *hash = hash_at(intake, place);
-    for (int i = place; !showing.soundness && g_strcmp0(hash_at(intake, i), hash) == 0; i--) {
-        showing.run = run_at(intake, i);
-        if (showing.run->machine == subject->machine)
-            showing.soundness = store_soundness(intake->store, showing.run->id, subject->pipeline,
-                                                subject->model, subject->failure);
-    }
-    return showing;
-}
-
-/* The nearest beyond `place`, in the direction `step`. Its place is -1 if there is none. */
-static Showing next_showing(const Intake *intake, const Subject *subject, int place, int step)
-{
-    for (place += step; run_at(intake, place); place += step) {
-        Showing showing = intake_place(intake, hash_at(intake, place)) == place
-                              ? showing_at(intake, subject, place)
-                              : (Showing){0};
-        if (showing.soundness)
-            return showing;
-    }
-    return (Showing){.place = -1};
-}
-
-/* Whether a finding holds this start of a failure. A fixed one is then looked at again. */
-static bool is_known(Intake *intake, const Subject *subject, int place, GHashTable *unsettled)
-{
-    FOR_EACH (Finding, finding, intake_findings(intake)) {
-        if (finding->id && finding_is_failure(finding) &&
-            intake_place(intake, finding->good) < place &&
-            place <= intake_place(intake, finding->bad) &&
-            finding_has_case(finding, subject->pipeline, subject->model)) {
-            g_hash_table_add(unsettled, finding);
+    FOR_EACH (const Evidence, start, walk->standing)
+        if (failure_is_of(failure, start))
             return true;
-        }
-    }
     return false;
 }
 
-static void add_failure(Intake *intake, const char *good, const char *bad, const CaseResult *result,
-                        GHashTable *unsettled)
+static void add_standing(const Walk *walk, Failure failure)
 {
-    FindingKind kind = result->status == CASE_OK ? FINDING_FAILED_CHECK : FINDING_CRASH;
-    Finding *finding = intake_finding(intake, kind, good, bad);
-    if (!finding->message)
-        finding->message = case_result_failure(result);
-    if (!finding_has_case(finding, result->pipeline, result->model))
-        finding_add_failure(finding, result);
-    g_hash_table_add(unsettled, finding);
+    g_ptr_array_add(walk->standing, failure_end(failure, walk->key.pipeline, walk->key.model));
 }
 
-static void judge_showing(Intake *intake, const Subject *subject, Showing showing,
-                          GHashTable *unsettled)
+/* Another tool's size of 0 need not be an output that went missing. */
+static void judge_result(const Walk *walk, const char *hash, const CaseResult *result,
+                         bool had_output)
 {
-    if (showing.soundness != SOUNDNESS_FAILING)
-        return;
-    Showing before = next_showing(intake, subject, showing.place, -1);
-    if (before.soundness == SOUNDNESS_FAILING ||
-        is_known(intake, subject, showing.place, unsettled))
-        return;
-    g_autoptr(CaseResult) result =
-        store_failing_result(intake->store, showing.run->id, subject->pipeline, subject->model);
-    if (result)
-        add_failure(intake, hash_at(intake, before.place), showing.run->hash, result, unsettled);
-}
-
-/* A sound result between older ones that fail makes the next of those a start. */
-static void judge_run(Intake *intake, const ImportedRun *run, int last_old, GHashTable *unsettled)
-{
-    int place = intake_place(intake, run->hash);
-    FOR_EACH (const CaseResult, result, intake_document(intake, run)->cases) {
-        Subject subject = {result->pipeline, result->model, run->machine, NULL};
-        if (!case_result_passes(result))
-            judge_showing(intake, &subject, showing_at(intake, &subject, place), unsettled);
-        else if (place < last_old)
-            judge_showing(intake, &subject, next_showing(intake, &subject, place, 1), unsettled);
+    for (guint i = walk->standing->len; i-- > 0;) {
+        const Evidence *start = walk->standing->pdata[i];
+        if (failure_presence((Failure){start->kind, start->check}, result) == PRESENCE_ABSENT)
+            runs_add_evidence(walk->runs, g_ptr_array_steal_index(walk->standing, i),
+                              walk->key.machine, walk->good, hash);
+    }
+    g_autoptr(GArray) shown = failures_shown(result);
+    for (guint i = 0; i < shown->len; i++) {
+        Failure failure = g_array_index(shown, Failure, i);
+        if (stands(walk, failure) || (!had_output && g_strcmp0(failure.check, OUTPUT_CHECK) == 0))
+            continue;
+        runs_add_evidence(walk->runs, failure_start(failure, result), walk->key.machine, walk->good,
+                          hash);
+        add_standing(walk, failure);
     }
 }
 
-/* From where on the subject no longer has the finding's failure; or -1. */
-static int place_of_fix(const Intake *intake, const Subject *subject, const Finding *finding)
+/* Retires the evidence from the revision at `first` on, and notes what stands before it. */
+static void rewind_evidence(const Walk *walk, int first)
 {
-    int bad = intake_place(intake, finding->bad);
-    Showing showing = next_showing(intake, subject, bad + 1, -1);
-    if (showing.soundness != SOUNDNESS_FAILING ||
-        showing.place <= intake_place(intake, finding->good))
-        return bad;
-    while (showing.soundness == SOUNDNESS_FAILING)
-        showing = next_showing(intake, subject, showing.place, 1);
-    return showing.place;
+    const Runs *runs = walk->runs;
+    g_autoptr(GPtrArray) all =
+        store_imported_evidence(runs->store, walk->key.pipeline, walk->key.model);
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+    FOR_EACH (Evidence, evidence, all) {
+        if (evidence->kind > FINDING_FAILED_CHECK ||
+            g_strcmp0(evidence->machine, walk->key.machine) != 0)
+            continue;
+        int place = runs_place(runs, evidence->bad);
+        if (place == NOWHERE || place >= first)
+            store_retire_evidence(runs->store, evidence);
+        else
+            g_ptr_array_add(earlier, evidence);
+    }
+    g_autoptr(GPtrArray) debts = ledger_debts(earlier, NULL);
+    FOR_EACH (const Debt, debt, debts)
+        if (!debt->paid_by)
+            add_standing(walk, (Failure){debt->cause->kind, debt->cause->check});
 }
 
-static void settle(Intake *intake, Finding *finding, const GArray *machines)
+static void judge_case(const Runs *runs, SeriesKey key, int first)
 {
-    int fix = 0;
-    FOR_EACH (const Change, row, finding->series) {
-        for (guint i = 0; i < machines->len && fix >= 0; i++) {
-            Subject subject = {row->pipeline, row->model, g_array_index(machines, gint64, i),
-                               finding->message};
-            int place = place_of_fix(intake, &subject, finding);
-            fix = place < 0 ? place : MAX(fix, place);
+    while (first > 0 && g_str_equal(run_at(runs, first - 1)->hash, run_at(runs, first)->hash))
+        first--;
+    g_autoptr(GPtrArray) standing = evidence_list_new();
+    Walk walk = {runs, key, standing, NULL};
+    rewind_evidence(&walk, first);
+    const char *last = NULL;
+    bool had_output = false;
+    for (int place = first - 1; place >= 0 && !last; place--) {
+        g_autoptr(CaseResult) result = result_at(&walk, place);
+        last = result ? run_at(runs, place)->hash : NULL;
+        had_output = result && !result_is_empty(result);
+    }
+    for (int place = first; place < (int)runs->runs->len; place++) {
+        g_autoptr(CaseResult) result = result_at(&walk, place);
+        const char *hash = run_at(runs, place)->hash;
+        if (!result)
+            continue;
+        if (g_strcmp0(last, hash) != 0)
+            walk.good = last;
+        judge_result(&walk, hash, result, had_output);
+        had_output |= !result_is_empty(result);
+        last = hash;
+    }
+}
+
+void runs_judge_failures(const Runs *runs)
+{
+    g_autoptr(GHashTable) has_failed = store_imported_failures(runs->store);
+    g_autoptr(GHashTable) done = series_table_new(NULL);
+    /* A case's oldest new result may be one that passes. */
+    for (int sweep = 0; sweep < 2; sweep++) {
+        for (int place = 0; place < (int)runs->runs->len; place++) {
+            const ResultDocument *document = runs_document(runs, run_at(runs, place));
+            if (!document)
+                continue;
+            FOR_EACH (const CaseResult, result, document->cases) {
+                SeriesKey key = {.pipeline = result->pipeline,
+                                 .model = result->model,
+                                 .machine = document->machine};
+                if (sweep == 0 && (!case_result_passes(result) || result_is_empty(result)))
+                    series_table_put(has_failed, key, NULL);
+                else if (sweep == 1 && g_hash_table_size(has_failed) > 0 &&
+                         series_table_has(has_failed, key) && series_table_put(done, key, NULL))
+                    judge_case(runs, key, place);
+            }
         }
     }
-    if (fix >= 0 || finding->state == FINDING_FIXED)
-        intake->has_news |=
-            store_move_finding(intake->store, finding, fix >= 0 ? FINDING_FIXED : FINDING_OPEN,
-                               NULL, hash_at(intake, fix), false);
-}
-
-static GArray *list_machines(const Intake *intake)
-{
-    GArray *machines = g_array_new(FALSE, FALSE, sizeof(gint64));
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    FOR_EACH (ImportedRun, run, intake->runs)
-        if (g_hash_table_add(seen, &run->machine))
-            g_array_append_val(machines, run->machine);
-    return machines;
-}
-
-/* Spares the walk along a failure that simply goes on. */
-static bool has_a_sound_case(const Intake *intake, const Finding *finding)
-{
-    FOR_EACH (const ImportedRun, run, intake->runs)
-        if (intake_document(intake, run))
-            FOR_EACH (const Change, row, finding->series)
-                if (store_soundness(intake->store, run->id, row->pipeline, row->model, NULL) ==
-                    SOUNDNESS_SOUND)
-                    return true;
-    return false;
-}
-
-void intake_judge_failures(Intake *intake)
-{
-    int last_old = (int)intake->runs->len - 1;
-    while (last_old >= 0 && intake_document(intake, run_at(intake, last_old)))
-        last_old--;
-    g_autoptr(GHashTable) unsettled = g_hash_table_new(NULL, NULL);
-    FOR_EACH (const ImportedRun, run, intake->runs)
-        if (intake_document(intake, run))
-            judge_run(intake, run, last_old, unsettled);
-    intake_save_findings(intake);
-    if (!intake->findings && !store_any_imported_failure(intake->store))
-        return;
-    g_autoptr(GArray) machines = list_machines(intake);
-    FOR_EACH (Finding, finding, intake_findings(intake))
-        if (g_hash_table_contains(unsettled, finding) ||
-            (finding_is_failure(finding) && finding->state <= FINDING_ACCEPTED &&
-             has_a_sound_case(intake, finding)))
-            settle(intake, finding, machines);
 }

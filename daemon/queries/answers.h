@@ -44,5 +44,6 @@ json_t *answer_status(const Project *project, GError **error);
 Finding *order_triage(const Project *project, gint64 id, const char *reason, GError **error);
 bool order_cancel(const Project *project, gint64 id, GError **error);
 /* Stores ResultDocuments, all or none, and judges the series that they add to.
- * Yields how many were new, or -1. */
-int order_import(const Project *project, const GPtrArray *documents, GError **error);
+ * Yields how many were new, or -1, and adds to `verdict` what those were compared with. */
+int order_import(const Project *project, const GPtrArray *documents, Verdict *verdict,
+                 GError **error);

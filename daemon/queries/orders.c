@@ -1,11 +1,17 @@
 #include "daemon/queries/answers.h"
 
 #include "daemon/alerts/announce.h"
+#include "daemon/findings/apply.h"
+#include "daemon/history/git.h"
+#include "daemon/imports/import.h"
 #include "daemon/queue/queue.h"
+#include "schema/each.h"
 #include "schema/store/jobs.h"
+#include "schema/store/revisions.h"
 
 enum {
-    LONGEST_REASON = 2000
+    LONGEST_REASON = 2000,
+    HASHES_AT_ONCE = 1000, /* on one command line of git */
 };
 
 static bool triage(const Project *project, gint64 id, Finding *finding, const char *reason,
@@ -16,14 +22,13 @@ static bool triage(const Project *project, gint64 id, Finding *finding, const ch
                fail(error, ERROR_INPUT, "there is no finding %" G_GINT64_FORMAT, id);
     if (reason && (!reason[strspn(reason, " \t\n")] || strlen(reason) > LONGEST_REASON))
         return fail(error, ERROR_INPUT, "the reason has to be 1 to %d bytes long", LONGEST_REASON);
-    FindingState wanted = reason ? FINDING_ACCEPTED : FINDING_OPEN;
     if (finding->state != (reason ? FINDING_OPEN : FINDING_ACCEPTED))
         return fail(error, ERROR_INPUT, "finding %" G_GINT64_FORMAT " is %s, so it cannot be %s",
                     id, FINDING_STATES[finding->state], reason ? "accepted" : "reopened");
-    store_move_finding(project->store, finding, wanted, reason, NULL, false);
+    findings_decide(project->store, finding, reason);
     announce_findings(project->config, project->store);
     g_autoptr(Job) job = store_job(project->store, store_job_of_finding(project->store, finding));
-    if (job && job->pull && job_has_ended(job))
+    if (job && job->source == SOURCE_PULL && job_has_ended(job))
         announce_job(project->config, project->store, job);
     return store_commit(project->store, error);
 }
@@ -34,7 +39,7 @@ Finding *order_triage(const Project *project, gint64 id, const char *reason, GEr
     g_autoptr(Finding) finding = store_finding(project->store, id);
     bool is_done = triage(project, id, finding, reason, error);
     store_roll_back(project->store);
-    return is_done ? g_steal_pointer(&finding) : NULL;
+    return is_done ? store_finding(project->store, id) : NULL;
 }
 
 bool order_cancel(const Project *project, gint64 id, GError **error)
@@ -44,4 +49,35 @@ bool order_cancel(const Project *project, gint64 id, GError **error)
     return store_commit(project->store, error) &&
            (is_cancelled ||
             fail(error, ERROR_INPUT, "job %" G_GINT64_FORMAT " is neither queued nor running", id));
+}
+
+/* A full hash gets its subject, author and date from the repository. */
+static void describe_commits(Store *store, const Repository *repository, const GPtrArray *documents)
+{
+    g_autoptr(GPtrArray) hashes = g_ptr_array_new();
+    FOR_EACH (const ResultDocument, document, documents) {
+        g_autoptr(Revision) stored = store_revision(store, document->revision);
+        if (document->revision && revision_is_hash(document->revision) &&
+            !(stored && stored->subject))
+            g_ptr_array_add(hashes, document->revision);
+    }
+    for (guint at = 0; at < hashes->len; at += HASHES_AT_ONCE) {
+        g_autoptr(GPtrArray) revisions =
+            repository_describe(repository, (const char *const *)hashes->pdata + at,
+                                MIN(hashes->len - at, HASHES_AT_ONCE));
+        store_begin(store);
+        FOR_EACH (const Revision, revision, revisions)
+            store_describe_revision(store, revision);
+        store_end(store);
+    }
+}
+
+int order_import(const Project *project, const GPtrArray *documents, Verdict *verdict,
+                 GError **error)
+{
+    g_autoptr(Repository) repository = repository_new(project->config, NULL);
+    g_autoptr(History) history = repository ? git_history_for_reading(repository) : NULL;
+    if (repository)
+        describe_commits(project->store, repository, documents);
+    return import_documents(project->config, project->store, history, documents, verdict, error);
 }

@@ -1,23 +1,36 @@
 #include "reports/judge/compare.h"
 
 #include "reports/judge/growth.h"
+#include "reports/judge/stall.h"
 #include "reports/judge/statistics.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 
 #include <math.h>
 
-/* The chance of any false alarm in one look at a run, shared among its series (Bonferroni). */
+/* The chance of any false alarm in a run. It is shared among the run's series, and among the five
+ * times at which the repeats so far are tested (Bonferroni). */
 #define FALSE_ALARM_RATE 0.001
+#define TESTS 5
 /* Intervals are 99%. A series is the same when its interval stays within this many thresholds. */
 #define INTERVAL_ALPHA 0.01
 #define SAME_WITHIN 1.25
-/* One repeat is noisy, so half a threshold already earns a second look. */
+/* One repeat is noisy, so half a threshold already earns more. A time is noisier still. */
 #define SUSPECT_FROM 0.5
-/* A pass is named in place of the total when it explains this much of the total's change. */
-#define LEADING_PART (1.0 / 3)
-/* A pass that went and one that came are one pass renamed if their costs are this close. */
-#define RENAME_WITHIN 0.25
+#define SUSPECT_STALL_FROM (2.0 / 3)
+/* A pass is worth deciding when it holds this much of the total's change. */
+#define NAMED_PART 0.1
+/* A pass that doubles, less what entering and leaving it costs. */
+#define SMALL_PASS_RATIO 1.8
+
+enum {
+    /* Layouts seldom flip a count by this many thresholds, so fewer repeats rule that out: four,
+     * or two where this many degrees of freedom from other revisions would have shown it. */
+    CLEAR_THRESHOLDS = 10,
+    REPEATS_FOR_CLEAR = 4,
+    REPEATS_FOR_CLEAR_AND_KNOWN = 2,
+    KNOWN_DEGREES = 6,
+};
 
 double criteria_threshold(const Criteria *criteria, const char *counters, const char *metric)
 {
@@ -60,7 +73,7 @@ static Direction decide(Judging *judging, const Difference *difference, double *
     if (difference->degrees == 0)
         return DIRECTION_UNDECIDED;
     if (judging->degrees != difference->degrees) {
-        double alpha = FALSE_ALARM_RATE / MAX(judging->criteria->series_count, 1);
+        double alpha = FALSE_ALARM_RATE / TESTS / MAX(judging->criteria->series_count, 1);
         judging->degrees = difference->degrees;
         judging->interval_t = statistics_critical_t(INTERVAL_ALPHA, difference->degrees);
         judging->alarm_t = statistics_critical_t(alpha, difference->degrees);
@@ -77,6 +90,19 @@ static Direction decide(Judging *judging, const Difference *difference, double *
     return delta > 0 ? DIRECTION_SLOWER : DIRECTION_FASTER;
 }
 
+/* What the case's repeats at other revisions say of a series' noise. Times bring their own. */
+static Noise known_noise(const Criteria *criteria, const char *pass, const char *metric)
+{
+    Noise noise = {0};
+    if (criteria->noise && metric_find(metric)->is_steady)
+        FOR_EACH (const CaseResult, result, criteria->noise) {
+            const Series *series = case_result_find(result, pass, metric);
+            if (series)
+                statistics_add_noise(&noise, series->values);
+        }
+    return noise;
+}
+
 /* Either series may be NULL: the pass did not run there. */
 static Change *judge_series(Judging *judging, const Series *before, const Series *after)
 {
@@ -84,6 +110,7 @@ static Change *judge_series(Judging *judging, const Series *before, const Series
                                                   after ? after->values : NULL, judging->trims);
     Change row = judging->common;
     row.pass = after ? after->pass : before->pass;
+    statistics_pool(&difference, known_noise(judging->criteria, row.pass, row.metric));
     if (before && after && !g_str_equal(before->pass, after->pass))
         row.former_pass = before->pass;
     row.before = difference.before;
@@ -97,25 +124,10 @@ static bool is_pass_of(const Series *series, const char *metric)
     return *series->pass && g_str_equal(series->metric, metric);
 }
 
-/* Takes from `gone` the series that `newcomer` most likely was. */
-static const Series *take_former(GPtrArray *gone, const Series *newcomer)
-{
-    const Series *best = NULL;
-    double cost = series_mean(newcomer);
-    double distance = RENAME_WITHIN * cost;
-    FOR_EACH (const Series, series, gone) {
-        if (fabs(series_mean(series) - cost) <= distance) {
-            distance = fabs(series_mean(series) - cost);
-            best = series;
-        }
-    }
-    g_ptr_array_remove(gone, (gpointer)best);
-    return best;
-}
-
 static void judge_passes(Judging *judging, GPtrArray *changes)
 {
     const char *metric = judging->common.metric;
+    GHashTable *renames = judging->criteria->renames;
     g_autoptr(GPtrArray) gone = g_ptr_array_new();
     FOR_EACH (Series, series, judging->before->series)
         if (is_pass_of(series, metric) && !case_result_find(judging->after, series->pass, metric))
@@ -123,9 +135,11 @@ static void judge_passes(Judging *judging, GPtrArray *changes)
     FOR_EACH (const Series, series, judging->after->series) {
         if (!is_pass_of(series, metric))
             continue;
+        const char *old_name = renames ? g_hash_table_lookup(renames, series->pass) : NULL;
         const Series *former = case_result_find(judging->before, series->pass, metric);
-        g_ptr_array_add(changes,
-                        judge_series(judging, former ? former : take_former(gone, series), series));
+        if (!former && old_name && (former = case_result_find(judging->before, old_name, metric)))
+            g_ptr_array_remove(gone, (gpointer)former);
+        g_ptr_array_add(changes, judge_series(judging, former, series));
     }
     FOR_EACH (const Series, series, gone)
         g_ptr_array_add(changes, judge_series(judging, series, NULL));
@@ -183,33 +197,72 @@ static void judge_growth(const CaseResult *before, const CaseResult *after,
     g_ptr_array_extend_and_steal(changes, g_steal_pointer(&rows));
 }
 
+static guint repeats_needed(const Judging *judging, const Series *before, const Series *after)
+{
+    guint usual = judging->criteria->fewest_repeats;
+    double size = fabs(series_mean(after) - series_mean(before));
+    if (judging->trims || size < CLEAR_THRESHOLDS * judging->common.threshold)
+        return usual;
+    Difference difference = statistics_difference(before->values, after->values, FALSE);
+    int own = difference.degrees;
+    statistics_pool(&difference, known_noise(judging->criteria, TOTAL, after->metric));
+    return MIN(usual, difference.degrees - own >= KNOWN_DEGREES ? REPEATS_FOR_CLEAR_AND_KNOWN
+                                                                : REPEATS_FOR_CLEAR);
+}
+
+static void judge_metric(const CaseResult *before, const CaseResult *after, const Series *total,
+                         const Criteria *criteria, GPtrArray *changes)
+{
+    const Series *former = case_result_find(before, TOTAL, total->metric);
+    double threshold = criteria_threshold(criteria, after->counters, total->metric);
+    const Metric *metric = metric_find(total->metric);
+    if (!former || metric->unit == UNIT_EXPONENT)
+        return;
+    if (threshold <= 0) {
+        bool is_off =
+            criteria->thresholds && g_hash_table_contains(criteria->thresholds, total->metric);
+        if (criteria->judges_stalls && metric->unit == UNIT_SECONDS && !is_off)
+            g_ptr_array_add(changes, stall_judge(before, after, total->metric,
+                                                 criteria->fewest_repeats >= REPEATS_FOR_ALARM));
+        return;
+    }
+    double level = series_mean(former);
+    Judging judging = {
+        .before = before,
+        .after = after,
+        .criteria = criteria,
+        .common = {.pipeline = after->pipeline,
+                   .model = after->model,
+                   .metric = total->metric,
+                   .total = level,
+                   .threshold = fmax(threshold * level, fmax(metric->floor, DBL_MIN))},
+        .trims = !metric->is_steady,
+    };
+    judging.has_enough_repeats =
+        MIN(former->values->len, total->values->len) >= repeats_needed(&judging, former, total);
+    g_ptr_array_add(changes, judge_series(&judging, former, total));
+    judge_passes(&judging, changes);
+}
+
+/* In the order of the table of metrics, whichever was measured first. */
+static int by_metric(gconstpointer left, gconstpointer right)
+{
+    const Metric *a = metric_find((*(Series *const *)left)->metric);
+    const Metric *b = metric_find((*(Series *const *)right)->metric);
+    return (a > b) - (a < b);
+}
+
 GPtrArray *compare_results(const CaseResult *before, const CaseResult *after,
                            const Criteria *criteria)
 {
+    g_autoptr(GPtrArray) totals = g_ptr_array_new();
+    FOR_EACH (Series, series, after->series)
+        if (!*series->pass)
+            g_ptr_array_add(totals, series);
+    g_ptr_array_sort(totals, by_metric);
     GPtrArray *changes = change_list_new();
-    FOR_EACH (const Series, total, after->series) {
-        const Series *former = *total->pass ? NULL : case_result_find(before, TOTAL, total->metric);
-        double threshold = criteria_threshold(criteria, after->counters, total->metric);
-        const Metric *metric = metric_find(total->metric);
-        if (!former || threshold <= 0 || metric->unit == UNIT_EXPONENT)
-            continue;
-        double level = series_mean(former);
-        Judging judging = {
-            .before = before,
-            .after = after,
-            .criteria = criteria,
-            .common = {.pipeline = after->pipeline,
-                       .model = after->model,
-                       .metric = total->metric,
-                       .total = level,
-                       .threshold = fmax(threshold * level, fmax(metric->floor, DBL_MIN))},
-            .trims = !metric->is_steady,
-            .has_enough_repeats =
-                MIN(former->values->len, total->values->len) >= criteria->fewest_repeats,
-        };
-        g_ptr_array_add(changes, judge_series(&judging, former, total));
-        judge_passes(&judging, changes);
-    }
+    FOR_EACH (const Series, total, totals)
+        judge_metric(before, after, total, criteria, changes);
     judge_growth(before, after, criteria, changes);
     return changes;
 }
@@ -222,119 +275,38 @@ bool changes_any(const GPtrArray *changes, Direction direction)
     return false;
 }
 
-static bool is_notable_rename(const Change *row)
+/* Once a total is decided, only the passes that hold much of its change are worth more repeats. */
+bool changes_are_in_doubt(const GPtrArray *changes)
+{
+    double least = 0;
+    FOR_EACH (const Change, row, changes) {
+        double size = fabs(change_delta(row));
+        if (!*row->pass)
+            least = change_is_confirmed(row) && !g_str_equal(row->metric, GROWTH)
+                        ? MAX(row->threshold, size * NAMED_PART)
+                        : 0;
+        if (row->direction == DIRECTION_UNDECIDED && size >= least)
+            return true;
+    }
+    return false;
+}
+
+bool change_is_notable_rename(const Change *row)
 {
     return row->former_pass && row->after >= row->threshold;
 }
 
-bool changes_is_suspect(const GPtrArray *changes)
+bool change_is_small_slowdown(const Change *row)
 {
-    FOR_EACH (const Change, row, changes)
-        if (fabs(change_delta(row)) >= SUSPECT_FROM * row->threshold || is_notable_rename(row))
-            return true;
-    return false;
+    double delta = change_delta(row);
+    return *row->pass && g_str_equal(row->metric, INSTRUCTIONS) && delta < row->threshold &&
+           row->before > 0 && row->after >= SMALL_PASS_RATIO * row->before &&
+           delta >= metric_find(INSTRUCTIONS)->floor;
 }
 
-/* `rows` are one metric's, the total first. */
-static FindingKind kind_of(Change *const *rows, guint count)
+bool change_is_suspect(const Change *row)
 {
-    const Change *total = rows[0];
-    if (change_is_confirmed(total))
-        return total->direction == DIRECTION_SLOWER ? FINDING_SLOWDOWN : FINDING_IMPROVEMENT;
-    double net = 0;
-    bool any_moved = false;
-    bool any_renamed = false;
-    bool any_undecided = total->direction == DIRECTION_UNDECIDED;
-    for (guint i = 1; i < count; i++) {
-        net += change_is_confirmed(rows[i]) ? change_delta(rows[i]) : 0;
-        any_moved |= change_is_confirmed(rows[i]);
-        any_renamed |= is_notable_rename(rows[i]);
-        any_undecided |= rows[i]->direction == DIRECTION_UNDECIDED;
-    }
-    /* A total that is noisy, or just short of the threshold, does not clear a pass that moved:
-     * it only has to allow for most of what the passes add up to. */
-    double allowed = change_delta(total) * copysign(1, net) + total->margin;
-    if (fabs(net) >= total->threshold && allowed >= 0.75 * fabs(net))
-        return net > 0 ? FINDING_SLOWDOWN : FINDING_IMPROVEMENT;
-    if (any_moved || any_renamed)
-        return FINDING_MOVED;
-    return any_undecided ? FINDING_UNSTABLE : FINDING_NONE;
-}
-
-static const Change *leader_of(Change *const *rows, guint count, FindingKind kind)
-{
-    double sign = kind == FINDING_IMPROVEMENT ? -1 : 1;
-    double least =
-        change_is_confirmed(rows[0]) ? LEADING_PART * fabs(change_delta(rows[0])) : -INFINITY;
-    const Change *leader = rows[0];
-    for (guint i = 1; i < count; i++) {
-        bool may_lead =
-            change_is_confirmed(rows[i]) || (kind == FINDING_MOVED && is_notable_rename(rows[i]));
-        if (may_lead && sign * change_delta(rows[i]) >= least) {
-            least = sign * change_delta(rows[i]);
-            leader = rows[i];
-        }
-    }
-    return leader;
-}
-
-static Finding *finding_of_kind(GPtrArray *findings, FindingKind kind, const char *good,
-                                const char *bad)
-{
-    FOR_EACH (Finding, finding, findings)
-        if (finding->kind == kind)
-            return finding;
-    g_ptr_array_add(findings, finding_new(kind, good, bad));
-    return findings->pdata[findings->len - 1];
-}
-
-static void add_row(Finding *finding, const Change *row, const Change *leader)
-{
-    Change *copy = change_copy(row);
-    copy->leads = row == leader;
-    g_ptr_array_add(finding->series, copy);
-}
-
-/* Exponents do not add up, so a pass's stands whatever the total's does. */
-static void conclude_growth(Change *const *rows, guint count, const char *good, const char *bad,
-                            GPtrArray *findings)
-{
-    static const FindingKind KINDS[] = {[DIRECTION_UNDECIDED] = FINDING_UNSTABLE,
-                                        [DIRECTION_SLOWER] = FINDING_SLOWDOWN,
-                                        [DIRECTION_FASTER] = FINDING_IMPROVEMENT};
-    for (Direction direction = DIRECTION_UNDECIDED; direction <= DIRECTION_FASTER; direction++) {
-        const Change *leader = NULL;
-        for (guint i = 0; i < count; i++)
-            if (rows[i]->direction == direction &&
-                (!leader || leader == rows[0] ||
-                 fabs(change_delta(rows[i])) > fabs(change_delta(leader))))
-                leader = rows[i];
-        for (guint i = 0; leader && i < count; i++)
-            if (i == 0 || rows[i]->direction == direction)
-                add_row(finding_of_kind(findings, KINDS[direction], good, bad), rows[i], leader);
-    }
-}
-
-void changes_conclude(const GPtrArray *changes, const char *good, const char *bad,
-                      GPtrArray *findings)
-{
-    for (guint first = 0, count; first < changes->len; first += count) {
-        Change *const *rows = (Change *const *)changes->pdata + first;
-        for (count = 1; first + count < changes->len && *rows[count]->pass;)
-            count++;
-        if (g_str_equal(rows[0]->metric, GROWTH)) {
-            conclude_growth(rows, count, good, bad, findings);
-            continue;
-        }
-        FindingKind kind = kind_of(rows, count);
-        if (kind == FINDING_NONE)
-            continue;
-        Finding *finding = finding_of_kind(findings, kind, good, bad);
-        const Change *leader = leader_of(rows, count, kind);
-        for (guint i = 0; i < count; i++) {
-            bool wavers = kind == FINDING_UNSTABLE && rows[i]->direction == DIRECTION_UNDECIDED;
-            if (i == 0 || change_is_confirmed(rows[i]) || is_notable_rename(rows[i]) || wavers)
-                add_row(finding, rows[i], leader);
-        }
-    }
+    return fabs(change_delta(row)) >=
+               (row->is_stall ? SUSPECT_STALL_FROM : SUSPECT_FROM) * row->threshold ||
+           change_is_notable_rename(row) || change_is_small_slowdown(row);
 }

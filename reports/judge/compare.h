@@ -16,6 +16,10 @@ typedef struct {
     GHashTable *thresholds; /* metric name -> double, over the defaults; may be NULL */
     guint series_count;     /* how many series the whole run judges */
     guint fewest_repeats;   /* on each side, before a series may be called slower or faster */
+    /* Each of these may be left out: */
+    bool judges_stalls;     /* a time that has no threshold still counts when it doubles */
+    const GPtrArray *noise; /* CaseResult: the case's repeats at other revisions */
+    GHashTable *renames;    /* pass -> its former name */
 } Criteria;
 
 /* The threshold in force, as a fraction of the total; 0 when the metric is not judged. */
@@ -27,10 +31,11 @@ bool criteria_is_steady(const Criteria *criteria, const char *counters);
 GPtrArray *compare_results(const CaseResult *before, const CaseResult *after,
                            const Criteria *criteria);
 bool changes_any(const GPtrArray *changes, Direction direction);
-/* Whether anything moved enough to be worth measuring again. */
-bool changes_is_suspect(const GPtrArray *changes);
+/* Whether more repeats could still change what the rows amount to. */
+bool changes_are_in_doubt(const GPtrArray *changes);
 
-/* What a change between two revisions amounts to. Adds to `findings` one Finding for each kind
- * that a metric shows, with the series that explain it. */
-void changes_conclude(const GPtrArray *changes, const char *good, const char *bad,
-                      GPtrArray *findings);
+/* Whether it moved enough to be worth measuring again. */
+bool change_is_suspect(const Change *row);
+bool change_is_notable_rename(const Change *row);
+/* Whether it is of a pass that stays under the threshold although it about doubled. */
+bool change_is_small_slowdown(const Change *row);

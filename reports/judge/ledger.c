@@ -1,193 +1,290 @@
 #include "reports/judge/ledger.h"
 
+#include "reports/judge/failure.h"
 #include "schema/each.h"
 #include "schema/metric.h"
-#include "schema/result.h"
+#include "schema/patch.h"
 
 #include <math.h>
 
-/* A fix seldom lands on the old level exactly. */
+/* A fix seldom lands on the old level exactly, and a time even less often. */
 #define FORGIVEN_PART 0.05
-/* A case that only just crossed the threshold may not cross it on the way back. */
-#define CLEAR_THRESHOLDS 2
-/* A drift lists at most this many passes, each of which holds at least this part of it. */
-#define LISTED_PASSES 5
-#define LISTED_PART 0.01
+#define FORGIVEN_PART_OF_TIME 0.2
+/* What is left of a gain below this many thresholds is noise, and pays nothing. */
+#define LEAST_PAYMENT 0.5
 
+/* One piece of evidence on its way into the books. */
 typedef struct {
-    const Finding *finding;
-    const Change *row;
-    double owed;
-    double rank; /* for the payment at hand; lowest first */
-} Debt;
+    const Evidence *evidence;
+    GHashTable *patches;
+    GPtrArray *all;    /* every Debt so far */
+    GPtrArray *unpaid; /* those of its case */
+} Entry;
+
+/* One metric of it. Passes that moved the other way are netted off those that moved most. */
+typedef struct {
+    const char *metric;
+    const Change *total; /* may be NULL */
+    double scale;        /* the part of each pass's change that the case as a whole bears */
+    double rest;         /* of the total's change, what no pass explains */
+} Netting;
 
 static double loss_of(const Change *row)
 {
     return metric_loss(row->metric, change_delta(row));
 }
 
-static bool is_paid(const Debt *debt)
+static bool is_pass_in(const Change *row, const char *metric)
 {
-    return debt->owed < MAX(debt->row->threshold, FORGIVEN_PART * loss_of(debt->row));
+    return *row->pass && row->threshold != NAMES_ONLY && g_str_equal(row->metric, metric);
 }
 
-static void open_debts(GPtrArray *debts, const Finding *finding)
+/* `sign` is 1 for a slowdown and -1 for an improvement. */
+static Netting net_off(const Evidence *evidence, const char *metric, double sign)
 {
-    guint earlier = debts->len;
-    FOR_EACH (const Change, row, finding->series) {
-        double owed = loss_of(row);
+    Netting netting = {metric, evidence_row(evidence, TOTAL, metric), 1, 0};
+    double along = 0;
+    double net = 0;
+    FOR_EACH (const Change, row, evidence->changes) {
+        along += is_pass_in(row, metric) ? MAX(sign * loss_of(row), 0) : 0;
+        net += is_pass_in(row, metric) ? sign * loss_of(row) : 0;
+    }
+    double whole = netting.total ? sign * loss_of(netting.total) : 0;
+    if (g_str_equal(metric, GROWTH)) { /* exponents do not add up */
+        netting.rest = along > 0 ? 0 : whole;
+        return netting;
+    }
+    if (netting.total && whole >= netting.total->threshold)
+        net = whole;
+    netting.scale = along > 0 ? CLAMP(net / along, 0, 1) : 1;
+    netting.rest = MAX(net - along, 0);
+    return netting;
+}
+
+static void debt_free(gpointer data)
+{
+    Debt *debt = data;
+    g_ptr_array_unref(debt->passes);
+    g_ptr_array_unref(debt->payers);
+    g_free(debt);
+}
+
+static void open_debt(const Entry *entry, const Change *row, double size)
+{
+    Debt *debt = g_new(Debt, 1);
+    *debt = (Debt){.cause = entry->evidence,
+                   .row = row,
+                   .passes = g_ptr_array_new(),
+                   .payers = g_ptr_array_new(),
+                   .terms = entry->evidence->terms,
+                   .size = size,
+                   .owed = size};
+    if (row) {
+        g_ptr_array_add(debt->passes, row->pass);
+        debt->stretch = *row->pass ? loss_of(row) / size : 1;
+        debt->base = row->before;
+        debt->level = row->after;
+        debt->threshold = row->threshold;
+    }
+    g_ptr_array_add(entry->all, debt);
+    g_ptr_array_add(entry->unpaid, debt);
+}
+
+static void settle(Debt *debt, const Evidence *payer, const char *revision)
+{
+    debt->owed = 0;
+    debt->paid_by = payer;
+    debt->paid_at = revision;
+    g_ptr_array_add(debt->payers, (gpointer)payer);
+}
+
+static bool runs_in(const Debt *debt, const char *pass, const char *metric)
+{
+    return debt->row && !debt->paid_by && pass && g_str_equal(debt->row->metric, metric) &&
+           g_ptr_array_find_with_equal_func(debt->passes, pass, g_str_equal, NULL);
+}
+
+/* Nothing confirmed happened to the series since its last evidence. So if its level has jumped,
+ * the terms have changed its scale, and the debt's with it. */
+static void follow_level(Debt *debt, const Evidence *evidence, const Change *row)
+{
+    if (g_strcmp0(debt->terms, evidence->terms) != 0 && debt->level > 0 && row->before > 0) {
+        double factor = row->before / debt->level;
+        debt->size *= factor;
+        debt->owed *= factor;
+        debt->base *= factor;
+        debt->threshold = row->threshold;
+        debt->terms = evidence->terms;
+    }
+    debt->level = row->after;
+    g_ptr_array_add(debt->payers, (gpointer)evidence);
+}
+
+/* Work that left a debt's pass may have gone to those that grew, and the debt goes along. */
+static void follow_work(const Entry *entry, Debt *debt)
+{
+    const Evidence *evidence = entry->evidence;
+    bool has_shrunk = false;
+    FOR_EACH (const Change, row, evidence->changes) {
         if (row->threshold == NAMES_ONLY)
             continue;
-        if (debts->len == earlier || (row->leads && owed >= CLEAR_THRESHOLDS * row->threshold))
-            g_ptr_array_add(debts, g_memdup2(&(Debt){finding, row, owed, 0}, sizeof(Debt)));
-    }
-}
-
-static int by_rank(gconstpointer left, gconstpointer right)
-{
-    double a = (*(Debt *const *)left)->rank;
-    double b = (*(Debt *const *)right)->rank;
-    return (a > b) - (a < b);
-}
-
-static bool reverts(const Finding *improvement, const Finding *cause)
-{
-    return improvement->subject && cause->subject &&
-           g_str_has_prefix(improvement->subject, "Revert") &&
-           strstr(improvement->subject, cause->subject);
-}
-
-/* A gain goes to the commit that it says it reverts, and otherwise to the debt nearest in size. */
-static void pay(GPtrArray *debts, const Finding *improvement, const Change *gain, double *left)
-{
-    g_autoptr(GPtrArray) claims = g_ptr_array_new();
-    double available = MIN(-loss_of(gain), *left);
-    FOR_EACH (Debt, debt, debts) {
-        if (!change_is_of(gain, debt->row->pipeline, debt->row->model) ||
-            !g_str_equal(gain->pass, debt->row->pass) ||
-            !g_str_equal(gain->metric, debt->row->metric))
+        if (runs_in(debt, row->former_pass, row->metric))
+            g_ptr_array_add(debt->passes, row->pass);
+        if (!runs_in(debt, row->pass, row->metric))
             continue;
-        debt->rank = reverts(improvement, debt->finding) ? -1 : fabs(debt->owed - available);
-        g_ptr_array_add(claims, debt);
+        follow_level(debt, evidence, row);
+        has_shrunk |= *row->pass && loss_of(row) < 0;
     }
-    g_ptr_array_sort(claims, by_rank);
-    FOR_EACH (Debt, debt, claims) {
-        double payment = CLAMP(available, 0, debt->owed);
-        debt->owed -= payment;
-        available -= payment;
-        *left -= payment;
-    }
+    FOR_EACH (const Change, row, evidence->changes)
+        if (has_shrunk && is_pass_in(row, debt->row->metric) && loss_of(row) > 0)
+            g_ptr_array_add(debt->passes, row->pass);
 }
 
-/* Passes are paid first, and never more than the total gained: the rest only moved. */
-static void pay_with(GPtrArray *debts, const Finding *improvement)
+static bool undoes(const Entry *entry, const Debt *debt)
 {
-    FOR_EACH (const Change, total, improvement->series) {
-        if (*total->pass)
+    if (!entry->patches)
+        return false;
+    const Patch *gain =
+        patch_table_get(entry->patches, entry->evidence->good, entry->evidence->bad);
+    const Patch *cause = patch_table_get(entry->patches, debt->cause->good, debt->cause->bad);
+    return patch_touches(gain, cause) || patch_says_revert(gain, cause);
+}
+
+/* Whether the gain undoes a slowdown that only other cases saw, and so is no fix for this one's. */
+static bool is_spoken_for(const Entry *entry)
+{
+    FOR_EACH (const Debt, debt, entry->unpaid)
+        if (debt->row && undoes(entry, debt))
+            return false;
+    FOR_EACH (const Debt, debt, entry->all)
+        if (debt->row && (!debt->paid_by || debt->paid_by->position == entry->evidence->position) &&
+            undoes(entry, debt))
+            return true;
+    return false;
+}
+
+/* How much of a gain it takes to undo the debt, when `scale` of that gain is net. */
+static double claim_of(const Debt *debt, double scale)
+{
+    return debt->owed * MAX(debt->stretch * scale, 1);
+}
+
+/* A gain goes to a change that it undoes, and otherwise to the debt nearest in size. */
+static Debt *next_claimant(const Entry *entry, const Change *gain, double amount, double scale)
+{
+    Debt *best = NULL;
+    double nearest = INFINITY;
+    FOR_EACH (Debt, debt, entry->unpaid) {
+        if (!runs_in(debt, gain->pass, gain->metric))
             continue;
-        double left = -loss_of(total) + (isnan(total->margin) ? 0 : total->margin);
-        if (g_str_equal(total->metric, GROWTH)) /* exponents do not add up */
-            left = INFINITY;
-        FOR_EACH (const Change, row, improvement->series)
-            if (*row->pass && change_is_of(row, total->pipeline, total->model) &&
-                g_str_equal(row->metric, total->metric))
-                pay(debts, improvement, row, &left);
-        pay(debts, improvement, total, &left);
-    }
-}
-
-static void close_paid(GPtrArray *debts, const Finding *improvement, GHashTable *fixes)
-{
-    FOR_EACH (const Debt, debt, debts)
-        g_hash_table_insert(fixes, (gpointer)debt->finding, (gpointer)improvement);
-    FOR_EACH (const Debt, debt, debts)
-        if (!is_paid(debt) || debt->owed == loss_of(debt->row))
-            g_hash_table_remove(fixes, debt->finding);
-    for (guint i = debts->len; i-- > 0;)
-        if (g_hash_table_contains(fixes, ((Debt *)debts->pdata[i])->finding))
-            g_ptr_array_remove_index(debts, i);
-}
-
-GHashTable *ledger_settle(const GPtrArray *findings)
-{
-    GHashTable *fixes = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) debts = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const Finding, finding, findings) {
-        if (finding->kind == FINDING_SLOWDOWN || finding->kind == FINDING_DRIFT)
-            open_debts(debts, finding);
-        if (finding->kind == FINDING_IMPROVEMENT) {
-            pay_with(debts, finding);
-            close_paid(debts, finding, fixes);
+        double distance = fabs(claim_of(debt, scale) - amount);
+        if (undoes(entry, debt))
+            distance = -1 / (1 + distance);
+        if (distance <= nearest) {
+            nearest = distance;
+            best = debt;
         }
     }
-    return fixes;
+    return best;
 }
 
-/* A copy of `change` whose level before includes what `findings` explain. */
-static Change *discounted(const GPtrArray *findings, const Change *change)
+/* Yields what is left of `amount`. */
+static double pay(const Entry *entry, const Change *gain, double amount, double scale)
 {
-    Change *row = change_copy(change);
-    double error = row->margin / MIN(row->before, row->after);
-    FOR_EACH (const Finding, finding, findings) {
-        if (finding->kind != FINDING_SLOWDOWN && finding->kind != FINDING_IMPROVEMENT &&
-            finding->kind != FINDING_MOVED)
-            continue;
-        /* By ratio, since a new toolchain or machine changes the scale in between. */
-        const Change *total = finding_row(finding, row, TOTAL);
-        if (!total || total->before <= 0)
-            continue;
-        const Change *step = finding_row(finding, row, row->pass);
-        if (step)
-            row->before += change_delta(step) / total->before * row->total;
-        row->total *= total->after / total->before;
-        /* Each step is known only so well, and its error scales all that follows. */
-        if (!*row->pass)
-            error = hypot(error, total->margin / MIN(total->before, total->after));
+    double part = metric_find(gain->metric)->is_steady ? FORGIVEN_PART : FORGIVEN_PART_OF_TIME;
+    for (Debt *debt; amount >= LEAST_PAYMENT * gain->threshold && amount > 0 &&
+                     (debt = next_claimant(entry, gain, amount, scale));) {
+        double taken = MIN(amount, claim_of(debt, scale));
+        debt->owed -= MIN(amount, debt->owed);
+        amount -= taken;
+        g_ptr_array_add(debt->payers, (gpointer)entry->evidence);
+        if (debt->owed <= MIN(MAX(debt->threshold, part * debt->size), debt->size / 2))
+            settle(debt, entry->evidence, entry->evidence->bad);
     }
-    if (!*row->pass)
-        row->margin = error * MAX(row->before, row->after);
-    row->threshold *= MAX(row->total / change->total, 1);
-    return row;
+    return amount;
 }
 
-static int largest_first(gconstpointer left, gconstpointer right)
+/* What a pass's own debts leave of its gain goes to those that no pass explains. */
+static void enter_gain(const Entry *entry, const char *metric)
 {
-    double a = change_delta(*(Change *const *)left);
-    double b = change_delta(*(Change *const *)right);
-    return (a < b) - (a > b);
+    Netting netting = net_off(entry->evidence, metric, -1);
+    double rest = netting.rest;
+    FOR_EACH (const Change, row, entry->evidence->changes)
+        if (is_pass_in(row, metric) && loss_of(row) < 0)
+            rest += pay(entry, row, -loss_of(row) * netting.scale, netting.scale);
+    if (netting.total)
+        pay(entry, netting.total, g_str_equal(metric, GROWTH) ? -loss_of(netting.total) : rest, 1);
 }
 
-static void add_largest_passes(GPtrArray *rows, const GPtrArray *findings, const GPtrArray *changes)
+static void enter_loss(const Entry *entry, const char *metric)
 {
-    const Change *total = rows->pdata[0];
-    g_autoptr(GPtrArray) passes = change_list_new();
-    FOR_EACH (const Change, row, changes)
-        if (*row->pass && g_str_equal(row->metric, total->metric))
-            g_ptr_array_add(passes, discounted(findings, row));
-    g_ptr_array_sort(passes, largest_first);
-    FOR_EACH (const Change, row, passes)
-        if (rows->len <= LISTED_PASSES && change_delta(row) >= LISTED_PART * change_delta(total))
-            g_ptr_array_add(rows, change_copy(row));
-}
-
-GPtrArray *ledger_unexplained(const GPtrArray *findings, const GPtrArray *changes,
-                              double thresholds)
-{
-    GPtrArray *rows = change_list_new();
-    FOR_EACH (const Change, change, changes) {
-        if (*change->pass)
-            continue;
-        Change *total = discounted(findings, change);
-        total->leads = true;
-        g_ptr_array_add(rows, total);
-        /* Where repeats give an interval, most of the change has to lie beyond it. */
-        double delta = change_delta(total);
-        if (delta > thresholds * total->threshold &&
-            !(thresholds > 0 && total->margin > delta / 2)) {
-            add_largest_passes(rows, findings, changes);
-            break;
+    const Evidence *evidence = entry->evidence;
+    Netting netting = net_off(evidence, metric, 1);
+    if (evidence->kind == FINDING_DRIFT)
+        netting = (Netting){metric, netting.total, 0, loss_of(netting.total)};
+    bool has_a_pass = false;
+    FOR_EACH (const Change, row, evidence->changes) {
+        if (is_pass_in(row, metric) && loss_of(row) * netting.scale > 0) {
+            open_debt(entry, row, loss_of(row) * netting.scale);
+            has_a_pass = true;
         }
-        g_ptr_array_set_size(rows, 0);
     }
-    return rows;
+    if (netting.total && netting.rest > 0 &&
+        (!has_a_pass || netting.rest >= netting.total->threshold))
+        open_debt(entry, netting.total, netting.rest);
+}
+
+static void enter_costs(const Entry *entry)
+{
+    const Evidence *evidence = entry->evidence;
+    FOR_EACH (Debt, debt, entry->unpaid) {
+        if (evidence->is_end && debt->cause->kind == evidence->kind &&
+            g_str_equal(debt->cause->bad, evidence->good) &&
+            evidence_row(evidence, debt->row->pass, debt->row->metric))
+            settle(debt, evidence, evidence->bad);
+        else if (evidence_is_step(evidence) && debt->row)
+            follow_work(entry, debt);
+    }
+    if (evidence->kind == FINDING_IMPROVEMENT && entry->unpaid->len > 0 && is_spoken_for(entry))
+        return;
+    /* Each metric has one row that leads, but for an imported time that merely joins a count. */
+    FOR_EACH (const Change, row, evidence->changes) {
+        if (evidence->is_end || !row->leads || row->threshold == NAMES_ONLY)
+            continue;
+        if (evidence->kind == FINDING_IMPROVEMENT)
+            enter_gain(entry, row->metric);
+        else if (evidence->kind == FINDING_SLOWDOWN || evidence->kind == FINDING_DRIFT)
+            enter_loss(entry, row->metric);
+    }
+}
+
+/* A failure that starts after a revision without it shows that an earlier one had ended. */
+static void enter_failure(const Entry *entry)
+{
+    const Evidence *evidence = entry->evidence;
+    FOR_EACH (Debt, debt, entry->unpaid) {
+        if (!failure_is_of((Failure){evidence->kind, evidence->check}, debt->cause))
+            continue;
+        if (evidence->is_end || evidence->good)
+            settle(debt, evidence, evidence->is_end ? evidence->bad : evidence->good);
+    }
+    if (!evidence->is_end)
+        open_debt(entry, NULL, 1);
+}
+
+GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches)
+{
+    GPtrArray *all = g_ptr_array_new_with_free_func(debt_free);
+    g_autoptr(GHashTable) by_case = series_table_of_lists();
+    FOR_EACH (const Evidence, item, evidence) {
+        Entry entry = {item, patches, all, series_table_list(by_case, evidence_key(item))};
+        if (item->kind <= FINDING_FAILED_CHECK)
+            enter_failure(&entry);
+        else
+            enter_costs(&entry);
+        for (guint i = entry.unpaid->len; i-- > 0;)
+            if (((Debt *)entry.unpaid->pdata[i])->paid_by)
+                g_ptr_array_remove_index(entry.unpaid, i);
+    }
+    return all;
 }

@@ -1,13 +1,28 @@
-/* The books of a branch: which improvement paid off which slowdown, and how much of a case's
- * change has a finding. Both take the branch's findings in the order of its history. */
+/* The books of a history: what each regression cost, and which later evidence gave it back.
+ *
+ * Each case on each machine has books of its own. */
 #pragma once
 
-#include "schema/finding.h"
+#include "schema/evidence.h"
 
-/* Maps each slowdown or drift that was paid off to the improvement that did it. */
-GHashTable *ledger_settle(const GPtrArray *findings);
+/* One failure, or one pass's part of a slowdown. */
+typedef struct {
+    const Evidence *cause;
+    const Change *row; /* NULL for a failure */
+    GPtrArray *passes; /* the names under which its work has run since */
+    GPtrArray *payers; /* the Evidence that bore on it */
+    /* In the metric's unit under `terms`, which are those of the last evidence on its series: */
+    const char *terms;
+    double size;
+    double owed;
+    double stretch; /* its pass's own rise over its size, which is net of what other passes fell */
+    double base;    /* the level of its series before it */
+    double level;
+    double threshold;
+    /* Once it is paid: */
+    const Evidence *paid_by;
+    const char *paid_at; /* the first revision that is known to be without it */
+} Debt;
 
-/* Takes what `findings` explain out of one case's `changes`. Yields the total and the largest
- * passes of the first metric in which `thresholds` or more are left, or nothing. */
-GPtrArray *ledger_unexplained(const GPtrArray *findings, const GPtrArray *changes,
-                              double thresholds);
+/* Every Debt of `evidence`, which is in the order of history. `patches` may be NULL. */
+GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches);

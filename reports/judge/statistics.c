@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 enum {
+    NEW_NOISE = 4, /* a variance this many times the known one has a cause of its own */
     FEWEST_TO_TRIM = 10,
     TRIMMED_PART = 5, /* Wilcox's usual 20% */
     HALVINGS = 60,    /* enough to exhaust a double */
@@ -53,11 +54,41 @@ Difference statistics_difference(const GArray *before, const GArray *after, gboo
     Summary b = after ? summarise(after, trims) : (Summary){.kept = a.kept};
     if (!before)
         a.kept = b.kept;
-    Difference difference = {a.mean, b.mean, 0, MAX(a.kept + b.kept - 2, 0)};
+    Difference difference = {.before = a.mean,
+                             .after = b.mean,
+                             .degrees = MAX(a.kept + b.kept - 2, 0),
+                             .squares = a.squares + b.squares,
+                             .weight = 1.0 / a.kept + 1.0 / b.kept};
     if (difference.degrees > 0)
         difference.standard_error =
-            sqrt((a.squares + b.squares) / difference.degrees * (1.0 / a.kept + 1.0 / b.kept));
+            sqrt(difference.squares / difference.degrees * difference.weight);
     return difference;
+}
+
+void statistics_add_noise(Noise *noise, const GArray *sample)
+{
+    noise->squares += summarise(sample, FALSE).squares;
+    noise->degrees += (int)sample->len - 1;
+}
+
+void statistics_pool(Difference *difference, Noise noise)
+{
+    if (difference->degrees == 0 || noise.degrees == 0 ||
+        difference->squares / difference->degrees > NEW_NOISE * noise.squares / noise.degrees)
+        return;
+    difference->squares += noise.squares;
+    difference->degrees += noise.degrees;
+    difference->standard_error =
+        sqrt(difference->squares / difference->degrees * difference->weight);
+}
+
+double statistics_rank_score(const GArray *before, const GArray *after)
+{
+    double lead = 0;
+    for (guint i = 0; i < before->len; i++)
+        for (guint j = 0; j < after->len; j++)
+            lead += ascending(&g_array_index(after, double, j), &g_array_index(before, double, i));
+    return lead / sqrt((double)before->len * after->len * (before->len + after->len + 1) / 3);
 }
 
 /* P(|T| < sqrt(degrees) tan(angle)): the finite series for whole degrees of freedom. */

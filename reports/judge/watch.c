@@ -45,6 +45,8 @@ Watch watch_start(const double *values, guint count, const ChangePoint *last, do
     watch.level = (float)changepoints_median(values + count - recent, (recent + 1) / 2);
     for (guint i = count - recent; i < count; i++)
         accumulate(&watch, values[i]);
+    /* A young change may yet turn out to be a burst, or to be of another size. */
+    watch.recheck = last && recent < SETTLING_POINTS ? recent : 0;
     /* A change that falls just short may yet count, once more points give its size. */
     double size = last ? fabs(last->after - last->before) : 0;
     watch.is_due = size > threshold / 2 && size < threshold && recent < REMEMBERED / 2;
@@ -58,6 +60,7 @@ void watch_add(Watch *watch, double value)
         return;
     }
     accumulate(watch, value);
+    watch->is_due |= watch->recheck > 0 && --watch->recheck == 0;
     double limit = LIMIT_SIGMAS * watch->sigma;
     bool overflows = !isfinite(watch->level + watch->sigma + watch->threshold);
     watch->is_due |= watch->rise > limit || watch->fall > limit || overflows;

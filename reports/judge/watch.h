@@ -8,6 +8,10 @@
 
 #include <stdbool.h>
 
+enum {
+    SETTLING_POINTS = 24 /* twice the detector's longest burst */
+};
+
 /* Zeros stand for a series without points. It is stored as it lies in memory. */
 typedef struct {
     float level;
@@ -15,7 +19,8 @@ typedef struct {
     float threshold;
     float rise; /* the sums of what the points lay above and below the level */
     float fall;
-    guint16 points; /* counted only while they are few */
+    guint8 points;  /* counted only while they are few */
+    guint8 recheck; /* points until it is searched again, however they lie; 0 for never */
     guint16 is_due; /* the series is to be searched */
 } Watch;
 

@@ -108,8 +108,9 @@ static GPtrArray *judge(ComparisonView *view, const CaseResult *before, const Ca
 {
     const Metric *metric = metric_find(view->metric);
     /* Stored repeats were not taken in turn, so they prove nothing of what load can move. */
-    Criteria criteria = {configured, view->expected_cases * after->series->len,
-                         metric->is_steady ? REPEATS_FOR_ALARM : G_MAXUINT};
+    Criteria criteria = {.thresholds = configured,
+                         .series_count = view->expected_cases * after->series->len,
+                         .fewest_repeats = metric->is_steady ? REPEATS_FOR_ALARM : G_MAXUINT};
     double threshold = criteria_threshold(&criteria, after->counters, view->metric);
     view->is_judged |= threshold > 0;
     if (threshold <= 0)

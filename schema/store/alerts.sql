@@ -10,7 +10,7 @@ SELECT id, delivery, target, payload, state, attempts, due, error, created FROM 
 WHERE state IN ('waiting', 'abandoned') ORDER BY id DESC LIMIT ?;
 -- name: move_alert
 UPDATE alerts SET state = ?2, attempts = attempts + 1, due = ?3, error = ?4
-WHERE id = ?1 AND ('alert', state, ?2) IN transitions;
+WHERE id = ?1;
 -- name: retry_alerts
 UPDATE alerts SET state = 'waiting', attempts = 0, due = 0, created = strftime('%s')
 WHERE ('alert', state, 'waiting') IN transitions;

@@ -4,29 +4,37 @@
 #include "schema/store/query.h"
 #include "schema/store/revisions.h"
 
-static gint64 optional_revision(Store *store, const char *hash)
-{
-    return hash ? store_revision_id(store, hash) : 0;
-}
-
 void store_save_finding(Store *store, Finding *finding)
 {
-    const char *kind = FINDING_KINDS[finding->kind];
-    const char *origin = FINDING_ORIGINS[finding->origin];
+    const char *state = FINDING_STATES[finding->state];
     gint64 bad = store_revision_id(store, finding->bad);
     if (!finding->id)
-        finding->id = query_integer(store, "add_finding", "sssi", kind,
-                                    FINDING_STATES[finding->state], origin, bad);
-    query_integer(store, "update_finding", "issiinns", finding->id, kind, origin,
-                  optional_revision(store, finding->good), bad, finding->proven,
-                  finding->unfinished, finding->message);
+        finding->id = query_integer(store, "add_finding", "sssi", FINDING_KINDS[finding->kind],
+                                    state, FINDING_ORIGINS[finding->origin], bad);
+    query_integer(store, "update_finding", "isiinnssin", finding->id, state,
+                  store_revision_id(store, finding->good), bad, finding->proven,
+                  finding->unfinished, finding->message, finding->reason,
+                  store_revision_id(store, finding->fixed_at), finding->fix_proven);
+    query_integer(store, "add_finding_revision", "ii", bad, finding->id);
 
     int position = 0;
     query_integer(store, "clear_finding_series", "i", finding->id);
     FOR_EACH (const Change, row, finding->series)
-        query_integer(store, "add_finding_series", "insssssdddddn", finding->id, position++,
+        query_integer(store, "add_finding_series", "insssssdddddns", finding->id, position++,
                       row->pipeline, row->model, row->pass, row->former_pass, row->metric,
-                      row->before, row->after, row->margin, row->total, row->threshold, row->leads);
+                      row->before, row->after, row->margin, row->total, row->threshold, row->leads,
+                      row->machine);
+}
+
+void store_settle_finding(Store *store, gint64 id, const char *settled_at, gint64 decision)
+{
+    query_integer(store, "settle_finding", "iii", id, store_revision_id(store, settled_at),
+                  decision);
+}
+
+void store_set_contributors(Store *store, const Finding *finding)
+{
+    int position = 0;
     query_integer(store, "clear_contributors", "i", finding->id);
     FOR_EACH (const Contributor, part, finding->contributors)
         query_integer(store, "add_contributor", "insssd", finding->id, position++, part->good,
@@ -36,27 +44,13 @@ void store_save_finding(Store *store, Finding *finding)
 void store_set_finding_revisions(Store *store, const Finding *finding, const GPtrArray *revisions)
 {
     query_integer(store, "clear_finding_revisions", "i", finding->id);
+    query_integer(store, "has_commits", "i", finding->id);
     FOR_EACH (const Revision, revision, revisions) {
         if (revision->subject)
             store_describe_revision(store, revision);
         query_integer(store, "add_finding_revision", "ii", store_revision_id(store, revision->hash),
                       finding->id);
     }
-}
-
-bool store_move_finding(Store *store, Finding *finding, FindingState state, const char *reason,
-                        const char *fixed_at, bool fix_proven)
-{
-    if (!query_integer(store, "move_finding", "issin", finding->id, FINDING_STATES[state], reason,
-                       optional_revision(store, fixed_at), fix_proven))
-        return false;
-    finding->state = state;
-    finding->fix_proven = fix_proven;
-    g_free(finding->reason);
-    finding->reason = g_strdup(reason);
-    g_free(finding->fixed_at);
-    finding->fixed_at = g_strdup(fixed_at);
-    return true;
 }
 
 void store_announce_finding(Store *store, const Finding *finding, const char *announced)
@@ -78,7 +72,8 @@ static void read_details(Store *store, Finding *finding)
                          .margin = column_real(row, 7),
                          .total = column_real(row, 8),
                          .threshold = column_real(row, 9),
-                         .leads = sqlite3_column_int(row, 10)};
+                         .leads = sqlite3_column_int(row, 10),
+                         .machine = column_copy(row, 11)};
         g_ptr_array_add(finding->series, g_memdup2(&change, sizeof change));
     }
     row = query_rows(store, "finding_contributors", "i", finding->id);
@@ -136,6 +131,16 @@ GPtrArray *store_findings(Store *store, const FindingFilter *filter, Page page)
                                            filter->pass, page.limit, page.offset));
 }
 
+GPtrArray *store_findings_without_commits(Store *store)
+{
+    return read_findings(store, query_rows(store, "findings_without_commits", ""));
+}
+
+GPtrArray *store_findings_with_news(Store *store)
+{
+    return read_findings(store, query_rows(store, "findings_with_news", ""));
+}
+
 gint64 store_count_open_findings(Store *store)
 {
     return query_integer(store, "count_open_findings", "");
@@ -154,11 +159,6 @@ void store_add_job_finding(Store *store, gint64 job, const Finding *finding)
 void store_remove_job_finding(Store *store, gint64 job, const Finding *finding)
 {
     query_integer(store, "remove_job_finding", "ii", job, finding->id);
-}
-
-bool store_job_has_finding(Store *store, gint64 job, const Finding *finding)
-{
-    return query_integer(store, "job_has_finding", "ii", job, finding->id);
 }
 
 gint64 store_job_of_finding(Store *store, const Finding *finding)

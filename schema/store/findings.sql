@@ -1,26 +1,29 @@
 -- name: add_finding
-INSERT INTO findings (kind, state, origin, bad_id, proven, unfinished) VALUES (?, ?, ?, ?, 0, 0)
-RETURNING id;
+INSERT INTO findings (kind, state, origin, bad_id, proven, unfinished, lacks_commits)
+VALUES (?, ?, ?, ?, 0, 0, 1) RETURNING id;
 -- name: update_finding
-UPDATE findings SET kind = ?2, origin = ?3, good_id = nullif(?4, 0), bad_id = ?5, proven = ?6,
-                    unfinished = ?7, message = ?8
+UPDATE findings SET state = ?2, good_id = nullif(?3, 0), bad_id = ?4, proven = ?5, unfinished = ?6,
+                    message = ?7, reason = ?8, fixed_id = nullif(?9, 0), fix_proven = ?10,
+                    lacks_commits = lacks_commits OR good_id IS NOT nullif(?3, 0) OR bad_id != ?4
 WHERE id = ?1;
--- name: move_finding
-UPDATE findings SET state = ?2, reason = ?3, fixed_id = nullif(?4, 0), fix_proven = ?5,
-                    unfinished = unfinished AND ?2 IN ('open', 'accepted', 'noted')
-WHERE id = ?1 AND ('finding', state, ?2) IN transitions RETURNING 1;
+-- name: settle_finding
+UPDATE findings SET settled_id = nullif(?2, 0), decision_id = nullif(?3, 0)
+WHERE id = ?1 AND (settled_id IS NOT nullif(?2, 0) OR decision_id IS NOT nullif(?3, 0));
+-- name: has_commits
+UPDATE findings SET lacks_commits = 0 WHERE id = ?;
 -- name: announce_finding
 UPDATE findings SET announced = ?2 WHERE id = ?1;
 -- name: clear_finding_series
 DELETE FROM finding_series WHERE finding_id = ?;
 -- name: add_finding_series
-INSERT INTO finding_series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+INSERT INTO finding_series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 -- name: clear_contributors
 DELETE FROM finding_contributors WHERE finding_id = ?;
 -- name: add_contributor
 INSERT INTO finding_contributors VALUES (?, ?, ?, ?, ?, ?);
 -- name: clear_finding_revisions
-DELETE FROM finding_revisions WHERE finding_id = ?;
+DELETE FROM finding_revisions
+WHERE finding_id = ?1 AND revision_id != (SELECT bad_id FROM findings WHERE id = ?1);
 -- name: add_finding_revision
 INSERT OR IGNORE INTO finding_revisions VALUES (?, ?);
 
@@ -33,7 +36,8 @@ LEFT JOIN revisions AS good ON good.id = good_id
 LEFT JOIN revisions AS fixed ON fixed.id = fixed_id
 WHERE findings.id = ?;
 -- name: finding_series
-SELECT pipeline, model, pass, former_pass, metric, before, after, margin, total, threshold, leads
+SELECT pipeline, model, pass, former_pass, metric, before, after, margin, total, threshold, leads,
+       machine
 FROM finding_series WHERE finding_id = ? ORDER BY position;
 -- name: finding_contributors
 SELECT good, bad, subject, change FROM finding_contributors WHERE finding_id = ? ORDER BY position;
@@ -49,6 +53,12 @@ WHERE id IN (SELECT finding_id FROM json_each(?1) JOIN revisions ON hash = value
       SELECT 1 FROM finding_series
       WHERE finding_id = findings.id AND (?5 IS NULL OR pipeline = ?5) AND (?6 IS NULL OR pass = ?6)))
 ORDER BY id LIMIT ?7 OFFSET ?8;
+-- name: findings_without_commits
+SELECT id FROM findings WHERE lacks_commits;
+-- name: findings_with_news
+SELECT id FROM findings WHERE origin IN ('branch', 'import') AND (state = 'open' OR announced != state)
+  AND announced IS NOT 'not news'
+ORDER BY id;
 -- name: count_open_findings
 SELECT count(*) FROM findings WHERE state = 'open' AND origin IN ('branch', 'import');
 -- name: any_unfinished_finding
@@ -60,7 +70,5 @@ INSERT OR IGNORE INTO job_findings VALUES (?, ?);
 SELECT finding_id FROM job_findings WHERE job_id = ?;
 -- name: remove_job_finding
 DELETE FROM job_findings WHERE job_id = ? AND finding_id = ?;
--- name: job_has_finding
-SELECT 1 FROM job_findings WHERE job_id = ? AND finding_id = ?;
 -- name: job_of_finding
 SELECT max(job_id) FROM job_findings WHERE finding_id = ?;

@@ -5,6 +5,7 @@
 static void imported_run_free(gpointer data)
 {
     ImportedRun *run = data;
+    g_free(run->machine);
     g_free(run->hash);
     g_free(run);
 }
@@ -13,8 +14,7 @@ GPtrArray *store_imported_runs(Store *store)
 {
     GPtrArray *runs = g_ptr_array_new_with_free_func(imported_run_free);
     for (sqlite3_stmt *row = query_rows(store, "imported_runs", ""); query_next(store, row);) {
-        ImportedRun run = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                           column_copy(row, 2)};
+        ImportedRun run = {sqlite3_column_int64(row, 0), column_copy(row, 1), column_copy(row, 2)};
         g_ptr_array_add(runs, g_memdup2(&run, sizeof run));
     }
     return runs;
@@ -31,40 +31,48 @@ void store_visit_figures(Store *store, gint64 run, VisitFigures *visit, gpointer
     figures_clear(&figures);
 }
 
-/* Of a case that was counted in several ways, a failing result goes first. */
-static Soundness find_worst(Store *store, gint64 run, const char *pipeline, const char *model,
-                            const char *failure, gint64 *track)
+CaseResult *store_worst_result(Store *store, gint64 run, const char *pipeline, const char *model)
 {
-    sqlite3_stmt *row =
-        query_rows(store, "soundness", "issss", run, pipeline, model, NOT_CHECKED, failure);
-    Soundness worst = SOUNDNESS_UNKNOWN;
-    while (query_next(store, row)) {
-        if (worst == SOUNDNESS_FAILING)
-            continue;
-        *track = sqlite3_column_int64(row, 0);
-        worst = sqlite3_column_int(row, 1) ? SOUNDNESS_SOUND : SOUNDNESS_FAILING;
+    gint64 track = query_integer(store, "worst_track", "iss", run, pipeline, model);
+    return track ? store_track_result(store, run, track) : NULL;
+}
+
+GStrv store_nearest_track(Store *store, const char *machine, const CaseResult *result)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    sqlite3_stmt *row = query_rows(store, "nearest_track", "sssss", result->pipeline, result->model,
+                                   machine, result->counters, result->definition);
+    while (query_next(store, row))
+        g_strv_builder_add_many(names, column_text(row, 0), column_text(row, 1), NULL);
+    return g_strv_builder_end(names);
+}
+
+static void unplaced_free(gpointer data)
+{
+    UnplacedRevision *revision = data;
+    g_free(revision->name);
+    g_free(revision);
+}
+
+GPtrArray *store_unplaced_imports(Store *store)
+{
+    GPtrArray *revisions = g_ptr_array_new_with_free_func(unplaced_free);
+    for (sqlite3_stmt *row = query_rows(store, "unplaced_imports", ""); query_next(store, row);) {
+        UnplacedRevision revision = {column_copy(row, 0), sqlite3_column_int64(row, 1),
+                                     sqlite3_column_int64(row, 2)};
+        g_ptr_array_add(revisions, g_memdup2(&revision, sizeof revision));
     }
-    return worst;
+    return revisions;
 }
 
-Soundness store_soundness(Store *store, gint64 run, const char *pipeline, const char *model,
-                          const char *failure)
+void store_rank_revision(Store *store, const char *name, gint64 rank)
 {
-    gint64 track;
-    return find_worst(store, run, pipeline, model, failure, &track);
+    query_integer(store, "rank_revision", "si", name, rank);
 }
 
-CaseResult *store_failing_result(Store *store, gint64 run, const char *pipeline, const char *model)
+void store_pass_by_commits(Store *store)
 {
-    gint64 track;
-    return find_worst(store, run, pipeline, model, NULL, &track) == SOUNDNESS_FAILING
-               ? store_track_result(store, run, track)
-               : NULL;
-}
-
-bool store_any_imported_failure(Store *store)
-{
-    return query_integer(store, "any_imported_failure", "");
+    query_integer(store, "pass_by_commits", "");
 }
 
 GBytes *store_watch(Store *store, gint64 track, char **hash)

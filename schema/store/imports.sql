@@ -1,20 +1,33 @@
 -- name: imported_runs
-SELECT run_id, machine_id, hash FROM run_order WHERE imported ORDER BY position, run_id;
+SELECT run_id, name, hash FROM run_order JOIN machines ON machines.id = machine_id
+WHERE imported ORDER BY position, run_id;
 
--- name: soundness
--- As case_result_clears(): ?4 starts the message of a check that could not be made.
-SELECT tracks.id, status = 'ok' AND NOT EXISTS (
-    SELECT 1 FROM checks WHERE run_id = ?1 AND track_id = tracks.id AND NOT ok
-        AND (instr(coalesce(message, ''), ?4) != 1 OR instr(?5, name || ':') = 1))
+-- name: worst_track
+SELECT tracks.id
 FROM cases
 CROSS JOIN tracks ON case_id = cases.id
 CROSS JOIN results ON run_id = ?1 AND track_id = tracks.id
-WHERE pipeline = ?2 AND model = ?3 AND status != 'unmeasured';
+WHERE pipeline = ?2 AND model = ?3 AND status != 'unmeasured'
+ORDER BY status = 'ok', NOT EXISTS (
+    SELECT 1 FROM checks WHERE run_id = ?1 AND track_id = tracks.id AND NOT ok) LIMIT 1;
+-- name: nearest_track
+SELECT name, counters
+FROM cases CROSS JOIN tracks ON case_id = cases.id JOIN machines ON machines.id = machine_id
+WHERE pipeline = ?1 AND model = ?2 AND (name, counters, definition) != (?3, ?4, ?5)
+ORDER BY name != ?3, counters != ?4 LIMIT 1;
 
--- name: any_imported_failure
-SELECT 1 FROM findings
-WHERE state IN ('open', 'accepted') AND origin = 'import' AND kind IN ('crash', 'failed_check')
-LIMIT 1;
+-- name: unplaced_imports
+SELECT hash, committed, rank FROM revisions
+WHERE id IN (SELECT revision_id FROM runs WHERE import_digest IS NOT NULL) AND depth IS NULL
+ORDER BY rank;
+-- name: rank_revision
+UPDATE revisions SET rank = ?2 WHERE hash = ?1;
+-- name: pass_by_commits
+WITH imported AS (
+    SELECT * FROM revisions WHERE id IN (SELECT revision_id FROM runs WHERE import_digest IS NOT NULL))
+UPDATE revisions SET is_passed_by = 1
+WHERE id IN (SELECT id FROM imported WHERE depth IS NULL AND NOT is_passed_by
+               AND committed < (SELECT max(committed) FROM imported WHERE depth IS NOT NULL));
 
 -- name: watch
 SELECT hash, state FROM watches JOIN revisions ON id = revision_id WHERE track_id = ?;

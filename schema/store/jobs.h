@@ -17,7 +17,7 @@ Job *store_last_job_of_source(Store *store, JobSource source);
 Job *store_last_job_of_pull(Store *store, int pull);
 gint64 store_count_jobs(Store *store, JobState state);
 
-/* False when that is no legal change of state. `problem` may be NULL. */
+/* A change of state that is not legal is an error of the store. `problem` may be NULL. */
 bool store_move_job(Store *store, gint64 id, JobState state, const GError *problem);
 /* Keeps the job's base and head, so that it resumes with the same revisions. */
 void store_aim_job(Store *store, const Job *job);

@@ -33,7 +33,7 @@ SELECT count(*) FROM jobs WHERE state = ?;
 -- name: move_job
 UPDATE jobs SET state = ?2, error = ?3, input_is_bad = ?4, progress = NULL,
                 finished = CASE WHEN ?2 NOT IN ('queued', 'running') THEN strftime('%s') END
-WHERE id = ?1 AND ('job', state, ?2) IN transitions RETURNING 1;
+WHERE id = ?1 RETURNING 1;
 -- name: aim_job
 UPDATE jobs SET base = ?2, head = ?3 WHERE id = ?1;
 -- name: set_verdict

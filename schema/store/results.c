@@ -1,6 +1,7 @@
 #include "schema/store/results.h"
 
 #include "schema/each.h"
+#include "schema/series_key.h"
 #include "schema/store/figures.h"
 #include "schema/store/query.h"
 #include "schema/store/revisions.h"
@@ -14,14 +15,22 @@ gint64 store_case_id(Store *store, const char *pipeline, const char *model, cons
 gint64 store_add_run(Store *store, const char *hash, const char *machine, const char *import_digest)
 {
     gint64 machine_id = query_integer(store, "add_machine", "s", machine);
-    return query_integer(store, "add_run", "iis", store_revision_id(store, hash), machine_id,
-                         import_digest);
+    gint64 revision = store_revision_id(store, hash);
+    gint64 run = query_integer(store, "add_run", "iis", revision, machine_id, import_digest);
+    query_integer(store, "rank_by_run", "ii", revision, run);
+    return run;
 }
 
-static gint64 track_id(Store *store, gint64 run, const CaseResult *result)
+void store_mark_repeats(Store *store, gint64 run)
+{
+    query_integer(store, "mark_repeats", "i", run);
+}
+
+static gint64 track_id(Store *store, gint64 run, const CaseResult *result, bool *is_new)
 {
     gint64 case_id = store_case_id(store, result->pipeline, result->model, result->definition);
     gint64 id = query_integer(store, "find_track", "iis", case_id, run, result->counters);
+    *is_new = !id;
     return id ? id : query_integer(store, "add_track", "iis", case_id, run, result->counters);
 }
 
@@ -65,9 +74,10 @@ static GPtrArray *arrange(Store *store, gint64 track, const CaseResult *result)
     return slots;
 }
 
-void store_add_result(Store *store, gint64 run, const CaseResult *result, const char *toolchain)
+bool store_add_result(Store *store, gint64 run, const CaseResult *result, const char *toolchain)
 {
-    gint64 track = track_id(store, run, result);
+    bool is_first;
+    gint64 track = track_id(store, run, result, &is_first);
     g_autoptr(GPtrArray) slots = arrange(store, track, result);
     g_autofree char *figures = figures_write(slots);
     query_integer(store, "add_result", "iiisssns", run, track, toolchain_id(store, toolchain),
@@ -76,6 +86,7 @@ void store_add_result(Store *store, gint64 run, const CaseResult *result, const 
     FOR_EACH (const Check, check, result->checks)
         query_integer(store, "add_check", "iisnsn", run, track, check->name, check->ok,
                       check->message, check->blames_machine);
+    return is_first;
 }
 
 /* A result whose figures are yet to get their names. */
@@ -162,6 +173,20 @@ CaseResult *store_result(Store *store, const char *hash, const char *machine, gi
     return result;
 }
 
+GPtrArray *store_recent_repeats(Store *store, const char *machine, gint64 case_id,
+                                const char *counters, int most)
+{
+    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
+    sqlite3_stmt *row =
+        query_rows(store, "recent_repeats", "sisn", machine, case_id, counters, most);
+    while (query_next(store, row)) {
+        CaseResult *result = read_result(store, row);
+        if (result)
+            g_ptr_array_add(results, result);
+    }
+    return results;
+}
+
 GPtrArray *store_documents(Store *store, const char *hash, const SeriesFilter *filter, Page cases)
 {
     GPtrArray *documents = g_ptr_array_new_with_free_func((GDestroyNotify)result_document_free);
@@ -184,8 +209,11 @@ GPtrArray *store_documents(Store *store, const char *hash, const SeriesFilter *f
 /* Whether no later run of the machine had the row's case. */
 static bool is_latest(GHashTable *seen, const char *machine, sqlite3_stmt *row)
 {
-    return g_hash_table_add(seen, g_strjoin("\n", machine, column_text(row, 0), column_text(row, 1),
-                                            column_text(row, 2), NULL));
+    SeriesKey key = {.pipeline = column_text(row, 0),
+                     .model = column_text(row, 1),
+                     .counters = column_text(row, 2),
+                     .machine = machine};
+    return series_table_put(seen, key, NULL);
 }
 
 /* The row has the base's latest run. A case that this lacks may be in an earlier one. */
@@ -203,7 +231,7 @@ static void read_pair(Store *store, sqlite3_stmt *row, const char *base, Reading
 void store_visit_pairs(Store *store, const char *base, const char *head, const SeriesFilter *filter,
                        VisitPair *visit, gpointer data)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = series_table_new(NULL);
     sqlite3_stmt *run = query_rows(store, "runs_with_base", "ss", head, base);
     while (query_next(store, run)) {
         const char *machine = column_text(run, 1);
@@ -235,24 +263,4 @@ json_t *store_runs(Store *store, Page page)
                             json_time(sqlite3_column_int64(row, 3)), "imported",
                             sqlite3_column_int(row, 4), "cases", sqlite3_column_int(row, 5)));
     return runs;
-}
-
-void store_judge(Store *store, gint64 case_id, const char *hash)
-{
-    query_integer(store, "judge", "ii", case_id, store_revision_id(store, hash));
-}
-
-bool store_is_judged(Store *store, gint64 case_id, const char *hash)
-{
-    return query_integer(store, "is_judged", "is", case_id, hash);
-}
-
-bool store_was_ever_judged(Store *store, gint64 case_id)
-{
-    return query_integer(store, "was_ever_judged", "i", case_id);
-}
-
-GPtrArray *store_judged_revisions(Store *store, gint64 case_id)
-{
-    return query_texts(store, "judged_revisions", "i", case_id);
 }

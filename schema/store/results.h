@@ -25,9 +25,15 @@ gint64 store_case_id(Store *store, const char *pipeline, const char *model, cons
 /* 0 when a run with this import digest exists. The digest is NULL for our own runs. */
 gint64 store_add_run(Store *store, const char *hash, const char *machine,
                      const char *import_digest);
-void store_add_result(Store *store, gint64 run, const CaseResult *result, const char *toolchain);
+/* Says that the run holds repeats in several layouts. */
+void store_mark_repeats(Store *store, gint64 run);
+/* Yields whether it is the first result of its track. */
+bool store_add_result(Store *store, gint64 run, const CaseResult *result, const char *toolchain);
 CaseResult *store_result(Store *store, const char *hash, const char *machine, gint64 case_id,
                          const char *counters, const char *toolchain);
+/* The case's latest CaseResults with repeats, at most one for a revision. */
+GPtrArray *store_recent_repeats(Store *store, const char *machine, gint64 case_id,
+                                const char *counters, int most);
 /* A ResultDocument for each machine, with the latest result of each case. */
 GPtrArray *store_documents(Store *store, const char *hash, const SeriesFilter *filter, Page cases);
 /* NULL when the run has no result of that track. */
@@ -41,9 +47,3 @@ void store_visit_pairs(Store *store, const char *base, const char *head, const S
                        VisitPair *visit, gpointer data);
 /* Newest first. */
 json_t *store_runs(Store *store, Page page);
-
-void store_judge(Store *store, gint64 case_id, const char *hash);
-bool store_is_judged(Store *store, gint64 case_id, const char *hash);
-bool store_was_ever_judged(Store *store, gint64 case_id);
-/* Their hashes, in no order. */
-GPtrArray *store_judged_revisions(Store *store, gint64 case_id);

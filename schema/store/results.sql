@@ -3,6 +3,10 @@ INSERT INTO machines (name) VALUES (?1) ON CONFLICT DO UPDATE SET name = ?1 RETU
 -- name: add_run
 INSERT INTO runs (revision_id, machine_id, import_digest) VALUES (?, ?, ?)
 ON CONFLICT DO NOTHING RETURNING id;
+-- name: rank_by_run
+UPDATE revisions SET rank = ?2 WHERE id = ?1 AND rank IS NULL;
+-- name: mark_repeats
+UPDATE runs SET has_repeats = 1 WHERE id = ?;
 -- name: find_case
 SELECT id FROM cases WHERE pipeline = ? AND model = ? AND definition = ?;
 -- name: add_case
@@ -85,14 +89,15 @@ CROSS JOIN runs ON revision_id = revisions.id
 CROSS JOIN results ON run_id = runs.id AND track_id = ?2
 WHERE hash = ?1;
 
--- name: judge
-INSERT OR IGNORE INTO judgements VALUES (?, ?);
--- name: is_judged
-SELECT 1 FROM judgements JOIN revisions ON id = revision_id WHERE case_id = ? AND hash = ?;
--- name: judged_revisions
-SELECT hash FROM judgements JOIN revisions ON id = revision_id WHERE case_id = ?;
--- name: was_ever_judged
-SELECT 1 FROM judgements WHERE case_id = ? LIMIT 1;
+-- name: recent_repeats
+SELECT max(run_id), track_id
+FROM (SELECT id, revision_id FROM runs
+      WHERE has_repeats AND machine_id = (SELECT id FROM machines WHERE name = ?1)
+      ORDER BY id DESC LIMIT 500) AS recent
+CROSS JOIN results ON run_id = recent.id AND status = 'ok' AND track_id = (
+    SELECT tracks.id FROM machines JOIN tracks ON machine_id = machines.id
+    WHERE name = ?1 AND case_id = ?2 AND counters = ?3)
+GROUP BY revision_id ORDER BY 1 DESC LIMIT ?4;
 
 -- name: runs
 SELECT runs.id, hash, machines.name, created, import_digest IS NOT NULL,

@@ -4,6 +4,8 @@
 
 gint64 store_revision_id(Store *store, const char *hash)
 {
+    if (!hash)
+        return 0;
     gint64 id = query_integer(store, "find_revision", "s", hash);
     return id ? id : query_integer(store, "add_revision", "s", hash);
 }
@@ -29,6 +31,32 @@ Revision *store_revision(Store *store, const char *hash)
 void store_place_revision(Store *store, const char *hash, int depth)
 {
     query_integer(store, "place_revision", "sn", hash, depth);
+}
+
+GPtrArray *store_placed_revisions(Store *store)
+{
+    GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
+    for (sqlite3_stmt *row = query_rows(store, "placed_revisions", ""); query_next(store, row);) {
+        g_ptr_array_set_size(hashes, sqlite3_column_int(row, 0));
+        g_ptr_array_add(hashes, column_copy(row, 1));
+    }
+    return hashes;
+}
+
+bool store_placed_ends(Store *store, int *first, int *last)
+{
+    bool any = false;
+    for (sqlite3_stmt *row = query_rows(store, "placed_ends", ""); query_next(store, row);) {
+        any = sqlite3_column_type(row, 0) != SQLITE_NULL;
+        *first = sqlite3_column_int(row, 0);
+        *last = sqlite3_column_int(row, 1);
+    }
+    return any;
+}
+
+char *store_placed_at(Store *store, int depth)
+{
+    return query_text(store, "placed_at", "n", depth);
 }
 
 bool store_revision_is_placed(Store *store, const char *hash)

@@ -9,12 +9,17 @@ typedef struct {
     char *hash;
 } Pin;
 
-/* Adds the revision if it is new. */
+/* Adds the revision if it is new. 0 for NULL. */
 gint64 store_revision_id(Store *store, const char *hash);
 void store_describe_revision(Store *store, const Revision *revision);
 Revision *store_revision(Store *store, const char *hash);
-/* Its position on the branch's first-parent line, from 0 at the root; -1 when it is not on it. */
+/* Its position on the branch, from 0 at the root; -1 when it is not on it. */
 void store_place_revision(Store *store, const char *hash, int depth);
+/* Their hashes by position, with NULL where none is stored. */
+GPtrArray *store_placed_revisions(Store *store);
+/* False when none is placed. */
+bool store_placed_ends(Store *store, int *first, int *last);
+char *store_placed_at(Store *store, int depth);
 bool store_revision_is_placed(Store *store, const char *hash);
 void store_cover_revision(Store *store, const char *hash);
 /* "measured", "covered" or "unmeasured". */

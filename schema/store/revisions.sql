@@ -8,7 +8,15 @@ ON CONFLICT (hash) DO UPDATE SET subject = ?2, author = ?3, committed = ?4;
 -- name: revision
 SELECT hash, subject, author, committed FROM revisions WHERE hash = ?;
 -- name: place_revision
-UPDATE revisions SET depth = nullif(?2, -1) WHERE hash = ?1 AND depth IS NOT nullif(?2, -1);
+INSERT INTO revisions (hash, depth) VALUES (?1, nullif(?2, -1))
+ON CONFLICT (hash) DO UPDATE SET depth = excluded.depth, is_passed_by = 0;
+-- name: placed_revisions
+SELECT depth, hash FROM revisions WHERE depth IS NOT NULL GROUP BY depth;
+-- name: placed_ends
+SELECT (SELECT min(depth) FROM revisions WHERE depth IS NOT NULL),
+       (SELECT max(depth) FROM revisions WHERE depth IS NOT NULL);
+-- name: placed_at
+SELECT hash FROM revisions WHERE depth = ?;
 -- name: revision_is_placed
 SELECT depth IS NOT NULL FROM revisions WHERE hash = ?;
 -- name: cover_revision

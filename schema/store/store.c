@@ -155,9 +155,14 @@ double column_real(sqlite3_stmt *row, int column)
                                                            : sqlite3_column_double(row, column);
 }
 
+bool store_is_in_transaction(const Store *store)
+{
+    return !sqlite3_get_autocommit(store->database);
+}
+
 void store_roll_back(Store *store)
 {
-    if (!sqlite3_get_autocommit(store->database))
+    if (store_is_in_transaction(store))
         sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
 }
 

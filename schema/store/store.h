@@ -17,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 /* Reports the first error since the last check, rolls back, and makes the store usable again. */
 bool store_check(Store *store, GError **error);
 bool store_has_failed(const Store *store);
+bool store_is_in_transaction(const Store *store);
 void store_begin(Store *store);
 bool store_commit(Store *store, GError **error);
 /* Commits, and leaves any error for a later check. */

@@ -6,8 +6,10 @@
  *
  * A case has 100 series: three totals, and the instructions of 97 passes. Every fourth revision
  * slows one pass in three cases, and two slowdowns of three are undone some revisions later. */
+#include "daemon/findings/apply.h"
 #include "schema/each.h"
 #include "schema/metric.h"
+#include "schema/store/evidence.h"
 #include "schema/store/findings.h"
 #include "schema/store/revisions.h"
 
@@ -162,22 +164,38 @@ static Finding *advance(Subject *subjects, int cases, int revision)
     return NULL;
 }
 
-static void record(Store *store, Finding *finding, const char *parent, const Revision *revision)
+/* The findings are old, so they are no news. */
+static void record(Store *store, const Finding *finding, const char *parent,
+                   const Revision *revision)
 {
-    finding->good = g_strdup(parent);
-    finding->bad = g_strdup(revision->hash);
-    finding->origin = ORIGIN_IMPORT;
-    finding->proven = true;
-    store_save_finding(store, finding);
-    store_announce_finding(store, finding, "not news");
-    g_autoptr(GPtrArray) held = g_ptr_array_new();
-    g_ptr_array_add(held, (gpointer)revision);
-    store_set_finding_revisions(store, finding, held);
+    g_autoptr(GHashTable) by_case = series_table_new((GDestroyNotify)evidence_free);
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    FOR_EACH (const Change, row, finding->series) {
+        Evidence *evidence = series_table_get(by_case, CASE_KEY(row));
+        if (!evidence) {
+            evidence = evidence_new(finding->kind, row->pipeline, row->model);
+            series_table_put(by_case, CASE_KEY(row), evidence);
+            g_ptr_array_add(list, evidence);
+        }
+        g_ptr_array_add(evidence->changes, change_copy(row));
+    }
+    FOR_EACH (Evidence, evidence, list) {
+        evidence_set_range(evidence, parent, revision->hash);
+        evidence->origin = ORIGIN_IMPORT;
+        evidence->machine = g_strdup("generated");
+        evidence->proven = true;
+        store_add_evidence(store, evidence);
+    }
+    g_autoptr(GPtrArray) changed = findings_reconcile(store, &(Scope){.origin = ORIGIN_IMPORT});
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    FOR_EACH (const Finding, stored, changed) {
+        store_announce_finding(store, stored, "not news");
+        store_set_finding_revisions(store, stored, none);
+    }
 }
 
 static bool write_store(Store *store, Subject *subjects, int cases, GError **error)
 {
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
     g_autofree char *line = NULL;
     g_autofree char *parent = NULL;
     size_t room = 0;
@@ -191,12 +209,6 @@ static bool write_store(Store *store, Subject *subjects, int cases, GError **err
         g_autoptr(Finding) finding = advance(subjects, cases, at);
         if (finding)
             record(store, finding, parent, &revision);
-        g_array_append_vals(ids, &(gint64){finding ? finding->id : 0}, 1);
-        if (finding && finding->kind == FINDING_IMPROVEMENT) {
-            g_autoptr(Finding) undone =
-                store_finding(store, g_array_index(ids, gint64, at - UNDONE_AFTER));
-            store_move_finding(store, undone, FINDING_FIXED, NULL, revision.hash, true);
-        }
         gint64 run = store_add_run(store, revision.hash, "generated", revision.hash);
         for (int item = 0; item < cases; item++) {
             measure(&subjects[item], at, item);

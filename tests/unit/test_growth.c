@@ -1,5 +1,6 @@
 /* Growth, from the costs of a family's members to the finding. */
 #include "reports/judge/compare.h"
+#include "reports/judge/conclude.h"
 #include "reports/judge/growth.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -64,11 +65,14 @@ static char *judge(const Pass *before, const Pass *after, double noise)
 {
     g_autoptr(CaseResult) old = measure(before, DOUBLING, noise);
     g_autoptr(CaseResult) new = measure(after, DOUBLING, noise);
-    g_autoptr(GPtrArray) changes = compare_results(old, new, &(Criteria){NULL, 100, REPEATS});
-    g_autoptr(GPtrArray) findings = findings_new();
-    changes_conclude(changes, "good", "bad", findings);
+    g_autoptr(GPtrArray) changes =
+        compare_results(old, new, &(Criteria){.series_count = 100, .fewest_repeats = REPEATS});
+    g_autoptr(GPtrArray) list = changes_conclude(changes);
     GString *text = g_string_new(NULL);
-    FOR_EACH (Finding, finding, findings) {
+    FOR_EACH (const Evidence, evidence, list) {
+        g_autoptr(Finding) finding = finding_new(evidence->kind, "good", "bad");
+        g_ptr_array_extend(finding->series, evidence->changes,
+                           (GCopyFunc)(void (*)(void))change_copy, NULL);
         finding_sort_series(finding);
         g_string_append_printf(text, "%s%s of %s", text->len ? ", " : "",
                                FINDING_KINDS[finding->kind], finding_lead(finding)->pass);

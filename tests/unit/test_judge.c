@@ -1,8 +1,13 @@
-/* Statistics, verdicts, bisection choices and the ledger, on numbers alone. */
+/* Statistics, changes, renames, stalls and bisection choices, on numbers alone. */
 #include "reports/judge/bisection.h"
 #include "reports/judge/compare.h"
-#include "reports/judge/ledger.h"
+#include "reports/judge/conclude.h"
+#include "reports/judge/drift.h"
+#include "reports/judge/failure.h"
+#include "reports/judge/renames.h"
+#include "reports/judge/stall.h"
 #include "reports/judge/statistics.h"
+#include "schema/each.h"
 #include "schema/metric.h"
 
 #include <math.h>
@@ -57,16 +62,143 @@ static CaseResult *sample(GRand *dice, int repeats, double noise, double first, 
 
 static Finding *judge(CaseResult *before, CaseResult *after, guint series_count)
 {
-    g_autoptr(GPtrArray) changes =
-        compare_results(before, after, &(Criteria){NULL, series_count, 6});
-    g_autoptr(GPtrArray) findings = findings_new();
-    changes_conclude(changes, "good", "bad", findings);
+    Criteria criteria = {.series_count = series_count, .fewest_repeats = REPEATS_FOR_ALARM};
+    g_autoptr(GPtrArray) changes = compare_results(before, after, &criteria);
+    g_autoptr(GPtrArray) list = changes_conclude(changes);
     case_result_free(before);
     case_result_free(after);
-    Finding *finding =
-        findings->len ? g_ptr_array_steal_index(findings, 0) : finding_new(FINDING_NONE, "", "");
+    const Evidence *evidence = list->len ? list->pdata[0] : NULL;
+    Finding *finding = finding_new(evidence ? evidence->kind : FINDING_NONE, "", "");
+    if (evidence)
+        FOR_EACH (const Change, row, evidence->changes)
+            g_ptr_array_add(finding->series, change_copy(row));
     finding_sort_series(finding);
     return finding;
+}
+
+/* As a job takes them. Yields the repeats that it needed, negated unless they raise an alarm. */
+static int repeats_to_decide(GRand *dice, double noise, double flip, double more, int known)
+{
+    g_autoptr(GPtrArray) history = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
+    g_autoptr(CaseResult) before = sample(dice, 0, 0, 0, 0);
+    g_autoptr(CaseResult) after = sample(dice, 0, 0, 0, 0);
+    for (int i = 0; i < known; i++)
+        g_ptr_array_add(history, sample(dice, 0, 0, 0, 0));
+    Criteria criteria = {
+        .series_count = 150, .fewest_repeats = REPEATS_FOR_ALARM, .noise = history};
+    for (int round = 2, taken = 0;; round += round < REPEATS_FOR_ALARM ? 2 : round) {
+        for (; taken < round; taken++) {
+            for (int side = 0; side < 2 + known * 3 * (taken < 2); side++) {
+                g_autoptr(CaseResult) one =
+                    sample(dice, 1, noise, g_rand_boolean(dice) * flip + (side == 1) * more, 0);
+                case_result_add_figures(side == 0   ? before
+                                        : side == 1 ? after
+                                                    : history->pdata[side % known],
+                                        one);
+            }
+        }
+        g_autoptr(GPtrArray) changes = compare_results(before, after, &criteria);
+        if (!changes_are_in_doubt(changes) || round == 24)
+            return changes_any(changes, DIRECTION_SLOWER) ? round : -round;
+    }
+}
+
+static void test_repeats_go_where_the_doubt_is(void)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(5);
+    int borderline = 0;
+    for (int i = 0; i < 100; i++) {
+        g_assert_cmpint(repeats_to_decide(dice, 1e-3, 0, 1e7, 0), ==, 4);
+        g_assert_cmpint(repeats_to_decide(dice, 1e-3, 0, 1e7, 2), >, 0);
+        g_assert_cmpint(repeats_to_decide(dice, 1e-3, 0, 1e7, 2), <=, 4);
+        borderline += repeats_to_decide(dice, 2e-3, 0, 1.2e6, 0);
+    }
+    g_assert_cmpint(borderline, >, 100 * 6);
+}
+
+/* The worst case: each layout puts the count on one of two levels, 6% apart. Half of the nights
+ * would raise no suspicion at all. */
+static void test_a_series_known_to_flip_raises_no_early_alarm(void)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(6);
+    int alarms = 0;
+    for (int i = 0; i < 4000; i++)
+        alarms += repeats_to_decide(dice, 1e-4, 1.2e7, 0, 2) > 0;
+    g_assert_cmpint(alarms, <=, 4);
+}
+
+static CaseResult *timed(GRand *dice, int repeats, double seconds, double instructions, double load)
+{
+    CaseResult *result = case_result_new("p", "m", "exact", "");
+    for (int i = 0; i < repeats; i++) {
+        double wait = g_rand_double(dice) < load ? g_rand_double_range(dice, 0, 2) : 0;
+        case_result_add(result, TOTAL, WALL_TIME, seconds * (1 + wait + 0.03 * fabs(normal(dice))));
+        case_result_add(result, TOTAL, INSTRUCTIONS, instructions);
+    }
+    return result;
+}
+
+static Direction stall(GRand *dice, double ratio, double counted_ratio, double load)
+{
+    g_autoptr(CaseResult) before = timed(dice, 24, 0.1, 1e8, load);
+    g_autoptr(CaseResult) after = timed(dice, 24, 0.1 * ratio, 1e8 * counted_ratio, load);
+    Change *row = stall_judge(before, after, WALL_TIME, true);
+    Direction direction = row->direction;
+    change_free(row);
+    return direction;
+}
+
+static void test_a_stall_is_a_doubling_that_counts_do_not_explain(void)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(7);
+    for (int i = 0; i < 300; i++) {
+        g_assert_cmpint(stall(dice, 2, 1, 0.1), ==, DIRECTION_SLOWER);
+        g_assert_cmpint(stall(dice, 0.5, 1, 0.1), ==, DIRECTION_FASTER);
+        g_assert_cmpint(stall(dice, 2, 2, 0.1), ==, DIRECTION_SAME);
+        g_assert_cmpint(stall(dice, 1, 1, 0.7), ==, DIRECTION_SAME);
+    }
+}
+
+/* Each letter is a pass, and all cost the same. */
+static char *renames_of(const char *const *before, const char *const *after)
+{
+    g_autoptr(GPtrArray) old = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
+    g_autoptr(GPtrArray) new = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
+    for (int i = 0; before[i / 2]; i++) {
+        CaseResult *result = case_result_new("p", "m", "exact", "");
+        case_result_add(result, TOTAL, INSTRUCTIONS, 1e9);
+        for (const char *pass = (i % 2 ? after : before)[i / 2]; *pass; pass++)
+            case_result_add(result, (char[]){*pass, 0}, INSTRUCTIONS, 1e6);
+        g_ptr_array_add(i % 2 ? new : old, result);
+    }
+    g_autoptr(GHashTable) renames = renames_find(old, new);
+    return g_strdup(g_hash_table_lookup(renames, "x"));
+}
+
+static void test_a_rename_has_the_same_place_on_every_model(void)
+{
+    static const struct {
+        const char *before[3];
+        const char *after[3];
+        const char *former;
+    } CASES[] = {
+        {{"abc"}, {"axc"}, "b"},
+        {{"abc", "ac"}, {"axc", "ac"}, "b"},
+        {{"abc"}, {"acx"}, NULL},
+        {{"abc", "abc"}, {"axc", "ac"}, NULL},
+        {{"abc", "ac"}, {"axc", "axc"}, NULL},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *former = renames_of(CASES[i].before, CASES[i].after);
+        g_assert_cmpstr(former, ==, CASES[i].former);
+    }
+}
+
+static void test_a_rarer_failure_needs_more_tries(void)
+{
+    g_assert_cmpuint(failure_tries(6, 6), ==, 1);
+    for (guint runs = 7; runs <= 46; runs++)
+        g_assert_cmpfloat(pow(1 - 6.0 / runs, failure_tries(6, runs)), <, 0.001);
 }
 
 static void test_noise_raises_no_alarm_in_thirty_thousand_series(void)
@@ -137,34 +269,30 @@ static void test_bisection_gains_from_hints_and_is_bounded_without(void)
     g_assert_cmpfloat((double)hinted_builds / hinted, <, 3.5);
 }
 
-static Finding *step(FindingKind kind, double before, double after, double margin)
+static Evidence *step(FindingKind kind, double before, double after, double margin)
 {
-    Finding *finding = finding_new(kind, "good", "bad");
-    Change row = {"p",   "m",    TOTAL,  NULL,        WALL_TIME, NULL,          before,
-                  after, margin, before, before / 10, true,      DIRECTION_SAME};
-    g_ptr_array_add(finding->series, change_copy(&row));
-    return finding;
-}
-
-static void test_an_improvement_pays_the_debt_nearest_in_size(void)
-{
-    g_autoptr(GPtrArray) findings = findings_new();
-    g_ptr_array_add(findings, step(FINDING_IMPROVEMENT, 150, 100, 0));
-    g_ptr_array_add(findings, step(FINDING_SLOWDOWN, 100, 150, 0));
-    g_ptr_array_add(findings, step(FINDING_SLOWDOWN, 150, 180, 0));
-    g_ptr_array_add(findings, step(FINDING_IMPROVEMENT, 180, 150, 0));
-    g_autoptr(GHashTable) fixes = ledger_settle(findings);
-    g_assert_cmpuint(g_hash_table_size(fixes), ==, 1);
-    g_assert_true(g_hash_table_lookup(fixes, findings->pdata[2]) == findings->pdata[3]);
+    Evidence *evidence = evidence_new(kind, "p", "m");
+    Change row = {.pipeline = "p",
+                  .model = "m",
+                  .pass = TOTAL,
+                  .metric = WALL_TIME,
+                  .before = before,
+                  .after = after,
+                  .margin = margin,
+                  .total = before,
+                  .threshold = before / 10,
+                  .leads = true};
+    g_ptr_array_add(evidence->changes, change_copy(&row));
+    return evidence;
 }
 
 static void test_a_roughly_known_step_leaves_no_drift(void)
 {
     for (int is_rough = 0; is_rough < 2; is_rough++) {
-        g_autoptr(GPtrArray) findings = findings_new();
-        g_ptr_array_add(findings, step(FINDING_SLOWDOWN, 13, 263, is_rough ? 10 : 0.1));
-        g_autoptr(Finding) whole = step(FINDING_NONE, 7, 261, 0.1);
-        g_autoptr(GPtrArray) rows = ledger_unexplained(findings, whole->series, 4);
+        g_autoptr(GPtrArray) known = evidence_list_new();
+        g_ptr_array_add(known, step(FINDING_SLOWDOWN, 13, 263, is_rough ? 10 : 0.1));
+        g_autoptr(Evidence) whole = step(FINDING_NONE, 7, 261, 0.1);
+        g_autoptr(GPtrArray) rows = drift_rows(known, whole->changes, 0, 4);
         g_assert_cmpuint(rows->len, ==, !is_rough);
     }
 }
@@ -177,7 +305,11 @@ int main(int argc, char **argv)
     g_test_add_func("/verdict/noise", test_noise_raises_no_alarm_in_thirty_thousand_series);
     g_test_add_func("/verdict/kinds", test_kinds);
     g_test_add_func("/bisection/builds", test_bisection_gains_from_hints_and_is_bounded_without);
-    g_test_add_func("/ledger/payment", test_an_improvement_pays_the_debt_nearest_in_size);
-    g_test_add_func("/ledger/rough-step", test_a_roughly_known_step_leaves_no_drift);
+    g_test_add_func("/repeats/sequential", test_repeats_go_where_the_doubt_is);
+    g_test_add_func("/repeats/flips", test_a_series_known_to_flip_raises_no_early_alarm);
+    g_test_add_func("/stalls", test_a_stall_is_a_doubling_that_counts_do_not_explain);
+    g_test_add_func("/renames", test_a_rename_has_the_same_place_on_every_model);
+    g_test_add_func("/failures/tries", test_a_rarer_failure_needs_more_tries);
+    g_test_add_func("/drift/rough-step", test_a_roughly_known_step_leaves_no_drift);
     return g_test_run();
 }

@@ -35,6 +35,11 @@ GStrv batch_keys(const Batch *batch);
 /* Cancels batches and waits until none of them can run. NULL stands for all that are under way. */
 bool batches_recall(const Config *config, const GPtrArray *batches, GError **error);
 
+static inline bool batches_recall_all(const Config *config, GError **error)
+{
+    return batches_recall(config, NULL, error);
+}
+
 /* The kept answer to a task, or NULL. */
 json_t *batches_answer(const Config *config, gint64 job, const char *key);
 /* Cancels the batches, and drops the answers, of `abandoned` (may be 0) and of each job that has

@@ -1,0 +1,68 @@
+#include "daemon/executors/building.h"
+
+#include "daemon/build/toolchain.h"
+#include "schema/each.h"
+
+static const Builder *builder_of(Executor *executor)
+{
+    return &((BuildingExecutor *)executor)->builder;
+}
+
+static GHashTable *configured_cases(Executor *executor)
+{
+    return cases_of_config(builder_of(executor)->config);
+}
+
+static Build *find_build(Executor *executor, const char *hash)
+{
+    return builder_find(builder_of(executor), hash);
+}
+
+static Build *build(Executor *executor, const char *hash, GError **error)
+{
+    return builder_make(builder_of(executor), hash, error);
+}
+
+static GPtrArray *twins(Executor *executor, const char *hash, const Build *kept)
+{
+    return builder_twins(builder_of(executor), hash, kept);
+}
+
+static double seconds(Executor *executor G_GNUC_UNUSED)
+{
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+bool building_open(BuildingExecutor *own, Builder builder, GError **error)
+{
+    const Config *config = builder.config;
+    own->executor = (Executor){.recipe = toolchain_of_build(config),
+                               .configured_cases = configured_cases,
+                               .find_build = find_build,
+                               .build = build,
+                               .twins = twins,
+                               .seconds = seconds};
+    own->builder = builder;
+    own->builder.recipe = own->executor.recipe;
+    return config->build.artifacts || fail(error, ERROR_INPUT, "%s has no `build`", config->path);
+}
+
+void building_close(BuildingExecutor *own)
+{
+    g_free(own->executor.machine);
+    g_free(own->executor.recipe);
+}
+
+GPtrArray *building_find_cases(const BuildingExecutor *own, const Job *job,
+                               const char *papi_problem, const char *software, GError **error)
+{
+    const Config *config = own->builder.config;
+    GPtrArray *cases = cases_find_for(
+        config, job->pipelines, config_schedule(config, job->schedule), NULL, papi_problem, error);
+    if (cases)
+        FOR_EACH (Case, item, cases) {
+            g_autofree char *of_program = item->toolchain;
+            item->toolchain = g_strjoin("-", own->executor.recipe, of_program, software, NULL);
+        }
+    return cases;
+}

@@ -1,0 +1,21 @@
+/* Builds and measures on this machine. */
+#pragma once
+
+#include "daemon/executors/executor.h"
+
+/* `repository` has to outlive it. */
+Executor *local_executor_new(const Config *config, const Repository *repository, gint64 job,
+                             GError **error);
+/* For a command that holds the worker's lock: builds the revision if need be, and brings it to the
+ * site. A failed build is an error. */
+bool local_provide(const Config *config, const Repository *repository, const char *hash,
+                   GError **error);
+
+/* These are an Executor's, for a tree that is in place. `build` may be NULL. */
+
+/* Exact counts are taken side by side, since load cannot disturb them; all else is taken alone. */
+GPtrArray *local_measure(const Config *config, const char *build, const GPtrArray *cases,
+                         Repeats repeats, GError **error);
+char *local_ask(const Config *config, const char *build, const Case *item, const char *const *words,
+                GError **error);
+GPtrArray *local_next_batch(const GPtrArray *cases, guint *done);

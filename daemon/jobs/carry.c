@@ -1,0 +1,107 @@
+#include "daemon/jobs/carry.h"
+
+#include "daemon/bisect/evidence.h"
+#include "daemon/bisect/results.h"
+#include "daemon/jobs/revision.h"
+#include "schema/each.h"
+#include "schema/store/evidence.h"
+#include "schema/store/judgements.h"
+#include "schema/store/revisions.h"
+
+static bool is_new(const Work *work, const Case *item)
+{
+    g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
+    return last.position == NOWHERE;
+}
+
+static void take_over_namesake(Work *work, const Case *item, GHashTable *configured)
+{
+    g_auto(GStrv) names = store_namesakes(work->store, CASE_KEY(item), item->definition);
+    for (char **name = names; *name; name += 2) {
+        SeriesKey former = {.pipeline = name[0], .model = name[1]};
+        if (!series_table_has(configured, former)) {
+            store_rename_case(work->store, former, CASE_KEY(item));
+            return;
+        }
+    }
+}
+
+bool carry_names(Work *work, GError **error)
+{
+    Store *store = work->store;
+    g_autoptr(GHashTable) configured = work->executor->configured_cases(work->executor);
+    if (!configured)
+        return true;
+    store_begin(store);
+
+    FOR_EACH (const Case, item, work->cases)
+        if (is_new(work, item))
+            take_over_namesake(work, item, configured);
+    work_know(work, store_branch_evidence(store));
+    FOR_EACH (const Evidence, evidence, work->known)
+        if (*evidence->pipeline &&
+            evidence->is_dormant == series_table_has(configured, CASE_KEY(evidence)))
+            store_set_dormant(store, evidence->pipeline, evidence->model, !evidence->is_dormant);
+    return store_commit(store, error);
+}
+
+static bool has_other_terms(const Work *work, const Case *item)
+{
+    g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
+    return last.terms != patch_mark(work_state(work, item)->terms);
+}
+
+/* Its own cases under new terms; and if none of its evidence is under today's, every case that is
+ * new or changed, since a case that was renamed and edited at once is among those. */
+static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
+{
+    const char *head = branch_hash(work->branch, work->head);
+    GPtrArray *cases = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    bool is_current = false;
+    FOR_EACH (Case, item, work->cases) {
+        g_autoptr(GPtrArray) own = work_evidence(work, item, like->position);
+        const Evidence *step = NULL;
+        FOR_EACH (const Evidence, evidence, own)
+            if (evidence_is_step(evidence) && evidence_has_range(evidence, like->good, like->bad))
+                step = evidence;
+        if (step && g_strcmp0(step->terms, work_state(work, item)->terms) == 0)
+            is_current = true;
+        else if (results_figures(work, head, item))
+            g_ptr_array_add(step ? cases : others, item);
+    }
+    if (!is_current && (cases->len > 0 || like->is_dormant))
+        FOR_EACH (Case, item, others)
+            if (has_other_terms(work, item))
+                g_ptr_array_add(cases, item);
+    return cases;
+}
+
+static bool is_to_carry(const Work *work, const Evidence *evidence)
+{
+    bool is_open = evidence->state == FINDING_OPEN ||
+                   (evidence->state == FINDING_WITHDRAWN && evidence->is_dormant);
+    return is_open && evidence_is_step(evidence) && evidence->kind == FINDING_SLOWDOWN &&
+           evidence->position != NOWHERE && evidence->position <= work->head &&
+           !store_build_is_broken(work->store, evidence->good, work->executor->recipe) &&
+           !store_build_is_broken(work->store, evidence->bad, work->executor->recipe);
+}
+
+bool carry_findings(Work *work, GError **error)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(g_int64_hash, g_int64_equal);
+    FOR_EACH (Evidence, evidence, work->known) {
+        if (!is_to_carry(work, evidence) || !g_hash_table_add(done, &evidence->finding))
+            continue;
+        g_autoptr(GPtrArray) cases = cases_to_measure(work, evidence);
+        if (cases->len == 0)
+            continue;
+        work_say(work, "Measuring finding %" G_GINT64_FORMAT " again under today's terms",
+                 evidence->finding);
+        Range range = {work->branch, branch_position(work->branch, evidence->good),
+                       evidence->position};
+        if (range.low != NOWHERE && !revision_compare(work, range, cases, NULL, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,70 @@
+#include "daemon/jobs/recovery.h"
+
+#include "daemon/bisect/builds.h"
+#include "daemon/bisect/confirm.h"
+#include "daemon/bisect/evidence.h"
+#include "daemon/bisect/results.h"
+#include "daemon/jobs/record.h"
+#include "reports/judge/ledger.h"
+#include "schema/each.h"
+#include "schema/store/revisions.h"
+
+/* Under this many thresholds, so that a finding does not flicker around one. */
+#define BACK_WITHIN 0.5
+
+/* A debt whose work has moved to other passes is not paid because its own has shrunk. */
+static bool seems_back(const Work *work, const Case *item, const Debt *debt)
+{
+    const Evidence *cause = debt->cause;
+    if (cause->kind != FINDING_SLOWDOWN || cause->state != FINDING_OPEN || debt->passes->len > 1 ||
+        cause->position == work->head ||
+        g_strcmp0(cause->terms, work_state(work, item)->terms) != 0 ||
+        store_build_is_broken(work->store, cause->good, work->executor->recipe))
+        return false;
+    const CaseResult *head = results_figures(work, branch_hash(work->branch, work->head), item);
+    const Series *series = case_result_find(head, debt->row->pass, debt->row->metric);
+    return series && series_mean(series) - debt->base < BACK_WITHIN * debt->threshold;
+}
+
+static bool confirm_back(Work *work, Case *item, const Debt *debt, GError **error)
+{
+    Pair pair = {.good = debt->cause->good,
+                 .bad = branch_hash(work->branch, work->head),
+                 .rigour = RIGOUR_ALARM};
+    const Build *build = work_build(work, pair.good, error);
+    if (!build || build->failure)
+        return build;
+    g_autoptr(GPtrArray) only = only_case(item);
+    confirm_doubt(work, item, NULL);
+    confirm_doubt(work, item, debt->row->metric);
+    if (!confirm_settle(work, pair, only, error))
+        return false;
+    g_autoptr(GPtrArray) changes = confirm_changes(work, pair, item);
+    FOR_EACH (const Change, row, changes) {
+        if (!g_str_equal(row->pass, debt->row->pass) ||
+            !g_str_equal(row->metric, debt->row->metric) || row->direction == DIRECTION_UNDECIDED ||
+            change_delta(row) >= BACK_WITHIN * row->threshold)
+            continue;
+        Evidence *end = evidence_new(FINDING_SLOWDOWN, item->pipeline, item->model);
+        end->is_end = true;
+        evidence_set_range(end, debt->cause->bad, pair.bad);
+        g_ptr_array_add(end->changes, change_copy(row));
+        work_add_evidence(work, item, end);
+    }
+    return true;
+}
+
+bool recovery_judge(Work *work, GError **error)
+{
+    FOR_EACH (Case, item, work->cases) {
+        if (!work_state(work, item)->is_compared)
+            continue;
+        /* The fixes after the head count too, when it is not the tip. */
+        g_autoptr(GPtrArray) debts = work_debts(work, item, G_MAXINT);
+        FOR_EACH (const Debt, debt, debts)
+            if (debt->cause->position <= work->head && seems_back(work, item, debt) &&
+                !confirm_back(work, item, debt, error))
+                return false;
+    }
+    return record_evidence(work, NULL, error);
+}

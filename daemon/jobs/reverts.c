@@ -1,0 +1,96 @@
+#include "daemon/jobs/reverts.h"
+
+#include "daemon/bisect/evidence.h"
+#include "daemon/jobs/revision.h"
+#include "reports/judge/ledger.h"
+#include "schema/each.h"
+#include "schema/store/evidence.h"
+
+enum {
+    MOST_FOR_A_CULPRIT = 8 /* of the latest; each costs a build */
+};
+
+/* A commit whose cost or failure still stands at the head. */
+typedef struct {
+    int position;
+    int followed_to; /* the commits up to here have been looked through */
+    GPtrArray *cases;
+    GArray *evidence; /* ids */
+} Culprit;
+
+static void culprit_clear(gpointer data)
+{
+    Culprit *culprit = data;
+    g_ptr_array_unref(culprit->cases);
+    g_array_unref(culprit->evidence);
+}
+
+static Culprit *culprit_at(GArray *culprits, int position)
+{
+    for (guint i = 0; i < culprits->len; i++)
+        if (g_array_index(culprits, Culprit, i).position == position)
+            return &g_array_index(culprits, Culprit, i);
+    Culprit culprit = {position, G_MAXINT, g_ptr_array_new(),
+                       g_array_new(FALSE, FALSE, sizeof(gint64))};
+    return &g_array_index(g_array_append_val(culprits, culprit), Culprit, culprits->len - 1);
+}
+
+/* `item` is NULL for the build, whose undoing concerns every case. */
+static void add_culprits(const Work *work, Case *item, GHashTable *followed, GArray *culprits)
+{
+    g_autoptr(GPtrArray) debts = work_debts(work, item, work->head);
+    FOR_EACH (const Debt, debt, debts) {
+        const Evidence *cause = debt->cause;
+        int followed_to = MAX(cause->position, branch_position(work->branch, cause->followed_to));
+        if (!cause->proven || cause->state > FINDING_ACCEPTED || followed_to >= work->head ||
+            !g_hash_table_add(followed, g_memdup2(&cause->id, sizeof cause->id)))
+            continue;
+        Culprit *culprit = culprit_at(culprits, cause->position);
+        culprit->followed_to = MIN(culprit->followed_to, followed_to);
+        g_array_append_val(culprit->evidence, cause->id);
+        FOR_EACH (Case, concerned, work->cases)
+            if ((!item || concerned == item) && !g_ptr_array_find(culprit->cases, concerned, NULL))
+                g_ptr_array_add(culprit->cases, concerned);
+    }
+}
+
+static bool follow(Work *work, const Culprit *culprit, GError **error)
+{
+    const Branch *branch = work->branch;
+    const char *head = branch_hash(branch, work->head);
+    g_auto(GStrv) commits =
+        culprit->followed_to + 1 < work->head
+            ? work->history->undoing(work->history, branch_hash(branch, culprit->followed_to), head,
+                                     branch_hash(branch, culprit->position - 1),
+                                     branch_hash(branch, culprit->position))
+            : NULL;
+    for (guint i = commits ? MIN(g_strv_length(commits), MOST_FOR_A_CULPRIT) : 0; i-- > 0;) {
+        int position = branch_position(branch, commits[i]);
+        if (position != NOWHERE && position < work->head &&
+            !revision_judge(work, position, culprit->cases, error))
+            return false;
+    }
+    store_begin(work->store);
+    for (guint i = 0; i < culprit->evidence->len; i++)
+        store_follow_evidence(work->store, g_array_index(culprit->evidence, gint64, i), head);
+    return store_commit(work->store, error);
+}
+
+/* Judging an undoing commit may bring out a new culprit, which has its own. */
+bool reverts_judge(Work *work, GError **error)
+{
+    g_autoptr(GHashTable) followed =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (;;) {
+        g_autoptr(GArray) culprits = g_array_new(FALSE, FALSE, sizeof(Culprit));
+        g_array_set_clear_func(culprits, culprit_clear);
+        add_culprits(work, NULL, followed, culprits);
+        FOR_EACH (Case, item, work->cases)
+            add_culprits(work, item, followed, culprits);
+        if (culprits->len == 0)
+            return true;
+        for (guint i = 0; i < culprits->len; i++)
+            if (!follow(work, &g_array_index(culprits, Culprit, i), error))
+                return false;
+    }
+}

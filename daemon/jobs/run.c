@@ -1,0 +1,145 @@
+/* A nightly run, from top to bottom:
+ *
+ *   1. Cases that were renamed or redefined take over their past (carry.c).
+ *   2. The head is measured and compared with each case's last judged revision. What differs is
+ *      confirmed and bisected, and becomes evidence (revision.c).
+ *   3. Commits that may have undone a culprit in between are judged too (reverts.c).
+ *   4. Costs that have come back by small steps, or crept up by them, become evidence (recovery.c,
+ *      drift.c).
+ *   5. The verdict is stored, and people are told what is new (verdict.c).
+ *
+ * Each step records its evidence, and the findings follow from that (record.c). */
+#include "daemon/jobs/run.h"
+
+#include "daemon/bisect/broken.h"
+#include "daemon/bisect/builds.h"
+#include "daemon/bisect/costs.h"
+#include "daemon/bisect/evidence.h"
+#include "daemon/bisect/failures.h"
+#include "daemon/bisect/results.h"
+#include "daemon/jobs/carry.h"
+#include "daemon/jobs/drift.h"
+#include "daemon/jobs/record.h"
+#include "daemon/jobs/recovery.h"
+#include "daemon/jobs/reverts.h"
+#include "daemon/jobs/revision.h"
+#include "daemon/jobs/verdict.h"
+#include "schema/each.h"
+
+static bool judge_head(Work *work, int position, GError **error)
+{
+    work_start_head(work, position);
+    store_begin(work->store);
+    branch_place(work->branch, work->store, position);
+    return store_commit(work->store, error) &&
+           results_take_first(work, branch_hash(work->branch, position), work->cases, error) &&
+           carry_findings(work, error) && revision_judge(work, position, work->cases, error) &&
+           reverts_judge(work, error) && recovery_judge(work, error) && drift_judge(work, error);
+}
+
+static bool fill_in(Work *work, int head, GError **error)
+{
+    int first = branch_position(work->branch, work->job->base);
+    if (first == NOWHERE || head < first)
+        return fail(error, ERROR_INPUT,
+                    "a range has to run forwards along the first parents of the branch %s",
+                    work->config->branch);
+    for (int position = first; position < head; position += MAX(work->job->every, 1))
+        if (branch_hash(work->branch, position) && !judge_head(work, position, error))
+            return false;
+    return true;
+}
+
+/* The cases whose evidence of this kind and range is unfinished. Failures are retired, so that
+ * they are sought anew; costs are replaced by their search. */
+static GPtrArray *take_unfinished(Work *work, const Evidence *like)
+{
+    GPtrArray *cases = g_ptr_array_new();
+    FOR_EACH (Case, item, work->cases) {
+        g_autoptr(GPtrArray) own = work_evidence(work, item, like->position);
+        FOR_EACH (Evidence, evidence, own) {
+            if (!evidence->unfinished || !evidence_has_range(evidence, like->good, like->bad) ||
+                evidence_is_step(evidence) != evidence_is_step(like))
+                continue;
+            if (!evidence_is_step(evidence))
+                work_retire(work, evidence);
+            if (!g_ptr_array_find(cases, item, NULL))
+                g_ptr_array_add(cases, item);
+        }
+    }
+    return cases;
+}
+
+static bool resume(Work *work, Evidence *unfinished, GError **error)
+{
+    Range range = {work->branch, branch_position(work->branch, unfinished->good),
+                   unfinished->position};
+    if (unfinished->kind == FINDING_BROKEN_BUILD) {
+        work_retire(work, unfinished);
+        return work_build(work, range_bad(range), error) && broken_judge(work, range.high, error);
+    }
+    g_autoptr(GPtrArray) cases = take_unfinished(work, unfinished);
+    if (!results_take_first(work, range_bad(range), cases, error))
+        return false;
+    if (!evidence_is_step(unfinished))
+        return failures_find_starts(work, range.high, cases, error);
+    work->series_count = MAX(work->series_count, cases->len * unfinished->changes->len);
+    return revision_compare(work, range, cases, NULL, error);
+}
+
+static Evidence *next_unfinished(const Work *work, GHashTable *tried)
+{
+    FOR_EACH (Evidence, evidence, work->known) {
+        if (!evidence->unfinished || evidence->is_dormant || evidence->position == NOWHERE)
+            continue;
+        if (g_hash_table_add(tried,
+                             g_strdup_printf("%d %s",
+                                             evidence_is_step(evidence) ? -1 : (int)evidence->kind,
+                                             evidence->bad)))
+            return evidence;
+    }
+    return NULL;
+}
+
+static bool resume_all(Work *work, GError **error)
+{
+    g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    work_start_head(work, branch_tip(work->branch));
+    for (Evidence *unfinished; (unfinished = next_unfinished(work, tried));)
+        if (!resume(work, unfinished, error) || !record_evidence(work, NULL, error))
+            return false;
+    return true;
+}
+
+static bool open_branch(Work *work, const Branch *branch, GError **error)
+{
+    work->origin = ORIGIN_BRANCH;
+    work->branch = branch;
+    return carry_names(work, error) && record_evidence(work, NULL, error);
+}
+
+static bool run(Work *work, GError **error)
+{
+    const Job *job = work->job;
+    int head = branch_position(work->branch, job->head);
+    /* With no daemon to follow up, each command takes an unfinished bisection further. */
+    bool resumes = job->source == SOURCE_COMMAND && !*job->pipelines;
+    return (!resumes || resume_all(work, error)) && (!job->base || fill_in(work, head, error)) &&
+           judge_head(work, head, error);
+}
+
+bool run_branch(Work *work, const Branch *branch, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    if (open_branch(work, branch, &problem))
+        run(work, &problem);
+    return verdict_close(work, true, g_steal_pointer(&problem), error);
+}
+
+bool run_resume(Work *work, const Branch *branch, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    if (open_branch(work, branch, &problem) && resume_all(work, &problem))
+        reverts_judge(work, &problem);
+    return verdict_close(work, false, g_steal_pointer(&problem), error);
+}

@@ -1,0 +1,33 @@
+/* The ways in which a case can fail, and what one result says of each. */
+#pragma once
+
+#include "schema/evidence.h"
+
+/* The check that every case has: an output that was there has to stay. */
+#define OUTPUT_CHECK "output"
+
+typedef struct {
+    FindingKind kind;
+    const char *check; /* for a failed check, its name; else NULL */
+} Failure;
+
+typedef enum {
+    PRESENCE_UNKNOWN, /* the result cannot tell */
+    PRESENCE_ABSENT,
+    PRESENCE_SHOWN,
+} Presence;
+
+Presence failure_presence(Failure failure, const CaseResult *result);
+/* Each Failure that the result shows. They point into it. */
+GArray *failures_shown(const CaseResult *result);
+bool failure_is_of(Failure failure, const Evidence *evidence);
+bool result_is_empty(const CaseResult *result);
+
+/* Evidence, still without a range, of a failure that `result` shows. */
+Evidence *failure_start(Failure failure, const CaseResult *result);
+/* The same for its end. */
+Evidence *failure_end(Failure failure, const char *pipeline, const char *model);
+
+/* The runs that a revision has to pass to be called free of a failure that showed `shown` times
+ * in `runs`. */
+guint failure_tries(guint shown, guint runs);

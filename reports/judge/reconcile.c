@@ -1,0 +1,259 @@
+#include "reports/judge/reconcile.h"
+
+#include "reports/judge/acceptance.h"
+#include "reports/judge/identity.h"
+#include "reports/judge/ledger.h"
+#include "schema/each.h"
+
+/* A cost that only just crossed the threshold may not cross it on the way back. */
+#define CLEAR_THRESHOLDS 2
+#define NEVER G_MAXINT
+
+static void conclusion_free(gpointer data)
+{
+    Conclusion *conclusion = data;
+    finding_free(conclusion->finding);
+    g_ptr_array_unref(conclusion->evidence);
+    g_free(conclusion);
+}
+
+static Conclusion *add_conclusion(GPtrArray *conclusions, Finding *finding)
+{
+    Conclusion *conclusion = g_new(Conclusion, 1);
+    *conclusion = (Conclusion){.finding = finding, .evidence = g_ptr_array_new()};
+    g_ptr_array_add(conclusions, conclusion);
+    return conclusion;
+}
+
+static int position_of(const Conclusion *conclusion)
+{
+    return ((const Evidence *)conclusion->evidence->pdata[0])->position;
+}
+
+/* One cause is one finding: all evidence of one kind for one range. */
+static Conclusion *conclusion_for(GPtrArray *conclusions, const Evidence *evidence)
+{
+    for (guint i = conclusions->len; i-- > 0;) {
+        Conclusion *conclusion = conclusions->pdata[i];
+        if (position_of(conclusion) != evidence->position)
+            break;
+        if (identity_has_cause(conclusion->finding, evidence->kind, evidence->good, evidence->bad))
+            return conclusion;
+    }
+    Finding *finding = finding_new(evidence->kind, evidence->good, evidence->bad);
+    finding->origin = evidence->origin;
+    return add_conclusion(conclusions, finding);
+}
+
+static SeriesKey total_of(const Change *row)
+{
+    return (SeriesKey){row->pipeline, row->model, TOTAL, row->metric, .machine = row->machine};
+}
+
+/* Imported series are judged one by one, so only here can a pass lead in place of its total. */
+static void choose_leads(Finding *finding)
+{
+    g_autoptr(GHashTable) led = series_table_new(NULL);
+    FOR_EACH (const Change, row, finding->series)
+        if (*row->pass)
+            series_table_put(led, total_of(row), NULL);
+    FOR_EACH (Change, row, finding->series)
+        row->leads &= *row->pass || !series_table_has(led, total_of(row));
+}
+
+static bool is_dormant(const Conclusion *conclusion)
+{
+    FOR_EACH (const Evidence, evidence, conclusion->evidence)
+        if (!evidence->is_dormant)
+            return false;
+    return true;
+}
+
+static bool shows_failure_of(const Finding *finding, const Evidence *evidence)
+{
+    const Change *last =
+        finding->series->len > 0 ? finding->series->pdata[finding->series->len - 1] : NULL;
+    return finding_is_failure(finding) && last &&
+           change_is_of(last, evidence->pipeline, evidence->model);
+}
+
+static void describe(Conclusion *conclusion)
+{
+    Finding *finding = conclusion->finding;
+    bool shows_dormant = is_dormant(conclusion);
+    FOR_EACH (const Evidence, evidence, conclusion->evidence) {
+        finding->proven |= evidence->proven;
+        if (evidence->is_dormant && !shows_dormant)
+            continue;
+        finding->unfinished |= evidence->unfinished && !evidence->is_dormant;
+        if (!finding->message)
+            finding->message = g_strdup(evidence->message);
+        if (!shows_failure_of(finding, evidence))
+            FOR_EACH (const Change, row, evidence->changes)
+                g_ptr_array_add(finding->series, change_copy(row));
+    }
+    if (finding->origin == ORIGIN_IMPORT)
+        choose_leads(finding);
+    finding_sort_series(finding);
+}
+
+static double thresholds_of(const Debt *debt)
+{
+    return debt->row && debt->threshold > 0 ? debt->size / debt->threshold : CLEAR_THRESHOLDS;
+}
+
+/* The debts that keep a finding open: the clear ones of its watched cases, or else the largest. */
+static GPtrArray *binding_debts(const Conclusion *conclusion, const GPtrArray *debts)
+{
+    GPtrArray *binding = g_ptr_array_new();
+    bool counts_dormant = is_dormant(conclusion);
+    Debt *largest = NULL;
+    FOR_EACH (Debt, debt, debts) {
+        if (debt->cause->is_dormant && !counts_dormant)
+            continue;
+        if (thresholds_of(debt) >= CLEAR_THRESHOLDS)
+            g_ptr_array_add(binding, debt);
+        if (!largest || thresholds_of(debt) > thresholds_of(largest))
+            largest = debt;
+    }
+    if (binding->len == 0 && largest)
+        g_ptr_array_add(binding, largest);
+    return binding;
+}
+
+static void withdraw(Finding *finding, const char *reason)
+{
+    finding->state = FINDING_WITHDRAWN;
+    finding->unfinished = false;
+    g_free(finding->reason);
+    finding->reason = g_strdup(reason);
+}
+
+static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Acceptances *acceptances)
+{
+    Finding *finding = conclusion->finding;
+    g_autoptr(GPtrArray) binding = binding_debts(conclusion, debts);
+    g_autoptr(GPtrArray) unpaid = g_ptr_array_new();
+    const Debt *last_paid = NULL;
+    FOR_EACH (Debt, debt, binding) {
+        if (!debt->paid_by)
+            g_ptr_array_add(unpaid, debt);
+        else if (!last_paid || debt->paid_by->position > last_paid->paid_by->position)
+            last_paid = debt;
+    }
+    bool is_fixed = last_paid && unpaid->len == 0;
+    conclusion->acceptance = acceptances_apply(acceptances, finding, is_fixed ? binding : unpaid);
+    if (is_fixed) {
+        finding->state = FINDING_FIXED;
+        finding->unfinished = false;
+        finding->fixed_at = g_strdup(last_paid->paid_at);
+        finding->fix_proven =
+            last_paid->paid_by->proven && last_paid->paid_at == last_paid->paid_by->bad;
+    } else if (conclusion->acceptance) {
+        finding->state = FINDING_ACCEPTED;
+        finding->reason = g_strdup(conclusion->acceptance->reason);
+    } else if (is_dormant(conclusion)) {
+        withdraw(finding, "its cases are no longer in the config");
+    }
+}
+
+/* Each finding is settled at the last of all those that its debts tie it to. */
+static void find_settlements(const GPtrArray *conclusions, const GPtrArray *debts,
+                             GHashTable *owners)
+{
+    g_autoptr(GHashTable) until = g_hash_table_new(NULL, NULL);
+    static const Evidence OPEN = {.position = NEVER};
+    FOR_EACH (Conclusion, conclusion, conclusions)
+        g_hash_table_insert(until, conclusion, conclusion->evidence->pdata[0]);
+    for (bool has_moved = true; has_moved;) {
+        has_moved = false;
+        FOR_EACH (const Debt, debt, debts) {
+            g_autoptr(GPtrArray) tied = list_borrow(debt->payers);
+            g_ptr_array_add(tied, (gpointer)debt->cause);
+            const Evidence *last = debt->paid_by ? debt->paid_by : &OPEN;
+            FOR_EACH (const Evidence, evidence, tied) {
+                const Evidence *own =
+                    g_hash_table_lookup(until, g_hash_table_lookup(owners, evidence));
+                last = own->position > last->position ? own : last;
+            }
+            FOR_EACH (const Evidence, evidence, tied) {
+                Conclusion *owner = g_hash_table_lookup(owners, evidence);
+                if (((Evidence *)g_hash_table_lookup(until, owner))->position < last->position) {
+                    g_hash_table_insert(until, owner, (gpointer)last);
+                    has_moved = true;
+                }
+            }
+        }
+    }
+    FOR_EACH (Conclusion, conclusion, conclusions)
+        conclusion->settled_at = ((const Evidence *)g_hash_table_lookup(until, conclusion))->bad;
+}
+
+/* Maps each conclusion to its debts. The end of a debt joins the finding that has the debt. */
+static GHashTable *deal_out(const GPtrArray *conclusions, const GPtrArray *debts,
+                            GHashTable *owners)
+{
+    GHashTable *dealt = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    FOR_EACH (Conclusion, conclusion, conclusions)
+        g_hash_table_insert(dealt, conclusion, g_ptr_array_new());
+    FOR_EACH (Debt, debt, debts) {
+        Conclusion *debtor = g_hash_table_lookup(owners, debt->cause);
+        g_ptr_array_add(g_hash_table_lookup(dealt, debtor), debt);
+        if (debt->paid_by && !g_hash_table_contains(owners, debt->paid_by)) {
+            g_hash_table_insert(owners, (gpointer)debt->paid_by, debtor);
+            g_ptr_array_add(debtor->evidence, (gpointer)debt->paid_by);
+        }
+    }
+    return dealt;
+}
+
+/* Evidence on a commit that has left stands until its case is judged on the new history. */
+static void conclude_orphan(GPtrArray *conclusions, const Facts *facts, const Finding *known,
+                            GHashTable *waiting)
+{
+    Conclusion *conclusion = add_conclusion(conclusions, finding_copy(known));
+    conclusion->known = known;
+    if (g_hash_table_contains(waiting, &known->id) || known->state == FINDING_FIXED ||
+        known->state == FINDING_WITHDRAWN)
+        return;
+    withdraw(conclusion->finding,
+             g_hash_table_contains(facts->departed, known->bad) ? "its commit left the branch"
+             : known->unfinished ? "bisection found no single commit that reaches the threshold"
+             : known->origin == ORIGIN_IMPORT ? "later results do not bear it out"
+                                              : "it does not show when it is measured again");
+}
+
+GPtrArray *reconcile(const Facts *facts)
+{
+    GPtrArray *conclusions = g_ptr_array_new_with_free_func(conclusion_free);
+    g_autoptr(GPtrArray) placed = g_ptr_array_new();
+    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) waiting = g_hash_table_new(g_int64_hash, g_int64_equal);
+    FOR_EACH (Evidence, evidence, facts->evidence) {
+        if (evidence->position == NOWHERE) {
+            g_hash_table_add(waiting, &evidence->finding);
+            continue;
+        }
+        g_ptr_array_add(placed, evidence);
+        if (evidence->is_end)
+            continue;
+        Conclusion *conclusion = conclusion_for(conclusions, evidence);
+        g_ptr_array_add(conclusion->evidence, evidence);
+        g_hash_table_insert(owners, evidence, conclusion);
+    }
+    FOR_EACH (Conclusion, conclusion, conclusions)
+        describe(conclusion);
+    g_autoptr(GPtrArray) orphans = identity_assign(facts, conclusions);
+
+    g_autoptr(GPtrArray) debts = ledger_debts(placed, facts->patches);
+    g_autoptr(Acceptances) acceptances = acceptances_new(facts);
+    g_autoptr(GHashTable) dealt = deal_out(conclusions, debts, owners);
+    FOR_EACH (Conclusion, conclusion, conclusions)
+        if (finding_is_regression(conclusion->finding))
+            decide_state(conclusion, g_hash_table_lookup(dealt, conclusion), acceptances);
+    find_settlements(conclusions, debts, owners);
+
+    FOR_EACH (const Finding, orphan, orphans)
+        conclude_orphan(conclusions, facts, orphan, waiting);
+    return conclusions;
+}

@@ -1,0 +1,79 @@
+#include "schema/store/decisions.h"
+
+#include "schema/store/query.h"
+#include "schema/store/revisions.h"
+
+void store_add_decision(Store *store, gint64 finding, const char *reason)
+{
+    gint64 id = query_integer(store, "add_decision", "is", finding, reason);
+    query_integer(store, "add_decision_series", "ii", id, finding);
+}
+
+static void read_details(Store *store, Decision *decision)
+{
+    sqlite3_stmt *row = query_rows(store, "decision_series", "i", decision->id);
+    while (query_next(store, row)) {
+        Change change = {.pipeline = column_copy(row, 0),
+                         .model = column_copy(row, 1),
+                         .pass = column_copy(row, 2),
+                         .metric = column_copy(row, 3),
+                         .before = column_real(row, 4),
+                         .after = column_real(row, 5)};
+        g_ptr_array_add(decision->finding->series, g_memdup2(&change, sizeof change));
+    }
+    for (row = query_rows(store, "decision_uses", "i", decision->id); query_next(store, row);) {
+        Finding *user = finding_new(name_index(FINDING_KINDS, column_text(row, 1)),
+                                    column_text(row, 2), column_text(row, 3));
+        user->id = sqlite3_column_int64(row, 0);
+        g_ptr_array_add(decision->uses, user);
+    }
+}
+
+GPtrArray *store_decisions(Store *store)
+{
+    GPtrArray *decisions = g_ptr_array_new_with_free_func((GDestroyNotify)decision_free);
+    for (sqlite3_stmt *row = query_rows(store, "decisions", ""); query_next(store, row);) {
+        Decision decision = {.id = sqlite3_column_int64(row, 0),
+                             .reason = column_copy(row, 2),
+                             .finding = finding_new(name_index(FINDING_KINDS, column_text(row, 3)),
+                                                    column_text(row, 5), column_text(row, 6)),
+                             .uses = findings_new()};
+        decision.finding->id = sqlite3_column_int64(row, 1);
+        decision.finding->origin = name_index(FINDING_ORIGINS, column_text(row, 4));
+        read_details(store, &decision);
+        g_ptr_array_add(decisions, g_memdup2(&decision, sizeof decision));
+    }
+    return decisions;
+}
+
+static GBytes *bytes_of(const GArray *marks)
+{
+    return g_bytes_new_static(marks->data, marks->len * sizeof(gint64));
+}
+
+void store_set_patch(Store *store, const char *good, const char *bad, const Patch *patch)
+{
+    g_autoptr(GBytes) commits = bytes_of(patch->commits);
+    g_autoptr(GBytes) lines = bytes_of(patch->lines);
+    query_integer(store, "set_patch", "iiibb", store_revision_id(store, bad),
+                  store_revision_id(store, good), patch->authorship, commits, lines);
+}
+
+static void read_marks(sqlite3_stmt *row, int column, GArray *marks)
+{
+    const void *data = sqlite3_column_blob(row, column);
+    g_array_append_vals(marks, data, sqlite3_column_bytes(row, column) / sizeof(gint64));
+}
+
+Patch *store_patch(Store *store, const char *good, const char *bad)
+{
+    Patch *patch = NULL;
+    for (sqlite3_stmt *row = query_rows(store, "patch", "ss", good, bad); query_next(store, row);) {
+        patch = patch_new();
+        patch->subject = column_copy(row, 0);
+        patch->authorship = sqlite3_column_int64(row, 1);
+        read_marks(row, 2, patch->commits);
+        read_marks(row, 3, patch->lines);
+    }
+    return patch;
+}

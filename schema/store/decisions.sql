@@ -1,0 +1,29 @@
+-- name: add_decision
+INSERT INTO decisions (finding_id, reason, good_id, bad_id)
+SELECT id, ?2, good_id, bad_id FROM findings WHERE id = ?1 RETURNING id;
+-- name: add_decision_series
+INSERT INTO decision_series
+SELECT ?1, position, pipeline, model, pass, metric, before, after
+FROM finding_series WHERE finding_id = ?2;
+-- name: decisions
+SELECT decisions.id, finding_id, decisions.reason, kind, origin, good.hash, bad.hash
+FROM decisions
+JOIN findings ON findings.id = finding_id
+JOIN revisions AS bad ON bad.id = decisions.bad_id
+LEFT JOIN revisions AS good ON good.id = decisions.good_id
+WHERE decisions.id IN (SELECT max(id) FROM decisions GROUP BY finding_id) ORDER BY decisions.id;
+-- name: decision_series
+SELECT pipeline, model, pass, metric, before, after
+FROM decision_series WHERE decision_id = ? ORDER BY position;
+-- name: decision_uses
+SELECT findings.id, kind, good.hash, bad.hash
+FROM findings
+JOIN revisions AS bad ON bad.id = bad_id
+LEFT JOIN revisions AS good ON good.id = good_id
+WHERE decision_id = ? AND origin = 'branch' AND bad.depth IS NOT NULL AND state != 'withdrawn';
+
+-- name: set_patch
+INSERT OR REPLACE INTO patches VALUES (?, ?, ?, ?, ?);
+-- name: patch
+SELECT subject, authorship, commits, lines FROM revisions JOIN patches ON bad_id = id
+WHERE hash = ?2 AND good_id = coalesce((SELECT id FROM revisions WHERE hash = ?1), 0);
