@@ -1,6 +1,7 @@
 /* A finding: one cause, with every series it moved. */
 #pragma once
 
+#include "schema/profile.h"
 #include "schema/result.h"
 
 #include <stdbool.h>
@@ -99,9 +100,9 @@ typedef struct {
     bool fix_proven; /* `fixed_at` alone is the fix */
     char *announced;
     gint64 opened;
-    GPtrArray *series;       /* Change; the first explains most */
-    GPtrArray *contributors; /* Contributor, largest first */
-    GPtrArray *functions;    /* FunctionChange (schema/profile.h), or NULL */
+    GPtrArray *series;          /* Change; the first explains most */
+    GPtrArray *contributors;    /* Contributor, largest first */
+    ProfileDifference *profile; /* where in its pass a slowdown is, or NULL */
     GArray *steps; /* BisectionStep, of this job's bisection; not read back from the store */
 } Finding;
 

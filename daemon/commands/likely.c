@@ -42,7 +42,8 @@ static CaseResult *measure_with(const Config *config, const char *build, const C
     copy.counters = item->counters;
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, &copy);
-    g_autoptr(GPtrArray) results = local_measure(config, build, only, (Repeats){.native = 1, .counted = 1}, NULL);
+    g_autoptr(GPtrArray) results =
+        local_measure(config, build, only, (Repeats){.native = 1, .counted = 1}, NULL);
     bool is_measured = results && ((CaseResult *)results->pdata[0])->status == CASE_OK;
     return is_measured ? g_ptr_array_steal_index(results, 0) : NULL;
 }

@@ -1,6 +1,7 @@
 #include "schema/store/findings.h"
 
 #include "schema/each.h"
+#include "schema/store/profiles.h"
 #include "schema/store/query.h"
 #include "schema/store/revisions.h"
 
@@ -102,6 +103,7 @@ Finding *store_finding(Store *store, gint64 id)
     finding->fix_proven = sqlite3_column_int(row, 12);
     finding->announced = column_copy(row, 13);
     finding->opened = sqlite3_column_int64(row, 14);
+    finding->profile = store_profile(store, id);
     read_details(store, finding);
     sqlite3_reset(row);
     return finding;
