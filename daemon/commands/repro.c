@@ -2,6 +2,7 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/build/locks.h"
+#include "daemon/build/plugin.h"
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/config/family.h"
@@ -23,6 +24,15 @@
 
 /* Stands for the build's folder while a command is quoted for the shell. */
 #define BUILD_MARK "\001"
+
+/* Stands for the folder's own path in a plan, since the folder may move. */
+#define HERE_MARK "@HERE@"
+
+enum {
+    FIRST_UNCHECKED_REPEAT = 2,
+    COUNTED_REPEATS = 3,
+    TIMED_REPEATS = 7,
+};
 
 typedef struct {
     const Config *config;
@@ -186,17 +196,73 @@ static bool write_text(const Repro *repro, const char *name, const char *text, i
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, mode, error);
 }
 
+/* Growth is shown as the cost of the largest model. */
+static const char *metric_of(const Repro *repro)
+{
+    const char *metric = repro->lead ? repro->lead->metric : "";
+    return g_str_equal(metric, GROWTH) ? INSTRUCTIONS : metric;
+}
+
+/* What the folder's own measuring process is asked for one side. */
+static bool write_plan(const Repro *repro, const char *side, GError **error)
+{
+    const char *metric = metric_of(repro);
+    bool is_native = metric_find(metric)->unit != UNIT_COUNT;
+    bool is_exact = g_str_has_suffix(metric, INSTRUCTIONS);
+    bool is_of_produced = g_str_has_prefix(metric, RUN_PREFIX);
+    int repeats = is_native ? TIMED_REPEATS : COUNTED_REPEATS;
+    g_autofree char *model = g_strconcat("model", repro->extension, NULL);
+    g_autofree char *build = g_strconcat(HERE_MARK "/", side, NULL);
+    g_autofree char *plugin = g_strconcat(build, ".so", NULL);
+    Plan plan = {.pipeline = repro->pipeline,
+                 .model = model,
+                 .definition = "",
+                 .counters = is_native  ? "time"
+                             : is_exact ? "exact"
+                                        : "papi",
+                 .directory = HERE_MARK,
+                 .build = build,
+                 .plugin = plugin_is_needed(repro->pipeline) ? plugin : NULL,
+                 .toolchain = "",
+                 .first_repeat = FIRST_UNCHECKED_REPEAT,
+                 .native_repeats = is_native || is_of_produced ? repeats : 0,
+                 .counted_repeats = is_native || is_of_produced ? 0 : repeats};
+    g_autoptr(json_t) json = plan_to_json(&plan);
+    g_autofree char *text = json_dumps(json, JSON_INDENT(1));
+    g_autofree char *masked = vault_mask(&repro->config->vault, text);
+    g_autofree char *name = g_strconcat(side, ".plan", NULL);
+    return write_text(repro, name, masked, 0666, error);
+}
+
+/* A shell function that takes the build's folder, and names the tool that loads the plugin. */
+static void append_plugin(GString *script, const Repro *repro)
+{
+    const Pipeline *pipeline = repro->pipeline;
+    bool is_needed = pipeline && plugin_is_needed(pipeline);
+    append_word(script, "PLUGIN=", is_needed ? pipeline->plugin : "");
+    g_string_append_c(script, '\n');
+    if (!is_needed)
+        return;
+    Plan plan = {.pipeline = pipeline, .build = BUILD_MARK};
+    g_string_append(script, "\nfind_tool() {");
+    append_command(script, "command -v", &(Launch){&plan, (const char *[]){NULL}, "", "", "."},
+                   (char *[]){pipeline->command[0], NULL});
+    g_string_append(script, "\n}\n");
+}
+
 static bool write_scripts(const Repro *repro, int position, GError **error)
 {
     const char *command = repro->config->build.command;
     g_autoptr(GString) script = g_string_new("# The case that repro.sh runs.");
     append_word(script, "\nBUILD_COMMAND=", command ? command : "true");
-    const char *metric = repro->lead ? repro->lead->metric : "";
-    append_word(script, "\nMETRIC=", g_str_equal(metric, GROWTH) ? INSTRUCTIONS : metric);
-    append_word(script, "\nPASS=", position >= 0 ? repro->lead->pass : "");
+    const Change *lead = repro->lead;
+    append_word(script, "\nMETRIC=", metric_of(repro));
+    append_word(script, "\nPASS=", lead ? lead->pass : "");
+    append_word(script, "\nFORMER_PASS=", lead && lead->former_pass ? lead->former_pass : "");
     append_word(script, "\nOUTPUT=", repro->output);
     g_string_append_printf(script, "\nTIMEOUT=%g\n",
                            repro->pipeline ? repro->pipeline->timeout : 0);
+    append_plugin(script, repro);
     if (repro->pipeline)
         append_function(script, repro, "run_pipeline", (const char *const *)repro->pipeline->passes,
                         "model");
@@ -214,15 +280,13 @@ static bool write_scripts(const Repro *repro, int position, GError **error)
            write_text(repro, "repro.sh", embedded_text("daemon/templates/repro.sh"), 0777, error);
 }
 
-/* The drivers of Python compilers. */
+/* The measuring process with its counters and probes, and the drivers of Python compilers. */
 static bool copy_helpers(const Repro *repro, GError **error)
 {
-    g_autofree char *source = toolchain_helper("python");
+    g_autofree char *source = toolchain_helper(".");
     g_autofree char *folder = g_build_filename(repro->folder, HELPERS_LINK, NULL);
-    return !(pipeline_mentions(repro->pipeline, "{helpers}") || repro->run) ||
-           (files_make_folder(folder, error) &&
-            run_to_end(&(Process){.argv = (const char *[]){"cp", "-R", source, folder, NULL}},
-                       error));
+    return run_to_end(&(Process){.argv = (const char *[]){"cp", "-RL", source, folder, NULL}},
+                      error);
 }
 
 /* The inputs on which the output was wrong, while they are still kept. */
@@ -242,6 +306,8 @@ static bool write_folder(Repro *repro, GError **error)
     int position = staged_position(repro);
     return (!model || (copy_in(repro, model, "model", error) && choose_run(repro, error) &&
                        copy_helpers(repro, error) && copy_mismatch(repro, error))) &&
+           (!*metric_of(repro) ||
+            (write_plan(repro, "before", error) && write_plan(repro, "after", error))) &&
            archive(repro, "before", repro->finding->good, error) &&
            archive(repro, "after", repro->finding->bad, error) &&
            (position < 0 || write_pass_input(repro, model, position, error)) &&
@@ -255,7 +321,7 @@ static bool prepare(Repro *repro, GError **error)
         return fail(error, ERROR_INPUT, "there is no such finding");
     if (finding->origin == ORIGIN_IMPORT || !finding->good)
         return fail(error, ERROR_INPUT, "passwatch never built a good revision for this finding");
-    repro->lead = finding_lead(finding);
+    repro->lead = finding_judged_lead(finding);
     if (repro->lead) {
         repro->member =
             family_choose(repro->config->directory, repro->lead->model, finding->message, error);

@@ -1,25 +1,21 @@
-/* Profiles one pass of one case on this machine, with the exact counter whichever counter judges.
+/* Profiles one pass of one case, with the exact counter whichever counter judges.
  */
 #pragma once
 
 #include "daemon/build/repository.h"
-#include "daemon/cases/cases.h"
+#include "daemon/executors/executor.h"
 #include "schema/finding.h"
 #include "schema/profile.h"
 
-/* Makes a revision ready to run, and yields the folder that {build} stands for, to be freed. That
- * has to hold only until the next call. */
-typedef char *ProvideBuild(const char *revision, gpointer data, GError **error);
-
 typedef struct {
     const Config *config;
-    /* Has both revisions as commits; NULL when they are folders. */
-    const Repository *repository;
-    const char *base; /* NULL for a profile of the head alone */
+    /* Has built both revisions. NULL when they are folders that stand for {build}; a NULL head is
+     * then the tools as installed. */
+    Executor *executor;
+    const Repository *repository; /* has both revisions as commits; may be NULL */
+    const char *base;             /* NULL for a profile of the head alone */
     const char *head;
     bool is_unpublished; /* the forge does not have the head, so there are no links */
-    ProvideBuild *provide;
-    gpointer data;
 } ProfiledPair;
 
 /* The series that a finding's profile is of; NULL for a finding that gets none. */

@@ -1,6 +1,7 @@
 #!/bin/sh
-# Builds two revisions and runs one case on each. It needs the build's own tools, Valgrind for
-# instruction counts and GNU time for times and memory, but neither passwatch nor the repository.
+# Builds two revisions and runs one case on each. It needs the build's own tools, but neither
+# passwatch nor the repository: lib/ has the counter. Where that does not start, it needs Valgrind for
+# instruction counts, and GNU time for times and memory.
 set -eu
 cd "$(dirname "$0")"
 here=$PWD
@@ -55,21 +56,48 @@ for side in before after; do
     echo "$here" >"$side.built"
 done
 
+# report TITLE BEFORE AFTER
+report() {
+    title=$1 awk -v before="$2" -v after="$3" 'BEGIN {
+        printf "%s: %s before, %s after", ENVIRON["title"], before, after
+        print (before + 0 > 0 ? sprintf(" (%+.2f%%)", (after / before - 1) * 100) : "")
+    }'
+}
+
 compare() {
     before=$("$1" "$here/before")
     [ ! -f "$OUTPUT" ] || mv "$OUTPUT" "before-$OUTPUT"
     after=$("$1" "$here/after")
     [ ! -f "$OUTPUT" ] || mv "$OUTPUT" "after-$OUTPUT"
-    awk -v title="$2" -v before="$before" -v after="$after" 'BEGIN {
-        printf "%s: %s before, %s after", title, before, after
-        print (before + 0 > 0 ? sprintf(" (%+.2f%%)", (after / before - 1) * 100) : "")
-    }'
+    report "$2" "$before" "$after"
 }
 
+# figures SIDE PASS: the total and the pass, measured as for the finding.
+figures() {
+    if [ -n "$PLUGIN" ] && [ ! -f "$1.so" ]; then
+        if [ -f before.so ] && [ "$(find_tool "$here/before")" = "$(find_tool "$here/$1")" ]; then
+            cp before.so "$1.so"
+        else
+            "lib/$PLUGIN/build.sh" "$(find_tool "$here/$1")" "$here/$1.so" >&2 || return
+        fi
+    fi
+    # Quoted for JSON, and then for sed.
+    path=$(printf %s "$here" | sed 's/[\\"]/\\&/g; s/[\\&|]/\\&/g')
+    sed "s|@HERE@|$path|g" "$1.plan" | lib/passwatch-measure figure "$METRIC" "$2"
+}
+
+if [ -n "$METRIC" ]; then
+    if before=$(figures before "${FORMER_PASS:-$PASS}") && after=$(figures after "$PASS"); then
+        report "$METRIC of the pipeline" "${before% *}" "${after% *}"
+        [ -z "$PASS" ] || report "$METRIC of $PASS" "${before#* }" "${after#* }"
+        exit 0
+    fi
+    echo "The counter in lib/ fails here, so these figures are of whole processes." >&2
+fi
 compare run_pipeline "${METRIC:-outcome} of the pipeline"
 if [ -z "$METRIC" ] && [ -f "after-$OUTPUT" ]; then
     echo "The outputs are before-$OUTPUT and after-$OUTPUT; finding.json says what is wrong."
 fi
-if [ -n "$PASS" ]; then
+if command -v run_pass >/dev/null; then
     compare run_pass "${METRIC:-outcome} of $PASS alone, with start-up"
 fi

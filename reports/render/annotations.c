@@ -34,7 +34,8 @@ char *annotations_of(const Report *report)
         const Finding *finding = findings->pdata[i];
         g_autofree char *kind = words_kind(finding);
         g_autofree char *headline = words_headline(finding);
-        g_autofree char *text = g_strjoin("\n", headline, finding->message, NULL);
+        g_autofree char *detail = words_detail(finding);
+        g_autofree char *text = g_strjoin("\n", headline, detail, NULL);
         annotate(out, finding->state == FINDING_OPEN ? "error" : "notice", kind, text);
     }
     if (report_has_uncompared(report))

@@ -65,6 +65,8 @@ json_t *finding_to_json(const Finding *finding)
             json_array_append_new(rest, change_to_json(row));
     json_object_set_new(json, "contributors", contributors_to_json(finding));
     json_object_set_new(json, "series", rest);
+    json_object_update_new(json, finding->profile ? profile_difference_to_json(finding->profile)
+                                                  : json_pack("{s[] sn}", "functions", "profile"));
     return json;
 }
 
@@ -132,6 +134,7 @@ static Finding *finding_from_json(const json_t *json)
     finding->reason = g_strdup(json_get_text(json, "reason"));
     finding->fixed_at = g_strdup(json_get_text(json, "fixed_at"));
     finding->fix_proven = json_get_text(json, "fixed_by");
+    finding->profile = profile_difference_from_json(json);
     add_change(finding, json);
     size_t i;
     json_t *row;

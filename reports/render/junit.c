@@ -52,7 +52,8 @@ static bool append_failures(GString *out, const Report *report, const SeriesKey 
         if (!applies || finding->state != FINDING_OPEN)
             continue;
         g_autofree char *headline = words_headline(finding);
-        append_element(out, "failure", headline, finding->message);
+        g_autofree char *detail = words_detail(finding);
+        append_element(out, "failure", headline, detail);
     }
     return out->len > length;
 }

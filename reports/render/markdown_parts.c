@@ -2,6 +2,7 @@
 
 #include "reports/render/text.h"
 #include "reports/render/words.h"
+#include "schema/metric.h"
 
 enum {
     LONGEST_CODE = 300,
@@ -89,6 +90,35 @@ void markdown_series(GString *out, const Change *change, Sign sign)
     g_string_append(out, "|\n");
 }
 
+static void append_place(GString *out, const FunctionChange *function, bool is_for_slack)
+{
+    g_autofree char *place = words_place(function);
+    bool has_title = function->link && !is_for_slack;
+    markdown_code(g_string_append(out, has_title ? " at [" : " at "), place);
+    if (function->link)
+        g_string_append_printf(out, has_title ? "](%s)" : " %s", function->link);
+    if (words_touch(function))
+        g_string_append_printf(out, " (%s)", words_touch(function));
+}
+
+static void append_profile(GString *out, const ProfileDifference *profile, const char *line_break,
+                           bool is_for_slack)
+{
+    for (guint i = 0; i < MIN(profile->functions->len, TOP_FUNCTIONS); i++) {
+        const FunctionChange *function = profile->functions->pdata[i];
+        g_autofree char *gain = text_figure(function->after - function->before, INSTRUCTIONS);
+        g_autofree char *cause = words_cause(function);
+        g_string_append_printf(out, "%s+%s instructions in ", line_break, gain);
+        append_code(out, function->name, LONGEST_CELL);
+        if (function->file)
+            append_place(out, function, is_for_slack);
+        if (*cause)
+            markdown_code(g_string_append(out, ": "), cause);
+    }
+    if (profile->advice)
+        g_string_append_printf(out, "%s%s", line_break, profile->advice);
+}
+
 void markdown_finding(GString *out, const Finding *finding, const char *url, bool is_for_slack)
 {
     const char *line_break = is_for_slack ? "\n" : "  \n";
@@ -104,7 +134,6 @@ void markdown_finding(GString *out, const Finding *finding, const char *url, boo
         {"Commit", finding->proven ? finding->subject : NULL},
         {"Author", finding->proven ? finding->author : NULL},
         {"State", state},
-        {"Reproduce", reproduce},
     };
     for (guint i = 0; i < G_N_ELEMENTS(details); i++) {
         if (!details[i][1])
@@ -112,6 +141,10 @@ void markdown_finding(GString *out, const Finding *finding, const char *url, boo
         g_string_append_printf(out, "%s%s: ", line_break, details[i][0]);
         markdown_code(out, details[i][1]);
     }
+    if (finding->profile)
+        append_profile(out, finding->profile, line_break, is_for_slack);
+    if (reproduce)
+        g_string_append_printf(out, "%sReproduce: `%s`", line_break, reproduce);
     if (link)
         g_string_append_printf(out, is_for_slack ? "%s%s" : "%s[Details](%s)", line_break, link);
 }

@@ -15,6 +15,7 @@ enum {
     SHOWN_ROWS = 15,
     INDENT = 2,
     LONGEST_CELL = 60,
+    FIGURE_WIDTH = 9,
 };
 
 G_GNUC_PRINTF(3, 4) static void print_line(FILE *out, Tone tone, const char *format, ...)
@@ -78,6 +79,46 @@ static void print_contributors(FILE *out, const Finding *finding)
     print_cut_table(out, table, finding->contributors->len, G_MAXUINT);
 }
 
+static char *shortened(const char *text)
+{
+    g_autofree char *line = text_one_line(text);
+    return text_shorten(line, 2L * LONGEST_CELL);
+}
+
+static void print_function(FILE *out, const FunctionChange *function, bool has_base)
+{
+    g_autofree char *figure = text_figure(function->after - function->before, INSTRUCTIONS);
+    g_autofree char *gain = g_strconcat(has_base ? "+" : "", figure, NULL);
+    g_autofree char *name = shortened(function->name);
+    g_autofree char *place = words_place(function);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (function->former_name)
+        g_string_append_printf(text, " (was %s)", function->former_name);
+    if (place)
+        g_string_append_printf(text, "  %s", place);
+    if (words_touch(function))
+        g_string_append_printf(text, " (%s)", words_touch(function));
+    fprintf(out, "  %*s", FIGURE_WIDTH - (int)strlen(gain), "");
+    print_in_tone(out, has_base ? TONE_BAD : TONE_PLAIN, gain);
+    fputs("  ", out);
+    print_in_tone(out, TONE_STRONG, name);
+    print_line(out, TONE_PLAIN, "%s", text->str);
+    g_autofree char *cause = words_cause(function);
+    if (has_base && *cause)
+        print_line(out, TONE_QUIET, "  %*s  %s", FIGURE_WIDTH, "", cause);
+}
+
+void terminal_profile(FILE *out, const ProfileDifference *profile, bool every_row)
+{
+    g_autofree char *heading = words_profile(profile);
+    guint count = profile->functions->len;
+    print_line(out, TONE_PLAIN, "  %s:%s", heading, count ? "" : " in no function");
+    for (guint i = 0; i < (every_row ? count : MIN(count, TOP_FUNCTIONS)); i++)
+        print_function(out, profile->functions->pdata[i], profile_has_base(profile));
+    if (profile->advice)
+        print_line(out, TONE_QUIET, "  %s", profile->advice);
+}
+
 static void print_finding(FILE *out, const Finding *finding, bool every_row)
 {
     g_autofree char *headline = words_headline(finding);
@@ -94,6 +135,8 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
         print_line(out, TONE_QUIET, "  from a comparison, not from the branch's history");
     print_series(out, finding, every_row);
     print_contributors(out, finding);
+    if (finding->profile)
+        terminal_profile(out, finding->profile, every_row);
     terminal_quote(out, finding->message);
     if (reproduce)
         print_line(out, TONE_QUIET, "  Reproduce it with: %s", reproduce);

@@ -85,6 +85,26 @@ char *words_state(const Finding *finding)
     return finding->unfinished ? g_strdup("bisection ran out of time, and goes on") : NULL;
 }
 
+char *words_detail(const Finding *finding)
+{
+    const ProfileDifference *profile = finding->profile;
+    if (!profile || profile->functions->len == 0)
+        return g_strdup(finding->message);
+    g_autofree char *heading = words_profile(profile);
+    GString *text = g_string_new(heading);
+    for (guint i = 0; i < MIN(profile->functions->len, TOP_FUNCTIONS); i++) {
+        const FunctionChange *function = profile->functions->pdata[i];
+        g_autofree char *gain = text_figure(function->after - function->before, INSTRUCTIONS);
+        g_autofree char *place = words_place(function);
+        g_autofree char *cause = words_cause(function);
+        g_string_append_printf(text, "\n+%s in %s%s%s%s%s", gain, function->name,
+                               place ? " at " : "", place ? place : "", *cause ? ": " : "", cause);
+    }
+    if (finding->message)
+        g_string_append_printf(text, "\n%s", finding->message);
+    return g_string_free(text, FALSE);
+}
+
 char *words_reproduce(const Finding *finding)
 {
     if (!finding_view(finding).can_be_reproduced)
@@ -123,6 +143,59 @@ char *words_verdict(const Report *report)
                                               : "No open regression");
     }
     return g_string_free(text, FALSE);
+}
+
+char *words_profile(const ProfileDifference *profile)
+{
+    const char *what = *profile->pass                                  ? profile->pass
+                       : g_str_has_prefix(profile->metric, RUN_PREFIX) ? "the produced code"
+                                                                       : "the compiler";
+    g_autofree char *after = text_figure(profile->after, INSTRUCTIONS);
+    if (!profile_has_base(profile))
+        return g_strdup_printf("Where %s spends %s instructions on %s", what, after,
+                               profile->model);
+    g_autofree char *before = text_figure(profile->before, INSTRUCTIONS);
+    return g_strdup_printf("Where %s gained on %s (%s → %s instructions)", what, profile->model,
+                           before, after);
+}
+
+static void append_factor(GString *text, double factor, const char *times, const char *more)
+{
+    if (factor >= 1.95)
+        g_string_append_printf(text, "%.*f times as %s", factor < 9.95, factor, times);
+    else
+        g_string_append_printf(text, "%.*f%% %s", factor < 1.0995, (factor - 1) * 100, more);
+}
+
+static GString *next_clause(GString *text)
+{
+    return g_string_append(text, text->len ? ", " : "");
+}
+
+char *words_cause(const FunctionChange *function)
+{
+    Cause cause = function_cause(function);
+    GString *text = g_string_new(cause.is_new ? "new" : "");
+    if (cause.calls > 1)
+        append_factor(g_string_append(text, "called "), cause.calls, "often", "more often");
+    if (function->caller && (cause.is_new || cause.calls > 1))
+        g_string_append_printf(text, "%s by %s", cause.is_new ? ", called" : "", function->caller);
+    if (cause.each_call > 1)
+        append_factor(g_string_append(next_clause(text), "each call is "), cause.each_call, "dear",
+                      "dearer");
+    if (function->library)
+        g_string_append_printf(next_clause(text), "much of it in %s", function->library);
+    return g_string_free(text, FALSE);
+}
+
+char *words_place(const FunctionChange *function)
+{
+    return function->file ? g_strdup_printf("%s:%d", function->file, function->line) : NULL;
+}
+
+const char *words_touch(const FunctionChange *function)
+{
+    return function->is_touched ? "changed line" : function->is_edited ? "changed function" : NULL;
 }
 
 GStrv words_series(const Change *row)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "reports/views/finding.h"
+#include "reports/views/profile.h"
 #include "reports/views/report.h"
 
 /* "1 case", "2 cases" */
@@ -17,6 +18,8 @@ char *words_effect(const Finding *finding);
 char *words_headline(const Finding *finding);
 /* "fixed by 1a2b3c", "accepted: why", and the like; NULL when there is nothing to add. */
 char *words_state(const Finding *finding);
+/* What there is to add to the headline, in lines: its message or its top functions; or NULL. */
+char *words_detail(const Finding *finding);
 /* The command that reproduces it, or NULL. */
 char *words_reproduce(const Finding *finding);
 /* The address of its page under a daemon's `url`; NULL without one. */
@@ -27,6 +30,15 @@ char *words_compared(guint compared, guint uncompared);
 /* A verdict in one line, for a commit's status: what it covered comes first, since it may be cut.
  */
 char *words_verdict(const Report *report);
+
+/* "Where cse gained on a.bc: 1.00 M → 1.30 M instructions" */
+char *words_profile(const ProfileDifference *profile);
+/* "called 40 times as often, by lookup", "each call is 35% dearer, mostly in malloc"; may be "". */
+char *words_cause(const FunctionChange *function);
+/* "src/table.c:41", or NULL. */
+char *words_place(const FunctionChange *function);
+/* What the change did there: "changed line", "changed function", or NULL. Not to be freed. */
+const char *words_touch(const FunctionChange *function);
 
 /* One series as the cells of a table. */
 #define SERIES_HEADINGS "pipeline|model|pass|metric|>before|>after|>change|>±|>of total"

@@ -3,7 +3,9 @@
 
 #include "reports/render/web/data.h"
 #include "reports/render/web/listing.h"
+#include "schema/each.h"
 #include "schema/metric.h"
+#include "schema/store/profiles.h"
 #include "schema/store/steps.h"
 
 #include <math.h>
@@ -11,6 +13,7 @@
 enum {
     FINDINGS_ON_A_PAGE = 50,
     LISTED_COMMITS = 15,
+    REPORTED_PROFILES = 10,
 };
 
 json_t *page_findings(const Project *project, const json_t *query, GError **error)
@@ -52,6 +55,23 @@ static GPtrArray *series_with_step(Store *store, const Finding *finding, SeriesF
     return histories_new();
 }
 
+static json_t *describe_profile(Store *store, const Finding *finding)
+{
+    if (finding->profile)
+        store_read_frames(store, finding->id, finding->profile);
+    return data_of_profile(finding->profile, finding->id);
+}
+
+json_t *page_profiles(const Project *project, const GPtrArray *findings)
+{
+    json_t *profiles = json_array();
+    FOR_EACH (const Finding, finding, findings)
+        if (finding->profile && finding->state != FINDING_WITHDRAWN &&
+            json_array_size(profiles) < REPORTED_PROFILES)
+            json_array_append_new(profiles, describe_profile(project->store, finding));
+    return profiles;
+}
+
 json_t *page_finding(const Project *project, const json_t *query, GError **error)
 {
     const char *number = json_get_text(query, "id");
@@ -75,6 +95,7 @@ json_t *page_finding(const Project *project, const json_t *query, GError **error
     g_autoptr(GPtrArray) commits = store_finding_commits(project->store, id);
 
     json_t *data = data_of_finding(finding, tried, histories, query);
+    json_object_set_new(data, "profile", describe_profile(project->store, finding));
     json_object_update_new(
         data, json_pack("{so so so s{so so} sb}", "culprit", data_of_revision(culprit), "commits",
                         listing_first(data_of_revisions(commits), LISTED_COMMITS), "chart",

@@ -21,5 +21,7 @@ typedef json_t *PageData(const Project *project, const json_t *query, GError **e
 PageData page_overview, page_activity, page_findings, page_finding, page_commit, page_comparison,
     page_history, page_coverage, page_search;
 
+/* The first few profiles of the findings, with their flame graphs. */
+json_t *page_profiles(const Project *project, const GPtrArray *findings);
 /* Adds what every page shows. Links start at `root`, and are left out if that is NULL. */
 void page_frame(json_t *data, const Project *project, const char *root);

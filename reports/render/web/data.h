@@ -3,6 +3,7 @@
 #pragma once
 
 #include "reports/views/finding.h"
+#include "reports/views/profile.h"
 #include "reports/views/summary.h"
 
 /* changes.c */
@@ -18,6 +19,10 @@ json_t *data_of_findings(const GPtrArray *findings);
  * whose figures come from `histories`. */
 json_t *data_of_finding(const Finding *finding, const GPtrArray *tried, const GPtrArray *histories,
                         const json_t *query);
+
+/* profile.c */
+/* `finding` tells it from others on its page, and may be 0. */
+json_t *data_of_profile(const ProfileDifference *profile, gint64 finding);
 
 /* comparison.c */
 json_t *data_of_revision(const RevisionView *view);
