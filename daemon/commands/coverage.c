@@ -4,14 +4,11 @@
 #include "daemon/build/locks.h"
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
-#include "daemon/cases/coverage.h"
+#include "daemon/coverage/take.h"
 #include "daemon/executors/local.h"
 #include "probes/process/supervise.h"
 #include "reports/render/coverage.h"
 #include "schema/each.h"
-#include "schema/store/coverage.h"
-
-#include <time.h>
 
 /* What {build} stands for. A revision stays at the site while the worker's lock is held. */
 typedef struct {
@@ -48,64 +45,88 @@ static bool install_revision(Tree *tree, const Config *config, const char *name,
     return local_provide(config, repository, tree->hash, error);
 }
 
-static json_t *take_coverage(const Config *config, const PipelineConfig *chosen, const Tree *tree,
-                             GError **error)
+typedef struct {
+    GStrv pipelines;
+    char *folder;
+    char *under;
+    gboolean wants_functions;
+    gboolean every_name;
+} Options;
+
+static void options_clear(Options *options)
 {
-    char *name = chosen->pipeline.name;
-    bool is_built = pipeline_mentions(&chosen->pipeline, "{build}");
-    g_autoptr(GPtrArray) cases =
-        cases_find(config, (char *[]){name, NULL}, NULL, tree->hash ? NULL : tree->folder, error);
-    g_autoptr(Coverage) coverage = cases ? coverage_of_models(config, chosen, error) : NULL;
-    if (!coverage || !coverage_trace(coverage, config, tree->folder, cases, error))
+    g_strfreev(options->pipelines);
+    g_free(options->folder);
+    g_free(options->under);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static json_t *take(const Project *project, const Options *options, char *pipeline,
+                    const Tree *tree, GError **error)
+{
+    CoverageOrder order = {.config = project->config,
+                           .build = tree->folder,
+                           .hash = tree->hash,
+                           .under = options->under};
+    g_autoptr(GPtrArray) cases = cases_find(project->config, (char *[]){pipeline, NULL}, NULL,
+                                            tree->hash ? NULL : tree->folder, error);
+    g_autoptr(json_t) coverage = cases ? coverage_take(&order, cases, error) : NULL;
+    if (coverage && (options->wants_functions || options->under) &&
+        json_object_set_new(coverage, "functions", coverage_take_functions(&order, cases, error)) !=
+            0)
         return NULL;
-    json_t *json =
-        json_pack("{so so so}", "pipeline", json_text(name), "revision",
-                  json_text(is_built ? tree->hash : NULL), "created", json_time(time(NULL)));
-    json_object_update_new(json, coverage_to_json(coverage));
-    return json;
+    if (coverage)
+        coverage_store(project->store, &order, coverage);
+    return g_steal_pointer(&coverage);
 }
 
-static bool take_all(const Project *project, GStrv asked, const char *revision, Tree *tree,
+/* A pipeline that fails does not stop the others. The first failure is the command's. */
+static void take_all(const Project *project, const Options *options, const char *revision,
                      json_t *list, GError **error)
 {
+    g_auto(Tree) tree = {options->folder ? g_canonicalize_filename(options->folder, NULL) : NULL,
+                         NULL, -1};
     FOR_EACH (const PipelineConfig, chosen, project->config->pipelines) {
-        if (asked && !g_strv_contains((const char *const *)asked, chosen->pipeline.name))
+        char *name = chosen->pipeline.name;
+        if (options->pipelines && !g_strv_contains((const char *const *)options->pipelines, name))
             continue;
-        if (!tree->folder && pipeline_mentions(&chosen->pipeline, "{build}") &&
-            !install_revision(tree, project->config, revision, error))
-            return false;
-        json_t *coverage = take_coverage(project->config, chosen, tree, error);
-        if (!coverage)
-            return false;
-        json_array_append_new(list, coverage);
-        store_set_coverage(project->store, coverage);
+        GError **first = *error ? NULL : error;
+        if (!supervise_may_go_on(first) ||
+            (!tree.folder && pipeline_mentions(&chosen->pipeline, "{build}") &&
+             !install_revision(&tree, project->config, revision, first)))
+            return;
+        json_t *coverage = take(project, options, name, &tree, first);
+        if (coverage)
+            json_array_append_new(list, coverage);
     }
-    return store_check(project->store, error);
+    store_check(project->store, *error ? NULL : error);
 }
 
 ExitStatus command_coverage(Invocation *call, GError **error)
 {
-    g_auto(GStrv) asked = NULL;
-    g_autofree char *folder = NULL;
-    gboolean every_name = FALSE;
-    const GOptionEntry options[] = {
-        OPTION_PIPELINES(&asked),
-        OPTION_BUILD(&folder),
-        {"all", 0, 0, G_OPTION_ARG_NONE, &every_name, "Also name what is covered", NULL},
+    g_auto(Options) options = {0};
+    const GOptionEntry entries[] = {
+        OPTION_PIPELINES(&options.pipelines),
+        OPTION_BUILD(&options.folder),
+        {"functions", 0, 0, G_OPTION_ARG_NONE, &options.wants_functions,
+         "Also the compiler's functions that no model runs, and the models that add nothing", NULL},
+        OPTION_PATH("under", &options.under, "Only the functions in this source file or folder",
+                    "PATH"),
+        {"all", 0, 0, G_OPTION_ARG_NONE, &options.every_name,
+         "Name every function, and also what is covered", NULL},
         G_OPTION_ENTRY_NULL};
     supervise_start(false);
     g_auto(Project) project = {0};
-    if (!command_open(call, options, &project, error) ||
-        !config_has_pipelines(project.config, asked, error) ||
-        (folder && call->operands[0] && !fail(error, ERROR_INPUT, "give REV or --build, not both")))
+    if (!command_open(call, entries, &project, error) ||
+        !config_has_pipelines(project.config, options.pipelines, error) ||
+        (options.folder && call->operands[0] &&
+         !fail(error, ERROR_INPUT, "give REV or --build, not both")))
         return EXIT_BAD_INPUT;
-    g_auto(Tree) tree = {folder ? g_canonicalize_filename(folder, NULL) : NULL, NULL, -1};
     g_autoptr(json_t) list = json_array();
-    if (!take_all(&project, asked, call->operands[0], &tree, list, error))
-        return EXIT_INFRASTRUCTURE;
-    if (call->json)
+    take_all(&project, &options, call->operands[0], list, error);
+    if (!call->json)
+        coverage_print(stdout, list, options.every_name);
+    else if (json_array_size(list) > 0)
         command_print_json(json_incref(list));
-    else
-        coverage_print(stdout, list, every_name);
     return EXIT_CLEAN;
 }

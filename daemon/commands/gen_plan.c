@@ -1,6 +1,6 @@
 #include "daemon/commands/gen_plan.h"
 
-#include "daemon/cases/coverage.h"
+#include "daemon/coverage/take.h"
 #include "passes/generate/constructs.h"
 #include "passes/generate/folder.h"
 #include "passes/generate/form.h"

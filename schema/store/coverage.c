@@ -15,3 +15,12 @@ json_t *store_coverage(Store *store)
         json_array_append_new(list, json_loads(column_text(row, 0), 0, NULL));
     return list;
 }
+
+json_t *store_coverage_of(Store *store, const char *pipeline)
+{
+    json_t *coverage = NULL;
+    for (sqlite3_stmt *row = query_rows(store, "coverage_of", "s", pipeline);
+         query_next(store, row);)
+        coverage = json_loads(column_text(row, 0), 0, NULL);
+    return coverage;
+}

@@ -1,4 +1,4 @@
-#include "passes/models/coverage.h"
+#include "passes/coverage/coverage.h"
 
 #include "passes/models/readers.h"
 
