@@ -27,8 +27,8 @@ static const Recipe RECIPES[INPUT_SETS] = {
     [INPUTS_EDGES] = {"edge", 0, 0, 0, 0, 3, 1, true},
     [INPUTS_LARGE] = {"large", -50, 50, -1000, 1000, 2, 1, false},
     [INPUTS_ZEROS] = {"zero", 0, 0, 0, 0, 1, 0, false},
-    {"more mixed", -8, 8, -2, 2, 1, 0, false},
-    {"more edge", 0, 0, 0, 0, 1, 1, true},
+    [INPUTS_LANDMARKS] = {"more mixed", -8, 8, -2, 2, 1, 0, false},
+    [INPUTS_MORE_EDGES] = {"more edge", 0, 0, 0, 0, 1, 1, true},
     [INPUTS_SMALL] = {"small", -0.002, 0.002, 0, 1, 5, 1, false},
     [INPUTS_WIDE] = {"wide", 0, 0, 0, 0, 4, 1, false},
 };
@@ -46,6 +46,7 @@ typedef struct {
     GRand *random;
     gint64 size;
     GPtrArray *symbols; /* the names of dimensions, in order of first appearance */
+    GArray *landmarks;  /* double; empty for most recipes */
 } Maker;
 
 #define PICK(random, list) ((list)[g_rand_int_range(random, 0, G_N_ELEMENTS(list))])
@@ -59,6 +60,8 @@ static double draw_data(const Maker *maker, const ElementType *type)
 {
     const Recipe *recipe = maker->recipe;
     GRand *random = maker->random;
+    if (type->kind == ELEMENT_FLOAT && maker->landmarks->len && g_rand_boolean(random))
+        return g_array_index(maker->landmarks, double, g_rand_int(random) % maker->landmarks->len);
     if (type->kind == ELEMENT_FLOAT)
         return recipe->has_edges ? PICK(random, FLOAT_EDGES)
                                  : g_rand_double_range(random, recipe->low, recipe->high);
@@ -246,13 +249,27 @@ static bool keeps_example(const Datum *example, Demand demand)
            (example->type && example->type->kind == ELEMENT_STRING);
 }
 
+/* Just below and above each constant that may be a threshold. */
+static void find_landmarks(const Model *model, GArray *landmarks)
+{
+    for (guint i = 0; i < model->scalars->len; i++) {
+        double value = g_array_index(model->scalars, float, i);
+        double sides[] = {value * (1 - 0x1p-9), value * (1 + 0x1p-9)};
+        if (fabs(value) >= 0x1p-10 && fabs(value) <= 256)
+            g_array_append_vals(landmarks, sides, G_N_ELEMENTS(sides));
+    }
+}
+
 DataSet *inputs_make(const Model *model, const GPtrArray *example, guint32 seed, guint number,
                      GError **error)
 {
     const Recipe *recipe = &RECIPES[number % INPUT_SETS];
     g_autoptr(GRand) random = g_rand_new_with_seed_array((guint32[]){seed, number}, 2);
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-    Maker maker = {recipe, random, fitting_size(model, recipe->size), symbols};
+    g_autoptr(GArray) landmarks = g_array_new(FALSE, FALSE, sizeof(double));
+    if (recipe == &RECIPES[INPUTS_LANDMARKS])
+        find_landmarks(model, landmarks);
+    Maker maker = {recipe, random, fitting_size(model, recipe->size), symbols, landmarks};
     g_autoptr(GArray) demands = signature_demands(model);
     g_autoptr(GPtrArray) inputs = data_new();
     for (guint i = 0; i < model->inputs->len; i++) {

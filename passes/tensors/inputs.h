@@ -11,8 +11,10 @@ enum {
     INPUTS_EDGES,
     INPUTS_LARGE,
     INPUTS_ZEROS,
-    INPUTS_SMALL = 8, /* where an epsilon counts */
-    INPUTS_WIDE,      /* values that no narrower type holds */
+    INPUTS_LANDMARKS, /* half of the floats lie at the model's own constants */
+    INPUTS_MORE_EDGES,
+    INPUTS_SMALL, /* where an epsilon counts */
+    INPUTS_WIDE,  /* values that no narrower type holds */
     INPUT_SETS,
 };
 

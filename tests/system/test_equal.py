@@ -58,6 +58,12 @@ def binary(name, operand="k", **attributes):
     [
         (unary("Relu"), unary("Identity"), {}, "instead of 0 "),
         (unary("Sqrt"), [node("Abs", ["x"], ["a"]), node("Sqrt", ["a"], ["y"])], {}, "nan"),
+        (
+            unary("ThresholdedRelu", alpha=1.37),
+            unary("ThresholdedRelu", alpha=1.38),
+            {},
+            "is 0 instead of 1.37",
+        ),
         (unary("Identity"), binary("Min"), {"k": constant(20)}, "is 20 instead of"),
         (unary("Identity"), binary("Mul"), {"k": constant(1.001)}, "on mixed values"),
         (
