@@ -91,8 +91,8 @@ static const char *add_site(File *file, const Found *function, Site site, guint 
     const guint8 *code = symbols_bytes_at(file->symbols, function->address, &available);
     if (g_hash_table_contains(file->taken, GSIZE_TO_POINTER(function->address)))
         return NULL;
-    if (!code || !symbols_is_callable(file->symbols, function->address))
-        return "is not entered by a call";
+    if (!code)
+        return "has no code";
     const char *obstacle = prologue_move(code, function->size, available, &site.prologue);
     if (obstacle)
         return obstacle;
@@ -127,12 +127,12 @@ static bool add_signals(File *file, const char *pattern, SiteKind kind)
     return has_any;
 }
 
-static GArray *search(const File *file, const HookRule *rule)
+static GArray *search(const File *file, const HookRule *rule, const RuleReport *report)
 {
     if (rule->overrides)
         return search_overrides(file->symbols, file->hooks->classes, rule->overrides);
     g_autoptr(GArray) named = search_names(file->symbols, (const char *const *)rule->functions);
-    if (named->len > 0 || !rule->mentions)
+    if (named->len > 0 || !rule->mentions || (rule->functions && report->is_found))
         return g_steal_pointer(&named);
     return search_mentions(file->symbols, rule->mentions);
 }
@@ -141,7 +141,7 @@ static void apply_rule(File *file, guint index)
 {
     const HookRule *rule = file->hooks->rules->pdata[index];
     RuleReport *report = &file->hooks->reports[index];
-    g_autoptr(GArray) found = search(file, rule);
+    g_autoptr(GArray) found = search(file, rule, report);
     for (guint i = 0; i < found->len && !hooks_are_too_many(file->hooks); i++) {
         const Found *function = &g_array_index(found, Found, i);
         const char *obstacle =

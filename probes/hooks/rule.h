@@ -10,7 +10,7 @@
 
 typedef struct {
     GStrv functions; /* patterns, of which any may match */
-    char *mentions;  /* for a file in which none does */
+    char *mentions;  /* for a file in which none does, unless one did before */
     char *overrides; /* in place of those two */
     char *until;
     char *file;

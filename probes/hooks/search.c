@@ -7,6 +7,7 @@
 #define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 enum {
+    LOOK_AHEAD = 16, /* symbols, whose names lie all over their table */
     LEA = 0x8d,
     LEA_BYTES = 6, /* the opcode, the byte that says "from rip", and the distance */
 };
@@ -28,28 +29,37 @@ static void add(GArray *found, const Symbol *function, const char *name)
     g_array_append_vals(found, &(Found){function->address, function->size, g_strdup(name)}, 1);
 }
 
-/* Demangling is dear, so only symbols with the pattern's longest plain word get that far. Template
- * arguments, operators and the standard library's names are not spelt out in a symbol. */
-static char *clue_of(const char *pattern)
+/* The words that a matching C++ symbol has to hold, the last first. A whole word follows its length
+ * there. Template arguments, operators and the standard library's names are not spelt out. */
+static GPtrArray *clues_of(const char *pattern)
 {
-    const char *clue = "";
-    gsize longest = 0;
-    for (const char *at = pattern; *at && *at != '<' && !g_str_has_prefix(at, "operator");) {
-        gsize length = strspn(at, WORD_CHARACTERS);
-        if (length > longest && !g_str_has_prefix(pattern, "std::")) {
-            clue = at;
-            longest = length;
-        }
+    GPtrArray *clues = g_ptr_array_new_with_free_func(g_free);
+    const char *at = g_str_has_prefix(pattern, "std::") ? "" : pattern;
+    while (*at && !strchr("<{", *at) && !g_str_has_prefix(at, "operator")) {
+        int length = (int)strspn(at, WORD_CHARACTERS);
+        bool is_whole = (at == pattern || at[-1] == ':') && (!at[length] || at[length] == ':');
+        if (length > 0)
+            g_ptr_array_insert(clues, 0,
+                               is_whole ? g_strdup_printf("%d%.*s", length, length, at)
+                                        : g_strndup(at, length));
         at += MAX(length, 1);
     }
-    return g_strndup(clue, longest);
+    return clues;
 }
 
-/* A cold part is jumped to in the middle of its function. */
-static char *name_if_likely(const Symbol *function, const char *clue)
+/* Demangling is dear, so only likely symbols get that far. A function's cold parts, and the
+ * program's entry, are reached with no return address on the stack. */
+static char *name_if_likely(const Symbol *function, const GPtrArray *clues)
 {
-    bool is_likely = strstr(function->name, clue) && !strstr(function->name, ".cold");
-    return is_likely ? name_of_function(function->name) : NULL;
+    bool is_mangled = function->name[0] == '_' && function->name[1] == 'Z';
+    for (guint i = 0; i < clues->len; i++) {
+        const char *clue = clues->pdata[i];
+        if (!strstr(function->name, is_mangled ? clue : clue + strspn(clue, G_CSET_DIGITS)))
+            return NULL;
+    }
+    bool is_called = !strstr(function->name, ".cold") && !strstr(function->name, ".__part.") &&
+                     !g_str_equal(function->name, "_start");
+    return is_called ? name_of_function(function->name) : NULL;
 }
 
 /* Blanks what is between angle brackets. */
@@ -85,11 +95,12 @@ char *search_scope_of(const char *name)
 /* A star must not reach into template arguments, where any name may turn up. */
 static void add_matches(GArray *found, const GArray *functions, const char *pattern)
 {
-    g_autofree char *clue = clue_of(pattern);
+    g_autoptr(GPtrArray) clues = clues_of(pattern);
     g_autoptr(GPatternSpec) compiled = g_pattern_spec_new(pattern);
     for (guint i = 0; i < functions->len; i++) {
         const Symbol *function = &g_array_index(functions, Symbol, i);
-        g_autofree char *name = name_if_likely(function, clue);
+        __builtin_prefetch(function[MIN(LOOK_AHEAD, functions->len - 1 - i)].name);
+        g_autofree char *name = name_if_likely(function, clues);
         g_autofree char *plain = name && !strchr(pattern, '<') ? without_arguments(name) : NULL;
         if (name && g_pattern_spec_match_string(compiled, plain ? plain : name))
             add(found, function, name);
@@ -109,11 +120,11 @@ GArray *search_overrides(Symbols *symbols, const Classes *classes, const char *m
     GArray *found = found_new();
     g_autofree char *base = search_scope_of(method);
     const char *ending = method + strlen(base);
-    g_autofree char *clue = clue_of(ending);
+    g_autoptr(GPtrArray) clues = clues_of(ending);
     const GArray *functions = symbols_named(symbols);
     for (guint i = 0; i < functions->len; i++) {
         const Symbol *function = &g_array_index(functions, Symbol, i);
-        g_autofree char *name = name_if_likely(function, clue);
+        g_autofree char *name = name_if_likely(function, clues);
         if (!name || !g_str_has_suffix(name, ending))
             continue;
         name[strlen(name) - strlen(ending)] = '\0';
@@ -141,7 +152,7 @@ static void add_mentions_in(GArray *found, Symbols *symbols, guint64 start, cons
         const guint8 *target = symbols_bytes_at(symbols, start + at + LEA_BYTES + distance, &rest);
         bool is_text = target && rest >= length && memcmp(target, text, length) == 0;
         const Symbol *function = is_text ? symbols_function_at(symbols, start + at) : NULL;
-        if (function)
+        if (function && symbols_is_callable(symbols, function->address))
             add(found, function, text);
     }
 }

@@ -157,9 +157,6 @@ const Symbol *symbols_function_at(Symbols *symbols, guint64 address)
 
 bool symbols_is_callable(Symbols *symbols, guint64 address)
 {
-    GElf_Ehdr header;
-    if (gelf_getehdr(symbols->elf, &header) && header.e_entry == address)
-        return false;
     Dwarf_Addr bias;
     Dwarf_CFI *tables = dwfl_module_eh_cfi(symbols->module, &bias);
     g_autofree Dwarf_Frame *frame = NULL;
