@@ -35,6 +35,20 @@ static const char ONNX[] = "\x08\x08"                               /* ir_versio
 static const char LLVM[] = "define i32 @f(i32 %a) { ; }\nadd:\n  %\"b = {\" = add i32 %a, 1\n"
                            "  ret i32 %a\n}";
 static const char MLIR[] = "module { // }\n  %0:2 = \"x.y\"() {s = \"\\\"}\"} : () -> (i1, i1)\n}";
+#define RELAY_HEAD                                                                                 \
+    "#[version = \"0.0.5\"]\ntype T { A }\ndef @main(%x: Tensor[(?, 4), int8]) -> (bool, T) {"
+static const char RELAY[] = RELAY_HEAD " /* abs( */ let %f: fn () -> T = %g; abs(%x) }";
+#define RELAX_HEAD                                                                                 \
+    "@I.ir_module\n @R.function\n def main(x: R.Tensor((\"n\", 4), 'int8')) -> "                   \
+    "R.Tuple(R.Tensor(ndim=1)): R.abs("
+static const char RELAX[] = RELAX_HEAD "x # R.abs(\n)";
+static const char SAVED[] =
+    "{\"root\":1,\"nodes\":[{\"type_key\":\"Op\",\"repr_str\":\"abs\"},"
+    "{\"type_key\":\"IRModule\",\"attrs\":{\"functions\":\"2\"}},{\"data\":[3,5]},"
+    "{\"attrs\":{\"name_hint\":\"4\"}},{\"repr_str\":\"main\"},"
+    "{\"type_key\":\"relay.Function\",\"attrs\":{\"params\":\"2\",\"ret_type\":\"6\"}},"
+    "{\"attrs\":{\"fields\":\"7\"}},{\"data\":[6]},"
+    "{\"type_key\":\"relay.Call\",\"attrs\":{\"op\":\"0\"}}]}";
 
 typedef struct {
     const void *bytes;
@@ -50,6 +64,9 @@ static const Example EXAMPLES[] = {
     {ONNX, sizeof ONNX - 1, MODEL_ONNX, "Relu", 13, 0},
     {LLVM, sizeof LLVM - 1, MODEL_LLVM, "add", 0, sizeof "define i32 @f(i32 %a) "},
     {MLIR, sizeof MLIR - 1, MODEL_MLIR, "x.y", 0, 0},
+    {RELAY, sizeof RELAY - 1, MODEL_RELAY, "abs", 0, sizeof RELAY_HEAD},
+    {RELAX, sizeof RELAX - 1, MODEL_RELAX, "relax.abs", 0, sizeof RELAX_HEAD},
+    {SAVED, sizeof SAVED - 1, MODEL_RELAY, "abs", 0, 0},
 };
 
 static void test_whole(gconstpointer data)
@@ -102,7 +119,7 @@ int main(int argc, char **argv)
     for (guint e = 0; e < G_N_ELEMENTS(EXAMPLES); e++)
         for (guint t = 0; t < G_N_ELEMENTS(tests); t++) {
             g_autofree char *path = g_strdup_printf(
-                "/models/%s/%s", model_format_name(EXAMPLES[e].format), tests[t].name);
+                "/models/%u-%s/%s", e, model_format_name(EXAMPLES[e].format), tests[t].name);
             g_test_add_data_func(g_strdelimit(path, " ", '-'), &EXAMPLES[e], tests[t].run);
         }
     return g_test_run();
