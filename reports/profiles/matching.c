@@ -16,7 +16,8 @@ enum {
 typedef struct {
     Match *outer;
     Match *inner;
-    double cost; /* of the inner one, there */
+    double cost;    /* of the inner one, there */
+    bool is_direct; /* with no other function between them */
 } Edge;
 
 static guint edge_hash(gconstpointer key)
@@ -52,9 +53,14 @@ Match *matching_at(const Matching *matching, int side, guint frame)
     return frame > 0 ? matching->of_function[side][function] : NULL;
 }
 
+static const ProfileFunction *latest(const Match *match)
+{
+    return match->functions[match->functions[AFTER] ? AFTER : BEFORE];
+}
+
 const char *match_name(const Match *match)
 {
-    return match->functions[match->functions[AFTER] ? AFTER : BEFORE]->name;
+    return latest(match)->name;
 }
 
 double match_after(const Match *match)
@@ -135,15 +141,10 @@ static void find_callers(const Matching *matching, int side)
         ((Edge *)at->data)->inner->callers[side] = ((Edge *)at->data)->outer;
 }
 
-static const ProfileFunction *only_function(const Match *match)
-{
-    return match->functions[match->functions[AFTER] ? AFTER : BEFORE];
-}
-
 static int dearest_first(gconstpointer left, gconstpointer right)
 {
-    double a = only_function(*(Match *const *)left)->cost;
-    double b = only_function(*(Match *const *)right)->cost;
+    double a = latest(*(Match *const *)left)->cost;
+    double b = latest(*(Match *const *)right)->cost;
     return (a < b) - (a > b);
 }
 
@@ -225,24 +226,39 @@ static GHashTable *find_lone_calls(const Matching *matching, int side)
     for (guint i = 1; i < matching->profiles[side]->frames->len; i++) {
         guint payer = matching->payers[side][i];
         guint host = caller_of(matching, side, payer);
-        Edge call = {matching_at(matching, side, host),
-                     .inner = matching_at(matching, side, payer)};
-        if (g_hash_table_contains(others, &call))
-            continue;
         while (host > 0 && !matching_at(matching, side, host)->functions[!side])
             host = caller_of(matching, side, host);
-        if (host > 0)
-            edge_between(lone, matching_at(matching, side, host), call.inner)->cost +=
-                profile_frame(matching->profiles[side], i)->own;
+        Edge call = {matching_at(matching, side, host),
+                     .inner = matching_at(matching, side, payer)};
+        if (host == 0 || g_hash_table_contains(others, &call))
+            continue;
+        Edge *edge = edge_between(lone, call.outer, call.inner);
+        edge->cost += profile_frame(matching->profiles[side], i)->own;
+        edge->is_direct |= host == caller_of(matching, side, payer);
     }
     return lone;
+}
+
+static bool is_on_both_sides(const Match *match)
+{
+    return match->functions[BEFORE] && match->functions[AFTER];
+}
+
+/* A function that came or went explains more than one that merely changed its callers. */
+static int likeliest_move_first(gconstpointer left, gconstpointer right)
+{
+    const Edge *a = left;
+    const Edge *b = right;
+    if (is_on_both_sides(a->inner) != is_on_both_sides(b->inner))
+        return is_on_both_sides(a->inner) ? 1 : -1;
+    return a->is_direct != b->is_direct ? b->is_direct - a->is_direct : dearest_edge_first(a, b);
 }
 
 /* A lone call of the earlier side may have been inlined, and one of the later side split off. */
 static void move_costs(const Matching *matching, int side)
 {
     g_autoptr(GHashTable) lone = find_lone_calls(matching, side);
-    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(lone), dearest_edge_first);
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(lone), likeliest_move_first);
     for (GList *at = sorted; at; at = at->next) {
         const Edge *edge = at->data;
         Match *from = side == BEFORE ? edge->inner : edge->outer;
@@ -251,7 +267,7 @@ static void move_costs(const Matching *matching, int side)
         from->before -= moved;
         to->before += moved;
         edge->inner->is_dissolved =
-            !edge->inner->functions[!side] &&
+            !is_on_both_sides(edge->inner) &&
             fabs(match_gain(edge->inner)) <= (1 - MOSTLY) * edge->inner->functions[side]->cost;
     }
 }

@@ -7,6 +7,7 @@ import os
 import pty
 import random
 import re
+import shlex
 import shutil
 import subprocess
 from types import SimpleNamespace
@@ -26,6 +27,7 @@ pytestmark = pytest.mark.xdist_group("dashboard")
 PASS = "PassManager<Function>"
 PIPELINE = "default<O2>"
 SUBJECT = """<img src=x onerror="alert(1)"></script> Use 'map<T*>' &amp; {{root}} | **b** `c`"""
+FUNCTION = """ns::Map<b, "i" &amp; '&'>::operator<"""
 PAGES = ["", "findings", "findings/1", "commit", "compare", "history", "coverage", "search?text=a"]
 
 
@@ -52,6 +54,8 @@ def site(tmp_path_factory):
     project.environment |= {"TMPDIR": str(tmp_path_factory.mktemp("pw")), "no_proxy": "127.0.0.1"}
     (project.folder / "models/b.ir").write_text("3000\n")
     project.pipeline["name"] = PIPELINE
+    rename = shlex.quote(f"burn_cse={FUNCTION}")
+    project.config["build"]["command"] += f"; objcopy --redefine-sym {rename} lib/libpasses.so"
     with Listener() as listener:
         give_secrets(project)
         project.configure(
@@ -120,6 +124,35 @@ def test_an_alerts_link_leads_to_the_pass_and_the_finding_is_accepted(site, brow
     assert site.daemon.get("findings/1")["state"] == "accepted"
     browser.leave(browser.one("#triage button").click)
     assert browser.text(".title .state") == site.daemon.get("findings/1")["state"] == "open"
+
+
+@pytest.mark.parametrize("is_report", [False, True])
+def test_the_flame_graph_is_clicked_through_and_its_names_stay_text(site, browser, is_report):
+    report = site.project.folder / "flame.html"
+    site.project.call("report", site.parent, site.culprit, "-o", report)
+    browser.get(report.as_uri() if is_report else f"{site.daemon.url}/findings/1")
+
+    def widths():
+        script = """return [...document.querySelectorAll('.frame > a')]
+            .map((each) => [each.title.split('\\n')[0], each.offsetWidth])"""
+        return {name: width for name, width in reversed(browser.execute_script(script)) if width}
+
+    assert browser.text(".functions .name") == FUNCTION
+    assert browser.all("b, i:not(.key i), map") == []
+    whole = widths()
+    assert 0.97 < whole[FUNCTION] / whole[PASS] < 1
+    assert whole["helper_cse"] < whole[PASS] / 50
+    (hot,) = [each for each in browser.all(".heat4 > a") if each.text.startswith("Map<b, ")]
+    assert hot.get_attribute("title") == f"{FUNCTION}\n3.00 M → 4.50 M instructions (+1.50 M)"
+    assert browser.all(".frame.heat0 > a[title^=helper_cse]") != []
+
+    hot.click()
+    assert (widths()[FUNCTION], "helper_cse" in widths()) == (whole[PASS], False)
+    browser.one(".flame a").click()
+    assert widths() == whole
+    browser.execute_script("document.querySelector('a[title^=helper_cse]').click()")
+    browser.refresh()
+    assert (widths()["toy_sweep"] > whole[PASS] * 0.9, FUNCTION in widths()) == (True, False)
 
 
 def test_a_wrong_token_is_told_and_changes_nothing(site, browser):
@@ -476,7 +509,7 @@ def test_a_report_is_one_file_and_its_text_stays_text(site, browser, tmp_path, o
     browser.get((tmp_path / "report.HTML").as_uri())
     assert [text for text in (SUBJECT, PASS, PIPELINE) if text not in browser.text()] == []
     assert rows(browser, ".waterfall")[0][0] == PASS
-    assert browser.all("script, img, a[href]:not(.skip), [src], link[rel=stylesheet]") == []
+    assert browser.all("script, img, a[href]:not([href^='#']), [src], link[rel=stylesheet]") == []
     assert browser.one(".card").value_of_css_property("border-radius") == "10px"
 
     markdown = site.project.call("report", *operands).stdout

@@ -8,26 +8,46 @@ typedef struct {
     guint next; /* frame */
 } Flame;
 
+/* Without its outer namespaces, which would fill a narrow frame. */
+static const char *label_of(const char *name)
+{
+    const char *last = name;
+    const char *label = name;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+        if (depth == 0 && g_str_has_prefix(at, "::")) {
+            label = last;
+            last = at + strlen("::");
+        }
+    }
+    return label;
+}
+
 /* A page may have no style of its own, so a width is three classes: its digits, in thousandths of
- * the caller's width. */
+ * the caller's width. A frame that is thinner than that is NULL. */
 static json_t *data_of_frame(Flame *flame, const FrameChange *frame, double callers)
 {
-    int width = CLAMP((int)(1000 * frame->after / callers), 1, 1000);
+    int width = MIN((int)(1000 * frame->after / callers), 1000);
     g_autofree char *classes =
         g_strdup_printf("a%d b%d c%d heat%d", width / 100, width / 10 % 10, width % 10,
                         frame_heat(flame->profile, frame->before, frame->after));
     g_autofree char *anchor =
         g_strdup_printf("frame-%" G_GINT64_FORMAT "-%u", flame->finding, flame->next);
     const GPtrArray *frames = flame->profile->frames;
-    json_t *callees = json_array();
+    g_autoptr(json_t) callees = json_array();
     while (flame->next < frames->len &&
-           ((const FrameChange *)frames->pdata[flame->next])->depth > frame->depth)
-        json_array_append_new(callees,
-                              data_of_frame(flame, frames->pdata[flame->next++], frame->after));
-    return json_pack("{so ss ss so so so so}", "name", json_text(frame->name), "classes", classes,
-                     "anchor", anchor, "before", json_figure(frame->before), "after",
-                     json_figure(frame->after), "delta", json_figure(frame->after - frame->before),
-                     "callees", callees);
+           ((const FrameChange *)frames->pdata[flame->next])->depth > frame->depth) {
+        json_t *callee = data_of_frame(flame, frames->pdata[flame->next++], frame->after);
+        if (callee)
+            json_array_append_new(callees, callee);
+    }
+    if (width == 0)
+        return NULL;
+    return json_pack("{so so ss ss so so so sO}", "name", json_text(frame->name), "label",
+                     json_text(label_of(frame->name)), "classes", classes, "anchor", anchor,
+                     "before", json_figure(frame->before), "after", json_figure(frame->after),
+                     "delta", json_figure(frame->after - frame->before), "callees", callees);
 }
 
 json_t *data_of_profile(const ProfileDifference *profile, gint64 finding)
