@@ -140,10 +140,12 @@ static bool is_linker_stub(const Module *module, guint64 address)
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && address - header.sh_addr < header.sh_size &&
-            (header.sh_flags & SHF_EXECINSTR))
-            return g_str_has_prefix(elf_strptr(elf, names, header.sh_name) ?: "", ".plt");
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (name && g_str_has_prefix(name, ".plt") && address - header.sh_addr < header.sh_size)
+            return true;
+    }
     return false;
 }
 
@@ -190,8 +192,7 @@ Routine *code_routine_at(Code *code, const char *path, guint64 offset, bool is_o
     const Symbol *symbol = is_known ? symbols_function_at(module->symbols, address) : NULL;
     bool is_python = is_own && symbol && g_strcmp0(symbol->name, PYTHON_STUBS_SYMBOL) == 0;
     gsize stub = is_python ? (address - symbol->address) / PYTHON_STUB_BYTES : 0;
-    /* Code in no function is one routine, which keeps a linker's stubs apart only if they have
-     * unwind tables, as they do. */
+    /* A module's code that is in no function is one routine. */
     gpointer start = GSIZE_TO_POINTER(symbol ? symbol->address + stub * PYTHON_STUB_BYTES : 0);
     Routine *routine = g_hash_table_lookup(module->routines, start);
     if (routine)

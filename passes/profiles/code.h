@@ -50,8 +50,8 @@ Code *code_new(Profile *profile, const Surroundings *surroundings);
 void code_free(Code *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 
-/* The routine that has the byte at `offset` in the file `module`. */
-Routine *code_routine_at(Code *code, const char *module, guint64 offset, bool is_own);
+/* The routine that has the byte at `offset` in the file at `path`. */
+Routine *code_routine_at(Code *code, const char *path, guint64 offset, bool is_own);
 /* Declares the routine's module to be the interpreter of Python. */
 void code_hide_interpreter(const Routine *routine);
 RoutineKind code_kind_of(const Routine *routine);

@@ -90,9 +90,9 @@ void edits_free(Edits *edits)
     g_free(edits);
 }
 
-bool edits_touch(const Edits *edits, const char *name, int first, int last)
+bool edits_touch(const Edits *edits, const char *path, int first, int last)
 {
-    const File *file = g_hash_table_lookup(edits->files, name);
+    const File *file = g_hash_table_lookup(edits->files, path);
     for (guint i = 0; file && i < file->hunks->len; i++) {
         const Hunk *hunk = &g_array_index(file->hunks, Hunk, i);
         if (hunk->count ? hunk->line <= last && hunk->line > first - hunk->count
@@ -102,9 +102,9 @@ bool edits_touch(const Edits *edits, const char *name, int first, int last)
     return false;
 }
 
-int edits_former_line(const Edits *edits, const char *name, int line)
+int edits_former_line(const Edits *edits, const char *path, int line)
 {
-    const File *file = g_hash_table_lookup(edits->files, name);
+    const File *file = g_hash_table_lookup(edits->files, path);
     int former = line;
     for (guint i = 0; file && i < file->hunks->len; i++) {
         const Hunk *hunk = &g_array_index(file->hunks, Hunk, i);
@@ -118,8 +118,8 @@ int edits_former_line(const Edits *edits, const char *name, int line)
     return former;
 }
 
-const char *edits_former_file(const Edits *edits, const char *name)
+const char *edits_former_file(const Edits *edits, const char *path)
 {
-    const File *file = g_hash_table_lookup(edits->files, name);
-    return file ? file->former : name;
+    const File *file = g_hash_table_lookup(edits->files, path);
+    return file ? file->former : path;
 }

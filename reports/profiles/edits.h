@@ -14,7 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Edits, edits_free)
 /* Files and lines are those after the change. */
 
 /* Whether it added or rewrote any of these lines, or removed some between them. */
-bool edits_touch(const Edits *edits, const char *file, int first, int last);
+bool edits_touch(const Edits *edits, const char *path, int first, int last);
 /* The line that this one was, or replaced; 0 for one that was only added. */
-int edits_former_line(const Edits *edits, const char *file, int line);
-const char *edits_former_file(const Edits *edits, const char *file);
+int edits_former_line(const Edits *edits, const char *path, int line);
+const char *edits_former_file(const Edits *edits, const char *path);

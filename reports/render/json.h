@@ -3,7 +3,7 @@
 
 #include "reports/views/report.h"
 
-json_t *change_to_json(const Change *change);
+json_t *change_to_json(const Change *row);
 /* What is known of a finding besides its figures. */
 json_t *finding_facts_to_json(const Finding *finding);
 json_t *contributors_to_json(const Finding *finding);

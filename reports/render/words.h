@@ -46,4 +46,4 @@ enum {
     SERIES_NAME_COLUMNS = 3,
     SERIES_CHANGE_COLUMN = 6,
 };
-GStrv words_series(const Change *change);
+GStrv words_series(const Change *row);

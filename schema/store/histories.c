@@ -120,8 +120,8 @@ static const Point *find_toolchain(const GArray *points, guint first, int toolch
 
 static bool is_known(const GArray *points, const Point *point)
 {
-    for (guint i = points->len; i-- > 0 && point_at(points, i)->position == point->position;)
-        if (point_at(points, i)->toolchain == point->toolchain)
+    for (guint i = points->len; i > 0 && point_at(points, i - 1)->position == point->position; i--)
+        if (point_at(points, i - 1)->toolchain == point->toolchain)
             return true;
     return false;
 }

@@ -14,6 +14,8 @@ class TinyProject(Project):
     def __init__(self, folder, make="make", nodes=5000):
         super().__init__(folder, passes=())
         self.git("rm", "--quiet", "toy.h", "known.c")
+        (self.repository / "probes").mkdir()
+        self.git("mv", "passwatch_probe.h", "probes")
         shutil.copytree(TINY, self.repository, dirs_exist_ok=True)
         self.first = self.commit("Start tiny")
         (self.folder / "models/a.ir").write_text(f"{nodes}\n")

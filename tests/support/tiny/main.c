@@ -1,5 +1,5 @@
 /* tiny MODEL OUTPUT. A model is a number of nodes. */
-#include "passwatch_probe.h"
+#include "probes/passwatch_probe.h"
 #include "tiny.h"
 
 #include <stdio.h>
