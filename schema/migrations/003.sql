@@ -1,8 +1,10 @@
 -- Where in its pass a slowdown is. The frames come last, since few readers want them.
 CREATE TABLE profiles (
     finding_id INTEGER PRIMARY KEY REFERENCES findings,
-    functions TEXT NOT NULL, -- the finding's JSON members "functions" and "profile"
-    frames TEXT NOT NULL -- a JSON list of [depth, name, before, after]
+    good TEXT NOT NULL, -- the two revisions that were profiled
+    bad TEXT NOT NULL,
+    functions TEXT, -- the finding's JSON members "functions" and "profile"; NULL if that failed
+    frames TEXT -- a JSON list of [depth, name, before, after]
 ) STRICT;
 
 CREATE VIEW v_finding_functions AS

@@ -2,13 +2,24 @@
 
 #include "schema/store/query.h"
 
-void store_set_profile(Store *store, gint64 finding, const ProfileDifference *profile)
+/* Takes `json`. */
+static char *text_of(json_t *json)
 {
-    g_autoptr(json_t) functions = profile_difference_to_json(profile);
-    g_autoptr(json_t) frames = profile_frames_to_json(profile);
-    g_autofree char *functions_text = json_to_text(functions);
-    g_autofree char *frames_text = json_to_text(frames);
-    query_integer(store, "set_profile", "iss", finding, functions_text, frames_text);
+    g_autoptr(json_t) own = json;
+    return json_to_text(own);
+}
+
+void store_set_profile(Store *store, const Finding *finding, const ProfileDifference *profile)
+{
+    g_autofree char *functions = profile ? text_of(profile_difference_to_json(profile)) : NULL;
+    g_autofree char *frames = profile ? text_of(profile_frames_to_json(profile)) : NULL;
+    query_integer(store, "set_profile", "issss", finding->id, finding->good, finding->bad,
+                  functions, frames);
+}
+
+bool store_was_profiled(Store *store, const Finding *finding)
+{
+    return query_integer(store, "was_profiled", "iss", finding->id, finding->good, finding->bad);
 }
 
 static json_t *read_json(Store *store, const char *query, gint64 finding)
