@@ -56,6 +56,19 @@ def test_pad_fusion_is_caught_and_named(measure, tmp_path, outside):
 
 
 @pytest.mark.outside
+def test_a_rule_that_fails_the_compile_is_named(measure, tmp_path, outside):
+    """FuseReluClip gives up on a lower bound that is an integer."""
+    signature = [[value(name, kind=onnx.TensorProto.INT32)] for name in "xy"]
+    nodes = [node("Relu", ["x"], ["r"]), node("Clip", ["r", "low"], ["y"])]
+    model = onnx.load(save(tmp_path / "models/a.onnx", nodes, *signature, low=numpy.int32(1)))
+    model.opset_import[0].version = 14
+    onnx.save(model, tmp_path / "models/a.onnx")
+    tool = f"{outside}/onnxruntime-1.20.1/bin/python"
+    [case] = measure(status=1, compiler="onnxruntime", tool=tool)
+    assert (case["status"], case["failed_pass"]) == ("failed", "FuseReluClip")
+
+
+@pytest.mark.outside
 @pytest.mark.parametrize("compiler", ["onnxruntime", "onnxoptimizer", "tvm"])
 def test_presets_check_their_fusions(measure, tmp_path, outside, compiler):
     path = tmp_path / "models/a.onnx"

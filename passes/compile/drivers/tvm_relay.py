@@ -1,5 +1,6 @@
 """Relay, the graph language of TVM up to 0.19."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable
@@ -14,13 +15,6 @@ POSITION_IN_TAG = 0xFFFFFF
 
 # TVM would download tuning logs, and what it builds would depend on them.
 os.environ.setdefault("TOPHUB_LOCATION", "NONE")
-
-
-def has_references(module: Any) -> bool:
-    kinds: set[type] = set()
-    for function in module.functions.values():
-        relay.analysis.post_order_visit(function, lambda node: kinds.add(type(node)))
-    return relay.RefCreate in kinds
 
 
 class Relay(tvm_dialect.Dialect):
@@ -63,9 +57,9 @@ class Relay(tvm_dialect.Dialect):
         return functools.partial(tvm.runtime.vm.VirtualMachine(library, tvm.cpu()).invoke, "main")
 
     def prepare(self, module: Any, target: Any) -> Callable[..., Any]:
-        if not has_references(module):
+        # The virtual machine has no references, and refuses what some passes leave.
+        with contextlib.suppress(tvm.TVMError):
             return self.start(self.build(module, target))
-        # Only the interpreter has references.
         main: Callable[..., Any] = relay.create_executor("debug", module, target=target).evaluate()
         return main
 

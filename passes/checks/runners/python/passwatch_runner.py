@@ -8,6 +8,7 @@ BFLOAT16 has NumPy's type V2.
 import importlib
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -15,6 +16,8 @@ from typing import Any, NoReturn
 CANNOT_LOAD = 2
 NO_RUNTIME = 3
 LONGEST_CAUSE = 600
+# TVM puts one before the cause.
+BACKTRACE = re.compile(r"^Traceback .*\n(?: .*\n)*", re.MULTILINE)
 
 # Takes the inputs and their names, and gives the outputs.
 Execute = Callable[[list[Any], list[str]], Sequence[Any]]
@@ -60,7 +63,7 @@ def write(prefix: str, data: Sequence[Any]) -> None:
 
 
 def describe(problem: Exception) -> str:
-    return " ".join(str(problem).split())[:LONGEST_CAUSE] or type(problem).__name__
+    return " ".join(BACKTRACE.sub("", str(problem)).split())[:LONGEST_CAUSE] or type(problem).__name__
 
 
 def give_up(status: int, cause: str) -> NoReturn:
