@@ -167,15 +167,17 @@ static bool is_same_place(uint32_t one, uint32_t other)
 
 /* Contexts */
 
-/* Each function of an interpreted language has a stub of ours, and the interpreter recurs under
- * each. So the search for the interpreter's functions ends at a stub. */
+/* Each function of an interpreted language has a stub of ours, which our own code calls, and the
+ * interpreter recurs under each. So the search for anything but a stub ends at a stub. */
 static uint32_t find_on_stack(uint32_t context, uint32_t function)
 {
+    bool is_stub = context != ROOT && profile.blocks[function].is_own &&
+                   profile.blocks[profile.contexts[context].function].is_own;
     for (; context != ROOT; context = profile.contexts[context].parent) {
         uint32_t found = profile.contexts[context].function;
         if (is_same_place(found, function))
             return context;
-        if (profile.blocks[found].is_own && !profile.blocks[function].is_own)
+        if (profile.blocks[found].is_own && !is_stub)
             break;
     }
     return PROFILE_NONE;

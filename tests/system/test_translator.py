@@ -1,0 +1,187 @@
+"""The translator runs programs as the processor does, and counts what a debugger would."""
+
+import functools
+import os
+import platform
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import BUILD, ROOT
+from support.translated import read_profile, translated
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it is for x86-64")
+
+SOURCES = ROOT / "tests/support/translator"
+SHARE = 20_000_000
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    @functools.cache
+    def run(name, *flags):
+        program = tmp_path_factory.mktemp("built") / Path(name).stem
+        common = ["-O2", "-w", "-D_GNU_SOURCE", "-pthread", f"-I{ROOT}", f"-I{ROOT / 'probes'}"]
+        subprocess.run(["cc", *common, SOURCES / name, *flags, "-o", program], check=True)
+        return program
+
+    return run
+
+
+def assert_faithful(folder, *command, status=0):
+    native = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+    done = translated(*command, cwd=folder)
+    assert (native.returncode, done.returncode, done.refusal) == (status, status, "")
+    assert done.stdout == native.stdout
+    return done
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("awkward.S", "-static"),
+        ("awkward.S", "-static -Wl,-Ttext-segment=0x100000000"),
+        ("ordinary.c", "-static -O0"),
+        ("ordinary.c", "-static -O2"),
+        ("ordinary.c", "-static -fcf-protection -Os"),
+    ],
+)
+def test_count_equals_single_stepping(build, name, flags):
+    flags = [*flags.split(), "-nostdlib", "-fno-stack-protector"]
+    program = build(name, *flags)
+    done = translated(program)
+    assert done.returncode == 0
+    assert done.total == int(subprocess.check_output([build("single_step.c"), program]))
+
+
+def test_decoder_agrees_with_zydis(build):
+    decoder = [ROOT / f"probes/exact/decoder_{half}.c" for half in ("table", "zydis")]
+    libraries = [f"/usr/lib/x86_64-linux-gnu/{name}" for name in ("libLLVM-19.so", "libc.so.6")]
+    said = subprocess.check_output([build("check_decoder.c", *decoder, "-lZydis"), *libraries])
+    instructions, known = map(int, said.split())
+    assert known > 0.95 * instructions > 5_000_000
+
+
+def test_translator_calls_the_c_library_only_before_the_program_starts():
+    command = ["nm", "--dynamic", "--undefined-only", "-j", BUILD / "libexec/passwatch-exact"]
+    names = {name.split("@")[0] for name in subprocess.check_output(command, text=True).split()}
+    assert "getenv" in names
+    assert not {name for name in names if name.startswith(("mem", "__mem", "__stack", "strl"))}
+
+
+@pytest.mark.parametrize(
+    ("scene", "status"),
+    [
+        *[(scene, 0) for scene in ("faults", "mend", "storm", "restart", "cancel")],
+        ("overflow", -signal.SIGSEGV),
+        ("masks", -signal.SIGUSR1),
+    ],
+)
+def test_signals(tmp_path, build, scene, status):
+    assert assert_faithful(tmp_path, build("signals.c"), scene, status=status).stdout
+
+
+def test_llvm_handles_its_own_crash(tmp_path):
+    (tmp_path / "a.c").write_text("#pragma clang __debug crash\n")
+    done = translated("clang-19", "-c", "-fno-crash-diagnostics", "a.c", cwd=tmp_path, text=True)
+    assert (done.returncode, done.refusal) == (128 + signal.SIGILL, "")
+    assert "PrintStackTrace" in done.stderr
+    assert "Preprocessor" in done.stderr
+
+
+@pytest.mark.parametrize("linking", ["-pie", "-static"])
+@pytest.mark.parametrize(("scene", "main", "others"), [("threads", 0, 6), ("children", 6, 0)])
+def test_threads_and_children_count_once(tmp_path, build, linking, scene, main, others):
+    done = assert_faithful(tmp_path, build("processes.c", linking), scene)
+    assert done.on_main == pytest.approx(main * SHARE, abs=SHARE / 10)
+    assert done.on_others == pytest.approx(others * SHARE, abs=SHARE / 100)
+
+
+@pytest.mark.parametrize("scene", ["scripts", "identity", "show", "processor"])
+def test_program_sees_itself_and_the_real_processor(tmp_path, build, scene):
+    assert assert_faithful(tmp_path, build("processes.c", "-pie"), scene).stdout
+
+
+def test_what_would_vary_the_count_is_hidden(build):
+    assert translated(build("processes.c", "-pie"), "hidden").stdout == b"0 0 0 1 1\n"
+
+
+def test_larger_copy_costs_more(build):
+    program = build("processes.c", "-pie")
+    small, large = (translated(program, "copy", size).total for size in ("100000", "900000"))
+    assert large - small == 800_000
+
+
+@pytest.mark.parametrize(
+    ("scene", "cause"),
+    [
+        ("set_gs", "gs register"),
+        ("read_gs", "gs register"),
+        ("gs_in_child", "gs register"),
+        ("shadow_stack", "shadow stack"),
+        ("old_call", "instruction"),
+    ],
+)
+def test_refusal_names_its_cause(build, scene, cause):
+    assert cause in translated(build("processes.c", "-pie"), scene).refusal
+
+
+@pytest.mark.parametrize(
+    "scene", ["protect", "overwrite", "two_views", "far", "race", "coroutines", "skip_frames"]
+)
+def test_code_and_stacks_that_change(tmp_path, build, scene):
+    assert assert_faithful(tmp_path, build("code.c"), scene).stdout
+
+
+def test_another_library_in_the_same_place(tmp_path, build):
+    for value in "12":
+        command = ["cc", "-shared", "-xc", "-", "-o", tmp_path / f"{value}.so"]
+        subprocess.run(command, input=f"long value() {{ return {value}; }}".encode(), check=True)
+    done = assert_faithful(tmp_path, build("code.c"), "reload", "./1.so", "./2.so", "./1.so")
+    assert done.stdout == b"1\n2\n1\n"
+
+
+def test_exceptions_in_a_jit(tmp_path):
+    source = """extern "C" int printf(const char *, ...);
+        struct Guard { int depth; ~Guard() { printf("%d ", depth); } };
+        void sink(int depth) { Guard guard{depth}; if (!depth) throw 7; sink(depth - 1); }
+        int main() { for (int i = 0; i < 3; i++) try { sink(i); } catch (int e) { printf("!"); } }"""
+    command = ["clang++-19", "-xc++", "-", "-emit-llvm", "-c", "-o", tmp_path / "a.bc"]
+    subprocess.run(command, input=source, text=True, check=True)
+    assert assert_faithful(tmp_path, "lli-19", "a.bc").stdout == b"0 !0 1 !0 1 2 !"
+
+
+def test_same_count_twice():
+    command = ["/usr/bin/python3", "-c", "import json; print({object() for _ in range(999)})"]
+    first, second = (translated(*command, env={"PYTHONHASHSEED": "1"}) for _ in range(2))
+    assert (first.total, first.stdout) == (second.total, second.stdout)
+
+
+def test_whole_profile_adds_up_to_the_count(tmp_path, build):
+    program = build("profiled.c", "-no-pie")
+    done = translated(program, profile=tmp_path)
+    profile = read_profile(tmp_path, program)
+    assert profile.instructions.total() == profile.stacks.total() == done.total
+    assert done.total == pytest.approx(translated(program).total, abs=1000)
+    assert profile.calls["leaf"] == 7
+
+
+def test_profile_of_one_pass(tmp_path, build):
+    program = build("profiled.c", "-no-pie")
+    (tmp_path / "profile").mkdir()
+    (tmp_path / "tally").touch()
+    os.truncate(tmp_path / "tally", 64 << 20)
+    environment = {
+        "LD_PRELOAD": BUILD / "libexec/passwatch-exact.so",
+        "PASSWATCH_TALLY": tmp_path / "tally",
+        "PASSWATCH_EVENTS": "instructions",
+    }
+    translated(program, profile=tmp_path / "profile", chosen="chosen", env=environment)
+    profile = read_profile(tmp_path / "profile", program)
+    assert (profile.calls["leaf"], profile.calls["recursive"]) == (3, 15)
+    assert profile.instructions["leaf"] == pytest.approx(300_000, abs=20)
+    assert profile.instructions["passwatch-exact.so"] == profile.instructions["main"] == 0
+    large = [stack for stack, own in profile.stacks.items() if own > 90_000]
+    tails = {stack[stack.index("pass") :] for stack in large}
+    assert tails == {("pass", "by_tail_call", "leaf"), ("pass", "recursive")}
