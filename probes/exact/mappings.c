@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 
 #define RIGHTS (PROT_READ | PROT_WRITE | PROT_EXEC)
+#define HUGE_PAGE (2UL << 20)
 
 static uint64_t heap_start;
 static uint64_t heap_end;
@@ -23,10 +24,18 @@ void mappings_start(uint64_t heap_shift)
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
-static uint64_t choose_address(uint64_t size, bool is_code)
+static long map_anywhere(bool is_code, uint64_t size, long protection, long flags, long file,
+                         uint64_t offset)
 {
-    uint64_t near = is_code ? regions_find_room(size, LIBRARIES_START, LIBRARIES_END) : 0;
-    return near ? near : regions_find_room(size, MAPPINGS_START, MAPPINGS_END);
+    /* Like the kernel, this lets a large mapping have huge pages. */
+    uint64_t alignment = size >= HUGE_PAGE && (is_code || size % HUGE_PAGE == 0) ? HUGE_PAGE : PAGE;
+    uint64_t padded = page_up(size) + alignment - PAGE;
+    uint64_t room = is_code ? regions_find_room(padded, LIBRARIES_START, LIBRARIES_END) : 0;
+    room = room ? room : regions_find_room(padded, MAPPINGS_START, MAPPINGS_END);
+    long start = room ? kernel(SYS_mmap, (room + alignment - 1) & -alignment, size, protection,
+                               flags | MAP_FIXED_NOREPLACE, file, offset)
+                      : -EEXIST;
+    return start == -EEXIST ? kernel(SYS_mmap, 0, size, protection, flags, file, offset) : start;
 }
 
 /* Linkers put notes right after the program headers. */
@@ -47,9 +56,9 @@ long mappings_map(uint64_t address, uint64_t size, long protection, long flags, 
     bool is_code = protection & PROT_EXEC || flags & MAP_DENYWRITE;
     if (flags & MAP_FIXED)
         regions_will_change(address, address + page_up(size));
-    else if (!address && !(flags & (MAP_32BIT | MAP_FIXED_NOREPLACE)))
-        address = choose_address(page_up(size), is_code);
-    long start = kernel(SYS_mmap, address, size, protection, flags, file, offset);
+    long start = address || flags & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT)
+                     ? kernel(SYS_mmap, address, size, protection, flags, file, offset)
+                     : map_anywhere(is_code, size, protection, flags, file, offset);
     if (is_error(start))
         return start;
     Region region = {.start = start,
@@ -96,8 +105,7 @@ static long remap_anywhere(uint64_t address, uint64_t size, uint64_t new_size)
     long start = kernel(SYS_mremap, address, size, new_size, 0);
     if (start != -ENOMEM)
         return start;
-    long room = kernel(SYS_mmap, choose_address(page_up(new_size), false), new_size, PROT_NONE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    long room = map_anywhere(false, new_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (is_error(room))
         return room;
     start = kernel(SYS_mremap, address, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, room);

@@ -1,7 +1,7 @@
 /* The system calls that change the program's memory. Each needs the lock.
  *
- * The translator chooses the address wherever the program leaves that open, but only as a hint, so
- * the kernel never puts one mapping over another unasked. */
+ * The translator chooses the address wherever the program leaves that open. It never lets the
+ * kernel replace a mapping unasked, so one that it does not know of is safe. */
 #pragma once
 
 #include <stdint.h>

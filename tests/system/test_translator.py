@@ -152,8 +152,9 @@ def test_exceptions_in_a_jit(tmp_path):
     assert assert_faithful(tmp_path, "lli-19", "a.bc").stdout == b"0 !0 1 !0 1 2 !"
 
 
-def test_same_count_twice():
-    command = ["/usr/bin/python3", "-c", "import json; print({object() for _ in range(999)})"]
+def test_same_addresses_and_count_twice():
+    large = "print(ctypes.cast(ctypes.CDLL('libLLVM-19.so').LLVMGetVersion, ctypes.c_void_p), id(bytes(8 << 20)))"
+    command = ["/usr/bin/python3", "-c", f"import ctypes; print({{object(), object()}}); {large}"]
     first, second = (translated(*command, env={"PYTHONHASHSEED": "1"}) for _ in range(2))
     assert (first.total, first.stdout) == (second.total, second.stdout)
 
