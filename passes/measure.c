@@ -16,18 +16,6 @@
 /* Before a counted run's different output is blamed on the counter. */
 #define CONFIRMING_RUNS 2
 
-/* What the native runs of a case wrote. */
-typedef struct {
-    char *digest; /* NULL until there is one */
-    bool varies;
-} NativeOutput;
-
-static void native_output_clear(NativeOutput *native)
-{
-    g_free(native->digest);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NativeOutput, native_output_clear)
-
 static bool attribute(Bench *bench, const CounterSource *source, Reading *whole)
 {
     const Pipeline *pipeline = bench->plan->pipeline;
@@ -62,39 +50,46 @@ static Reading *compile(Bench *bench, const CounterSource *source, const char *o
                      bench->model_path, output);
 }
 
-static void note_native_output(NativeOutput *native, const char *output)
+static bool is_native_output(const Bench *bench, const char *output)
 {
-    g_autofree char *digest = native->varies ? NULL : files_digest(output, NULL);
-    if (native->digest)
-        native->varies = g_strcmp0(digest, native->digest) != 0;
-    else
-        native->digest = g_steal_pointer(&digest);
+    g_autofree char *digest = files_digest(output, NULL);
+    return g_strcmp0(digest, bench->result->native_output) == 0;
+}
+
+static void note_native_output(const Bench *bench, const char *output)
+{
+    CaseResult *result = bench->result;
+    case_result_add(result, TOTAL, OUTPUT_SIZE, size_of(output));
+    if ((int)bench->repeat == bench->plan->first_repeat &&
+        !g_str_equal(result->counters, TIME_SOURCE.name)) {
+        g_free(result->native_output);
+        result->native_output = files_digest(output, NULL);
+    } else if (result->native_output && !is_native_output(bench, output)) {
+        g_clear_pointer(&result->native_output, g_free);
+    }
 }
 
 /* A compiler that is told that it is counted may leave its output out, or write another. */
-static bool wrote_as_natively(Bench *bench, const CounterSource *source, NativeOutput *native,
-                              const char *output)
+static bool wrote_as_natively(Bench *bench, const CounterSource *source, const char *output)
 {
-    if (!native->digest || native->varies || size_of(output) == 0)
-        return true;
-    g_autofree char *digest = files_digest(output, NULL);
-    if (g_strcmp0(digest, native->digest) == 0)
+    if (!bench->result->native_output || size_of(output) == 0 || is_native_output(bench, output))
         return true;
     g_auto(Aside) aside = bench_aside(bench);
     aside.setting = COUNTED_VARIABLE "=1";
-    for (int i = 0; i < CONFIRMING_RUNS && !native->varies; i++) {
+    for (int i = 0; i < CONFIRMING_RUNS; i++) {
         g_autoptr(Reading) reading G_GNUC_UNUSED = compile(&aside, &TIME_SOURCE, output);
-        note_native_output(native, output);
+        if (!is_native_output(bench, output)) {
+            g_clear_pointer(&bench->result->native_output, g_free);
+            return true;
+        }
     }
-    if (native->varies)
-        return true;
     g_autofree char *cause = g_strdup_printf(
         "only under the %s counter, the compiler writes a different output", source->name);
     bench_doubt_counter(bench, cause);
     return false;
 }
 
-static bool measure_repeat(Bench *bench, const CounterSource *source, NativeOutput *native)
+static bool measure_repeat(Bench *bench, const CounterSource *source)
 {
     const Plan *plan = bench->plan;
     g_autofree char *output = bench_file(bench, "output");
@@ -106,24 +101,21 @@ static bool measure_repeat(Bench *bench, const CounterSource *source, NativeOutp
         steps_locate_failure(bench);
         return false;
     }
-    if (source == &TIME_SOURCE && plan->counted_repeats > 0)
-        note_native_output(native, output);
-    if ((source != &TIME_SOURCE && !wrote_as_natively(bench, source, native, output)) ||
+    if (source == &TIME_SOURCE)
+        note_native_output(bench, output);
+    if ((source != &TIME_SOURCE && !wrote_as_natively(bench, source, output)) ||
         !attribute(bench, source, reading))
         return false;
     FOR_EACH (const Count, count, reading->counts)
         case_result_add(bench->result, count->pass, count->metric, count->value);
-    if (source == &TIME_SOURCE)
-        case_result_add(bench->result, TOTAL, OUTPUT_SIZE, size_of(output));
     return true;
 }
 
-static bool measure_repeats(Bench *bench, const CounterSource *source, int repeats,
-                            NativeOutput *native)
+static bool measure_repeats(Bench *bench, const CounterSource *source, int repeats)
 {
     for (int i = 0; i < repeats; i++) {
         bench->repeat = bench->plan->first_repeat + i;
-        if (!measure_repeat(bench, source, native))
+        if (!measure_repeat(bench, source))
             return false;
     }
     return true;
@@ -136,15 +128,15 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
     CaseResult *result =
         case_result_new(plan.pipeline->name, plan.model, plan.counters, plan.definition);
     g_auto(Bench) bench = {0};
-    g_auto(NativeOutput) native = {0};
+    result->native_output = g_strdup(plan.native_output);
     g_autoptr(GError) error = NULL;
     if (!bench_open(&bench, &plan, result, &error))
         case_result_set_status(result, CASE_UNMEASURED, error->message, NULL);
     else if (plan.refusal)
         refusal_measure(&bench);
-    else if (measure_repeats(&bench, &TIME_SOURCE, plan.native_repeats, &native) &&
+    else if (measure_repeats(&bench, &TIME_SOURCE, plan.native_repeats) &&
              produced_measure(&bench) && checks_run(&bench))
-        measure_repeats(&bench, source, plan.counted_repeats, &native);
+        measure_repeats(&bench, source, plan.counted_repeats);
     if (bench.doubt->len > 0) {
         *doubt = g_strdup(bench.doubt->str);
         case_result_set_status(result, CASE_UNMEASURED, *doubt, NULL);

@@ -15,6 +15,7 @@ add_executable(passwatch-workload counters/workload.c)
 target_link_libraries(passwatch-workload PRIVATE Threads::Threads)
 add_dependencies(probes passwatch-workload)
 
-include(exact/exact.cmake)
 include(runtime/runtime.cmake)
+include(exact/exact.cmake)
+include(valgrind/valgrind.cmake)
 include(profile/python/python.cmake)

@@ -104,6 +104,7 @@ void case_result_free(CaseResult *result)
     g_hash_table_unref(result->series_index);
     g_ptr_array_unref(result->series);
     g_ptr_array_unref(result->checks);
+    g_free(result->native_output);
     g_clear_pointer(&result->parents, g_hash_table_unref);
     g_free(result);
 }

@@ -46,6 +46,9 @@ typedef struct {
     GHashTable *series_index;
     GPtrArray *checks;   /* Check */
     GHashTable *parents; /* pass -> the pass that ran it; NULL while there is none */
+    /* The digest of what every native run wrote, or NULL. It is for counted runs, and not stored.
+     */
+    char *native_output;
 } CaseResult;
 
 typedef struct {

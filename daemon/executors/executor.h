@@ -12,7 +12,8 @@ typedef struct {
     int first; /* a repeat's number chooses its layout. Only the first two are checked */
     int native;
     int counted;
-    GHashTable *same_output; /* the Cases whose produced code need not run again, or NULL */
+    GHashTable *same_output;   /* the Cases whose produced code need not run again, or NULL */
+    const CaseResult *earlier; /* what another process found of the same case just now, or NULL */
 } Repeats;
 
 typedef struct Executor Executor;

@@ -43,6 +43,7 @@ static void measure_one(Measuring measuring, int native, int counted)
         return;
     measuring.repeats.native = native;
     measuring.repeats.counted = counted;
+    measuring.repeats.earlier = measuring.result;
     g_autoptr(GError) error = NULL;
     g_autofree char *output = start_process(&measuring, NULL, &error);
     plans_add_output(measuring.result, output, &error);

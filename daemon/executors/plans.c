@@ -33,6 +33,10 @@ char *plans_write(const Config *config, Artifacts artifacts, const Case *item, R
     Plan plan = case_plan(config, item, artifacts.build, repeats.first);
     plan.plugin = plugin;
     plan.reuses_run |= repeats.same_output && g_hash_table_contains(repeats.same_output, item);
+    if (repeats.earlier) {
+        plan.counters = repeats.earlier->counters;
+        plan.native_output = repeats.earlier->native_output;
+    }
     plan.native_repeats = repeats.native;
     plan.counted_repeats = case_is_counted(item) ? repeats.counted : 0;
     g_autoptr(json_t) request = plan_to_json(&plan);
@@ -60,6 +64,8 @@ void plans_add_output(CaseResult *result, const char *output, GError **problem)
     const CaseResult *more = document->cases->pdata[0];
     g_free(result->counters);
     result->counters = g_strdup(more->counters);
+    g_free(result->native_output);
+    result->native_output = g_strdup(json_string_value(json_object_get(answer, "native_output")));
     case_result_merge(result, more);
 }
 

@@ -4,14 +4,15 @@
 
 json_t *plan_to_json(const Plan *plan)
 {
-    return json_pack("{so ss ss ss ss ss* ss* ss* ss* ss ss* sb si si si so*}", "pipeline",
+    return json_pack("{so ss ss ss ss ss* ss* ss* ss* ss ss* sb si si si so* ss*}", "pipeline",
                      pipeline_to_json(plan->pipeline), "model", plan->model, "definition",
                      plan->definition, "counters", plan->counters, "directory", plan->directory,
                      "build", plan->build, "plugin", plan->plugin, "rules", plan->rules, "refusal",
                      plan->refusal, "toolchain", plan->toolchain, "run_memory", plan->run_memory,
                      "reuses_run", plan->reuses_run, "first_repeat", plan->first_repeat,
                      "native_repeats", plan->native_repeats, "counted_repeats",
-                     plan->counted_repeats, "sandbox", sandbox_to_json(plan->sandbox));
+                     plan->counted_repeats, "sandbox", sandbox_to_json(plan->sandbox),
+                     "native_output", plan->native_output);
 }
 
 bool plan_from_json(Plan *plan, Pipeline *pipeline, Sandbox *sandbox, json_t *json, GError **error)
@@ -30,6 +31,7 @@ bool plan_from_json(Plan *plan, Pipeline *pipeline, Sandbox *sandbox, json_t *js
                        "counted_repeats", &plan->counted_repeats))
         return fail(error, ERROR_INFRASTRUCTURE, "cannot read the plan: %s", problem.text);
     plan->reuses_run = reuses_run;
+    plan->native_output = json_string_value(json_object_get(json, "native_output"));
     const json_t *walls = json_object_get(json, "sandbox");
     *sandbox = sandbox_from_json(walls);
     plan->sandbox = walls ? sandbox : NULL;

@@ -8,17 +8,18 @@ typedef struct {
     const Pipeline *pipeline;
     const char *model; /* as matched */
     const char *definition;
-    const char *counters;   /* never "auto" */
-    const char *directory;  /* where the compiler runs, and where relative paths start */
-    const char *build;      /* what {build} stands for, or NULL */
-    const char *plugin;     /* what {plugin} stands for, or NULL */
-    const char *rules;      /* the rule file for the output, or NULL */
-    const char *refusal;    /* the .error file of a model that is declared invalid, or NULL */
-    const char *toolchain;  /* changes with the installed programs */
-    const char *run_memory; /* a folder for the figures of the produced code, or NULL */
-    const Sandbox *sandbox; /* NULL: none */
-    bool reuses_run;        /* output that is in there is not run again */
-    int first_repeat;       /* a repeat's number chooses its heap layout */
+    const char *counters;      /* never "auto" */
+    const char *directory;     /* where the compiler runs, and where relative paths start */
+    const char *build;         /* what {build} stands for, or NULL */
+    const char *plugin;        /* what {plugin} stands for, or NULL */
+    const char *rules;         /* the rule file for the output, or NULL */
+    const char *refusal;       /* the .error file of a model that is declared invalid, or NULL */
+    const char *toolchain;     /* changes with the installed programs */
+    const char *run_memory;    /* a folder for the figures of the produced code, or NULL */
+    const char *native_output; /* an earlier process's, as in CaseResult */
+    const Sandbox *sandbox;    /* NULL: none */
+    bool reuses_run;           /* output that is in there is not run again */
+    int first_repeat;          /* a repeat's number chooses its heap layout */
     int native_repeats;
     int counted_repeats;
 } Plan;

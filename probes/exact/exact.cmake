@@ -1,4 +1,3 @@
-include(valgrind/valgrind.cmake)
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()
 endif()
@@ -18,3 +17,4 @@ target_link_options(translator PRIVATE -O2 -flto -no-pie LINKER:-z,now
 target_link_libraries(translator PRIVATE "${ZYDIS_LIBRARY}")
 target_compile_definitions(probes PRIVATE HAS_TRANSLATOR)
 add_dependencies(probes translator)
+add_runtime(exact runtime/read_exact.c)

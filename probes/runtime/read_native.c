@@ -1,21 +1,21 @@
 /* Hardware counters and clocks cannot leave anything out. */
 #include "probes/runtime/reader.h"
 
-__attribute__((weak)) void reader_pause(void)
+void reader_pause(void)
 {
 }
 
-__attribute__((weak)) void reader_resume(void)
+void reader_resume(void)
 {
 }
 
-__attribute__((weak)) void reader_disown(const void *code, size_t size)
+void reader_disown(const void *code, size_t size)
 {
     (void)code;
     (void)size;
 }
 
-__attribute__((weak)) void reader_name_pass(const char *name, size_t length)
+void reader_name_pass(const char *name, size_t length)
 {
     (void)name;
     (void)length;

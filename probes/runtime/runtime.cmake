@@ -10,7 +10,7 @@ function(add_runtime name)
   add_dependencies(probes passwatch-${name})
 endfunction()
 
-foreach(source time exact papi)
+foreach(source time papi)
   add_runtime(${source} runtime/read_${source}.c runtime/read_native.c)
 endforeach()
 target_link_libraries(passwatch-papi PRIVATE PkgConfig::PAPI)

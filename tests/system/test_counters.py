@@ -143,6 +143,51 @@ def test_failure_under_the_counter_alone_is_infrastructure(measure):
     assert "only under the valgrind counter" in case["message"]
 
 
+@pytest.mark.parametrize(
+    ("text", "counters", "cause"),
+    [
+        ("./processes set_gs > $1", "valgrind", "uses the gs register"),
+        ("! grep -q passwatch-exact$ /proc/self/maps", "valgrind", "only under the exact counter"),
+        ("grep -c passwatch-exact$ /proc/self/maps > $1; true", "valgrind", "a different output"),
+        ("date +%N > $1", "exact", ""),
+        ("echo a$PASSWATCH_COUNTED > $1", "exact", ""),
+    ],
+)
+def test_what_the_translator_would_miscount_falls_back(tmp_path, measure, text, counters, cause):
+    source = ROOT / "tests/support/translator/processes.c"
+    subprocess.run(["cc", "-w", "-D_GNU_SOURCE", source, "-o", tmp_path / "processes"], check=True)
+    (case,) = measure(command=script(text))
+    assert (case["status"], case["counters"]) == ("ok", counters)
+    assert cause in case.get("message", "")
+    assert len(case["total"]["instructions"]) == len(case["total"]["cpu_time"]) == 1
+
+
+def test_fallback_counts_passes_and_threads(tmp_path, measure):
+    compile_known(tmp_path)
+    command = script("! grep -q passwatch-exact$ /proc/self/maps && ./known threads")
+    (case,) = measure(command=command, attribution="probe")
+    assert case["counters"] == "valgrind"
+    assert case["passes"]["known"]["instructions"] == [pytest.approx(4 * KNOWN, rel=1e-4)]
+
+
+def test_our_own_instructions_are_in_no_row_and_no_total(tmp_path, measure):
+    source = """#include "passwatch_probe.h"
+        int main(int count, char **words) {
+            for (int i = 0; i < 100000 * count; i++) {
+                passwatch_pass_begin_n("a pass with a name that takes long to look up", 45);
+                passwatch_pass_end();
+            }
+        }"""
+    command = ["cc", "-O2", f"-I{ROOT / 'probes'}", "-xc", "-", "-o", tmp_path / "marks"]
+    subprocess.run(command, input=source, text=True, check=True)
+    fewer, more = [
+        measure(command=["./marks", "{model}", *extra], attribution="probe")[0]["total"]
+        for extra in ([], ["more"])
+    ]
+    # What is left is the program's own loop, and its two calls.
+    assert 5 < (more["instructions"][0] - fewer["instructions"][0]) / 100_000 < 16
+
+
 def test_staged_failure_names_its_pass_and_start_up_has_its_own_row(project):
     project.pipeline["attribution"] = "staged"
     project.configure()
@@ -169,7 +214,7 @@ def test_paths_and_environment_are_the_same_at_every_revision(project):
     log = '{ echo "$0 $1 $BUILD"; pwd; env | sort; } | md5sum >> seen'
     project.pipeline |= {"command": script(log), "attribution": "none", "counters": "time"}
     project.pipeline["env"] = {"BUILD": "{build}"}
-    project.configure()
+    project.let_write("seen")
     for length in (1, 500):
         project.environment["NOISE"] = "x" * length
         project.change("cse", 1)

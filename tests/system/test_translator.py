@@ -146,15 +146,17 @@ def test_exceptions_in_a_jit(tmp_path):
     source = """extern "C" int printf(const char *, ...);
         struct Guard { int depth; ~Guard() { printf("%d ", depth); } };
         void sink(int depth) { Guard guard{depth}; if (!depth) throw 7; sink(depth - 1); }
-        int main() { for (int i = 0; i < 3; i++) try { sink(i); } catch (int e) { printf("!"); } }"""
+        int main() { for (int i = 0; i < 3; i++) try { sink(i); } catch (int) { printf("!"); } }"""
     command = ["clang++-19", "-xc++", "-", "-emit-llvm", "-c", "-o", tmp_path / "a.bc"]
     subprocess.run(command, input=source, text=True, check=True)
     assert assert_faithful(tmp_path, "lli-19", "a.bc").stdout == b"0 !0 1 !0 1 2 !"
 
 
 def test_same_addresses_and_count_twice():
-    large = "print(ctypes.cast(ctypes.CDLL('libLLVM-19.so').LLVMGetVersion, ctypes.c_void_p), id(bytes(8 << 20)))"
-    command = ["/usr/bin/python3", "-c", f"import ctypes; print({{object(), object()}}); {large}"]
+    source = """from ctypes import *
+print({object(), object()}, id(bytes(8 << 20)))
+print(cast(CDLL("libLLVM-19.so").LLVMGetVersion, c_void_p))"""
+    command = ["/usr/bin/python3", "-c", source]
     first, second = (translated(*command, env={"PYTHONHASHSEED": "1"}) for _ in range(2))
     assert (first.total, first.stdout) == (second.total, second.stdout)
 

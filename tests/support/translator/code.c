@@ -192,7 +192,13 @@ static void skip_frames(void)
 int main(int argc, char **argv)
 {
     return argc < 2 ? 1
-                    : play(argv, (Scene[]){SCENE(protect), SCENE(reload), SCENE(overwrite),
-                                           SCENE(two_views), SCENE(far), SCENE(race),
-                                           SCENE(coroutines), SCENE(skip_frames), {0}});
+                    : play(argv, (Scene[]){SCENE(protect),
+                                           SCENE(reload),
+                                           SCENE(overwrite),
+                                           SCENE(two_views),
+                                           SCENE(far),
+                                           SCENE(race),
+                                           SCENE(coroutines),
+                                           SCENE(skip_frames),
+                                           {0}});
 }

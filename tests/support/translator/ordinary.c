@@ -1,4 +1,5 @@
-/* Compiled code of the usual kinds, with no C library to ask the kernel or the processor anything. */
+/* Compiled code of the usual kinds, with no C library to ask the kernel or the processor anything.
+ */
 typedef struct Node {
     struct Node *sides[2];
     unsigned key;

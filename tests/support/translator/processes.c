@@ -173,9 +173,19 @@ static void gs_in_child(void)
 int main(int argc, char **argv)
 {
     return argc < 2 ? 1
-                    : play(argv, (Scene[]){SCENE(share), SCENE(threads), SCENE(children), SCENE(show),
-                                           SCENE(scripts), SCENE(identity), SCENE(hidden),
-                                           SCENE(processor), SCENE(copy), SCENE(set_gs),
-                                           SCENE(read_gs), SCENE(shadow_stack), SCENE(old_call),
-                                           SCENE(gs_in_child), {0}});
+                    : play(argv, (Scene[]){SCENE(share),
+                                           SCENE(threads),
+                                           SCENE(children),
+                                           SCENE(show),
+                                           SCENE(scripts),
+                                           SCENE(identity),
+                                           SCENE(hidden),
+                                           SCENE(processor),
+                                           SCENE(copy),
+                                           SCENE(set_gs),
+                                           SCENE(read_gs),
+                                           SCENE(shadow_stack),
+                                           SCENE(old_call),
+                                           SCENE(gs_in_child),
+                                           {0}});
 }

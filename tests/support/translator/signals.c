@@ -240,6 +240,12 @@ static void cancel(void)
 int main(int argc, char **argv)
 {
     return argc < 2 ? 1
-                    : play(argv, (Scene[]){SCENE(faults), SCENE(overflow), SCENE(mend), SCENE(storm),
-                                           SCENE(restart), SCENE(masks), SCENE(cancel), {0}});
+                    : play(argv, (Scene[]){SCENE(faults),
+                                           SCENE(overflow),
+                                           SCENE(mend),
+                                           SCENE(storm),
+                                           SCENE(restart),
+                                           SCENE(masks),
+                                           SCENE(cancel),
+                                           {0}});
 }
