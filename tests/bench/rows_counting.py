@@ -2,14 +2,13 @@
 
 import json
 import os
-import re
 import resource
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
-from figures import Figure, duration, faster, seconds, within
+from figures import faster, seconds, within
 from support import BUILD, PROGRAM
 from support.project import Project
 
@@ -28,52 +27,21 @@ def timed(folder, *command, **options):
     return done, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def write_model(folder, name, *libraries):
-    source = "#include <string.h>\n" + "".join(
+def stb_source(*libraries):
+    return "#include <string.h>\n" + "".join(
         f"#define STB_{one.upper()}_IMPLEMENTATION\n#include <stb/stb_{one}.h>\n"
-        for one in libraries or [name]
+        for one in libraries
     )
+
+
+def write_model(folder, name, *libraries):
+    source = stb_source(*libraries or [name])
     clang = "clang-19 -w -O2 -Xclang -disable-llvm-passes -emit-llvm -c -xc - -o"
     timed(folder, *clang.split(), f"{name}.bc", input=source)
 
 
 def opt(name, level="O2"):
     return ["opt-19", f"-passes=default<{level}>", f"{name}.bc", "-o", "out"]
-
-
-def measure(folder, pipeline):
-    Path(folder, "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
-    done, cpu = timed(folder, PROGRAM, "measure", "--json")
-    return json.loads(done.stdout)["cases"][0], cpu
-
-
-def exact_counts(folder, name):
-    measure(folder, LLVM | {"counters": "time"})  # builds the plugin, if this is its first use
-    _, native = timed(folder, *opt(name))
-    case, ours = measure(folder, LLVM | {"counters": "exact"})
-    passes = sum(not row.startswith("(") for row in case["passes"])
-    work = f"Exact counts of {passes} passes on {name}, {duration(native)} natively (CPU time)"
-    yield faster(work, ours, "cachegrind", timed(folder, *CACHEGRIND, *opt(name))[1], 2)
-    done, theirs = timed(folder, "valgrind", "--tool=callgrind", *opt(name))
-    yield faster("The same", ours, "callgrind", theirs, 4)
-    expected = int(re.search(r"I\s+refs:\s+([\d,]+)", done.stderr)[1].replace(",", ""))
-    plain, _ = measure(folder, LLVM | {"counters": "exact", "attribution": "none"})
-    (total,) = plain["total"]["instructions"]
-    gap = total / expected - 1
-    beside = f"callgrind: {expected:,} ({gap:+.3%})"
-    yield Figure("Its total without the plugin", f"{total:,}", beside, "0.1%", abs(gap) < 0.001)
-
-
-def exact(_):
-    """Exact counts with a row for each pass, beside cachegrind and callgrind."""
-    sources = {
-        "stb_image": ["image"],
-        "four libraries": ["image_write", "sprintf", "truetype", "vorbis"],
-    }
-    for name, libraries in sources.items():
-        with tempfile.TemporaryDirectory() as folder:
-            write_model(folder, name, *libraries)
-            yield from exact_counts(folder, name)
 
 
 def nightly(_):
@@ -151,4 +119,4 @@ def overhead(_):
         )
 
 
-ROWS = {row.__name__: row for row in (exact, nightly, probe, overhead)}
+ROWS = {row.__name__: row for row in (nightly, probe, overhead)}

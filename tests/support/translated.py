@@ -1,5 +1,6 @@
 """Runs a command on the translator itself, and reads the files that it leaves."""
 
+import os
 import struct
 import subprocess
 import tempfile
@@ -17,15 +18,16 @@ SLOTS = 1 << 14
 FIRST_SLOT = 8 * 4096
 
 
-def translated(*command, profile="", chosen="", run=subprocess.run, **options):
+def translated(*command, profile="", chosen="", **options):
     """The finished process, with its instructions on main and other threads and any refusal."""
     with tempfile.NamedTemporaryFile(buffering=0) as file:
+        os.fchmod(file.fileno(), 0o666)  # for a child that changes its user
         file.truncate(FIRST_SLOT + SLOTS * 4096)
         for number, text in enumerate([profile, chosen], 1):
             file.seek(REFUSAL + number * TEXT)
             file.write(str(text).encode())
         words = [BUILD / "libexec/passwatch-exact", file.name, *command]
-        done = run(words, capture_output=True, check=False, **options)
+        done = subprocess.run(words, capture_output=True, check=False, **options)
         file.seek(0)
         head = file.read(FIRST_SLOT)
         counts = list(struct.unpack_from("3Q", head))

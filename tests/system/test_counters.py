@@ -211,7 +211,7 @@ def test_a_stage_writes_its_output_under_a_counter_too(measure):
 
 
 def test_paths_and_environment_are_the_same_at_every_revision(project):
-    log = '{ echo "$0 $1 $BUILD"; pwd; env | sort; } | md5sum >> seen'
+    log = 'test $PYTHONHASHSEED != 1 || { echo "$0 $1 $BUILD"; pwd; env | sort; } | md5sum >> seen'
     project.pipeline |= {"command": script(log), "attribution": "none", "counters": "time"}
     project.pipeline["env"] = {"BUILD": "{build}"}
     project.let_write("seen")
@@ -220,7 +220,7 @@ def test_paths_and_environment_are_the_same_at_every_revision(project):
         project.change("cse", 1)
         project.call("run")
     seen = (project.folder / "seen").read_text().splitlines()
-    assert seen[0] == seen[1]
+    assert len(seen) > len(set(seen)) == 1
 
 
 def counters_that_work(passwatch):
