@@ -46,7 +46,7 @@ template <class T> std::string shuffled(std::deque<T> items) {
 }
 std::string both() { return shuffled<int>({1, 2}) + shuffled<std::string>({"a", "b"}); }
 """
-MLIR_PASSES = ["inline", "sroa", "mem2reg", "canonicalize", "cse", "loop-invariant-code-motion"]
+MLIR_PASSES = ["sroa", "mem2reg", "canonicalize", "cse", "loop-invariant-code-motion"]
 
 
 @dataclass
