@@ -2,6 +2,7 @@
  *
  * Addresses feed hash tables, so any commit can move a pass's count by moving the heap. Repeats
  * with one layout would hide that noise and pass it off as a slowdown. */
+#include "probes/runtime/reader.h"
 #include "probes/runtime/tally.h"
 
 #include <stdlib.h>
@@ -18,11 +19,8 @@ enum {
 /* Volatile, or the optimiser would drop allocations that nothing reads. */
 static void *volatile blocks[BLOCKS + 2];
 
-__attribute__((constructor)) static void vary_layout(void)
+static void vary_layout(const char *text)
 {
-    const char *text = getenv(LAYOUT_VARIABLE);
-    if (!text)
-        return;
     unsigned seed = strtoul(text, NULL, 10) * 2654435761U + 1;
 
     blocks[BLOCKS] = malloc(1 + rand_r(&seed) % LARGEST_SHIFT);
@@ -34,4 +32,13 @@ __attribute__((constructor)) static void vary_layout(void)
     /* The gap moves large blocks, and libraries that are loaded later. */
     blocks[BLOCKS + 1] =
         mmap(NULL, 1 + rand_r(&seed) % LARGEST_GAP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+__attribute__((constructor)) static void start_layout(void)
+{
+    reader_pause();
+    const char *text = getenv(LAYOUT_VARIABLE);
+    if (text)
+        vary_layout(text);
+    reader_resume();
 }
