@@ -15,6 +15,7 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it is fo
 
 SOURCES = ROOT / "tests/support/translator"
 SHARE = 20_000_000
+START_FILES = ["__gmon_start__", "__libc_start_main"]
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +67,10 @@ def test_decoder_agrees_with_zydis(build):
 def test_translator_calls_the_c_library_only_before_the_program_starts():
     command = ["nm", "--dynamic", "--undefined-only", "-j", BUILD / "libexec/passwatch-exact"]
     names = {name.split("@")[0] for name in subprocess.check_output(command, text=True).split()}
-    assert "getenv" in names
-    assert not {name for name in names if name.startswith(("mem", "__mem", "__stack", "strl"))}
+    at_start = "basename fprintf fputs fwrite getenv prctl realpath snprintf strchr strerror strsep"
+    allowed = {*at_start.split(), "strncmp", "strtol", "strtoull"}
+    others = {name.removeprefix("__isoc23_") for name in names} - allowed
+    assert others == {"ZydisDecoderInit", "ZydisDecoderDecodeInstruction", *START_FILES}
 
 
 @pytest.mark.parametrize(
