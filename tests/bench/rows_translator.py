@@ -182,7 +182,9 @@ def counts(_):
             theirs = sum(map(int, re.findall(r"Collected : (\d+)", said)))
             gap = first.total / theirs - 1
             beside = f"callgrind: {theirs:,} ({gap:+.3%})"
-            yield Figure(f"{work.name}: total", f"{first.total:,}", beside, "0.5%", abs(gap) < 0.005)
+            yield Figure(
+                f"{work.name}: total", f"{first.total:,}", beside, "0.5%", abs(gap) < 0.005
+            )
 
 
 MODULES = """threading signal subprocess ctypes mmap faulthandler
