@@ -6,6 +6,7 @@
 #include "daemon/bisect/search.h"
 #include "reports/judge/ledger.h"
 #include "schema/each.h"
+#include "schema/store/judgements.h"
 
 enum {
     /* To learn a rate, a case runs until it has failed so often, or has run that often. Two
@@ -145,7 +146,7 @@ static bool trace_back(const Hunt *hunt, const GPtrArray *cases, int failing, in
 static bool is_outage(const Hunt *hunt, const char *hash, const Case *item, GError **error)
 {
     Tally tally = tally_at(hunt, hash, item);
-    if (!tally.was_absent || tally.absent > 1)
+    if (!tally.was_absent || tally.absent > 1 || work_state(hunt->work, item)->tries > 1)
         return false;
     g_autofree char *failure = case_result_failure(tally.example);
     g_autofree char *cause =
@@ -244,6 +245,9 @@ static int next_candidate(const Hunt *hunt, const Case *item, int below)
         int far = work_judged_before(work, item, MAX(2 * below - hunt->head, 0) + 1);
         earlier = far != NOWHERE ? far : work_judged_after(work, item, NOWHERE);
     }
+    /* A rewritten branch has no judged revision left, but starts somewhere. */
+    if ((earlier == NOWHERE || earlier >= below) && store_judged_before(work->store, below) == NOWHERE)
+        earlier = work_earlier(work, NULL, below);
     earlier = MAX(earlier < below ? earlier : NOWHERE, end);
     return earlier < below ? earlier : NOWHERE;
 }

@@ -53,13 +53,13 @@ static guint8 *mark_revisions(Search *search, Range range, const GPtrArray *case
     return marks;
 }
 
-/* The budget starts with the first step, so every job takes at least one. */
+/* Every job gets at least one step further, however many commits it has to skip for that. */
 static bool is_out_of_time(Work *work)
 {
     double now = work->executor->seconds(work->executor);
     if (!work->deadline)
         work->deadline = now + work->config->bisect_budget;
-    return now > work->deadline;
+    return work->has_narrowed && now > work->deadline;
 }
 
 /* Gives the trail to what has been found from `first` on. */
@@ -114,22 +114,24 @@ static bool search_between(Search *search, Range range, const GPtrArray *cases, 
     for (guint depth = search->trail->len; open->len > 0; depth++) {
         g_autofree guint8 *marks = length > 1 ? mark_revisions(search, range, open) : NULL;
         guint offset = bisection_choose(marks, length, allowance);
-        if (offset == 0 || is_out_of_time(work)) {
+        int middle = range.low + (int)offset;
+        const char *hash = branch_hash(range.branch, middle);
+        /* Nothing could take up the search inside a merge again, and the budget is for builds. */
+        if (offset == 0 || (range.branch == work->branch && is_out_of_time(work) &&
+                            !g_hash_table_contains(work->builds, hash))) {
             found = question->found->len;
-            bool unfinished =
-                offset > 0 && range.branch == work->branch && work->origin == ORIGIN_BRANCH;
+            bool unfinished = offset > 0 && work->origin == ORIGIN_BRANCH;
             bool is_concluded = question->conclude(question, range, unfinished, open, error);
             leave_trail(search, found);
             return is_concluded;
         }
-        int middle = range.low + (int)offset;
-        const char *hash = branch_hash(range.branch, middle);
         if (!work_may_go_on(work, error))
             return false;
         work_say(work, "Bisecting %u commits", length);
         if (!question->visit(question, hash, open, error))
             return false;
         g_autoptr(GPtrArray) usable = take_usable(question, range, hash, open);
+        work->has_narrowed |= usable->len > 0;
         guint left = allowance > 0 ? allowance - 1 : 0;
         BisectionStep step = {.hash = (char *)hash, .commits = length, .position = offset};
         take_step(search, depth, step, "bad");

@@ -9,7 +9,7 @@
 #include "daemon/queue/queue.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
-#include "schema/store/findings.h"
+#include "schema/store/evidence.h"
 #include "schema/store/jobs.h"
 
 /* With the worker's lock in hand, any job marked as running is one whose worker died. */
@@ -51,8 +51,9 @@ static bool perform(const Config *config, Store *store, Job *job, GError **error
     return is_done;
 }
 
-static bool finish(const Config *config, Store *store, const Job *job, const GError *problem,
-                   GError **error)
+/* `unfinished` is from before the job. A follow-up that got nowhere is not followed up. */
+static bool finish(const Config *config, Store *store, const Job *job, gint64 unfinished,
+ const GError *problem, GError **error)
 {
     bool goes_on_later =
         problem && (error_is(problem, ERROR_INTERRUPTED) || !supervise_may_go_on(NULL));
@@ -65,7 +66,8 @@ static bool finish(const Config *config, Store *store, const Job *job, const GEr
         queue_move(config, store, job->id, JOB_QUEUED, NULL);
     else
         queue_move(config, store, job->id, problem ? JOB_FAILED : JOB_DONE, problem);
-    if (!problem && store_any_unfinished_finding(store))
+    gint64 left = store_last_unfinished(store);
+    if (!problem && left && (job->kind != JOB_BISECT || left != unfinished))
         store_add_job(store, &(Job){.kind = JOB_BISECT, .source = SOURCE_FOLLOW_UP});
     return store_commit(store, error);
 }
@@ -81,10 +83,11 @@ bool worker_run(const Config *config, gint64 id, GError **error)
     if (!store_commit(store, error) || !job)
         return !*error;
     g_autoptr(GError) problem = NULL;
+    gint64 unfinished = store_last_unfinished(store);
     if (queue_hold_reserve(config, &problem))
         perform(config, store, job, &problem);
     supervise_sweep();
-    if (!finish(config, store, job, problem, error))
+    if (!finish(config, store, job, unfinished, problem, error))
         return false;
     /* Only a daemon comes back for a job that was stopped. */
     batches_tidy(config, store, job->source == SOURCE_COMMAND ? id : 0);

@@ -45,10 +45,18 @@ bool carry_names(Work *work, GError **error)
     return store_commit(store, error);
 }
 
-static bool has_other_terms(const Work *work, const Case *item)
+/* One that has yet to come to `position` will meet the change by itself. */
+static bool passed_under_other_terms(const Work *work, const Case *item, int position)
 {
     g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
-    return last.terms != patch_mark(work_state(work, item)->terms);
+    return (last.position == NOWHERE || last.position >= position) &&
+           last.terms != patch_mark(work_state(work, item)->terms);
+}
+
+static bool overlaps(const Work *work, const Evidence *a, const Evidence *b)
+{
+    return branch_position(work->branch, a->good) < b->position &&
+           branch_position(work->branch, b->good) < a->position;
 }
 
 /* Its own cases under new terms; and if none of its evidence is under today's, every case that is
@@ -60,19 +68,22 @@ static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     bool is_current = false;
     FOR_EACH (Case, item, work->cases) {
-        g_autoptr(GPtrArray) own = work_evidence(work, item, like->position);
+        g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
         const Evidence *step = NULL;
-        FOR_EACH (const Evidence, evidence, own)
+        bool has_its_own = false;
+        FOR_EACH (const Evidence, evidence, own) {
             if (evidence_is_step(evidence) && evidence_has_range(evidence, like->good, like->bad))
                 step = evidence;
+            has_its_own |= evidence_is_step(evidence) && overlaps(work, evidence, like);
+        }
         if (step && g_strcmp0(step->terms, work_state(work, item)->terms) == 0)
             is_current = true;
-        else if (results_figures(work, head, item))
+        else if (results_figures(work, head, item) && (step || !has_its_own))
             g_ptr_array_add(step ? cases : others, item);
     }
     if (!is_current && (cases->len > 0 || like->is_dormant))
         FOR_EACH (Case, item, others)
-            if (has_other_terms(work, item))
+            if (passed_under_other_terms(work, item, like->position))
                 g_ptr_array_add(cases, item);
     return cases;
 }

@@ -12,21 +12,35 @@
 /* Under this many thresholds, so that a finding does not flicker around one. */
 #define BACK_WITHIN 0.5
 
+/* How far above the debt's base its series may stay: by what later commits added, and what nobody
+ * has to give back. */
+static double allowed_rise(const GPtrArray *debts, const Debt *debt)
+{
+    double level = debt->level;
+    FOR_EACH (const Debt, other, debts)
+        if (other->row && other->cause->state == FINDING_OPEN &&
+            g_str_equal(other->row->pass, debt->row->pass) &&
+            g_str_equal(other->row->metric, debt->row->metric))
+            level -= other->owed * other->stretch;
+    return level - debt->base + BACK_WITHIN * debt->threshold;
+}
+
 /* A debt whose work has moved to other passes is not paid because its own has shrunk. */
-static bool seems_back(const Work *work, const Case *item, const Debt *debt)
+static bool seems_back(const Work *work, const Case *item, const Debt *debt, const GPtrArray *debts)
 {
     const Evidence *cause = debt->cause;
     if (cause->kind != FINDING_SLOWDOWN || cause->state != FINDING_OPEN || debt->passes->len > 1 ||
-        cause->position == work->head ||
+        cause->position >= work->head ||
         g_strcmp0(cause->terms, work_state(work, item)->terms) != 0 ||
         store_build_is_broken(work->store, cause->good, work->executor->recipe))
         return false;
     const CaseResult *head = results_figures(work, branch_hash(work->branch, work->head), item);
     const Series *series = case_result_find(head, debt->row->pass, debt->row->metric);
-    return series && series_mean(series) - debt->base < BACK_WITHIN * debt->threshold;
+    return series && series_mean(series) - debt->base < allowed_rise(debts, debt);
 }
 
-static bool confirm_back(Work *work, Case *item, const Debt *debt, GError **error)
+static bool confirm_back(Work *work, Case *item, const Debt *debt, double allowed,
+ GError **error)
 {
     Pair pair = {.good = debt->cause->good,
                  .bad = branch_hash(work->branch, work->head),
@@ -43,7 +57,7 @@ static bool confirm_back(Work *work, Case *item, const Debt *debt, GError **erro
     FOR_EACH (const Change, row, changes) {
         if (!g_str_equal(row->pass, debt->row->pass) ||
             !g_str_equal(row->metric, debt->row->metric) || row->direction == DIRECTION_UNDECIDED ||
-            change_delta(row) >= BACK_WITHIN * row->threshold)
+            change_delta(row) >= allowed)
             continue;
         Evidence *end = evidence_new(FINDING_SLOWDOWN, item->pipeline, item->model);
         end->is_end = true;
@@ -62,8 +76,8 @@ bool recovery_judge(Work *work, GError **error)
         /* The fixes after the head count too, when it is not the tip. */
         g_autoptr(GPtrArray) debts = work_debts(work, item, G_MAXINT);
         FOR_EACH (const Debt, debt, debts)
-            if (debt->cause->position <= work->head && seems_back(work, item, debt) &&
-                !confirm_back(work, item, debt, error))
+            if (seems_back(work, item, debt, debts) &&
+                !confirm_back(work, item, debt, allowed_rise(debts, debt), error))
                 return false;
     }
     return record_evidence(work, NULL, error);

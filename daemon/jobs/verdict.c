@@ -39,11 +39,25 @@ static bool tie_findings(Work *work)
     return any_is_open;
 }
 
-static Verdict *make_verdict(const Work *work)
+/* A gain that is not bisected to the end may hide a smaller loss. */
+static void note_unfinished(Work *work, const Case *item)
+{
+    g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
+    FOR_EACH (const Evidence, evidence, own)
+        if (evidence->unfinished && evidence_is_step(evidence) &&
+            evidence->kind != FINDING_SLOWDOWN)
+            work_leave_out(work, item,
+                           "a gain in " SHORT_HASH ".." SHORT_HASH
+                           " is not bisected yet, and may hide a slowdown",
+                           evidence->good, evidence->bad);
+}
+
+static Verdict *make_verdict(Work *work)
 {
     Verdict *verdict = verdict_new();
     FOR_EACH (const Case, item, work->cases) {
         const CaseState *state = work_state(work, item);
+        note_unfinished(work, item);
         verdict->compared += state->is_compared;
         if (state->reason || !state->is_compared)
             verdict_leave_out(verdict, item->pipeline, item->model,

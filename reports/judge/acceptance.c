@@ -80,35 +80,47 @@ static bool is_of_change(const Acceptances *acceptances, const Decision *decisio
            !is_spent(acceptances, decision, now);
 }
 
-static bool is_within(const Debt *debt, const Change *accepted)
+static bool is_within(double cost, double base, const Change *accepted)
 {
     double allowed = fabs(change_delta(accepted));
     /* Under other terms, only the ratio says how much was accepted. */
     if (accepted->before > 0)
-        allowed = MAX(allowed, allowed / accepted->before * debt->base);
-    return debt->owed <= ALLOWED_GROWTH * allowed;
+        allowed = MAX(allowed, allowed / accepted->before * base);
+    return cost <= ALLOWED_GROWTH * allowed;
 }
 
-/* In a case that the acceptance did not see, the same pass will do, and any in such a pipeline. */
+/* The pass may have been renamed since, and then the case's total decides. In a case that the
+ * acceptance did not see, the same pass will do, and any in such a pipeline. A range may hold
+ * other changes too, so there the pass must not have grown by more. */
 static bool covers(const Finding *accepted, const Debt *debt)
 {
     const Change *row = debt->row;
     if (!row)
         return true;
+    const Change *total = evidence_row(debt->cause, TOTAL, row->metric);
+    const Change *accepted_total = NULL;
     bool saw_pipeline = false;
     bool saw_case = false;
     bool saw_pass = false;
+    bool is_like_a_pass = debt->cause->proven;
     FOR_EACH (const Change, old, accepted->series) {
-        bool is_of_case = change_is_of(old, row->pipeline, row->model);
+        bool is_of_case = change_is_of(old, row->pipeline, row->model) &&
+                          g_str_equal(old->metric, row->metric);
         bool is_of_pass =
             g_str_equal(old->pass, row->pass) && g_str_equal(old->metric, row->metric);
         if (is_of_case && is_of_pass)
-            return is_within(debt, old);
+            return is_within(debt->owed, debt->base, old);
+        accepted_total = is_of_case && !*old->pass ? old : accepted_total;
         saw_pipeline |= g_str_equal(old->pipeline, row->pipeline);
-        saw_case |= is_of_case && g_str_equal(old->metric, row->metric);
+        saw_case |= is_of_case;
         saw_pass |= is_of_pass;
+        is_like_a_pass |= is_of_pass && old->before > 0 &&
+                          debt->owed <= ALLOWED_GROWTH * fabs(change_delta(old)) / old->before * debt->base;
     }
-    return !saw_case && (saw_pass || !saw_pipeline);
+    if (saw_case)
+        return total && accepted_total &&
+               is_within(fabs(change_delta(total)), total->before, accepted_total);
+    return saw_pass ? is_like_a_pass : !saw_pipeline;
 }
 
 static const Decision *find_cover(const GPtrArray *candidates, const Debt *debt)

@@ -140,14 +140,15 @@ static void follow_work(const Entry *entry, Debt *debt)
             g_ptr_array_add(debt->passes, row->pass);
 }
 
-static bool undoes(const Entry *entry, const Debt *debt)
+/* 2 if the gain says that it reverts the debt's change, 1 if it touches its lines, and else 0. */
+static int undoes(const Entry *entry, const Debt *debt)
 {
     if (!entry->patches)
-        return false;
+        return 0;
     const Patch *gain =
         patch_table_get(entry->patches, entry->evidence->good, entry->evidence->bad);
     const Patch *cause = patch_table_get(entry->patches, debt->cause->good, debt->cause->bad);
-    return patch_touches(gain, cause) || patch_says_revert(gain, cause);
+    return patch_says_revert(gain, cause) ? 2 : patch_touches(gain, cause);
 }
 
 /* Whether the gain undoes a slowdown that only other cases saw, and so is no fix for this one's. */
@@ -179,7 +180,7 @@ static Debt *next_claimant(const Entry *entry, const Change *gain, double amount
             continue;
         double distance = fabs(claim_of(debt, scale) - amount);
         if (undoes(entry, debt))
-            distance = -1 / (1 + distance);
+            distance = -undoes(entry, debt) - 1 / (1 + distance);
         if (distance <= nearest) {
             nearest = distance;
             best = debt;

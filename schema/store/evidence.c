@@ -148,6 +148,11 @@ GArray *store_unsettled(Store *store, FindingOrigin origin, GPtrArray *evidence)
     return findings;
 }
 
+gint64 store_last_unfinished(Store *store)
+{
+    return query_integer(store, "last_unfinished", "");
+}
+
 bool store_has_new_evidence(Store *store, FindingOrigin origin)
 {
     return query_integer(store, "has_new_evidence", "s", FINDING_ORIGINS[origin]);

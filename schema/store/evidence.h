@@ -24,6 +24,8 @@ GPtrArray *store_finding_evidence(Store *store, gint64 finding);
 /* The branch's or the imported findings that new evidence can bear on, and those that are not
  * settled, as ids (gint64). Adds their evidence, and the new, to `evidence`. */
 GArray *store_unsettled(Store *store, FindingOrigin origin, GPtrArray *evidence);
+/* The id of the branch's latest evidence whose bisection ran out of time, or 0. */
+gint64 store_last_unfinished(Store *store);
 bool store_has_new_evidence(Store *store, FindingOrigin origin);
 void store_link_evidence(Store *store, const Evidence *evidence, gint64 finding);
 void store_age_evidence(Store *store, FindingOrigin origin);

@@ -35,6 +35,10 @@ FROM evidence_series WHERE evidence_id = ? ORDER BY position;
 
 -- name: branch_evidence
 SELECT id FROM evidence WHERE origin = 'branch' AND NOT is_retired;
+-- name: last_unfinished
+SELECT evidence.id FROM evidence JOIN revisions ON revisions.id = bad_id
+WHERE unfinished AND NOT is_retired AND origin = 'branch' AND NOT is_dormant AND depth IS NOT NULL
+ORDER BY evidence.id DESC LIMIT 1;
 -- name: imported_evidence
 SELECT id FROM evidence WHERE origin = 'import' AND pipeline = ? AND model = ? AND NOT is_retired;
 -- name: imported_failures

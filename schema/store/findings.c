@@ -148,11 +148,6 @@ gint64 store_count_open_findings(Store *store)
     return query_integer(store, "count_open_findings", "");
 }
 
-bool store_any_unfinished_finding(Store *store)
-{
-    return query_integer(store, "any_unfinished_finding", "");
-}
-
 void store_add_job_finding(Store *store, gint64 job, const Finding *finding)
 {
     query_integer(store, "add_job_finding", "ii", job, finding->id);

@@ -33,7 +33,6 @@ GPtrArray *store_findings_without_commits(Store *store);
 /* The branch's and the imported ones that are open, or no longer as they were announced. */
 GPtrArray *store_findings_with_news(Store *store);
 gint64 store_count_open_findings(Store *store);
-bool store_any_unfinished_finding(Store *store);
 
 void store_add_job_finding(Store *store, gint64 job, const Finding *finding);
 void store_remove_job_finding(Store *store, gint64 job, const Finding *finding);

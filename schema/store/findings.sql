@@ -61,9 +61,6 @@ SELECT id FROM findings WHERE origin IN ('branch', 'import') AND (state = 'open'
 ORDER BY id;
 -- name: count_open_findings
 SELECT count(*) FROM findings WHERE state = 'open' AND origin IN ('branch', 'import');
--- name: any_unfinished_finding
-SELECT 1 FROM findings WHERE unfinished AND origin = 'branch' LIMIT 1;
-
 -- name: add_job_finding
 INSERT OR IGNORE INTO job_findings VALUES (?, ?);
 -- name: job_findings

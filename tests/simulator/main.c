@@ -42,6 +42,7 @@ static char *play(guint32 seed, const GArray *events, GString *story)
         .world = {.config = config, .store = store, .dice = dice, .kept = kept, .clock = 1},
         .origin = origin_of(seed),
         .story = g_string_truncate(story, 0)};
+    trial.world.is_quiet = trial.origin == ORIGIN_IMPORT;
     script_play(&trial, events);
     return trial.fault;
 }

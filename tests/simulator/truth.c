@@ -6,11 +6,11 @@
 #include "daemon/jobs/jobs.h"
 #include "schema/each.h"
 #include "schema/store/alerts.h"
+#include "schema/store/evidence.h"
 #include "schema/store/findings.h"
 #include "schema/store/jobs.h"
 
 enum {
-    MOST_FOLLOW_UPS = 100,
     NIGHTS_FOR_A_FLAKY_CRASH = 40,
 };
 
@@ -66,6 +66,23 @@ static Edits edits_of(const World *world, const Finding *finding)
                            finding->kind);
 }
 
+/* Only commits without figures can keep a range from being narrowed to one, and only a case
+ * without a past can fail without any. Such a finding may stand beside the proven one. */
+static bool could_be_proven(const World *world, const Finding *finding)
+{
+    const Change *lead = finding_lead(finding);
+    if (!finding->good && lead)
+        return *lead->model != '0' + LATE_MODEL && g_str_has_suffix(lead->pipeline, "0");
+    Edits brought = world->commits[world_find(world, finding->bad)].edits &
+                    ~(finding->good ? world->commits[world_find(world, finding->good)].edits : 0);
+    Edits flaky = world_of_kind(world, world->commits[world_find(world, finding->bad)].edits,
+                                EDIT_FLAKY, EDIT_FLAKY);
+    if (flaky && finding->kind != FINDING_CRASH)
+        return false;
+    return !world_of_kind(world, brought, EDIT_CRASH, EDIT_BREAK) ||
+           finding->kind == FINDING_BROKEN_BUILD;
+}
+
 static void read_alert(Trial *trial, const Alert *alert)
 {
     const json_t *about = json_array_get(json_object_get(alert->payload, "findings"), 0);
@@ -79,6 +96,8 @@ static void read_alert(Trial *trial, const Alert *alert)
     if (!g_str_equal(event, "opened") || finding->origin == ORIGIN_IMPORT)
         return;
     expect(trial, edits, "finding %d is a false alarm", (int)finding->id);
+    if (!finding->proven && !could_be_proven(&trial->world, finding))
+        return;
     expect(trial, edits & ~trial->told, "edit %d was alerted twice", first_of(edits));
     expect(trial, edits & ~trial->accepted || finding->unfinished,
            "edit %d was alerted, though accepted", first_of(edits));
@@ -95,6 +114,16 @@ static void read_alerts(Trial *trial)
         read_alert(trial, alerts->pdata[0]);
         store_move_alert(store, ((Alert *)alerts->pdata[0])->id, ALERT_DELIVERED, 0, NULL);
     }
+}
+
+/* Behind a breakage, a small slowdown in the pass of an accepted one cannot be told from it. */
+static void accept_hidden(Trial *trial)
+{
+    FindingFilter filter = {.state = "accepted"};
+    g_autoptr(GPtrArray) findings = store_findings(trial->world.store, &filter, WHOLE_LIST);
+    FOR_EACH (const Finding, finding, findings)
+        if (!finding->proven && !finding->unfinished && !could_be_proven(&trial->world, finding))
+            trial->accepted |= edits_of(&trial->world, finding);
 }
 
 /* A job that is killed is taken up again, as the daemon would. Yields its id. */
@@ -120,6 +149,7 @@ static gint64 perform(Trial *trial, Job order, GError **error)
     store_move_job(world->store, id, *error ? JOB_FAILED : JOB_DONE, *error);
     expect(trial, !store_has_failed(world->store), "the store failed");
     read_alerts(trial);
+    accept_hidden(trial);
     return id;
 }
 
@@ -137,10 +167,14 @@ static Edits claimed_clean(Trial *trial, gint64 job, int commit)
     Edits wrong = trial_regressions(trial, commit);
     wrong &= ~world_of_kind(world, wrong, EDIT_FLAKY, EDIT_FLAKY);
     expect(trial, verdict->compared + verdict->uncompared->len > 0, "the verdict names no case");
+    int excused[MODELS] = {0};
     FOR_EACH (const Uncompared, item, verdict->uncompared)
-        if (*item->model == '0')
-            wrong = world_shown_on(world, wrong, 1);
-    return verdict->compared > 0 ? wrong : 0;
+        excused[*item->model ? *item->model - '0' : 0]++;
+    Edits claimed = 0;
+    for (int model = 0; model < MODELS; model++)
+        if (world->has_model[model] && excused[model] == 0)
+            claimed |= world_shown_on(world, wrong, model);
+    return verdict->compared > 0 ? claimed : 0;
 }
 
 void trial_night(Trial *trial, int commit, char *pipeline)
@@ -231,7 +265,10 @@ void trial_import(Trial *trial, int commit, int machine)
 
 static void finish_bisections(Trial *trial)
 {
-    for (int i = 0; i < MOST_FOLLOW_UPS && store_any_unfinished_finding(trial->world.store); i++) {
+    for (gint64 last = 0; last != store_last_unfinished(trial->world.store);) {
+        last = store_last_unfinished(trial->world.store);
+        if (!last)
+            return;
         g_autoptr(GError) error = NULL;
         trial_tell(trial, "follow up");
         perform(trial, (Job){.kind = JOB_BISECT, .source = SOURCE_FOLLOW_UP}, &error);
@@ -259,15 +296,6 @@ static void catch_up(Trial *trial)
         trial_night(trial, world->tip, NULL);
         finish_bisections(trial);
     }
-}
-
-/* Only commits without figures can keep a range from being narrowed to one. */
-static bool could_be_proven(const World *world, const Finding *finding)
-{
-    Edits brought = world->commits[world_find(world, finding->bad)].edits &
-                    ~(finding->good ? world->commits[world_find(world, finding->good)].edits : 0);
-    return !world_of_kind(world, brought, EDIT_CRASH, EDIT_BREAK) ||
-           finding->kind == FINDING_BROKEN_BUILD;
 }
 
 void trial_conclude(Trial *trial)

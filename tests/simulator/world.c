@@ -116,8 +116,8 @@ void world_run(World *world, int commit, int model, Repeats repeats, CaseResult 
     for (int i = 0; i < repeats.native && !crashes(world, live, model, result); i++) {
         /* Now and then the machine is busy. */
         double wait = g_rand_double(world->dice) < 0.03 ? 2 : 1;
-        case_result_add(result, TOTAL, WALL_TIME,
-                        wait * g_rand_double_range(world->dice, 0.1, 0.11));
+        double seconds = wait * g_rand_double_range(world->dice, 0.1, 0.11);
+        case_result_add(result, TOTAL, WALL_TIME, world->is_quiet ? 0.1 : seconds);
         case_result_add(result, TOTAL, OUTPUT_SIZE, has(world, live, EDIT_EMPTY) ? 0 : 5000);
     }
     if (result->status == CASE_OK && repeats.native > 0 && repeats.first <= 1)

@@ -65,6 +65,7 @@ typedef struct {
     bool has_model[MODELS];
     int toolchain;
     int machine;
+    bool is_quiet; /* time has no noise, of which the detector for imports lets 1% through */
 
     const Config *config;
     Store *store;

@@ -163,7 +163,7 @@ def test_baseline_that_never_builds_again_does_not_stall_the_branch(project):
     (project.repository / "mended").touch()
     project.change("cse", 300)
     assert "built before" in project.call("run", status=3).stderr
-    assert "a new baseline starts" in project.call("run").stderr
+    assert "cannot be built" in project.call("run", status=3).stderr
     culprit = project.change("dce", 300)
     assert [f["commit"] for f in project.findings("run", status=1)] == [culprit]
 

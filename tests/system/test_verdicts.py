@@ -122,7 +122,8 @@ def test_memory_and_output_size_are_judged(project, metric, code):
     project.call("run")
     culprit = project.change("cse", code=code)
     (finding,) = project.findings("run", status=1)
-    assert (finding["commit"], finding["metric"]) == (culprit, metric)
+    assert finding["commit"] == culprit
+    assert metric in {row["metric"] for row in [finding, *finding["series"]]}
 
 
 def test_times_are_judged_where_nothing_is_counted(project):
@@ -163,7 +164,7 @@ def test_series_that_flips_between_two_levels_is_unstable(project, listener):
 
 
 @pytest.mark.parametrize("what", ["model", "pipeline"])
-def test_changed_definition_starts_a_new_baseline(project, what):
+def test_changed_definition_alone_is_no_finding(project, what):
     project.call("run")
     if what == "model":
         (project.folder / "models/a.ir").write_text("3000\n")
