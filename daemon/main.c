@@ -21,6 +21,8 @@ static const Command COMMANDS[] = {
     {"accept", "ID [REASON]", 1, 2, "Accept a finding: its level is the new baseline",
      command_accept},
     {"reopen", "ID", 1, 1, "Take an acceptance back", command_reopen},
+    {"profile", "[[BASE] HEAD]", 0, 2, "Show the functions of a pass, or those that gained",
+     command_profile},
     {"repro", "ID [FOLDER]", 1, 2, "Write a folder that reproduces a finding", command_repro},
     {"baseline", "list | pin NAME [REV] | unpin NAME", 0, 3,
      "Choose the revision that drift is measured from", command_baseline},

@@ -246,7 +246,8 @@ static int next_candidate(const Hunt *hunt, const Case *item, int below)
         earlier = far != NOWHERE ? far : work_judged_after(work, item, NOWHERE);
     }
     /* A rewritten branch has no judged revision left, but starts somewhere. */
-    if ((earlier == NOWHERE || earlier >= below) && store_judged_before(work->store, below) == NOWHERE)
+    if ((earlier == NOWHERE || earlier >= below) &&
+        store_judged_before(work->store, below) == NOWHERE)
         earlier = work_earlier(work, NULL, below);
     earlier = MAX(earlier < below ? earlier : NOWHERE, end);
     return earlier < below ? earlier : NOWHERE;

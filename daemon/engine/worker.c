@@ -53,7 +53,7 @@ static bool perform(const Config *config, Store *store, Job *job, GError **error
 
 /* `unfinished` is from before the job. A follow-up that got nowhere is not followed up. */
 static bool finish(const Config *config, Store *store, const Job *job, gint64 unfinished,
- const GError *problem, GError **error)
+                   const GError *problem, GError **error)
 {
     bool goes_on_later =
         problem && (error_is(problem, ERROR_INTERRUPTED) || !supervise_may_go_on(NULL));

@@ -1,5 +1,6 @@
 #include "daemon/jobs/jobs.h"
 
+#include "daemon/coverage/refresh.h"
 #include "daemon/jobs/gate.h"
 #include "daemon/jobs/run.h"
 #include "schema/store/jobs.h"
@@ -68,8 +69,11 @@ bool jobs_perform(const Config *config, Store *store, Job *job, History *history
     for (;;) {
         g_autoptr(GError) problem = NULL;
         work.has_fallen_back = false;
-        if (perform_once(&work, tip, &problem))
+        if (perform_once(&work, tip, &problem)) {
+            if (job->schedule)
+                coverage_refresh(&work);
             return true;
+        }
         if (!work.has_fallen_back) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return false;

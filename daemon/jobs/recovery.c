@@ -39,8 +39,7 @@ static bool seems_back(const Work *work, const Case *item, const Debt *debt, con
     return series && series_mean(series) - debt->base < allowed_rise(debts, debt);
 }
 
-static bool confirm_back(Work *work, Case *item, const Debt *debt, double allowed,
- GError **error)
+static bool confirm_back(Work *work, Case *item, const Debt *debt, double allowed, GError **error)
 {
     Pair pair = {.good = debt->cause->good,
                  .bad = branch_hash(work->branch, work->head),

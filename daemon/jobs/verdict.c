@@ -2,6 +2,7 @@
 
 #include "daemon/alerts/announce.h"
 #include "daemon/bisect/evidence.h"
+#include "daemon/jobs/locate.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/store/findings.h"
@@ -89,6 +90,7 @@ bool verdict_close(Work *work, bool has_head, GError *problem, GError **error)
     g_autoptr(Verdict) verdict = make_verdict(work);
     bool had_earlier = has_head && work_earlier(work, NULL, work->head) != NOWHERE;
     store_roll_back(store);
+    locate_slowdowns(work);
     store_begin(store);
     bool is_red = has_head && tie_findings(work);
     if (has_head)

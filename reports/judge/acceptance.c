@@ -104,8 +104,8 @@ static bool covers(const Finding *accepted, const Debt *debt)
     bool saw_pass = false;
     bool is_like_a_pass = debt->cause->proven;
     FOR_EACH (const Change, old, accepted->series) {
-        bool is_of_case = change_is_of(old, row->pipeline, row->model) &&
-                          g_str_equal(old->metric, row->metric);
+        bool is_of_case =
+            change_is_of(old, row->pipeline, row->model) && g_str_equal(old->metric, row->metric);
         bool is_of_pass =
             g_str_equal(old->pass, row->pass) && g_str_equal(old->metric, row->metric);
         if (is_of_case && is_of_pass)
@@ -114,8 +114,9 @@ static bool covers(const Finding *accepted, const Debt *debt)
         saw_pipeline |= g_str_equal(old->pipeline, row->pipeline);
         saw_case |= is_of_case;
         saw_pass |= is_of_pass;
-        is_like_a_pass |= is_of_pass && old->before > 0 &&
-                          debt->owed <= ALLOWED_GROWTH * fabs(change_delta(old)) / old->before * debt->base;
+        is_like_a_pass |=
+            is_of_pass && old->before > 0 &&
+            debt->owed <= ALLOWED_GROWTH * fabs(change_delta(old)) / old->before * debt->base;
     }
     if (saw_case)
         return total && accepted_total &&

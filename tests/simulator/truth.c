@@ -119,7 +119,8 @@ static void read_alerts(Trial *trial)
 /* Behind a breakage, a small slowdown in the pass of an accepted one cannot be told from it. */
 static void accept_hidden(Trial *trial)
 {
-    FindingFilter filter = {.state = "accepted"};
+    FindingFilter filter = {
+        .first_origin = ORIGIN_BRANCH, .last_origin = ORIGIN_BRANCH, .state = "accepted"};
     g_autoptr(GPtrArray) findings = store_findings(trial->world.store, &filter, WHOLE_LIST);
     FOR_EACH (const Finding, finding, findings)
         if (!finding->proven && !finding->unfinished && !could_be_proven(&trial->world, finding))

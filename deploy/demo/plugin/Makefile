@@ -1,4 +1,4 @@
-CXXFLAGS = $(shell llvm-config-19 --cxxflags) -O1 -fPIC -w
+CXXFLAGS = $(shell llvm-config-19 --cxxflags) -O1 -g -fPIC -w
 
 lib/Tidy.so: Plugin.o FoldConstants.o LocalCSE.o SweepDead.o
 	mkdir -p lib
