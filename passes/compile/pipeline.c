@@ -1,6 +1,6 @@
 #include "passes/compile/pipeline.h"
 
-#include "passes/compile/attribution/rules.h"
+#include "passes/compile/hook_rules.h"
 
 enum {
     DIGEST_CHARACTERS = 16

@@ -122,6 +122,8 @@ bool rows_read(const Tally *tally, const char *const *metrics, double unit, Read
                GError **error)
 {
     RowNumber running = tally->running_row;
+    if (running == NO_ROW && reading->outcome.end == PROCESS_EXITED)
+        running = tally->broken_row;
     g_free(reading->running_pass);
     reading->running_pass = running == NO_ROW ? NULL : row_name(tally, running);
     if (!outcome_succeeded(&reading->outcome))

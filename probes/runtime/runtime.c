@@ -25,6 +25,7 @@ typedef struct {
     bool is_open;
     bool is_main;
     bool is_inside;
+    bool has_broken_off;
     int saved_errno;
     int event_count;
     unsigned depth;
@@ -35,6 +36,7 @@ typedef struct {
 
 static Tally *tally;
 static const char *events;
+static RowNumber starting_row; /* the pass that ran when this program was started */
 static pthread_key_t thread_exit_key;
 static _Thread_local Thread thread;
 
@@ -69,6 +71,7 @@ bool runtime_start(void)
     reader_pause();
     if (!tally && (events = getenv(EVENTS_VARIABLE)) &&
         (tally = runtime_map(TALLY_VARIABLE, sizeof(Tally)))) {
+        starting_row = tally->running_row;
         pthread_atfork(NULL, NULL, forget_parent);
         pthread_key_create(&thread_exit_key, free_passes);
     }
@@ -200,13 +203,14 @@ void runtime_settle(bool charges)
     memcpy(thread.last, now, sizeof now);
 }
 
-static RowNumber announce_running_pass(void)
+static void announce_running_pass(void)
 {
     const OpenPass *pass = running_pass();
     size_t length = 0;
     const char *name = pass ? runtime_row_name(pass->row, &length) : NULL;
     reader_name_pass(name, length);
-    return pass ? pass->row : NO_ROW;
+    atomic_store_explicit(&tally->running_row, pass ? pass->row : starting_row,
+                          memory_order_relaxed);
 }
 
 static bool has_room(void)
@@ -234,27 +238,28 @@ OpenPass *runtime_open(RowNumber row, Ending ending)
     uint16_t nesting = find_nesting(thread.depth > thread.inherited ? pass[-1].row : NO_ROW, row);
     thread.depth++;
     *pass = (OpenPass){.ending = ending, .row = row, .nesting = nesting};
-    atomic_store_explicit(&tally->running_row, announce_running_pass(), memory_order_relaxed);
+    announce_running_pass();
+    if (thread.has_broken_off)
+        tally->broken_row = NO_ROW;
+    thread.has_broken_off = false;
     return pass;
 }
 
-static RowNumber close_pass(const OpenPass *pass)
+void runtime_close(const OpenPass *pass)
 {
     runtime_settle(true);
     thread.depth = pass - thread.passes;
     if (thread.inherited > thread.depth)
         thread.inherited = thread.depth;
-    return announce_running_pass();
+    announce_running_pass();
 }
 
-void runtime_close(const OpenPass *pass)
+void runtime_break_off(const OpenPass *pass)
 {
-    atomic_store_explicit(&tally->running_row, close_pass(pass), memory_order_relaxed);
-}
-
-void runtime_unwind(const OpenPass *pass)
-{
-    close_pass(pass);
+    if (!thread.has_broken_off)
+        tally->broken_row = thread.passes[thread.depth - 1].row;
+    thread.has_broken_off = true;
+    runtime_close(pass);
 }
 
 __attribute__((constructor)) static void start(void)

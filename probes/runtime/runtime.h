@@ -46,8 +46,8 @@ OpenPass *runtime_top(void);
 OpenPass *runtime_open(RowNumber row, Ending ending);
 /* Ends `pass` and all inside it. */
 void runtime_close(const OpenPass *pass);
-/* The same after an exception: a failure that follows is laid to the pass that threw. */
-void runtime_unwind(const OpenPass *pass);
+/* The same after an exception or a jump: a failure that follows is laid to the innermost pass. */
+void runtime_break_off(const OpenPass *pass);
 
 /* Charges the open pass, or lets what was spent since the last boundary go uncharged. */
 void runtime_settle(bool charges);

@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     _Atomic uint32_t fault;
     _Atomic RowNumber running_row;
+    _Atomic RowNumber broken_row; /* left by an exception or a jump, with no pass begun since */
     _Atomic uint32_t name_bytes;
     _Atomic uint64_t on_other_threads; /* the first event, over passes off the main thread */
     TallyRow rows[TALLY_ROWS];

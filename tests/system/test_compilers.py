@@ -123,6 +123,11 @@ def test_clang_gives_its_front_end_optimiser_and_code_generation(measure, models
     assert share(case, "(outside passes)") < 0.25
 
 
+def test_clang_names_the_pass_of_a_crash_that_it_recovers_from(measure, models):
+    (models / "a.c").write_text("int a;\n#pragma clang __debug parser_crash\nint b;")
+    assert measure("llvm", 1, status=1)["failed_pass"] == "clang::Parser::ParseTopLevelDecl"
+
+
 def test_a_wrapper_script_leads_to_the_real_tool(measure, models, tmp_path):
     write_llvm(models / "sum.bc")
     wrapper = tmp_path / "optimise"

@@ -199,6 +199,16 @@ def test_any_start_of_a_function_takes_a_hook(build, measure):
         assert not case.get("message")
 
 
+def test_hooks_add_nothing_to_an_exact_count(build, measure):
+    source = """PASS void small() { asm volatile(".rept 10; nop; .endr"); }
+        int main() { for (int i = 0; i < 100000; i++) small(); }"""
+    build("cc", source)
+    case = measure(["small"])
+    assert case["passes"]["small"]["instructions"] == [11 * 100000]
+    (once,) = measure(["main"])["total"]["instructions"]
+    assert case["total"]["instructions"][0] == pytest.approx(once, abs=1000)
+
+
 def test_a_name_that_matches_nothing_is_an_error_with_advice(build, measure):
     source = """namespace opt { PASS void run_cse() { BURN(1); } }
         __attribute__((always_inline)) void inlined() { BURN(1); }
@@ -240,7 +250,7 @@ def test_a_failure_names_the_function_that_it_was_in(build, measure, body, statu
         PASS void bad() {{ good(); {body}; }}
         int main() {{ try {{ bad(); }} catch (int) {{ return 1; }} }}"""
     build("cc", source)
-    case = measure(["good", "bad"], status=1, timeout=3 if "pause" in body else 60)
+    case = measure(["good", "bad", "main"], status=1, timeout=3 if "pause" in body else 60)
     assert (case["status"].replace("_", " "), case["failed_pass"]) == (status, "bad")
 
 

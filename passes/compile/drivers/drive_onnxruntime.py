@@ -25,9 +25,10 @@ RULES = {
     "Level2_RuleBasedTransformer": "ClipQuantRewrite ReluQuantRewrite",
 }
 RULE_NAMES = " ".join(RULES.values()).split()
+EXAMPLE = onnxruntime.datasets.get_example("sigmoid.onnx")
 INFORMATION, ERRORS_ONLY = 1, 3
 STANDARD_ERROR = 2
-APPLIED = re.compile(r"GraphTransformer (\S+) modified: (\d) with status: (OK)?")
+APPLIED = re.compile(r"GraphTransformer (\S+) modified: (\d)")
 
 
 def optimise(
@@ -60,18 +61,17 @@ def logged(model: str, output: str, level: str, disabled: Collection[str]) -> st
 def list_steps(model: str, output: str, level: str, disabled: Collection[str]) -> dict[str, bool]:
     """The transformers and rules in order, each with whether it may have changed the graph."""
     steps: dict[str, bool] = {}
-    for transformer, modified, _ in APPLIED.findall(logged(model, output, level, disabled)):
+    for transformer, modified in APPLIED.findall(logged(model, output, level, disabled)):
         for name in [transformer, *RULES.get(transformer, "").split()]:
             steps[name] = steps.get(name, False) or modified == "1"
     return steps
 
 
 def check_disabled(output: str, level: str, disabled: Collection[str]) -> None:
-    example = onnxruntime.datasets.get_example("sigmoid.onnx")
-    known = list_steps(example, output, level, [])
+    known = list_steps(EXAMPLE, output, level, [])
     if not known:
         sys.exit("this release of ONNX Runtime does not log its transformers")
-    remaining = list_steps(example, output, level, disabled)
+    remaining = list_steps(EXAMPLE, output, level, disabled)
     for name in disabled:
         if name not in known:
             driver.refuse(name, known)
@@ -91,7 +91,9 @@ def with_rules_last(names: list[str]) -> list[str]:
 
 def step_through(model: str, output: str, level: str, disabled: list[str]) -> None:
     """A step's result is the model with all later steps disabled."""
-    steps = list_steps(model, output, level, disabled)
+    # A compile that fails logs only the steps before the failure.
+    known = dict.fromkeys(list_steps(EXAMPLE, output, level, disabled), False)
+    steps = known | list_steps(model, output, level, disabled)
     names = with_rules_last([name for name in steps if name not in disabled])
 
     def result_of(count: int) -> bytes:
@@ -100,7 +102,9 @@ def step_through(model: str, output: str, level: str, disabled: list[str]) -> No
 
     before = result_of(0 if driver.TRACE else driver.MOST_STEPS)
     for done, name in enumerate(names if driver.TRACE else [], 1):
-        after = result_of(done) if steps[name] else before
+        after = before
+        with contextlib.suppress(Exception):
+            after = result_of(done) if steps[name] else before
         has_acted = steps[name] and name not in RULE_NAMES
         driver.trace(name, after if has_acted or after != before else None)
         before = after
@@ -115,16 +119,9 @@ def main(model: str, output: str, *passes: str) -> None:
         check_disabled(output, levels[0], disabled)
     if driver.FOLLOWS_STEPS:
         step_through(model, output, levels[0], disabled)
-        return
-    try:
+    else:
         with passwatch_probe.compiling():
             optimise(model, output, levels[0], disabled)
-    except Exception:
-        # A transformer fails by returning, so its pass is opened again for passwatch to see.
-        log = logged(model, output, levels[0], disabled)
-        for transformer in [name for name, _, is_ok in APPLIED.findall(log) if not is_ok][:1]:
-            passwatch_probe.begin(transformer)
-        raise
 
 
 main(*sys.argv[1:])

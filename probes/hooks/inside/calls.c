@@ -21,7 +21,7 @@ static void close_abandoned(void *const *stack)
         bool is_past = call->stack < stack && (char *)stack - (char *)call->stack < SAME_STACK;
         if (!is_past && *call->stack == hook_return)
             return;
-        runtime_close(call);
+        runtime_break_off(call);
     }
 }
 
@@ -102,6 +102,9 @@ void hook_returned(Registers *registers)
     registers->rbx = pass->callers_rbx;
     if (!runtime_enter())
         return;
+    for (const OpenPass *inner = runtime_top(); inner > pass; inner--)
+        if (inner->ending == ENDS_AT_RETURN)
+            runtime_break_off(inner);
     runtime_close(pass);
     runtime_leave();
 }
@@ -114,7 +117,7 @@ _Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions)
         return _URC_CONTINUE_UNWIND;
     for (bool was_call = false; !was_call && runtime_top();) {
         was_call = runtime_top()->ending == ENDS_AT_RETURN && *runtime_top()->stack == hook_return;
-        runtime_unwind(runtime_top());
+        runtime_break_off(runtime_top());
     }
     runtime_leave();
     return _URC_CONTINUE_UNWIND;

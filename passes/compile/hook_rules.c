@@ -1,4 +1,4 @@
-#include "passes/compile/attribution/rules.h"
+#include "passes/compile/hook_rules.h"
 
 #include "schema/each.h"
 
