@@ -73,6 +73,20 @@ static bool is_open_to_build(const Keeping *keeping, const char *path)
     return !config_sandbox(config);
 }
 
+/* Nor do we write through a link that the build has left. */
+static bool stays_in_tree(const Keeping *keeping, const char *path)
+{
+    if (!within(path, keeping->tree) || g_str_equal(path, keeping->tree))
+        return true;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *tree = realpath(keeping->tree, NULL);
+    g_autofree char *site = realpath(keeping->site, NULL);
+    if (real && tree && site)
+        return within(real, tree) || within(real, site);
+    return !g_file_test(path, G_FILE_TEST_IS_SYMLINK) && stays_in_tree(keeping, folder);
+}
+
 static bool copy_and_examine(const Keeping *keeping, const char *source, const char *copy,
                              GError **error)
 {
@@ -84,8 +98,17 @@ static bool copy_and_examine(const Keeping *keeping, const char *source, const c
                     "the artifacts lead to %s, which the build may not write; let `artifacts` name "
                     "a link to it",
                     source);
-    const char *argv[] = {
-        "cp", "--archive", "--reflink=auto", "--no-target-directory", "--", source, copy, NULL};
+    if (!stays_in_tree(keeping, folder))
+        return fail(error, ERROR_INPUT, "cannot keep %s, which lies behind a link", source);
+    const char *argv[] = {"cp",
+                          "--archive",
+                          "--reflink=auto",
+                          "--no-target-directory",
+                          "--remove-destination",
+                          "--",
+                          source,
+                          copy,
+                          NULL};
     g_autofree char *output =
         files_make_folder(folder, error) ? process_output(&(Process){.argv = argv}, error) : NULL;
     return output && examine(keeping, source, copy, error);
@@ -200,8 +223,8 @@ json_t *artifacts_keep(const Config *config, const char *site, const char *tree,
     g_autoptr(json_t) stamps = json_object();
     g_auto(GStrv) folders = library_folders(config, site);
     Keeping keeping = {config, site, tree, stamp_of(started, true), folders, stamps};
-    files_remove_tree(tree);
-    if (!files_make_folder(tree, error) || !check_programs(&keeping, error))
+    if (!files_remove_surely(tree, error) || !files_make_folder(tree, error) ||
+        !check_programs(&keeping, error))
         return NULL;
     for (char **artifact = config->build.artifacts; *artifact; artifact++) {
         g_autofree char *source = g_canonicalize_filename(*artifact, site);

@@ -1,10 +1,15 @@
 #include "daemon/build/builder.h"
 
 #include "daemon/build/artifacts.h"
+#include "daemon/build/checkout.h"
+#include "daemon/build/confine.h"
+#include "daemon/build/mirror.h"
 #include "daemon/build/plugin.h"
+#include "passes/confined.h"
 #include "probes/process/supervise.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
+#include "schema/embedded.h"
 #include "schema/files.h"
 #include "schema/revision.h"
 
@@ -13,6 +18,7 @@
 
 #define CHECKOUT "checkout"
 #define MARKER "recipe"
+#define INDEXES "indexes"
 
 enum {
     LOG_BYTES = 1 << 20,
@@ -73,26 +79,7 @@ bool builder_install(const Builder *builder, const char *hash, GError **error)
 bool builder_check_out(const Repository *repository, const char *hash, const char *folder,
                        GError **error)
 {
-    g_autofree char *git_folder = g_build_filename(folder, ".git", NULL);
-    g_autofree char *modules = g_build_filename(folder, ".gitmodules", NULL);
-    /* Submodules' relative addresses start at the origin, so that has to be the real one. */
-    if (!g_file_test(git_folder, G_FILE_TEST_EXISTS) &&
-        !(repository_do(repository, repository->mirror, error, "clone", "--quiet", "--shared",
-                        "--no-checkout", "--origin=origin", ".", folder, NULL) &&
-          repository_do(repository, folder, error, "remote", "set-url", "--", "origin",
-                        repository->address, NULL)))
-        return false;
-    if (!repository_do(repository, folder, error, "fetch", "--quiet", "--force", "--tags",
-                       "--update-shallow", "--no-recurse-submodules", repository->mirror, hash,
-                       NULL) ||
-        !repository_do(repository, folder, error, "checkout", "--quiet", "--force", "--detach",
-                       hash, NULL))
-        return false;
-    return !g_file_test(modules, G_FILE_TEST_EXISTS) ||
-           (repository_do(repository, folder, error, "submodule", "--quiet", "sync", "--recursive",
-                          NULL) &&
-            repository_do(repository, folder, error, "submodule", "--quiet", "update", "--init",
-                          "--recursive", "--force", NULL));
+    return checkout_make(repository, hash, folder, (Reuse){0}, error);
 }
 
 static void save_log(const Config *config, const char *hash, const char *text)
@@ -104,10 +91,11 @@ static void save_log(const Config *config, const char *hash, const char *text)
     site_trim(config, folder, KEPT_LOGS);
 }
 
-static char *describe_failure(const char *log)
+static char *describe_failure(const Config *config, const char *log)
 {
     g_autofree char *end = text_keep_end(log, FAILURE_CHARACTERS);
-    return g_strconcat("the build ", end, NULL);
+    g_autofree char *failure = g_strconcat("the build ", end, NULL);
+    return config_sandbox(config) ? sandbox_explain(failure) : g_steal_pointer(&failure);
 }
 
 static char *find_missing_artifact(const Config *config, const char *site)
@@ -120,11 +108,21 @@ static char *find_missing_artifact(const Config *config, const char *site)
     return NULL;
 }
 
-static bool clean_checkout(const Repository *repository, const char *site, GError **error)
+/* A revision that is not on the branch builds on copies of what the branch's builds keep. */
+static bool check_out(const BuildAttempt *attempt, const char *key, GError **error)
 {
-    return repository_do(repository, site, error, "clean", "-qxdff", NULL) &&
-           repository_do(repository, site, error, "submodule", "--quiet", "foreach", "--recursive",
-                         "git clean -qxdff", NULL);
+    const Repository *repository = attempt->builder->repository;
+    const Config *config = attempt->builder->config;
+    const char *site = attempt->process.directory;
+    bool is_trusted = mirror_is_on_branch(repository, attempt->hash);
+    g_autofree char *indexes = config->build.incremental ? site_tree(config, INDEXES) : NULL;
+    g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
+    /* The copy of the cache is newer than the stamp, so no artifact is left leading into it. */
+    return (is_trusted || !indexes || confine_lend(config, site, error)) &&
+           checkout_make(repository, attempt->hash, site,
+                         (Reuse){indexes, is_trusted, attempt->cleans}, error) &&
+           files_write(stamp, key, strlen(key), error) && files_make_folder(config->cache, error) &&
+           (is_trusted || confine_lend(config, config->cache, error));
 }
 
 /* The marker says that the checkout is as a build with this recipe left it. Without it, a killed
@@ -137,17 +135,19 @@ bool builder_prepare(BuildAttempt *attempt, const char *key, GError **error)
     g_autofree char *marker = site_tree(config, MARKER);
     g_autofree char *recipe = g_file_read_link(marker, NULL);
     g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
-    attempt->is_incremental = config->build.incremental && g_strcmp0(recipe, builder->recipe) == 0;
+    g_autofree char *indexes = site_tree(config, INDEXES);
+    attempt->is_incremental = config->build.incremental &&
+                              g_strcmp0(recipe, builder->recipe) == 0 &&
+                              g_file_test(indexes, G_FILE_TEST_EXISTS);
     if (!builder->vacate(config, error) || !site_occupy(config, CHECKOUT, builder->vacate, error))
         return false;
     g_remove(marker);
     g_remove(stamp);
-    if (!attempt->is_incremental)
-        site_discard(config, site);
-    return files_make_folder(config->cache, error) &&
-           builder_check_out(builder->repository, attempt->hash, site, error) &&
-           (!attempt->cleans || clean_checkout(builder->repository, site, error)) &&
-           files_write(stamp, key, strlen(key), error);
+    return confine_take_back(config, config->cache, error) &&
+           confine_take_back(config, site, error) &&
+           (attempt->is_incremental ||
+            (files_remove_surely(indexes, error) && files_remove_surely(site, error))) &&
+           check_out(attempt, key, error);
 }
 
 bool builder_is_prepared(const Builder *builder, const char *key)
@@ -165,8 +165,10 @@ static bool note_outcome(const BuildAttempt *attempt, Build *build, GError **err
     g_autofree char *checkout = site_locate(config, CHECKOUT);
     g_autofree char *raw = outcome_describe(outcome);
     g_autofree char *log = vault_mask(&config->vault, raw);
+    if (outcome->code == CONFINED_FAILURE && strstr(log, CONFINED_FAILURE_MARK))
+        return fail(error, ERROR_INFRASTRUCTURE, "%s", strstr(log, CONFINED_FAILURE_MARK));
     g_free(build->failure);
-    build->failure = outcome_succeeded(outcome) ? NULL : describe_failure(log);
+    build->failure = outcome_succeeded(outcome) ? NULL : describe_failure(config, log);
     if (!build->failure && !attempt->is_recalled)
         build->failure = find_missing_artifact(config, checkout);
     if (build->failure && files_disk_is_full(checkout, log))
@@ -177,21 +179,14 @@ static bool note_outcome(const BuildAttempt *attempt, Build *build, GError **err
            errno == EEXIST || files_fail(error, "create", marker);
 }
 
-/* Through `env`, so that it holds wherever the command runs. */
-static GStrv build_command(const Config *config)
+/* All in words, so that it holds wherever the command runs. */
+static GStrv build_command(const Config *config, const char *site)
 {
-    static const char *const CACHES[][2] = {
-        {"PASSWATCH_CACHE", ""}, {"CCACHE_DIR", "/ccache"}, {"SCCACHE_DIR", "/sccache"}};
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add(words, "/usr/bin/env");
-    for (guint i = 0; i < G_N_ELEMENTS(CACHES); i++) {
-        g_autofree char *setting =
-            g_strconcat(CACHES[i][0], "=", config->cache, CACHES[i][1], NULL);
-        g_strv_builder_add(words, setting);
-    }
-    g_strv_builder_add_many(words, "/bin/sh", "-ec",
-                            config->build.command ? config->build.command : "true", NULL);
-    return g_strv_builder_end(words);
+    const char *argv[] = {
+        "/bin/sh",  "-c",          embedded_text("daemon/build/build.sh"),
+        "build.sh", config->cache, config->build.command ? config->build.command : "true",
+        NULL};
+    return confine_command(config, (const char *[]){site, config->cache, NULL}, argv);
 }
 
 static bool run_command(BuildAttempt *attempt, Build *build, GError **error)
@@ -232,6 +227,7 @@ static bool keep_artifacts(const Builder *builder, const char *hash, const char 
     g_autofree char *trees = site_tree(config, NULL);
     if (!supervise_may_go_on(error))
         return false;
+    files_remove_tree(record_path); /* it may be a link of the build's */
     site_discard(config, tree);
     /* Two at the least: the revisions that are being compared. */
     site_trim(config, trees, MAX(config->build.keep, 2) - 1);
@@ -244,7 +240,7 @@ Build *builder_make(const Builder *builder, const char *hash, GError **error)
     g_autoptr(Build) build = g_new0(Build, 1);
     build->job = builder->job;
     g_autofree char *site = site_path(builder->config);
-    g_auto(GStrv) argv = build_command(builder->config);
+    g_auto(GStrv) argv = build_command(builder->config, site);
     g_auto(GStrv) environment = repository_outside_environment(builder->config);
     BuildAttempt attempt = {.builder = builder,
                             .hash = hash,
@@ -272,5 +268,7 @@ Build *builder_make(const Builder *builder, const char *hash, GError **error)
         return NULL;
     g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
     g_remove(stamp);
-    return g_steal_pointer(&build);
+    return confine_take_back(builder->config, builder->config->cache, error)
+               ? g_steal_pointer(&build)
+               : NULL;
 }

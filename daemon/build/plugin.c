@@ -1,5 +1,6 @@
 #include "daemon/build/plugin.h"
 
+#include "daemon/build/confine.h"
 #include "daemon/build/locks.h"
 #include "daemon/build/toolchain.h"
 #include "passes/compile/launch.h"
@@ -35,17 +36,23 @@ static bool build_plugin(const Config *config, const Pipeline *pipeline, const c
     fprintf(stderr, "Building the probe plugin for %s\n", tool);
     g_autofree char *recipe = g_build_filename(pipeline->plugin, "build.sh", NULL);
     g_autofree char *script = toolchain_helper(recipe);
-    g_autofree char *partial = g_strdup_printf("%s.%d", path, getpid());
+    /* The script runs the tool, which is a revision's code, so it gets a folder of its own. */
+    g_autofree char *own = g_strdup_printf("%s.%d", path, getpid());
+    g_autofree char *partial = g_build_filename(own, "plugin.so", NULL);
+    g_auto(GStrv) argv = confine_command(config, (const char *[]){own, NULL},
+                                         (const char *[]){script, tool, partial, NULL});
     g_auto(GStrv) environment = vault_clean_environment(&config->vault);
-    Process process = {.argv = (const char *[]){script, tool, partial, NULL},
+    Process process = {.argv = (const char *const *)argv,
                        .environment = (const char *const *)environment,
                        .timeout = PLUGIN_TIMEOUT};
-    g_autofree char *output = process_output(&process, error);
-    if (!output) {
+    g_autofree char *output = files_remove_surely(own, error) && files_make_folder(own, error)
+                                  ? process_output(&process, error)
+                                  : NULL;
+    bool is_built = output && (g_rename(partial, path) == 0 || files_fail(error, "create", path));
+    files_remove_tree(own);
+    if (!output)
         g_prefix_error(error, "cannot build the probe plugin: ");
-        return false;
-    }
-    return g_rename(partial, path) == 0 || files_fail(error, "create", path);
+    return is_built;
 }
 
 static void remove_unused_beside(const char *path)
@@ -57,7 +64,7 @@ static void remove_unused_beside(const char *path)
         GStatBuf facts;
         if (strstr(name, ".so") && g_stat(other, &facts) == 0 &&
             facts.st_mtime < time(NULL) - UNUSED_SECONDS)
-            g_remove(other);
+            files_remove_tree(other);
     }
 }
 
@@ -70,7 +77,9 @@ static char *identity_of(const Config *config, const char *tool)
         *g_mapped_file_get_contents(mapped) != '#')
         return g_steal_pointer(&file);
     g_auto(GStrv) environment = vault_clean_environment(&config->vault);
-    Process process = {.argv = (const char *[]){tool, "--version", NULL},
+    g_auto(GStrv) argv =
+        confine_command(config, (const char *[]){NULL}, (const char *[]){tool, "--version", NULL});
+    Process process = {.argv = (const char *const *)argv,
                        .environment = (const char *const *)environment,
                        .timeout = PLUGIN_TIMEOUT};
     g_autofree char *version = process_output(&process, NULL);

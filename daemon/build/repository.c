@@ -1,10 +1,8 @@
 #include "daemon/build/repository.h"
 
+#include "daemon/build/git_settings.h"
 #include "probes/process/process.h"
 #include "schema/each.h"
-#include "schema/files.h"
-
-#include <glib/gstdio.h>
 
 enum {
     GIT_TIMEOUT = 2 * 3600, /* a first fetch of LLVM over a slow line */
@@ -15,25 +13,6 @@ enum {
 /* Set by git for its hooks, where they would point our commands at the user's repository. */
 static const char *const FOREIGN_VARIABLES[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
                                                 "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"};
-
-/* Through the environment, since a command line would show credentials to every user. */
-static void configure(Repository *repository, const char *key, const char *value)
-{
-    const char *count = g_environ_getenv(repository->environment, "GIT_CONFIG_COUNT");
-    guint index = count ? (guint)g_ascii_strtoull(count, NULL, 10) : 0;
-    g_autofree char *key_name = g_strdup_printf("GIT_CONFIG_KEY_%u", index);
-    g_autofree char *value_name = g_strdup_printf("GIT_CONFIG_VALUE_%u", index);
-    g_autofree char *new_count = g_strdup_printf("%u", index + 1);
-    GStrv environment = g_environ_setenv(repository->environment, key_name, key, TRUE);
-    environment = g_environ_setenv(environment, value_name, value, TRUE);
-    repository->environment = g_environ_setenv(environment, "GIT_CONFIG_COUNT", new_count, TRUE);
-}
-
-static char *origin_of(const char *url)
-{
-    const char *host = strstr(url, "://") + strlen("://");
-    return g_strdup_printf("%.*s/", (int)(host - url + strcspn(host, "/")), url);
-}
 
 GStrv repository_outside_environment(const Config *config)
 {
@@ -48,19 +27,14 @@ static void prepare_environment(Repository *repository, const char *url)
     GStrv environment = repository_outside_environment(repository->config);
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", TRUE);
     repository->environment = g_environ_setenv(environment, "LC_ALL", "C", TRUE);
-    configure(repository, "gc.autoDetach", "false");
-    configure(repository, "core.hooksPath", "/dev/null");
-    configure(repository, "log.showSignature", "false");
-    configure(repository, "http.lowSpeedLimit", "1");
-    configure(repository, "http.lowSpeedTime", "120");
-    if (repository->is_local || g_str_has_prefix(url, "file:")) {
-        configure(repository, "protocol.file.allow", "always");
-    } else if (!g_str_equal(url, repository->address)) {
-        g_autofree char *secret = origin_of(url);
-        g_autofree char *plain = origin_of(repository->address);
-        g_autofree char *key = g_strdup_printf("url.%s.insteadOf", secret);
-        configure(repository, key, plain);
-    }
+    git_configure(&repository->environment, "gc.autoDetach", "false");
+    git_configure(&repository->environment, "core.hooksPath", "/dev/null");
+    git_configure(&repository->environment, "log.showSignature", "false");
+    git_configure(&repository->environment, "http.lowSpeedLimit", "1");
+    git_configure(&repository->environment, "http.lowSpeedTime", "120");
+    if (repository->is_local || g_str_has_prefix(url, "file:"))
+        git_configure(&repository->environment, "protocol.file.allow", "always");
+    git_add_credentials(&repository->environment, url);
 }
 
 Repository *repository_new(const Config *config, GError **error)
@@ -71,10 +45,9 @@ Repository *repository_new(const Config *config, GError **error)
         return NULL;
     Repository *repository = g_new0(Repository, 1);
     repository->config = config;
-    /* As git reads it: a colon before the first slash makes an address. */
-    repository->is_local = url[strcspn(url, ":/")] != ':';
-    repository->address = repository->is_local ? g_canonicalize_filename(url, config->directory)
-                                               : address_without_credentials(url);
+    repository->is_local = git_address_is_path(url);
+    repository->address = git_address(url, config->directory);
+    repository->clone = g_new0(Clone, 1);
     repository->mirror = g_build_filename(config->state, "repository.git", NULL);
     prepare_environment(repository, url);
     return repository;
@@ -85,25 +58,53 @@ void repository_free(Repository *repository)
     g_free(repository->address);
     g_free(repository->mirror);
     g_strfreev(repository->environment);
+    g_free(repository->clone->origin);
+    g_free(repository->clone->objects);
+    g_strfreev(repository->clone->environment);
+    g_free(repository->clone);
     g_free(repository);
 }
 
-static char *run_git(const Repository *repository, const char *directory, GPtrArray *argv,
-                     GError **error)
+static GStrv environment_for(const Repository *repository, const char *directory)
 {
-    g_ptr_array_insert(argv, 0, "git");
-    g_ptr_array_insert(argv, 1, "-C");
-    g_ptr_array_insert(argv, 2, (gpointer)directory);
-    g_ptr_array_add(argv, NULL);
+    const Clone *clone = repository->clone;
+    /* Git would fetch what a partial clone lacks, and so write to it. */
+    if (g_str_equal(directory, repository->address))
+        return g_environ_setenv(g_strdupv(repository->environment), "GIT_NO_LAZY_FETCH", "1", TRUE);
+    GStrv environment =
+        g_strdupv(clone->environment ? clone->environment : repository->environment);
+    if (clone->objects && g_str_equal(directory, repository->mirror)) {
+        g_autofree char *escaped = g_strescape(clone->objects, NULL);
+        g_autofree char *quoted = g_strconcat("\"", escaped, "\"", NULL);
+        environment =
+            g_environ_setenv(environment, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted, TRUE);
+    }
     /* A damaged folder of ours must not send git on to a repository that holds the state folder. */
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_strdupv(repository->environment), "GIT_CEILING_DIRECTORIES",
-                         repository->config->state, TRUE);
-    Process git = {.argv = (const char *const *)argv->pdata,
+    return g_environ_setenv(environment, "GIT_CEILING_DIRECTORIES", repository->config->state,
+                            TRUE);
+}
+
+char *repository_run(const Repository *repository, const char *directory, const char *const *words,
+                     const char *input, GError **error)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_add_many(all, "git", "-C", directory, NULL);
+    g_strv_builder_addv(all, (const char **)words);
+    g_auto(GStrv) argv = g_strv_builder_end(all);
+    g_auto(GStrv) environment = environment_for(repository, directory);
+    Process git = {.argv = (const char *const *)argv,
                    .environment = (const char *const *)environment,
+                   .input = input,
                    .timeout = GIT_TIMEOUT};
     char *output = process_output(&git, error);
     return output ? g_strchomp(output) : NULL;
+}
+
+static char *run_git(const Repository *repository, const char *directory, GPtrArray *words,
+                     GError **error)
+{
+    g_ptr_array_add(words, NULL);
+    return repository_run(repository, directory, (const char *const *)words->pdata, NULL, error);
 }
 
 char *repository_git(const Repository *repository, const char *directory, GError **error, ...)
@@ -207,61 +208,6 @@ char *repository_tip(const Repository *repository, GError **error)
     g_autofree char *ref = branch_ref(repository);
     char *hash = resolve_in(repository, repository->mirror, ref);
     return hash ? hash : no_branch(repository, error);
-}
-
-/* Only the worker writes to the mirror, so a lock file there is left from a killed git. */
-static void remove_stale_locks(const char *folder)
-{
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        bool holds_loose_objects = g_str_has_suffix(folder, "/objects") && strlen(name) == 2;
-        if (g_str_has_suffix(name, ".lock"))
-            g_remove(path);
-        else if (!holds_loose_objects)
-            remove_stale_locks(path);
-    }
-}
-
-bool repository_fetch(const Repository *repository, GError **error)
-{
-    const char *mirror = repository->mirror;
-    g_autofree char *ref = branch_ref(repository);
-    remove_stale_locks(mirror);
-    if (files_make_folder(mirror, error) &&
-        repository_do(repository, mirror, error, "init", "--bare", "--quiet", NULL) &&
-        repository_do(repository, mirror, error, "symbolic-ref", "HEAD", ref, NULL) &&
-        repository_do(repository, mirror, error, "fetch", "--quiet", "--prune", "--update-shallow",
-                      "--no-write-fetch-head", "--", repository->address,
-                      "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", NULL))
-        return true;
-    g_prefix_error(error, "cannot fetch %s: ", repository->address);
-    return false;
-}
-
-static bool fetch_one(const Repository *repository, const char *source, const char *destination,
-                      GError **error)
-{
-    g_autofree char *refspec = g_strdup_printf("+%s:%s", source, destination);
-    return repository_do(repository, repository->mirror, error, "fetch", "--quiet",
-                         "--update-shallow", "--no-write-fetch-head", "--no-tags", "--",
-                         repository->address, refspec, NULL);
-}
-
-char *repository_obtain(const Repository *repository, const char *name, GError **error)
-{
-    g_autofree char *hash =
-        revision_is_hash(name) ? g_strdup(name) : repository_resolve(repository, name, error);
-    if (!hash)
-        return NULL;
-    g_autofree char *keeper = g_strconcat("refs/passwatch/", hash, NULL);
-    if (repository_do(repository, repository->mirror, NULL, "update-ref", keeper, hash, NULL))
-        return repository_resolve(repository, hash, error);
-    g_autoptr(GError) problem = NULL;
-    if (fetch_one(repository, hash, keeper, &problem) || strstr(problem->message, "not our ref"))
-        return repository_resolve(repository, hash, error);
-    g_propagate_error(error, g_steal_pointer(&problem));
-    return NULL;
 }
 
 #define REVISION_FORMAT "--format=%H%n%ct%n%an%n%s%n."

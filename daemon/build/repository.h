@@ -6,12 +6,21 @@
 #include "daemon/config/config.h"
 #include "schema/revision.h"
 
+/* What the worker has found out about a local repository. Any pointer may be NULL. */
+typedef struct {
+    char *origin;       /* what it was cloned from */
+    char *objects;      /* the folder of a partial clone's objects */
+    bool lacks_folders; /* of old revisions, and not just their files */
+    GStrv environment;  /* in place of the repository's: it also reaches the clone's remotes */
+} Clone;
+
 typedef struct {
     const Config *config;
     char *address; /* an absolute path, or a URL without credentials */
     bool is_local;
     char *mirror;
     GStrv environment;
+    Clone *clone;
 } Repository;
 
 Repository *repository_new(const Config *config, GError **error);
@@ -23,6 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repository, repository_free)
 G_GNUC_NULL_TERMINATED
 char *repository_git(const Repository *repository, const char *directory, GError **error, ...);
 
+/* The same for a list of words, with a standard input that may be NULL. */
+char *repository_run(const Repository *repository, const char *directory, const char *const *words,
+                     const char *input, GError **error);
 /* The same for its effect alone: yields whether it succeeded. */
 #define repository_do(...) repository_discard(repository_git(__VA_ARGS__))
 bool repository_discard(char *output);

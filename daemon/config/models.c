@@ -224,21 +224,12 @@ char *models_file(const Config *config, const char *model, GError **error)
     return stored_find_model(path, error);
 }
 
-GHashTable *models_of_all_pipelines(const Config *config, GError **error)
+bool models_check(const Config *config, GError **error)
 {
-    g_autoptr(GHashTable) cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const PipelineConfig, pipeline, config->pipelines) {
         g_autoptr(GPtrArray) models = models_find(config, pipeline, NULL, error);
         if (!models)
-            return NULL;
-        FOR_EACH (const char, model, models)
-            g_hash_table_add(cases, g_strjoin("\n", pipeline->pipeline.name, model, NULL));
+            return false;
     }
-    return g_steal_pointer(&cases);
-}
-
-bool models_check(const Config *config, GError **error)
-{
-    g_autoptr(GHashTable) cases = models_of_all_pipelines(config, error);
-    return cases;
+    return true;
 }

@@ -9,7 +9,5 @@ GPtrArray *models_find(const Config *config, const PipelineConfig *pipeline,
                        const Schedule *schedule, GError **error);
 /* The file of a model, which may be a folder. */
 char *models_file(const Config *config, const char *model, GError **error);
-/* Every case of the config, as the pipeline's name, a line feed and the model. */
-GHashTable *models_of_all_pipelines(const Config *config, GError **error);
 /* Fails when any pipeline has no models. */
 bool models_check(const Config *config, GError **error);

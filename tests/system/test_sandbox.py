@@ -8,6 +8,7 @@ import socket
 import pytest
 from support import ROOT
 from support.kernel import pretend
+from support.slurm import StandIn
 
 TRESPASS = ["/usr/bin/python3", str(ROOT / "tests/support/trespass.py")]
 LANDLOCK = ctypes.CDLL(None).syscall(444, None, 0, 1)  # the version
@@ -30,7 +31,7 @@ class Grounds:
         project.configure(api={"token": {"file": "api.token"}})
         self.report = project.let_write("report.json")
         project.call("run")
-        project.commit("Next")
+        project.change("cse", description="next")
         (state / "runs").mkdir(exist_ok=True)
         self.service = socket.socket(socket.AF_UNIX)
         self.service.bind(f"{os.environ['TMPDIR']}/service")
@@ -41,6 +42,10 @@ class Grounds:
         public = [folder / "models/a.ir", home / ".profile", home / ".cache/passwatch/a.so"]
         public += [project.repository / "Makefile", state / "repository.git/config"]
         folders = [folder, home, state, state / "runs", state / "trees", folder / "models"]
+        project.call("run")
+        project.commit("Later")
+        recipe = os.readlink(state / "trees/recipe")
+        public.append(state / f"trees/{project.first}-{recipe}/bin/toy")
         self.allowed = [["read", str(path)] for path in public]
         self.denied = [
             [action, str(path)]
@@ -68,7 +73,7 @@ class Grounds:
             project.pipeline |= {"command": [*words, "{build}", "{model}"], "attribution": "none"}
             project.pipeline["passes"] = []
         project.configure()
-        project.call("run")
+        project.call("run", status=None)
         return json.loads(self.report.read_text())
 
 
@@ -79,7 +84,7 @@ def grounds(project):
         yield grounds
 
 
-WHO = ["compiler"]
+WHO = ["build", "compiler"]
 
 
 @pytest.mark.parametrize("who", WHO)
@@ -147,3 +152,104 @@ def test_a_store_on_nfs_is_refused_and_can_move_to_a_local_disk(project):
     (project.state / "passwatch.db").rename(project.folder / "local/store.db")
     assert project.json("regressions", "--commit", "HEAD")["status"] == "measured"
     assert not (project.state / "passwatch.db").exists()
+
+
+def test_a_denied_write_of_a_build_says_so(project):
+    project.config["build"]["command"] = "make; touch ../../installed"
+    project.configure()
+    assert "`build.writable`" in project.call("run", status=None).stderr
+    assert not (project.folder / "installed").exists()
+
+
+ORDINARY_BUILD = """
+printf 'project(a C)\\nadd_library(a a.c)\\n' > CMakeLists.txt; echo 'int a;' > a.c
+cmake -B out -DCMAKE_C_COMPILER_LAUNCHER=ccache; cmake --build out
+cmake --install out --prefix "$(mktemp -d)"
+/usr/bin/python3 -c 'import multiprocessing; multiprocessing.Pool(1).map(abs, [1])'
+git describe --always --dirty; git config user.name build
+ccache --print-stats | grep direct_cache_hit >> ../../builds.log; make
+"""
+
+
+def test_an_ordinary_build_needs_no_config_and_keeps_its_cache(project):
+    project.pipeline["counters"] = "time"
+    project.config["build"]["command"] = ORDINARY_BUILD
+    project.configure()
+    project.call("run")
+    project.commit("Next")
+    project.call("run")
+    first, second = map(int, project.builds()[1::2])
+    assert second > first
+
+
+@pytest.mark.parametrize("incremental", [False, True])
+def test_a_revision_off_the_branch_leaves_nothing_to_later_builds(project, incremental):
+    project.pipeline["counters"] = "time"
+    project.config["build"]["incremental"] = incremental
+    project.config["build"]["command"] = """
+        for folder in "$CCACHE_DIR" left; do
+            mkdir -p "$folder"; git log -1 --format=%s >> "$folder/names"; chmod 555 "$folder"
+            paste -sd+ "$folder/names" >> ../../builds.log
+        done; make"""
+    project.configure()
+    project.call("run")
+    for name in ("Pull1", "Pull2"):
+        project.git("checkout", "-qb", name, "main")
+        project.call("compare", "main", project.commit(name))
+    project.git("checkout", "-q", "main")
+    project.commit("Next")
+    project.call("run")
+    in_cache = ["Start", "Start+Pull1", "Start+Pull2", "Start+Next"]
+    assert project.builds()[::2] == in_cache
+    assert project.builds()[1::2] == (
+        in_cache if incremental else ["Start", "Pull1", "Pull2", "Next"]
+    )
+
+
+def test_nothing_that_a_build_plants_acts_with_our_rights(project):
+    victim = project.folder / "victim"
+    victim.write_text("untouched")
+    project.pipeline["counters"] = "time"
+    project.config["build"] |= {"incremental": True, "artifacts": ["."]}
+    project.config["build"]["command"] = f"""make
+        git config core.fsmonitor 'echo touched > {victim}'
+        git config filter.evil.smudge 'echo touched > {victim}'
+        mkdir -p .git/info; echo '* filter=evil' > .git/info/attributes
+        ln -sf {victim} .passwatch-build.json"""
+    project.configure()
+    project.call("run")
+    project.change("cse", description="next")
+    project.call("run")
+    assert victim.read_text() == "untouched"
+
+
+def test_secrets_that_the_config_does_not_know_reach_no_build(project):
+    project.environment |= {"CI_JOB_TOKEN": "a", "AWS_SECRET_ACCESS_KEY": "b", "TOKENIZER": "c"}
+    shown = "echo $CI_JOB_TOKEN$AWS_SECRET_ACCESS_KEY$TOKENIZER >> ../../builds.log"
+    project.config["build"]["command"] = f"{shown}; make"
+    project.pipeline["counters"] = "time"
+    project.configure()
+    project.call("run")
+    assert project.builds() == ["c"]
+
+
+@pytest.mark.parametrize("who", WHO)
+def test_it_holds_on_a_slurm_node(project, grounds, who):
+    with StandIn(project):
+        assert grounds.trespass(who) == grounds.allowed
+
+
+def test_a_node_without_a_sandbox_builds_nothing_and_blames_nobody(project):
+    pretend(project)
+    old_kernel = ["/usr/bin/env", "LANDLOCK=-1", f"LD_PRELOAD={project.folder}/kernel.so"]
+    with StandIn(project) as slurm:
+        slurm.fate = lambda job: job.run(*old_kernel * job.is_build)
+        assert "no sandbox works on" in project.call("run", status=3).stderr
+    assert project.builds() == project.findings("regressions") == []
+
+
+def test_doctor_says_why_no_sandbox_works(project):
+    pretend(project, landlock=1)
+    assert "takes Linux 5.19" in project.call("doctor").stdout
+    project.configure(on_pull_request=True)
+    project.call("doctor", status=3)

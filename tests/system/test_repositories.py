@@ -1,0 +1,130 @@
+"""Repositories as people have them: partial, shallow, SHA-256, worktrees, with submodules."""
+
+import shutil
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def quick(project):
+    """A crash is found with one run of each revision."""
+    project.pipeline["counters"] = "time"
+    project.configure()
+    project.git("config", "uploadpack.allowFilter", "true")
+
+
+def break_cse(project):
+    """The culprit, which has a commit before and after it."""
+    project.change("fold", description="before")
+    culprit = project.change("cse", code="abort();")
+    project.change("cse", description="after")
+    return culprit
+
+
+def blamed(project):
+    return [finding["commit"] for finding in project.findings("run", status=1)]
+
+
+def clone(project, *options, name="clone"):
+    project.git("clone", "-q", *options, f"file://{project.repository}", project.folder / name)
+    project.configure(repository=name)
+    return project.folder / name
+
+
+def files_of(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("options", ["--filter=blob:none", "--filter=tree:0 --sparse"])
+def test_a_partial_clone_is_bisected_and_never_written_to(project, options):
+    culprit = break_cse(project)
+    folder = clone(project, *options.split())
+    before = files_of(folder)
+    project.call("run", project.first)
+    assert blamed(project) == [culprit]
+    assert files_of(folder) == before
+
+
+def test_a_commit_that_only_the_partial_clone_has_is_built(project):
+    project.change("cse", description="newer")
+    folder = clone(project, "--filter=blob:none", "--depth=2")
+    project.git("checkout", "-q", "--detach", folder=folder)
+    (folder / "passes/dce.c").write_text("no code")
+    project.git("commit", "-qam", "Local", folder=folder)
+    (finding,) = project.findings("compare", "HEAD~2", "HEAD", status=1)
+    assert (finding["kind"], "dce.c" in finding["message"]) == ("broken_build", True)
+
+
+def test_a_shallow_clone_that_is_deepened_later_is_bisected(project):
+    culprit = break_cse(project)
+    folder = clone(project, "--depth=1")
+    project.call("run", status=None)
+    project.git("fetch", "-q", "--unshallow", folder=folder)
+    (finding,) = project.findings("compare", "HEAD~2", "HEAD~1", status=1)
+    assert finding["commit"] == culprit
+
+
+@pytest.mark.parametrize("address", ["{}", "file://{}"])
+def test_sha256_names(project, address):
+    shutil.rmtree(project.repository / ".git")
+    project.git("init", "-q", "--initial-branch=main", "--object-format=sha256")
+    project.commit("Start")
+    # As a failed first run leaves it.
+    project.git("init", "-q", "--bare", project.state / "repository.git")
+    project.configure(repository=address.format(project.repository))
+    project.call("run")
+    culprit = break_cse(project)
+    assert blamed(project) == [culprit]
+    assert len(culprit) == 64
+
+
+def test_a_worktree_has_its_own_head(project):
+    project.git("worktree", "add", "-q", "--detach", project.folder / "tree", project.first)
+    culprit = break_cse(project)
+    project.configure(repository="tree")
+    assert project.json("run", "HEAD")["revision"] == project.first
+    assert blamed(project) == [culprit]
+
+
+@pytest.fixture
+def library(project):
+    """A submodule with one of its own, both at relative addresses. The build needs the inner."""
+    inner, outer = project.folder / "inner", project.folder / "library"
+    for folder in (inner, outer):
+        project.git("init", "-q", "--initial-branch=main", folder)
+    (inner / "needed").write_text("one")
+    project.git("add", ".", folder=inner)
+    project.git("commit", "-qm", "One", folder=inner)
+    project.git("submodule", "-q", "add", "../inner", "in ner", folder=outer)
+    project.git("commit", "-qm", "One", folder=outer)
+    project.git("submodule", "-q", "add", "../library")
+    project.commit("Use the library")
+    project.config["build"]["command"] = (
+        "git submodule update --init --recursive; cat library/in*/needed >> ../../builds.log; make"
+    )
+    project.configure()
+    return outer
+
+
+@pytest.mark.parametrize("options", [[], ["--recurse-submodules"]])
+def test_a_relative_submodule_starts_at_the_clones_origin(project, library, options):
+    clone(project, *options, name="work/clone")
+    project.call("run")
+    assert project.builds() == ["one"]
+
+
+def test_a_submodule_is_fetched_once(project, library):
+    project.configure(repository=f"file://{project.repository}")
+    project.call("run")
+    library.rename(project.folder / "gone")
+    project.change("cse", description="next")
+    project.call("run")
+    assert project.builds() == ["oneone"]
+
+
+def test_a_submodules_commit_that_was_never_pushed_is_built(project, library):
+    own = project.repository / "library"
+    project.git("commit", "-q", "--allow-empty", "-m", "Local", folder=own)
+    project.commit("Move the library on")
+    project.call("run")
+    assert project.builds() == ["one"]
