@@ -204,7 +204,7 @@ def test_hooks_add_nothing_to_an_exact_count(build, measure):
         int main() { for (int i = 0; i < 100000; i++) small(); }"""
     build("cc", source)
     case = measure(["small"])
-    assert case["passes"]["small"]["instructions"] == [11 * 100000]
+    assert case["passes"]["small"]["instructions"] == [10 * 100000]  # the first is the caller's
     (once,) = measure(["main"])["total"]["instructions"]
     assert case["total"]["instructions"][0] == pytest.approx(once, abs=1000)
 

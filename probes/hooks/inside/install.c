@@ -97,8 +97,10 @@ static bool hook_file(uintptr_t base, SiteRange range)
     reader_disown(hooks, range.count * sizeof(Hook));
     for (uint32_t i = 0; i < range.count; i++) {
         const uint8_t *end = (const uint8_t *)hooks[i].prologue + sites[i].prologue.size;
+        /* The jump out of the function counts in place of its first instruction, so that a profile
+         * still sees the function called. */
+        reader_disown(hooks[i].prologue, 1);
         reader_disown(end - JUMP_BYTES, 1);
-        reader_disown(hooks[i].function, 1);
         if (!write_jump((uint8_t *)hooks[i].function, &hooks[i]))
             return false;
     }
