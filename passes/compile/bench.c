@@ -176,7 +176,7 @@ static bool fails_only_with_plugin(Bench *bench, Launch launch, const Reading *f
 
 static bool fails_only_with_hooks(const Bench *bench, const Launch *launch, const Reading *failed)
 {
-    if (!bench->hooks || failed->outcome.end != PROCESS_SIGNALLED)
+    if (!bench->hooks || failed->outcome.end == PROCESS_TIMED_OUT)
         return false;
     /* A crash that comes and goes is the compiler's, so the two have to differ every time. */
     for (int i = 0; i < 2 * HOOK_TRIALS; i++) {

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 
 enum {
-    BUCKETS = 1 << 19,
+    BUCKETS = 1 << 20,
     STUB_BYTES = 17,
     MOST_EXITS = (CACHE_END - STUBS_START) / STUB_BYTES,
     MOST_BLOCKS = MOST_EXITS,

@@ -188,14 +188,15 @@ def counts(_):
 
 
 MODULES = """threading signal subprocess ctypes mmap faulthandler
-abc array ast atexit base64 binascii binop bisect bool builtin bytes calendar call class cmath code
-codecs codeop collections compare complex contextlib copy coroutines csv dataclasses decorators
-defaultdict deque descr dict dictviews difflib dis enum enumerate errno exceptions fcntl float fnmatch
-fork1 format fractions frame fstring funcattrs functools gc generators genexps getopt glob grammar
-hash heapq hmac html index int isinstance iter keyword list long marshal math memoryview numeric_tower
-opcodes operator ordered_dict pow pprint property queue raise random range re resource richcmp scope
-select set shlex slice sort string struct super syntax textwrap thread threading_local threadsignals
-time traceback tuple types typing unary unpack wait3 wait4 weakset with yield_from zlib"""
+abc array ast atexit base64 binascii binop bisect bool builtin bytes calendar call class cmath
+code codecs codeop collections compare complex contextlib copy coroutines csv dataclasses
+decorators defaultdict deque descr dict dictviews difflib dis enum enumerate errno exceptions
+fcntl float fnmatch fork1 format fractions frame fstring funcattrs functools gc generators
+genexps getopt glob grammar hash heapq hmac html index int isinstance iter keyword list long
+marshal math memoryview numeric_tower opcodes operator ordered_dict pow pprint property queue
+raise random range re resource richcmp scope select set shlex slice sort string struct super
+syntax textwrap thread threading_local threadsignals time traceback tuple types typing unary
+unpack wait3 wait4 weakset with yield_from zlib"""
 
 
 def outcomes(said):
