@@ -96,6 +96,16 @@ static void append_findings(GString *out, const char *heading, const GPtrArray *
     append_rest(out, findings->len, LISTED_FINDINGS, "findings");
 }
 
+static void append_remarks(GString *out, const GArray *remarks, const char *what)
+{
+    for (guint i = 0; i < MIN(remarks->len, LISTED_REMARKS); i++) {
+        const Remark *remark = &g_array_index(remarks, Remark, i);
+        g_autofree char *text = g_strjoin(": ", remark->check, remark->message, NULL);
+        markdown_case(out, remark->pipeline, remark->model, remark->check ? text : remark->message);
+    }
+    append_rest(out, remarks->len, LISTED_REMARKS, what);
+}
+
 static void append_side(GString *out, const char *label, const Revision *revision)
 {
     g_string_append_printf(out, "- %s: ", label);
@@ -115,16 +125,8 @@ static void append_sides(GString *out, const ComparisonView *view, const char *u
     if (url)
         g_string_append_printf(out, "- [In the dashboard](%scompare?base=%s&head=%s)\n", url, base,
                                head);
-}
-
-static void append_remarks(GString *out, const GArray *remarks, const char *what)
-{
-    for (guint i = 0; i < MIN(remarks->len, LISTED_REMARKS); i++) {
-        const Remark *remark = &g_array_index(remarks, Remark, i);
-        g_autofree char *text = g_strjoin(": ", remark->check, remark->message, NULL);
-        markdown_case(out, remark->pipeline, remark->model, remark->check ? text : remark->message);
-    }
-    append_rest(out, remarks->len, LISTED_REMARKS, what);
+    append_compared(out, view->compared, view->uncompared->len);
+    append_remarks(out, view->uncompared, "not compared");
 }
 
 static void append_failures(GString *out, const GArray *failures)
@@ -193,8 +195,6 @@ static void append_cases(GString *out, const GArray *cases, bool only_moved)
 
 static void append_figures(GString *out, const ComparisonView *view, bool only_moved)
 {
-    append_compared(out, view->compared, view->uncompared->len);
-    append_remarks(out, view->uncompared, "not compared");
     append_failures(out, view->failures);
     if (view->unchecked->len > 0)
         append_remarks(g_string_append(out, "\n### Not checked\n\n"), view->unchecked, "checks");

@@ -15,6 +15,7 @@ import random
 import re
 import resource
 import sqlite3
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -90,6 +91,7 @@ def callgrind_costs(folder, command):
                 is_call, into = state.pop("calls", None), state.pop("cob", state["ob"])
                 if ".passwatch/build" in state["ob"] and (not is_call or into != state["ob"]):
                     (called if is_call else own)[state["fn"].split(".")[0]] += int(line.split()[1])
+    del called["(below main)"]  # which calls the whole program through the C library
     return own, called
 
 
@@ -127,9 +129,9 @@ def cost(arguments):
             folder, "show", finding["range"]["to"], "--json", "--model", case["model"]
         )
         (result,) = [c for c in json.loads(shown)[0]["cases"] if c["pipeline"] == case["pipeline"]]
-        native = min(result["total"]["cpu_time"])
+        native = statistics.median(result["total"]["cpu_time"])
         words = ["profile", "--finding", finding["id"]]
-        seconds = min(cpu_seconds(passwatch, folder, *words) for _ in range(3))
+        seconds = statistics.median(cpu_seconds(passwatch, folder, *words) for _ in range(3))
         size = "SELECT length(CAST(functions || frames AS BLOB)) FROM profiles WHERE finding_id = ?"
         (stored,) = database.execute(size, [finding["id"]]).fetchone()
         print(

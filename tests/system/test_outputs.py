@@ -1,0 +1,57 @@
+"""What a verdict covered, and where a toolchain changed, in each place that shows it."""
+
+from xml.etree import ElementTree
+
+from support.daemon import Daemon, give_secrets
+from support.services import FORGE_TOKEN, GitHub
+
+SUM = "1 case compared, 1 not"
+
+
+def test_every_output_of_a_verdict_says_what_was_not_compared(project):
+    (project.folder / "models/b.ir").write_text("7\n")
+    base = project.change("cse", code="if (p->count == 7) abort();")
+    project.git("checkout", "-qb", "topic")
+    head = project.change("cse", code="")
+    words = ["compare", base, head]
+    answer = project.json(*words)
+    (left_out,) = answer["uncompared"]
+    assert (answer["compared"], left_out["model"]) == (1, "models/b.ir")
+
+    printed = project.call(*words, "--markdown=out.md", "--junit=out.xml").stdout
+    texts = [printed, (project.folder / "out.md").read_text()]
+    (skipped,) = ElementTree.parse(project.folder / "out.xml").findall(".//testcase[skipped]")
+    assert skipped.get("name") == "models/b.ir"
+
+    with GitHub() as forge:
+        give_secrets(project)
+        project.environment["FORGE_TOKEN"] = FORGE_TOKEN
+        project.configure(alerts=[forge.target()], on_pull_request=True)
+        with Daemon(project) as daemon:
+            forge.open_pull(3, head)
+            job = daemon.run(pull=3, head=head)
+            daemon.settle()
+            assert (job["compared"], job["uncompared"]) == (1, [left_out])
+            texts.append(daemon.request("GET", f"/commit?rev={head}")[1].replace("&apos;", "'"))
+            assert ">1 case not</a>" in daemon.request("GET", "/")[1]
+        assert forge.statuses[head][-1]["description"] == f"{SUM}. No open regression"
+        texts.append(forge.comments[3][0]["body"])
+    for text in texts:
+        assert [part for part in (SUM, "models/b.ir", left_out["reason"]) if part not in text] == []
+
+
+def test_a_revision_that_two_toolchains_measured_has_both_figures(project):
+    first = project.change("cse", code="toy_burn(EXTRA);")
+    for extra in (0, 500_000):
+        project.config["build"]["command"] = f"make CFLAGS='-DEXTRA={extra} -O1 -fPIC -I.'"
+        project.configure()
+        head = project.change("fold", description=str(extra)) if extra else first
+        assert project.findings("run") == []
+    (series,) = project.json("history", "--pass", "cse")["series"]
+    points = series["points"]
+    assert [(point["revision"], "new_toolchain" in point) for point in points] == [
+        (first, False),
+        (first, True),
+        (head, False),
+    ]
+    assert 490_000 < points[1]["value"] - points[0]["value"] < 510_000
