@@ -192,8 +192,8 @@ Routine *code_routine_at(Code *code, const char *path, guint64 offset, bool is_o
     const Symbol *symbol = is_known ? symbols_function_at(module->symbols, address) : NULL;
     bool is_python = is_own && symbol && g_strcmp0(symbol->name, PYTHON_STUBS_SYMBOL) == 0;
     gsize stub = is_python ? (address - symbol->address) / PYTHON_STUB_BYTES : 0;
-    /* A module's code that is in no function is one routine. */
-    gpointer start = GSIZE_TO_POINTER(symbol ? symbol->address + stub * PYTHON_STUB_BYTES : 0);
+    /* A module's code that is in no function is one routine, and our own there is another. */
+    gpointer start = GSIZE_TO_POINTER(symbol ? symbol->address + stub * PYTHON_STUB_BYTES : is_own);
     Routine *routine = g_hash_table_lookup(module->routines, start);
     if (routine)
         return routine;

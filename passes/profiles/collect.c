@@ -28,6 +28,7 @@ typedef struct {
 /* Where a context's instructions go. */
 typedef struct {
     Routine *routine; /* NULL for the root */
+    Routine *hooked;  /* the last on the way here that was not our own */
     guint frame;
     Place payer; /* what answers for them, where they are library code */
 } Account;
@@ -251,16 +252,40 @@ static bool gets_frame(const Routine *routine, const Routine *caller)
                                       caller->module != routine->module);
 }
 
+/* A hook calls a copy of its function's first instructions, which jumps on into the function. */
+static bool is_moved_start(const Collector *collector, const ProfileContext *context)
+{
+    const ProfileBlock *block = &collector->recording->blocks[context->function];
+    return block->is_own && !*recording_module(collector->recording, block);
+}
+
+static Account resume_hooked(const Collector *collector, const ProfileContext *context,
+                             Account account)
+{
+    account.routine = account.hooked;
+    ProfileFrame *frame = profile_frame(collector->profile, account.frame);
+    /* The call that starts the pass was made before it. */
+    if (frame->parent == 0 && account.frame > 0) {
+        frame->calls += (double)context->calls;
+        function_at(collector, frame->function)->calls += (double)context->calls;
+    }
+    spend(collector, &account, (double)context->instructions, true);
+    return account;
+}
+
 /* The callers from before the pass all stand at the root, where those without instructions vanish.
  */
 static Account open_account(const Collector *collector, const ProfileContext *context,
                             const Account *parent)
 {
+    if (is_moved_start(collector, context) && parent->hooked)
+        return resume_hooked(collector, context, *parent);
     Routine *routine = routine_of(collector, context->function);
     Account account = at_call(collector, *parent, context->caller);
     bool has_frame = gets_frame(routine, parent->routine);
     account.routine = routine;
     if (has_frame) {
+        account.hooked = routine;
         find_places(collector, routine, collector->recording->blocks[context->function].offset);
         const Place *place = place_at(collector, 0);
         bool is_library = function_at(collector, place->function)->is_library;
