@@ -23,6 +23,7 @@ static const char *const CREDENTIALS[] = {
     ".cargo/credentials.toml",
     ".cache/huggingface/token",
 };
+#define GIT_LINK "gitdir: "
 /* Where the systemd unit has the daemon's secrets. */
 #define SERVICE_SECRETS "/etc/passwatch/secrets.env"
 
@@ -61,7 +62,15 @@ static bool is_within(const char *path, const char *folder)
 /* CI systems leave their token in the checkout's git config. */
 static void hide_git_credentials(GStrvBuilder *hidden, const char *checkout)
 {
-    g_autofree char *path = g_build_filename(checkout, ".git/config", NULL);
+    g_autofree char *git = g_build_filename(checkout, ".git", NULL);
+    g_autofree char *link = NULL;
+    /* In a worktree it is a file, which names a folder two below the shared one. */
+    bool is_worktree =
+        g_file_get_contents(git, &link, NULL, NULL) && g_str_has_prefix(link, GIT_LINK);
+    g_autofree char *own =
+        is_worktree ? g_canonicalize_filename(g_strchomp(link) + strlen(GIT_LINK), checkout) : NULL;
+    g_autofree char *path =
+        g_canonicalize_filename(own ? "../../config" : "config", own ? own : git);
     g_autofree char *text = NULL;
     if (g_file_get_contents(path, &text, NULL, NULL) &&
         g_regex_match_simple("(?i)extraheader|https?://[^/\\s]*@", text, G_REGEX_RAW, 0))

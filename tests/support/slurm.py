@@ -34,7 +34,9 @@ class RealSlurm(Watched, contextlib.ExitStack):
         self.environment["PATH"] = f"{self.folder}/bin:{os.environ['PATH']}"
         squeue = self.folder / "bin/squeue"
         squeue.parent.mkdir()
-        squeue.write_text(f'#!/bin/sh\necho >>{self.folder}/looks\nexec {shutil.which("squeue")} "$@"')
+        squeue.write_text(
+            f'#!/bin/sh\necho >>{self.folder}/looks\nexec {shutil.which("squeue")} "$@"'
+        )
         squeue.chmod(0o755)
 
     def __enter__(self):
@@ -63,7 +65,8 @@ class RealSlurm(Watched, contextlib.ExitStack):
             SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
             MinJobAge=3600
             ReturnToService=2
-            NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
+            NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=1000
+            PartitionName=small Nodes=ALL MaxMemPerNode=100 State=UP
             PartitionName=p Nodes=ALL Default=YES MaxTime=10 State=UP
         """)
         files = {"socket": "munge", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}

@@ -8,7 +8,7 @@ import socket
 import pytest
 from support import ROOT
 from support.kernel import pretend
-from support.slurm import StandIn
+from support.slurm import RealSlurm, StandIn
 
 TRESPASS = ["/usr/bin/python3", str(ROOT / "tests/support/trespass.py")]
 LANDLOCK = ctypes.CDLL(None).syscall(444, None, 0, 1)  # the version
@@ -66,6 +66,7 @@ class Grounds:
         project = self.project
         attempts = project.folder / "attempts.json"
         attempts.write_text(json.dumps(self.allowed + self.denied))
+        self.report.write_text("")
         words = [*TRESPASS, str(attempts), str(self.report)]
         if who == "build":
             project.config["build"]["command"] = f"make; exec {' '.join(words)}"
@@ -233,10 +234,15 @@ def test_secrets_that_the_config_does_not_know_reach_no_build(project):
     assert project.builds() == ["c"]
 
 
-@pytest.mark.parametrize("who", WHO)
-def test_it_holds_on_a_slurm_node(project, grounds, who):
-    with StandIn(project):
-        assert grounds.trespass(who) == grounds.allowed
+@pytest.mark.outside
+@pytest.mark.skipif(os.geteuid() != 0, reason="slurmd needs root")
+def test_it_holds_on_a_slurm_node_and_no_job_gets_out_through_slurm(project, grounds):
+    project.configure(executor="slurm")
+    with RealSlurm() as slurm:
+        project.environment |= slurm.environment
+        grounds.denied.append(["connect", str(slurm.folder / "munge")])
+        for who in WHO:
+            assert grounds.trespass(who) == grounds.allowed
 
 
 def test_a_node_without_a_sandbox_builds_nothing_and_blames_nobody(project):

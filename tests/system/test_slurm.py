@@ -1,6 +1,8 @@
 """`executor: slurm`, on a real Slurm and on a stand-in."""
 
 import os
+import re
+import shutil
 import subprocess
 
 import pytest
@@ -209,6 +211,7 @@ def test_a_refusal_is_passed_on(project, slurm):
 
 def test_missing_slurm_is_named(project):
     project.configure(executor="slurm")
+    (project.folder / "git").symlink_to(shutil.which("git"))
     project.environment["PATH"] = str(project.folder)
     assert "cannot start sbatch" in project.call("run", status=3).stderr
 
@@ -368,3 +371,14 @@ def test_real_slurm_finds_what_the_local_executor_finds(tmp_path):
         assert [job for job, state in slurm.states().items() if state != "COMPLETED"] == [victim]
     assert essence(project.findings("regressions")) == expected
     assert project.sql("SELECT name LIKE 'loop (%' FROM machines") == [(1,)]
+
+
+@pytest.mark.outside
+@pytest.mark.skipif(os.geteuid() != 0, reason="slurmd needs root")
+def test_real_slurm_holds_a_job_that_wants_too_much_memory(project):
+    project.configure(executor="slurm", slurm={"partition": "small", "options": ["--mem=200M"]})
+    with RealSlurm() as slurm:
+        project.environment |= slurm.environment
+        errors = project.call("run", status=3).stderr
+    # Which of the two it is depends on Slurm's release.
+    assert re.search("can never start: (MaxMemPerLimit|PartitionConfig)", errors)
