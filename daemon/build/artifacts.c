@@ -116,7 +116,8 @@ static bool copy_and_examine(const Keeping *keeping, const char *source, const c
 
 static bool exists(const char *path)
 {
-    return g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
+    struct stat status;
+    return lstat(path, &status) == 0;
 }
 
 static bool keep_from_site(const Keeping *keeping, const char *path, GError **error)

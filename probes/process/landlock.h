@@ -16,6 +16,7 @@ enum {
 typedef enum {
     RIGHT_READ = 1,
     RIGHT_WRITE = 2, /* to a socket: connect */
+    RIGHT_READ_AND_WRITE = 3,
 } Rights;
 
 typedef struct {

@@ -159,7 +159,7 @@ bool sandbox_enter(const Sandbox *sandbox, const char *const *own, GError **erro
     for (char **path = sandbox->writable; path && *path; path++)
         g_mkdir_with_parents(*path, 0777);
     g_auto(RuleSet) rules = {0};
-    if (!open_rules(&rules, RIGHT_READ | RIGHT_WRITE, sandbox, own, error))
+    if (!open_rules(&rules, RIGHT_READ_AND_WRITE, sandbox, own, error))
         return false;
     rule_set_allow(&rules, (const char *[]){"/", NULL}, RIGHT_READ);
     rule_set_allow(&rules, (const char *const *)sandbox->readable, RIGHT_READ);

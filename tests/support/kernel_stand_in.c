@@ -1,12 +1,12 @@
 /* Preloaded to show passwatch another kernel. LANDLOCK is the version that it reports, or -1 for
  * none; FILE_SYSTEM is the type of every folder called .passwatch. */
+#include <asm/statfs.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/vfs.h>
 
 long syscall(long number, ...)
 {
