@@ -201,7 +201,7 @@ bool decode_by_table(const uint8_t *bytes, Instruction *instruction)
     bool is_narrow = encoding.prefix == 0x66 && !(encoding.rex & REX_W);
     int32_t immediate = 0;
     if ((encoding.form & BYTE) == BYTE) {
-        immediate = (int8_t)*at++;
+        immediate = (*at++ ^ 0x80) - 0x80; /* with its sign */
     } else if ((encoding.form & WORD) == WORD) {
         __builtin_memcpy(&immediate, at, sizeof immediate);
         at += is_narrow ? 2 : 4;

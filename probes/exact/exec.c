@@ -16,6 +16,7 @@
 
 enum {
     SCRIPT_DEPTH = 5,
+    SCRIPT_WORDS = 2 * SCRIPT_DEPTH, /* that interpreters add before the arguments */
     SCRIPT_LINE = 256,
     MOST_WORDS = 1 << 19,
 };
@@ -23,7 +24,7 @@ enum {
 /* The next translator's command, in the thread's exec_space. */
 typedef struct {
     char lines[SCRIPT_DEPTH + 1][SCRIPT_LINE];
-    const char *arguments[2 * SCRIPT_DEPTH + MOST_WORDS];
+    const char *arguments[SCRIPT_WORDS + MOST_WORDS];
     char *environment[MOST_WORDS];
     char text[7 << 20];
 } Command;
@@ -175,7 +176,7 @@ static long hand_over(Thread *thread, const char **words, char **environment)
 long exec_start(Thread *thread, const char *name, char *const *arguments, char *const *environment)
 {
     Command *command = (Command *)thread->exec_space;
-    const char **words = command->arguments + 2 * SCRIPT_DEPTH;
+    const char **words = command->arguments + SCRIPT_WORDS;
     long result = copy_words(words, arguments);
     if (result == 0)
         result = copy_words(command->environment + 2, environment);

@@ -23,10 +23,15 @@ typedef struct {
     uint64_t bias; /* from the file's addresses to those in memory */
 } Image;
 
-#define FOR_SEGMENTS(segment, image, type)                                                         \
-    for (const Elf64_Phdr *segment = (image)->segments;                                            \
-         segment < (image)->segments + (image)->header.e_phnum; segment++)                         \
-        if ((segment)->p_type == (type))
+/* The next segment of a type, or with NULL the first. NULL after the last. */
+static const Elf64_Phdr *next_segment(const Image *image, uint32_t type, const Elf64_Phdr *segment)
+{
+    const Elf64_Phdr *end = image->segments + image->header.e_phnum;
+    for (segment = segment ? segment + 1 : image->segments; segment < end; segment++)
+        if (segment->p_type == type)
+            return segment;
+    return NULL;
+}
 
 static bool read_at(long file, void *buffer, size_t size, uint64_t offset)
 {
@@ -45,10 +50,9 @@ static bool read_image(long file, Image *image)
         !read_at(file, image->segments, header->e_phnum * sizeof(Elf64_Phdr), header->e_phoff))
         return false;
     memset(image->interpreter, 0, PATH_MAX);
-    FOR_SEGMENTS(segment, image, PT_INTERP)
-    return segment->p_filesz < PATH_MAX &&
-           read_at(file, image->interpreter, segment->p_filesz, segment->p_offset);
-    return true;
+    const Elf64_Phdr *name = next_segment(image, PT_INTERP, NULL);
+    return !name || (name->p_filesz < PATH_MAX &&
+                     read_at(file, image->interpreter, name->p_filesz, name->p_offset));
 }
 
 long loader_check(long file)
@@ -96,8 +100,7 @@ static void load_image(long file, Image *image)
     uint64_t start = UINT64_MAX;
     uint64_t end = 0;
     uint64_t alignment = PAGE;
-    FOR_SEGMENTS(segment, image, PT_LOAD)
-    {
+    for (const Elf64_Phdr *segment = NULL; (segment = next_segment(image, PT_LOAD, segment));) {
         start = start == UINT64_MAX ? page_down(segment->p_vaddr) : start;
         end = page_up(segment->p_vaddr + segment->p_memsz);
         alignment = segment->p_align > alignment ? segment->p_align : alignment;
@@ -107,16 +110,16 @@ static void load_image(long file, Image *image)
         uint64_t room = map(0, end - start + alignment - PAGE, PROT_NONE, MAP_DENYWRITE, -1, 0);
         image->bias = (room - start + alignment - 1) & -alignment;
     }
-    FOR_SEGMENTS(segment, image, PT_LOAD)
-    map_segment(file, segment, image->bias);
+    for (const Elf64_Phdr *segment = NULL; (segment = next_segment(image, PT_LOAD, segment));)
+        map_segment(file, segment, image->bias);
     kernel(SYS_close, file);
 }
 
 static uint64_t address_of_headers(const Image *image)
 {
-    FOR_SEGMENTS(segment, image, PT_LOAD)
-    if (image->header.e_phoff - segment->p_offset < segment->p_filesz)
-        return image->bias + segment->p_vaddr + image->header.e_phoff - segment->p_offset;
+    for (const Elf64_Phdr *segment = NULL; (segment = next_segment(image, PT_LOAD, segment));)
+        if (image->header.e_phoff - segment->p_offset < segment->p_filesz)
+            return image->bias + segment->p_vaddr + image->header.e_phoff - segment->p_offset;
     return 0;
 }
 
@@ -141,8 +144,8 @@ static uint64_t *put_words(uint64_t *pointers, char **text, char **words)
 static void map_stack(const Image *program, uint64_t lowest)
 {
     int protection = PROT_READ | PROT_WRITE;
-    FOR_SEGMENTS(segment, program, PT_GNU_STACK)
-    protection |= segment->p_flags & PF_X ? PROT_EXEC : 0;
+    const Elf64_Phdr *wish = next_segment(program, PT_GNU_STACK, NULL);
+    protection |= wish && wish->p_flags & PF_X ? PROT_EXEC : 0;
     /* It grows as the kernel's own does, up to the limit that the program sets. */
     map(page_down(lowest) - FIRST_STACK_BYTES, STACK_END, protection,
         MAP_FIXED_NOREPLACE | MAP_GROWSDOWN, -1, 0);

@@ -9,23 +9,37 @@
 #include "probes/exact/regions.h"
 
 #include <asm/prctl.h>
+#include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
 #define NOT_FOUND_STATUS 127
 
-/* Looks along PATH, as execvp does. */
+/* A file that is no program is a shell script, as for execvp. `command` has room before it. */
+static long start_file(Thread *thread, char *path, char **command, char **environment)
+{
+    long result = exec_start(thread, path, command, environment);
+    if (result != -ENOEXEC)
+        return result;
+    command[-1] = _PATH_BSHELL;
+    command[0] = path;
+    return exec_start(thread, _PATH_BSHELL, command - 1, environment);
+}
+
 static long start_command(Thread *thread, char **command, char **environment)
 {
-    if (strchr(*command, '/'))
-        return exec_start(thread, *command, command, environment);
+    char *name = *command;
+    if (strchr(name, '/'))
+        return start_file(thread, name, command, environment);
     long result = -ENOENT;
-    char *folders = strdupa(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
+    const char *search_path = getenv("PATH");
+    char *folders = strdupa(search_path ? search_path : _PATH_DEFPATH);
     for (char *folder; (folder = strsep(&folders, ":"));) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s", *folder ? folder : ".", *command);
-        long cause = exec_start(thread, path, command, environment);
+        snprintf(path, sizeof path, "%s/%s", *folder ? folder : ".", name);
+        long cause = start_file(thread, path, command, environment);
+        *command = name;
         result = cause == -ENOENT ? result : cause;
     }
     return result;

@@ -34,8 +34,8 @@ static long map_anywhere(bool is_code, uint64_t size, long protection, long flag
     room = room ? room : regions_find_room(padded, MAPPINGS_START, MAPPINGS_END);
     long start = room ? kernel(SYS_mmap, (room + alignment - 1) & -alignment, size, protection,
                                flags | MAP_FIXED_NOREPLACE, file, offset)
-                      : -EEXIST;
-    return start == -EEXIST ? kernel(SYS_mmap, 0, size, protection, flags, file, offset) : start;
+                      : -ENOMEM;
+    return is_error(start) ? kernel(SYS_mmap, 0, size, protection, flags, file, offset) : start;
 }
 
 /* Linkers put notes right after the program headers. */

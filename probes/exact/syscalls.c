@@ -214,6 +214,8 @@ void syscalls_make(Thread *thread)
     registers[REG_RCX] = next;
     registers[REG_R11] = registers[REG_EFL];
     long result = make(thread, number, arguments);
+    if (counts->is_refused)
+        refuse("another of its processes was refused");
     /* A restored rax may be any number. */
     if (result != RESTART || (number == SYS_rt_sigreturn && registers[REG_RIP] != next)) {
         registers[REG_RAX] = result;

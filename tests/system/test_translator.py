@@ -23,7 +23,7 @@ def build(tmp_path_factory):
     @functools.cache
     def run(name, *flags):
         program = tmp_path_factory.mktemp("built") / Path(name).stem
-        common = ["-O2", "-w", "-D_GNU_SOURCE", "-pthread", f"-I{ROOT}", f"-I{ROOT / 'probes'}"]
+        common = ["-O2", "-w", "-D_GNU_SOURCE", "-pthread", f"-I{ROOT}"]
         subprocess.run(["cc", *common, SOURCES / name, *flags, "-o", program], check=True)
         return program
 
@@ -104,6 +104,14 @@ def test_threads_and_children_count_once(tmp_path, build, linking, scene, main, 
 @pytest.mark.parametrize("scene", ["scripts", "identity", "show", "processor"])
 def test_program_sees_itself_and_the_real_processor(tmp_path, build, scene):
     assert assert_faithful(tmp_path, build("processes.c", "-pie"), scene).stdout
+
+
+def test_command_is_found_as_natively(tmp_path):
+    (tmp_path / "bare").write_text('echo "$0 $1"')
+    (tmp_path / "bare").chmod(0o700)
+    environment = {"PATH": f"/nowhere:{tmp_path}"}
+    assert translated("bare", "one", env=environment, text=True).stdout == f"{tmp_path}/bare one\n"
+    assert b"cannot start lost: No such file" in translated("lost", env=environment).stderr
 
 
 def test_what_would_vary_the_count_is_hidden(build):

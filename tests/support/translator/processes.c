@@ -50,7 +50,7 @@ static void children(void)
     if (child == 0)
         exit((share(), 3));
     await(child);
-    child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    child = vfork(); // NOLINT(*.vfork, bugprone-unsafe-functions)
     if (child == 0)
         _exit(execv("/proc/self/exe", command));
     await(child);
@@ -102,7 +102,7 @@ static void identity(void)
     char text[4096] = "";
     struct stat linked;
     struct stat own;
-    readlink("/proc/self/exe", text, sizeof text - 1);
+    printf("%zd ", readlink("/proc/self/exe", text, sizeof text - 1));
     stat("/proc/self/exe", &linked);
     stat(words[0], &own);
     printf("%s %d\n", text, linked.st_ino == own.st_ino);

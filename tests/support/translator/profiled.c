@@ -1,5 +1,5 @@
 /* Calls of each kind that a profile has to place, inside and outside the pass "chosen". */
-#include "passwatch_probe.h"
+#include "probes/passwatch_probe.h"
 #include "scene.h"
 
 #include <pthread.h>
