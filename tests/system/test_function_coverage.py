@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import pytest
+from support.daemon import Daemon
 
 MAIN = """#include <stdio.h>
 #include "twice.h"
@@ -126,3 +127,50 @@ def test_the_smallest_set_and_under(cover, passwatch, tmp_path):
         "no function is under li;"
         in passwatch("coverage", "--build=tree", "--under=li", status=2).stderr
     )
+
+
+def test_scheduled_runs_keep_it_fresh_for_the_dashboard(project):
+    never = "0 0 29 2 *"
+    (project.folder / "models/b.ir").write_text("7\n")
+    project.config["build"]["command"] = "make CC='cc -g'"
+    project.configure(
+        corpus={"few": ["models/a.ir"], "all": ["models"]},
+        pipelines=[
+            {key: value for key, value in project.pipeline.items() if key != "models"}
+            | {"formats": [".ir"]}
+        ],
+        schedules=[
+            {"name": "weekly", "cron": never},
+            {"name": "nightly", "cron": never, "corpus": ["few"]},
+        ],
+    )
+
+    def stored():
+        ((text,),) = project.sql("SELECT document FROM coverage")
+        return json.loads(text)
+
+    with Daemon(project) as daemon:
+
+        def run(schedule):
+            daemon.finish(project.json("trigger", schedule)["job"])
+            return daemon.log().count("Taking the coverage")
+
+        assert run("nightly") == 1
+        assert (stored()["revision"], stored()["models"]) == (project.first, 1)
+        assert run("nightly") == 1
+        tip = project.change(
+            "cse", on_start='void spare(void) { puts("spare"); } if (getenv("X")) spare();'
+        )
+        assert run("weekly") == 2
+        assert run("nightly") == 2
+        page = daemon.request("GET", "/coverage")[1]
+    functions = stored()["functions"]
+    assert (functions["revision"], len(functions["smallest"]), len(functions["needless"])) == (
+        tip,
+        1,
+        1,
+    )
+    assert "<code>passes/cse.c</code>" in page
+    assert "<li>spare" in page
+    project.call("coverage")
+    assert stored()["functions"] == functions
