@@ -148,11 +148,9 @@ static void apply_rule(File *file, guint index)
             add_site(file, function, site_of(file->hooks, rule, function->name), index);
         report->is_found = true;
         report->is_hooked |= !obstacle;
-        /* A function too short for a hook is too short to be missed. */
-        if (obstacle && (!report->obstacle || function->size >= JUMP_BYTES)) {
-            g_free(report->obstacle);
+        /* A function that is too short for a hook is also too short to be missed. */
+        if (obstacle && !report->obstacle && function->size >= JUMP_BYTES)
             report->obstacle = g_strdup_printf("%s %s", function->name, obstacle);
-        }
     }
     if (rule->until)
         report->is_end_found |= add_signals(file, rule->until, SITE_UNTIL);

@@ -144,7 +144,7 @@ def test_llc_counts_the_passes_that_its_own_report_names(measure, models):
     table = report.split("Pass execution timing report")[1].split("  Total\n")[0]
     names = set(re.findall(r"%\)  ([^\d ].*?)(?: #\d+)?$", table, re.M))
     assert len(names) > 100 and names < case["passes"].keys()
-    assert cost(case, ISEL) > 20 * cost(case, "Function Pass Manager") / len(names)
+    assert share(case, ISEL) > 0.01
     assert case["parents"]["Loop Strength Reduction"] == "Loop Pass Manager"
 
 

@@ -209,6 +209,12 @@ def test_hooks_add_nothing_to_an_exact_count(build, measure):
     assert case["total"]["instructions"][0] == pytest.approx(once, abs=1000)
 
 
+def test_a_function_without_room_for_a_hook_is_named(build, measure):
+    text = ".type f, @function; f: nop; 1: .skip 300, 0x90; dec %edi; jnz 1b; ret; .size f, . - f"
+    build("cc", f'asm(".text; {text}"); extern "C" void f(int); int main() {{ f(3); }}')
+    assert "no hook fits: f starts with a loop" in measure(["f"], status=3)["message"]
+
+
 def test_a_name_that_matches_nothing_is_an_error_with_advice(build, measure):
     source = """namespace opt { PASS void run_cse() { BURN(1); } }
         __attribute__((always_inline)) void inlined() { BURN(1); }
@@ -288,6 +294,17 @@ def test_a_slower_function_is_a_finding(project):
     culprit = project.change("cse", swept=1000)
     (finding,) = project.findings("run", status=1)
     assert (finding["commit"], finding["pass"]) == (culprit, "toy_sweep")
+
+
+def test_a_profile_shows_a_hooked_function_as_itself(build, configure, passwatch):
+    source = """PASS void helper() { BURN(1); }
+        PASS void fold() { BURN(3); helper(); BURN(1); }
+        int main() { fold(); fold(); }"""
+    build("cc", source, "-g")
+    configure(functions=["fold"])
+    functions = json.loads(passwatch("profile", "--pass=fold", "--json").stdout)["functions"]
+    found = [(one["name"], round(one["after"] / MILLION), one["calls_after"]) for one in functions]
+    assert found[:2] == [("fold", 8, 2), ("helper", 2, 2)]
 
 
 def test_a_python_compiler_leaves_out_its_imports(tmp_path, passwatch, configure):

@@ -65,7 +65,8 @@ static char *describe_missing(const Hooks *hooks, const char *wanted)
 static char *describe_fault(const Hooks *hooks, const HookRule *rule, const RuleReport *report)
 {
     if (report->is_found && !report->is_hooked)
-        return g_strdup_printf("no hook fits: %s", report->obstacle);
+        return g_strdup_printf("no hook fits: %s",
+                               report->obstacle ? report->obstacle : "it is shorter than a jump");
     if (report->is_found)
         return rule->until && !report->is_end_found ? describe_missing(hooks, rule->until) : NULL;
     if (rule->functions)
