@@ -69,13 +69,12 @@ static void note_native_output(const Bench *bench, const char *output)
     }
 }
 
-/* A compiler that is told that it is counted may leave its output out, or write another. */
+/* A compiler that is told that it is counted may leave its output out. */
 static bool wrote_as_natively(Bench *bench, const CounterSource *source, const char *output)
 {
     if (!bench->result->native_output || size_of(output) == 0 || is_native_output(bench, output))
         return true;
     g_auto(Aside) aside = bench_aside(bench);
-    aside.setting = COUNTED_VARIABLE "=1";
     for (int i = 0; i < CONFIRMING_RUNS; i++) {
         g_autoptr(Reading) reading G_GNUC_UNUSED = compile(&aside, &TIME_SOURCE, output);
         if (!is_native_output(bench, output)) {

@@ -114,7 +114,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
     }
     /* Only a next stage reads a counted run's output, so a driver may otherwise leave it out. */
     if (source != &TIME_SOURCE && !pipeline_attributes_by(pipeline, "staged"))
-        environment = g_environ_setenv(environment, COUNTED_VARIABLE, "1", FALSE);
+        environment = g_environ_setenv(environment, "PASSWATCH_COUNTED", "1", FALSE);
     Counting counting = {
         .process = {.argv = (const char *const *)argv,
                     .environment = (const char *const *)environment,

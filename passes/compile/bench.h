@@ -5,8 +5,6 @@
 #include "probes/counters/counter.h"
 #include "schema/result.h"
 
-#define COUNTED_VARIABLE "PASSWATCH_COUNTED"
-
 typedef struct {
     const Plan *plan;
     CaseResult *result;

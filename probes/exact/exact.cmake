@@ -5,6 +5,7 @@ endif()
 enable_language(ASM)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 file(GLOB translator_sources CONFIGURE_DEPENDS exact/*.c exact/*.S)
+list(FILTER translator_sources EXCLUDE REGEX "/read_exact\\.c$")
 add_executable(translator ${translator_sources})
 set_target_properties(translator PROPERTIES OUTPUT_NAME passwatch-exact)
 # kernel.h says why it uses no vector register and no thread-local storage, and addresses.h why it
@@ -17,4 +18,4 @@ target_link_options(translator PRIVATE -O2 -flto -no-pie LINKER:-z,now
 target_link_libraries(translator PRIVATE "${ZYDIS_LIBRARY}")
 target_compile_definitions(probes PRIVATE HAS_TRANSLATOR)
 add_dependencies(probes translator)
-add_runtime(exact runtime/read_exact.c)
+add_runtime(exact exact/read_exact.c)

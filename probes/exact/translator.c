@@ -138,7 +138,7 @@ static void emit_trace_entry(Translation *t)
     Emitter *out = &t->out;
     emit_store(out, GS_SPILL, RCX);
     emit_load(out, RCX, GS(trace_offset));
-    EMIT(out, JRCXZ, 2);
+    EMIT(out, JRCXZ, 2); /* into the side exit */
     emit_side_exit(t, EXIT_TRACE_FULL);
     emit_store(out, GS(second_spill), R11);
     emit_to_trace(out, 0x40, 0xc7, RAX, offsetof(TraceEntry, block));
@@ -301,7 +301,10 @@ static void emit_instruction(Translation *t, int index)
         emit_copy(out, instruction);
         break;
     case OP_REPEAT:
-        (t->block->is_own ? emit_copy(out, instruction) : emit_repeat(t, instruction));
+        if (t->block->is_own)
+            emit_copy(out, instruction);
+        else
+            emit_repeat(t, instruction);
         break;
     case OP_BRANCH:
         emit_exit(t, EXIT_JUMP, instruction_target(instruction), instruction);
@@ -319,8 +322,10 @@ static void emit_instruction(Translation *t, int index)
         emit_store(out, GS_SPILL, RCX);
         may_fault(t, index, RCX, 0);
         emit_load_target(out, instruction);
-        (instruction->operation == OP_INDIRECT_JUMP ? emit_indirect_jump(out)
-                                                    : emit_indirect_call(t, index));
+        if (instruction->operation == OP_INDIRECT_JUMP)
+            emit_indirect_jump(out);
+        else
+            emit_indirect_call(t, index);
         break;
     case OP_RETURN:
         EMIT(out, 0x65, 0x67, 0xff, 0x34, 0x24, 0xc3); /* push gs:[esp]; ret */

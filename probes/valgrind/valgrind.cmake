@@ -28,4 +28,4 @@ target_link_libraries(valgrind-tool PRIVATE ${VALGRIND_LDFLAGS} "${VALGRIND_SUPP
 add_dependencies(probes valgrind-tool)
 file(COPY "${VALGRIND_PRELOAD}" DESTINATION "${LIBEXEC}")
 
-add_runtime(valgrind runtime/read_valgrind.c)
+add_runtime(valgrind valgrind/read_valgrind.c)

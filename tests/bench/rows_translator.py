@@ -66,12 +66,11 @@ def write_network(path):
     save(path, nodes, [value("x0", [1, 7, 32, 32])], [value("x8", [1, 15, 16, 16])], **weights)
 
 
-def write_inputs(folder):
-    libraries = ["truetype", "vorbis", "sprintf"]
+def write_inputs(folder, *libraries):
     write_model(folder, "plain", *libraries)
     timed(folder, "opt-19", "-O2", "plain.bc", "-o", "optimised.bc")
     timed(folder, "mlir-translate-19", "--import-llvm", "plain.bc", "-o", "plain.mlir")
-    Path(folder, "plain.c").write_text(stb_source("truetype", "image_write"))
+    Path(folder, "plain.c").write_text(stb_source(*libraries))
     Path(folder, "containers.cpp").write_text(CONTAINERS)
     write_network(Path(folder, "network.onnx"))
 
@@ -150,7 +149,7 @@ def peak_megabytes(folder, run):
 def exact(_):
     """A counted run with a row for each pass, beside the native run and cachegrind."""
     with tempfile.TemporaryDirectory() as folder:
-        write_inputs(folder)
+        write_inputs(folder, "truetype", "vorbis", "sprintf")
         ratios, figures = zip(*(cost(folder, work, 2) for work in COMPILES), strict=True)
         yield from figures
         mean = statistics.geometric_mean(ratios)
@@ -166,7 +165,7 @@ def exact(_):
 def counts(_):
     """Each compiler's total beside callgrind's, and its output beside the native one."""
     with tempfile.TemporaryDirectory() as folder:
-        write_inputs(folder)
+        write_inputs(folder, "image_write")  # small, since callgrind takes 50 times as long
         output = Path(folder, "out")
         for work in COMPILES:
             command = shlex.split(work.command)

@@ -136,8 +136,10 @@ def test_interrupted_measure_leaves_no_process(tmp_path):
     wait_for(lambda: not is_running(f"^{marker}"), 10)
 
 
-def test_failure_under_the_counter_alone_is_infrastructure(measure):
-    (case,) = measure(command=script('test -z "$PASSWATCH_COUNTED"'), status=3)
+@pytest.mark.parametrize("text", ['test -z "$PASSWATCH_COUNTED"', "echo a$PASSWATCH_COUNTED > $1"])
+def test_difference_under_every_counter_is_no_measurement(measure, text):
+    (case,) = measure(command=script(text), status=3)
+    assert "instructions" not in case["total"]
     assert case["status"] == "unmeasured"
     assert "only under the exact counter" in case["message"]
     assert "only under the valgrind counter" in case["message"]
@@ -150,7 +152,7 @@ def test_failure_under_the_counter_alone_is_infrastructure(measure):
         ("! grep -q passwatch-exact$ /proc/self/maps", "valgrind", "only under the exact counter"),
         ("grep -c passwatch-exact$ /proc/self/maps > $1; true", "valgrind", "a different output"),
         ("date +%N > $1", "exact", ""),
-        ("echo a$PASSWATCH_COUNTED > $1", "exact", ""),
+        ('test -n "$PASSWATCH_COUNTED" || echo a > $1', "exact", ""),
     ],
 )
 def test_what_the_translator_would_miscount_falls_back(tmp_path, measure, text, counters, cause):
