@@ -99,9 +99,9 @@ static Datum *scalar(const char *type, double value)
     return tensor;
 }
 
-static void test_half_precision(void)
+static void test_each_pattern_survives(gconstpointer type)
 {
-    g_autoptr(Datum) half = scalar("FLOAT16", 0);
+    g_autoptr(Datum) half = scalar(type, 0);
     guint16 *bits = half->elements;
     for (guint pattern = 0; pattern <= G_MAXUINT16; pattern++) {
         *bits = (guint16)pattern;
@@ -109,14 +109,52 @@ static void test_half_precision(void)
         datum_set(half, 0, value);
         g_assert_true(isnan(value) ? isnan(datum_get(half, 0)) : *bits == pattern);
     }
+}
+
+static void test_half_precision(void)
+{
     const struct {
+        const char *type;
         double value;
         guint bits;
-    } known[] = {{1, 0x3C00},     {-2, 0xC000},      {65504, 0x7BFF},
-                 {65520, 0x7C00}, {0x1p-24, 0x0001}, {2049, 0x6800}};
+    } known[] = {
+        {"FLOAT16", 1, 0x3C00},     {"FLOAT16", -2, 0xC000},      {"FLOAT16", 65504, 0x7BFF},
+        {"FLOAT16", 65520, 0x7C00}, {"FLOAT16", 0x1p-24, 0x0001}, {"FLOAT16", 2049, 0x6800},
+        {"BFLOAT16", -2, 0xC000},   {"BFLOAT16", 257, 0x4380},    {"BFLOAT16", 259, 0x4382}};
     for (guint i = 0; i < G_N_ELEMENTS(known); i++) {
-        datum_set(half, 0, known[i].value);
-        g_assert_cmphex(*bits, ==, known[i].bits);
+        g_autoptr(Datum) half = scalar(known[i].type, known[i].value);
+        g_assert_cmphex(*(guint16 *)half->elements, ==, known[i].bits);
+    }
+}
+
+/* A list with one output: `count` levels of a grid, of which the last is off by `steps`. */
+static GPtrArray *levels(gint64 count, double step, double steps)
+{
+    Datum *tensor = datum_new_tensor("y", element_type_named("FLOAT32"), &count, 1, NULL);
+    for (gsize i = 0; i < tensor->count; i++)
+        datum_set(tensor, i, step * ((double)i - 3 + (i + 1 == tensor->count ? steps : 0)));
+    GPtrArray *outputs = data_new();
+    g_ptr_array_add(outputs, tensor);
+    return outputs;
+}
+
+static void test_quantised_output_is_judged_by_its_step(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    for (int round = 0; round < ROUNDS; round++) {
+        double step = pow(10, g_rand_double_range(random, -9, 3));
+        gint64 count = g_rand_int_range(random, 8, 257);
+        g_autoptr(GPtrArray) expected = levels(count, step, 0);
+        g_autoptr(GPtrArray) lists = g_ptr_array_new();
+        g_ptr_array_add(lists, expected);
+        g_autoptr(GArray) gauges = gauges_take(lists, true);
+        Allowance allowance = {
+            .tolerance = {BY_TYPE, BY_TYPE}, .is_quantized = true, .gauges = gauges};
+        for (int steps = -2; steps <= 2; steps++) {
+            g_autoptr(GPtrArray) actual = levels(count, step, steps);
+            g_autofree char *difference = compare_outputs(&allowance, expected, actual);
+            g_assert_cmpint(!difference, ==, abs(steps) < 2);
+        }
     }
 }
 
@@ -137,6 +175,7 @@ static void test_tolerances_by_type(void)
         {"FLOAT32", 0, -0.0, true},         {"INT32", 1000000, 1000001, false},
         {"UINT8", 255, 254, false},         {"UINT8", 255, 300, true},
         {"INT64", -0x1p63, 0x1p63, false},  {"BOOL", 1, 0, false},
+        {"BFLOAT16", 1, 1.06, true},        {"BFLOAT16", 1, 1.1, false},
     };
     for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(GPtrArray) expected = data_new();
@@ -155,6 +194,9 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/data/files", test_files_round_trip);
     g_test_add_func("/data/half", test_half_precision);
+    g_test_add_data_func("/data/FLOAT16", "FLOAT16", test_each_pattern_survives);
+    g_test_add_data_func("/data/BFLOAT16", "BFLOAT16", test_each_pattern_survives);
+    g_test_add_func("/data/steps", test_quantised_output_is_judged_by_its_step);
     g_test_add_func("/data/tolerances", test_tolerances_by_type);
     return g_test_run();
 }

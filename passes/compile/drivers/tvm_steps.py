@@ -19,7 +19,7 @@ from tvm import te
 NEEDED = re.compile(
     "Lower|Legalize|Dispatch|Manifest|Flatten(?!Atrous)|Bind|Buffer|Device|Filter|Annotate(?!TIROp)"
     "|^(sequential|_pipeline|ToNonDataflow|RemovePurityChecking|CallTIRRewrite|ComputePrimValue"
-    "|AttachGlobalSymbol|NormalizeGlobalVar|InferType|ToANormalForm|LambdaLift|EtaExpand|LabelOps"
+    "|AttachGlobalSymbol|NormalizeGlobalVar|ToANormalForm|LambdaLift|EtaExpand|LabelOps"
     "|SimplifyInference|InlineGlobals|RemoveUnusedFunctions|Qnn.*|RelayToTIRTargetHook|FuseOps)$"
     "|ConvertBlocksToOpaque|MakePackedAPI|ConvertSSA|VectorizeLoop|ExtractPrimFuncConstants"
 )
@@ -64,7 +64,7 @@ class Step:
     name: str
     before: int
     inner: int | None = None  # the digest of what the passes inside it have made of its module
-    changed_to: int | None = None
+    result: bytes | None = None
 
 
 class Steps:
@@ -90,7 +90,7 @@ class Steps:
         if is_lowering and info.name == self.dialect.lowering:
             for name, formula in FORMULAS.items():
                 self.dialect.lower_with(name, functools.partial(elementwise, formula))
-        return is_lowering and bool(NEEDED.search(info.name))
+        return info.name == "InferType" or (is_lowering and bool(NEEDED.search(info.name)))
 
     def digest(self, module: Any) -> int:
         return self.dialect.digest(module) if driver.TRACE else 0
@@ -101,12 +101,13 @@ class Steps:
 
     def run_after_pass(self, module: Any, info: Any) -> None:
         step, after = self.open.pop(), self.digest(module)
-        if after not in (step.before, step.inner):
-            step.changed_to = after
+        if after != step.before:
+            # A pass that only runs others must not be the first to differ between two traces.
+            step.result = b"" if after == step.inner else str(after).encode()
         outer = self.open[-1] if self.open else None
         if outer and step.before in (outer.before, outer.inner):
             outer.inner = after
 
     def write_trace(self) -> None:
         for step in self.steps:
-            driver.trace(step.name, step.changed_to and str(step.changed_to).encode() or None)
+            driver.trace(step.name, step.result)
