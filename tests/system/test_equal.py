@@ -304,6 +304,12 @@ def test_tvm_runs_onnx(pair):
     assert "instead of 0 " in pair(unary("Relu"), unary("Abs"), "--runner=tvm", status=1)
 
 
+@pytest.mark.outside
+def test_a_lone_sequence_is_one_output_under_tvm(equal, python_tools):
+    folder = NODE_MODELS / "test_if_seq"
+    assert equal(folder, folder, "--runner=tvm").startswith("the same on 11 input sets |")
+
+
 def cut(path):
     path.write_bytes(path.read_bytes()[:-20])
 

@@ -1,9 +1,11 @@
 """TVM from model to machine code, with Relax and with Relay."""
 
 import json
+import subprocess
 
 import numpy
 import pytest
+from support import BUILD
 from support.onnx_models import node, save
 
 pytestmark = pytest.mark.outside
@@ -75,15 +77,25 @@ def test_rows_reach_from_the_model_to_machine_code(measure, compiler, rows):
     ("compiler", "change", "passes", "culprit"),
     [
         ("tvm", RELU_AS_ABS["tvm"], ["LegalizeOps"], "LegalizeOps"),
-        ("relay", RELU_AS_ABS["relay"], ["build"], "LowerTE"),
         ("tvm", EMPTIES_FUNCTIONS, ["build"], "tirx.UnrollLoop"),
     ],
-    ids=["Relax", "Relay", "TIR"],
+    ids=["Relax", "TIR"],
 )
 def test_a_wrong_lowering_is_named(measure, compiler, change, passes, culprit):
     case = measure(compiler, change, status=1, passes=passes)
     assert case["failed_pass"] == culprit
     assert case["checks"][0]["message"].startswith(f"{culprit} is the first pass at fault: on ")
+
+
+def test_relay_before_its_first_step_does_without_a_wrong_lowering(passwatch, tmp_path, outside):
+    save(tmp_path / "a.onnx", [node("Relu", ["x"], ["y"])])
+    (tmp_path / "change").mkdir()
+    (tmp_path / "change/sitecustomize.py").write_text(RELU_AS_ABS["relay"])
+    python, driver = outside / "relay/bin/python", BUILD / "libexec/python/drive_tvm.py"
+    command = [python, "-B", driver, "--dialect=Relay", "a.onnx", "b.json", "build"]
+    for steps, status in ({}, 1), ({"PASSWATCH_STEPS": "0"}, 0):
+        subprocess.run(command, cwd=tmp_path, env={"PYTHONPATH": "change"} | steps, check=True)
+        passwatch("equal", "a.onnx", "b.json", f"--runner-tool={python}", status=status)
 
 
 def test_a_wrong_importer_blames_no_pass(measure):
@@ -118,4 +130,4 @@ def test_algebraic_values_are_compared_by_constructor_and_field(passwatch, tmp_p
     said = equal("Link(%x, Link(%x, End))", "Link(%x, Link(abs(%x), End))", 1)
     assert "[2][1][" in said
     assert numpy.load(tmp_path / said.split()[-1] / "actual_1/2/1.npy").min() >= 0
-    assert "a sequence of 1 instead of a sequence of 3" in equal("Link(%x, End)", "End", 1)
+    assert numpy.load(tmp_path / said.split()[-1] / "actual_1/2/2/0.npy") == 1, "End's position"

@@ -298,7 +298,7 @@ GPtrArray *equality_judge(Original *original, const char *output, GError **error
         if (set->outputs || ((const DataSet *)original->answers->pdata[i])->outputs)
             g_ptr_array_add(comparable, set);
     }
-    g_autoptr(GPtrArray) given = runner_run(original->order.runner, output, comparable, error);
+    g_autoptr(GPtrArray) given = original_run_output(original, output, comparable, error);
     if (!given)
         return NULL;
     g_autoptr(GPtrArray) all = g_ptr_array_new();

@@ -128,11 +128,37 @@ static void adopt_answer(const Model *model, DataSet *answer, bool is_guessed)
     }
 }
 
+/* TVM has one form for several outputs and for a lone one that is a sequence. */
+static void gather_sequence(DataSet *answer)
+{
+    Datum *sequence = datum_new_sequence("");
+    GPtrArray *outputs = sequence->items;
+    sequence->items = answer->outputs;
+    g_ptr_array_add(outputs, sequence);
+    answer->outputs = outputs;
+}
+
+GPtrArray *original_run_output(const Original *original, const char *file, const GPtrArray *sets,
+                               GError **error)
+{
+    const Runner *runner = original->order.runner;
+    const Model *model = original->model;
+    GPtrArray *answers = runner_run(runner, file, sets, error);
+    if (answers && model && runner_reference(runner->words, model->format) &&
+        model->outputs->len == 1 && ((const Tensor *)model->outputs->pdata[0])->sequence)
+        FOR_EACH (DataSet, answer, answers)
+            if (answer->outputs)
+                gather_sequence(answer);
+    return answers;
+}
+
 static GPtrArray *execute(const Original *original, const GPtrArray *sets, GError **error)
 {
-    Runner runner = *original->order.runner;
-    runner.words = *original->reference ? original->reference : runner.words;
-    return runner_run(&runner, original->order.file, sets, error);
+    if (!*original->reference)
+        return original_run_output(original, original->order.file, sets, error);
+    Runner reference = *original->order.runner;
+    reference.words = original->reference;
+    return runner_run(&reference, original->order.file, sets, error);
 }
 
 static bool answer_sets(Original *original, GError **error)

@@ -40,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Original, original_free)
 /* Its `sets` alone, without running it. There is at least one. */
 GPtrArray *original_inputs(const OriginalOrder *order, GError **error);
 
+/* What the order's runner answers for `file`, which stands for the same model. */
+GPtrArray *original_run_output(const Original *original, const char *file, const GPtrArray *sets,
+                               GError **error);
 /* For an original that a reference answered: the same, as the order's own runner executes it. */
 Original *original_at_home(Original *original, GError **error);
 
