@@ -1,6 +1,7 @@
 /* `passwatch repro`: a folder that shows a finding with neither passwatch nor the repository. */
 #include "daemon/commands/command.h"
 
+#include "daemon/build/checkout.h"
 #include "daemon/build/locks.h"
 #include "daemon/build/plugin.h"
 #include "daemon/build/site.h"
@@ -69,7 +70,7 @@ static bool archive(const Repro *repro, const char *side, const char *hash, GErr
     g_autofree char *file = g_strconcat(checkout, ".tar.gz", NULL);
     const char *argv[] = {
         "tar", "--force-local", "--exclude=.git", "-czf", file, "-C", checkout, ".", NULL};
-    bool is_done = builder_check_out(repro->repository, hash, checkout, error) &&
+    bool is_done = checkout_make(repro->repository, hash, checkout, (Reuse){0}, error) &&
                    run_to_end(&(Process){.argv = argv}, error);
     files_remove_tree(checkout);
     return is_done;

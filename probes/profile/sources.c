@@ -17,16 +17,28 @@ typedef struct {
     GHashTable *paths; /* a file as the unit names it -> its path */
 } Unit;
 
+/* Where the debug information has a symbol's function. */
+typedef struct {
+    Unit *unit;    /* NULL when it has not */
+    Dwarf_Die die; /* empty where the unit has only lines */
+    Dwarf_Addr bias;
+} Function;
+
+typedef struct {
+    const char *name;
+    bool is_part;
+    Dwarf_Addr entry;
+} Inlined;
+
 struct Sources {
     Symbols *symbols;
-    GHashTable *units;   /* these three are by the place of an entry in memory */
-    GHashTable *scopes;  /* a function, class or namespace -> the Dwarf_Die that it is in */
-    GHashTable *inlined; /* a function or inlined function -> Ranges of those inlined into it */
+    GHashTable *functions; /* Symbol -> Function */
+    /* These four are by the place of an entry in memory. */
+    GHashTable *units;
+    GHashTable *scopes;    /* a function, class or namespace -> the Dwarf_Die that it is in */
+    GHashTable *inlined;   /* a function or inlined function -> Ranges of those inlined into it */
+    GHashTable *described; /* an inlined function -> Inlined */
     GStringChunk *texts;
-    /* The function that was asked for last, since instructions come in order. */
-    Unit *unit;
-    Range function;
-    Dwarf_Addr bias;
 };
 
 static void unit_free(gpointer data)
@@ -40,6 +52,8 @@ static void unit_free(gpointer data)
 Sources *sources_new(Symbols *symbols)
 {
     Sources sources = {.symbols = symbols,
+                       .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .described = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        .units = g_hash_table_new_full(NULL, NULL, NULL, unit_free),
                        .scopes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        .inlined =
@@ -50,6 +64,8 @@ Sources *sources_new(Symbols *symbols)
 
 void sources_free(Sources *sources)
 {
+    g_hash_table_unref(sources->functions);
+    g_hash_table_unref(sources->described);
     g_hash_table_unref(sources->units);
     g_hash_table_unref(sources->scopes);
     g_hash_table_unref(sources->inlined);
@@ -186,9 +202,8 @@ static char *qualified_name(Sources *sources, Dwarf_Die *entry, bool *is_part)
     return outer ? g_strjoin("::", outer, name, NULL) : g_strdup(name);
 }
 
-static const char *path_of(Sources *sources, const char *file)
+static const char *path_of(Sources *sources, Unit *unit, const char *file)
 {
-    Unit *unit = sources->unit;
     const char *known = file ? g_hash_table_lookup(unit->paths, file) : NULL;
     if (known || !file)
         return known;
@@ -206,64 +221,79 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
     return number;
 }
 
-static void set_call_site(Sources *sources, SourcePlace *caller, Dwarf_Die *inlined)
+static void set_call_site(Sources *sources, Unit *unit, SourcePlace *caller, Dwarf_Die *inlined)
 {
     Dwarf_Files *files;
-    if (dwarf_getsrcfiles(&sources->unit->die, &files, NULL) == 0)
-        caller->file =
-            path_of(sources, dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL));
+    if (dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
+        caller->file = path_of(
+            sources, unit, dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL));
     caller->line = (int)number_of(inlined, DW_AT_call_line);
 }
 
-/* GCC's entry may lie in none of the function's own ranges, so its first range stands for it. */
-static bool starts_at(Dwarf_Die *inlined, Dwarf_Addr address)
+/* GCC's entry may lie in none of the function's own ranges; its first range then stands for it. */
+static Dwarf_Addr entry_of(Dwarf_Die *inlined)
 {
     Dwarf_Addr start;
     Dwarf_Addr end;
     if (dwarf_entrypc(inlined, &start) == 0 && dwarf_haspc(inlined, start) > 0)
-        return start == address;
+        return start;
     Dwarf_Addr base;
     ptrdiff_t at = 0;
     do
         at = dwarf_ranges(inlined, at, &base, &start, &end);
     while (at > 0 && start == end);
-    return at > 0 && start == address;
+    return at > 0 ? start : 0;
 }
 
-static bool move_to(Sources *sources, guint64 address)
+static const Inlined *describe(Sources *sources, Dwarf_Die *die)
 {
-    Range *function = &sources->function;
-    if (address - sources->bias >= function->start && address - sources->bias < function->end)
-        return true;
-    *function = (Range){0};
+    Inlined *inlined = g_hash_table_lookup(sources->described, die->addr);
+    if (inlined)
+        return inlined;
+    g_hash_table_insert(sources->described, die->addr, inlined = g_new0(Inlined, 1));
+    g_autofree char *name = qualified_name(sources, die, &inlined->is_part);
+    inlined->name = g_string_chunk_insert_const(sources->texts, name ? name : "(unnamed)");
+    inlined->entry = entry_of(die);
+    return inlined;
+}
+
+/* Finding a unit may go through all of them, so it is done once for a symbol. */
+static const Function *function_at(Sources *sources, guint64 address)
+{
+    const Symbol *symbol = symbols_function_at(sources->symbols, address);
+    Function *function = g_hash_table_lookup(sources->functions, symbol);
+    if (function)
+        return function;
+    g_hash_table_insert(sources->functions, (gpointer)symbol, function = g_new0(Function, 1));
     Dwarf_Die unit;
-    if (!symbols_unit_at(sources->symbols, address, &unit, &sources->bias))
-        return false;
-    sources->unit = unit_of(sources, &unit);
-    const Range *found = find_range(sources->unit->functions, address - sources->bias);
+    if (!symbol || !symbols_unit_at(sources->symbols, address, &unit, &function->bias))
+        return function;
+    function->unit = unit_of(sources, &unit);
+    const Range *found = find_range(function->unit->functions, address - function->bias);
     if (found)
-        *function = *found;
-    return true;
+        function->die = found->die;
+    return function;
 }
 
 void sources_find(Sources *sources, guint64 address, GArray *places)
 {
     g_array_append_vals(g_array_set_size(places, 0), &(SourcePlace){0}, 1);
-    if (!move_to(sources, address))
+    const Function *function = function_at(sources, address);
+    Unit *unit = function->unit;
+    if (!unit)
         return;
-    address -= sources->bias;
-    Dwarf_Die die = sources->function.die;
+    address -= function->bias;
+    Dwarf_Die die = function->die;
     for (const Range *inner; die.addr && (inner = find_inlined(sources, &die, address));) {
         die = inner->die;
-        set_call_site(sources, &g_array_index(places, SourcePlace, places->len - 1), &die);
-        bool is_part = false;
-        g_autofree char *name = qualified_name(sources, &die, &is_part);
-        SourcePlace place = {g_string_chunk_insert_const(sources->texts, name ? name : "(unnamed)"),
-                             .is_entry = !is_part && starts_at(&die, address)};
+        set_call_site(sources, unit, &g_array_index(places, SourcePlace, places->len - 1), &die);
+        const Inlined *inlined = describe(sources, &die);
+        SourcePlace place = {inlined->name,
+                             .is_entry = !inlined->is_part && inlined->entry == address};
         g_array_append_val(places, place);
     }
     SourcePlace *innermost = &g_array_index(places, SourcePlace, places->len - 1);
-    Dwarf_Line *row = dwarf_getsrc_die(&sources->unit->die, address);
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     if (row && dwarf_lineno(row, &innermost->line) == 0)
-        innermost->file = path_of(sources, dwarf_linesrc(row, NULL, NULL));
+        innermost->file = path_of(sources, unit, dwarf_linesrc(row, NULL, NULL));
 }
