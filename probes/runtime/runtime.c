@@ -22,6 +22,11 @@ enum {
 };
 
 typedef struct {
+    unsigned times_open[1 + TALLY_ROWS]; /* by row */
+    OpenPass passes[TALLY_DEPTH];
+} Stack;
+
+typedef struct {
     bool is_open;
     bool is_main;
     bool is_inside;
@@ -31,7 +36,7 @@ typedef struct {
     unsigned depth;
     unsigned inherited; /* the passes that were open at a fork are the parent's */
     uint64_t last[TALLY_EVENTS];
-    OpenPass *passes;
+    Stack *stack;
 } Thread;
 
 static Tally *tally;
@@ -46,11 +51,11 @@ static void forget_parent(void)
     thread.inherited = thread.depth;
 }
 
-static void free_passes(void *passes)
+static void free_stack(void *stack)
 {
     reader_pause();
-    munmap(passes, TALLY_DEPTH * sizeof(OpenPass));
-    thread.passes = NULL;
+    munmap(stack, sizeof(Stack));
+    thread.stack = NULL;
     thread.depth = thread.inherited = 0;
     reader_resume();
 }
@@ -73,7 +78,7 @@ bool runtime_start(void)
         (tally = runtime_map(TALLY_VARIABLE, sizeof(Tally)))) {
         starting_row = tally->running_row;
         pthread_atfork(NULL, NULL, forget_parent);
-        pthread_key_create(&thread_exit_key, free_passes);
+        pthread_key_create(&thread_exit_key, free_stack);
     }
     reader_resume();
     return tally;
@@ -170,7 +175,7 @@ static uint16_t find_nesting(RowNumber parent, RowNumber row)
 
 OpenPass *runtime_top(void)
 {
-    return thread.depth ? &thread.passes[thread.depth - 1] : NULL;
+    return thread.depth ? &thread.stack->passes[thread.depth - 1] : NULL;
 }
 
 static const OpenPass *running_pass(void)
@@ -196,7 +201,6 @@ void runtime_settle(bool charges)
     if (pass && charges) {
         for (int i = 0; i < thread.event_count; i++)
             tally->rows[pass->row - 1].counts[i] += now[i] - thread.last[i];
-        tally->nestings[pass->nesting].spent += now[0] - thread.last[0];
         if (!thread.is_main)
             tally->on_other_threads += now[0] - thread.last[0];
     }
@@ -215,12 +219,12 @@ static void announce_running_pass(void)
 
 static bool has_room(void)
 {
-    if (!thread.passes) {
-        void *passes = mmap(NULL, TALLY_DEPTH * sizeof(OpenPass), PROT_READ | PROT_WRITE,
+    if (!thread.stack) {
+        Stack *stack = mmap(NULL, sizeof *stack, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (passes == MAP_FAILED)
+        if (stack == MAP_FAILED)
             return false;
-        pthread_setspecific(thread_exit_key, thread.passes = passes);
+        pthread_setspecific(thread_exit_key, thread.stack = stack);
     }
     return thread.depth < TALLY_DEPTH;
 }
@@ -234,10 +238,12 @@ OpenPass *runtime_open(RowNumber row, Ending ending)
         return NULL;
     }
     runtime_settle(true);
-    OpenPass *pass = &thread.passes[thread.depth];
-    uint16_t nesting = find_nesting(thread.depth > thread.inherited ? pass[-1].row : NO_ROW, row);
+    OpenPass *pass = &thread.stack->passes[thread.depth];
+    RowNumber parent = thread.depth > thread.inherited ? pass[-1].row : NO_ROW;
+    /* A pass that recurs stays where it was first called. */
+    uint16_t nesting = thread.stack->times_open[row]++ ? SPARE_NESTING : find_nesting(parent, row);
+    *pass = (OpenPass){.started = thread.last[0], .ending = ending, .row = row, .nesting = nesting};
     thread.depth++;
-    *pass = (OpenPass){.ending = ending, .row = row, .nesting = nesting};
     announce_running_pass();
     if (thread.has_broken_off)
         tally->broken_row = NO_ROW;
@@ -245,10 +251,22 @@ OpenPass *runtime_open(RowNumber row, Ending ending)
     return pass;
 }
 
+/* For the passes from `depth` inwards. */
+static void add_to_nestings(unsigned depth)
+{
+    for (unsigned i = depth > thread.inherited ? depth : thread.inherited; i < thread.depth; i++) {
+        const OpenPass *pass = &thread.stack->passes[i];
+        tally->nestings[pass->nesting].spent += thread.last[0] - pass->started;
+    }
+}
+
 void runtime_close(const OpenPass *pass)
 {
     runtime_settle(true);
-    thread.depth = pass - thread.passes;
+    unsigned depth = pass - thread.stack->passes;
+    add_to_nestings(depth);
+    while (thread.depth > depth)
+        thread.stack->times_open[thread.stack->passes[--thread.depth].row]--;
     if (thread.inherited > thread.depth)
         thread.inherited = thread.depth;
     announce_running_pass();
@@ -257,7 +275,7 @@ void runtime_close(const OpenPass *pass)
 void runtime_break_off(const OpenPass *pass)
 {
     if (!thread.has_broken_off)
-        tally->broken_row = thread.passes[thread.depth - 1].row;
+        tally->broken_row = thread.stack->passes[thread.depth - 1].row;
     thread.has_broken_off = true;
     runtime_close(pass);
 }
@@ -273,6 +291,7 @@ __attribute__((destructor)) static void finish(void)
     if (!running_pass() || !runtime_enter())
         return;
     runtime_settle(true);
+    add_to_nestings(0);
     runtime_leave();
 }
 

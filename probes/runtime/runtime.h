@@ -21,6 +21,7 @@ typedef struct {
     void *return_address; /* these two come first, where entry.c tells the unwinder that they are */
     void *callers_rbx;
     void *const *stack; /* where its function's return address lay */
+    uint64_t started;   /* the first event's reading */
     Ending ending;
     RowNumber row;
     uint16_t nesting;

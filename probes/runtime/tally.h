@@ -38,7 +38,7 @@ typedef struct {
     _Atomic uint64_t counts[TALLY_EVENTS];
 } TallyRow;
 
-/* What one pass spent under another, or at the top. */
+/* What one pass, with all inside it, spent under another or at the top. */
 typedef struct {
     _Atomic uint32_t rows;  /* the parent's number << 16 | the pass's; 0 while it is free */
     _Atomic uint64_t spent; /* of the first event */

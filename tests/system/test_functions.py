@@ -209,6 +209,19 @@ def test_hooks_add_nothing_to_an_exact_count(build, measure):
     assert case["total"]["instructions"][0] == pytest.approx(once, abs=1000)
 
 
+def test_a_parent_holds_most_of_a_pass_with_all_that_it_runs(build, measure):
+    source = """PASS void work() { BURN(20); }
+        PASS void manager(bool works) { BURN(1); if (works) work(); asm volatile(""); }
+        PASS void verify() { BURN(1); }
+        PASS void idle() { manager(false); manager(false); verify(); BURN(1); }
+        PASS void busy() { manager(true); verify(); BURN(1); }
+        PASS void last() { verify(); BURN(1); }
+        int main() { idle(); busy(); last(); }"""
+    build("cc", source, "-O1")
+    parents = measure(["work", "manager", "verify", "idle", "busy", "last", "main"])["parents"]
+    assert [parents[name] for name in ("work", "manager", "verify")] == ["manager", "busy", "main"]
+
+
 def test_a_function_without_room_for_a_hook_is_named(build, measure):
     text = ".type f, @function; f: nop; 1: .skip 300, 0x90; dec %edi; jnz 1b; ret; .size f, . - f"
     build("cc", f'asm(".text; {text}"); extern "C" void f(int); int main() {{ f(3); }}')
