@@ -11,7 +11,7 @@ static const Command COMMANDS[] = {
     {"doctor", "", 0, 0, "Say which counters and tools work here, and why not", command_doctor},
     {"measure", "", 0, 0, "Measure the pipelines with the tools as installed", command_measure},
     {"run", "[REV | A..B]", 0, 1, "Build, measure, judge, bisect and alert", command_run},
-    {"compare", "BASE HEAD", 2, 2, "Judge two revisions, as a gate", command_compare},
+    {"compare", "BASE [HEAD]", 1, 2, "Judge two revisions, two folders or the working tree", command_compare},
     {"serve", "", 0, 0, "Run the schedules, the dashboard and the HTTP API", command_serve},
     {"regressions", "", 0, 0, "List findings", command_regressions},
     {"show", "REV", 1, 1, "Print a revision's figures", command_show},

@@ -6,7 +6,7 @@
 
 typedef enum {
     JOB_RUN,     /* `head`, or with `base` every Nth revision from there */
-    JOB_COMPARE, /* `base` with `head`; for a pull request, its merge base */
+    JOB_COMPARE, /* `base` with `head`; or, for a command without one, the working tree */
     JOB_BISECT,  /* goes on with bisections that ran out of time */
 } JobKind;
 
@@ -43,6 +43,10 @@ typedef struct {
     GStrv pipelines; /* NULL or empty: all */
     int every;
     int pull; /* the pull request's number, or 0 */
+    gint64 finding; /* that a comparison is to find fixed, or 0 */
+    /* These two are not stored. */
+    GPtrArray *sought; /* that finding's Evidence */
+    bool is_at_desk;   /* its head is a working tree or a folder */
     char *progress;
     char *error;
     bool input_is_bad; /* the error is the user's to mend, not the infrastructure's */

@@ -20,6 +20,7 @@ Verdict *verdict_new(void)
 void verdict_free(Verdict *verdict)
 {
     g_ptr_array_unref(verdict->uncompared);
+    g_free(verdict->fix.remainder);
     g_free(verdict);
 }
 
@@ -37,7 +38,9 @@ json_t *verdict_to_json(const Verdict *verdict)
         json_array_append_new(list, json_pack("{so so so}", "pipeline", json_text(item->pipeline),
                                               "model", json_text(item->model), "reason",
                                               json_text(item->reason)));
-    return json_pack("{sI so}", "compared", (json_int_t)verdict->compared, "uncompared", list);
+    const Fix *fix = &verdict->fix;
+    return json_pack("{sI so so*}", "compared", (json_int_t)verdict->compared, "uncompared", list, "fix",
+                     fix->finding ? json_pack("{sI sb so}", "finding", (json_int_t)fix->finding, "fixed", !fix->remainder, "remainder", json_text(fix->remainder)) : NULL);
 }
 
 Verdict *verdict_from_json(const json_t *json)
@@ -47,6 +50,9 @@ Verdict *verdict_from_json(const json_t *json)
         return NULL;
     Verdict *verdict = verdict_new();
     verdict->compared = (guint)json_integer_value(compared);
+    const json_t *fix = json_object_get(json, "fix");
+    verdict->fix = (Fix){json_integer_value(json_object_get(fix, "finding")),
+                         g_strdup(json_get_text(fix, "remainder"))};
     size_t i;
     json_t *item;
     json_array_foreach (json_object_get(json, "uncompared"), i, item)

@@ -31,6 +31,10 @@ if git grep -nE '#include "(daemon|reports|passes|schema)/' probes ||
     exit 1
 fi
 
+# Folders depend one way too. tsort names those that form a loop.
+git grep -E '^#include "[a-z]+/' -- '*.[ch]' '*.cpp' ':!tests' |
+    sed -E 's|/[^/:]*:#include "(.*)/[^/]*".*| \1|' | sort -u | tsort >/dev/null
+
 git ls-files -z '*.c' ':!tests/support/toy' ':!tests/fuzz' |
     xargs -0 -n 4 -P "$(nproc)" clang-tidy-19 -p build --quiet
 # The default build has no flags for these.

@@ -57,7 +57,7 @@ bool work_build_alike(Work *work, const char *good, const char *bad, GError **er
             return false;
         jobs[i] = build->failure ? work->job->id : build->job;
     }
-    for (int i = 0; i < 2 && jobs[0] != jobs[1]; i++)
+    for (int i = 0; i < 2 && jobs[0] != jobs[1] && !work->job->is_at_desk; i++)
         if (jobs[i] != work->job->id && !work_rebuild(work, ends[i], error))
             return false;
     return true;

@@ -62,6 +62,16 @@ static bool is_out_of_time(Work *work)
     return work->has_narrowed && now > work->deadline;
 }
 
+/* The budget is for builds, so a revision that this job has built is free. 0 for none. */
+static guint choose_built(const Work *work, Range range, const guint8 *marks)
+{
+    for (int offset = range.high - range.low - 1; offset > 0; offset--)
+        if (!(marks[offset] & REVISION_UNUSABLE) &&
+            g_hash_table_contains(work->builds, branch_hash(range.branch, range.low + offset)))
+            return offset;
+    return 0;
+}
+
 /* Gives the trail to what has been found from `first` on. */
 static void leave_trail(const Search *search, guint first)
 {
@@ -114,17 +124,19 @@ static bool search_between(Search *search, Range range, const GPtrArray *cases, 
     for (guint depth = search->trail->len; open->len > 0; depth++) {
         g_autofree guint8 *marks = length > 1 ? mark_revisions(search, range, open) : NULL;
         guint offset = bisection_choose(marks, length, allowance);
-        int middle = range.low + (int)offset;
-        const char *hash = branch_hash(range.branch, middle);
-        /* Nothing could take up the search inside a merge again, and the budget is for builds. */
-        if (offset == 0 || (range.branch == work->branch && is_out_of_time(work) &&
-                            !g_hash_table_contains(work->builds, hash))) {
+        /* Nothing could take up the search inside a merge again. */
+        guint chosen = offset > 0 && range.branch == work->branch && is_out_of_time(work)
+                           ? choose_built(work, range, marks)
+                           : offset;
+        if (chosen == 0) {
             found = question->found->len;
             bool unfinished = offset > 0 && work->origin == ORIGIN_BRANCH;
             bool is_concluded = question->conclude(question, range, unfinished, open, error);
             leave_trail(search, found);
             return is_concluded;
         }
+        int middle = range.low + (int)chosen;
+        const char *hash = branch_hash(range.branch, middle);
         if (!work_may_go_on(work, error))
             return false;
         work_say(work, "Bisecting %u commits", length);
@@ -133,7 +145,7 @@ static bool search_between(Search *search, Range range, const GPtrArray *cases, 
         g_autoptr(GPtrArray) usable = take_usable(question, range, hash, open);
         work->has_narrowed |= usable->len > 0;
         guint left = allowance > 0 ? allowance - 1 : 0;
-        BisectionStep step = {.hash = (char *)hash, .commits = length, .position = offset};
+        BisectionStep step = {.hash = (char *)hash, .commits = length, .position = chosen};
         take_step(search, depth, step, "bad");
         if (!search_between(search, (Range){range.branch, range.low, middle}, usable, left, error))
             return false;

@@ -70,6 +70,7 @@ void work_close(Work *work)
     g_hash_table_unref(work->by_case);
     g_ptr_array_unref(work->details);
     g_string_free(work->trouble, TRUE);
+    g_free(work->fix.remainder);
 }
 
 void work_start_head(Work *work, int position)

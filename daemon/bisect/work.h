@@ -4,6 +4,7 @@
 #include "daemon/executors/executor.h"
 #include "daemon/history/branch.h"
 #include "schema/store/results.h"
+#include "schema/verdict.h"
 
 /* What the job knows of one case. */
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct {
     GHashTable *by_case;  /* the key of a case -> its Evidence that stands */
     GPtrArray *details;   /* Findings with nothing but a range and what is to be shown with it */
 
+    Fix fix;
     GString *trouble;     /* what the infrastructure kept from being judged */
     guint series_count;   /* in the revision that is being judged */
     double deadline;      /* of bisection, on the executor's clock; 0 until that starts */

@@ -3,6 +3,7 @@
 
 #include "daemon/build/repository.h"
 #include "daemon/config/models.h"
+#include "daemon/desk/folders.h"
 #include "daemon/engine/engine.h"
 #include "daemon/engine/worker.h"
 #include "probes/process/supervise.h"
@@ -11,6 +12,7 @@
 #include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/files.h"
+#include "schema/store/evidence.h"
 
 #include <unistd.h>
 
@@ -78,25 +80,42 @@ static bool check_names(const Config *config, const Job *order, GError **error)
            repository_may_have(repository, order->head, error);
 }
 
-static ExitStatus perform(const Invocation *call, const Project *project, const Options *options,
-                          Job *order, GError **error)
+static bool prepare(const Config *config, const Options *options, Job *order, GError **error)
 {
     order->source = SOURCE_COMMAND;
     order->pipelines = options->pipelines;
-    if (!config_has_pipelines(project->config, order->pipelines, error) ||
-        !models_check(project->config, error) || !check_names(project->config, order, error))
-        return EXIT_BAD_INPUT;
-    g_autoptr(Job) job = engine_run(project->config, order, error);
+    return config_has_pipelines(config, order->pipelines, error) && models_check(config, error);
+}
+
+/* `job` has ended, or is NULL with `error` set. */
+static ExitStatus tell_verdict(const Invocation *call, const Project *project,
+                               const Options *options, const Job *job, GError **error)
+{
     g_autoptr(Report) report = job ? answer_job(project, job, error) : NULL;
     if (!report || !write_for_ci(call, project, options, job, report, error))
         return EXIT_INFRASTRUCTURE;
     if (job->state == JOB_DONE || report->verdict || report->findings->len > 0)
         command_print_report(call, report, options->every_row);
+    Fix fix = report->verdict ? report->verdict->fix : (Fix){0};
+    g_autofree char *remainder = fix.remainder ? text_one_line(fix.remainder) : NULL;
+    if (fix.finding && !call->json)
+        printf("Finding #%" G_GINT64_FORMAT " is %s%s.\n", fix.finding,
+               remainder ? "not fixed: " : "fixed", remainder ? remainder : "");
     if (job->state != JOB_DONE) {
         g_autofree char *cause = text_lines(report->problem);
         fprintf(stderr, "passwatch: %s\n", cause);
     }
-    return job_exit_status(job, report->findings->len > 0);
+    return job_exit_status(job, report->findings->len > 0 || fix.remainder);
+}
+
+static ExitStatus perform(const Invocation *call, const Project *project, const Options *options,
+                          Job *order, GError **error)
+{
+    if (!prepare(project->config, options, order, error) ||
+        !check_names(project->config, order, error))
+        return EXIT_BAD_INPUT;
+    g_autoptr(Job) job = engine_run(project->config, order, error);
+    return tell_verdict(call, project, options, job, error);
 }
 
 ExitStatus command_run(Invocation *call, GError **error)
@@ -125,15 +144,50 @@ ExitStatus command_run(Invocation *call, GError **error)
     return perform(call, &project, &options, &order, error);
 }
 
+/* The evidence of a regression. */
+static GPtrArray *find_sought(const Config *config, gint64 id, GError **error)
+{
+    g_autoptr(Store) store = config_open_store(config, error);
+    g_autoptr(Finding) finding = store ? store_finding(store, id) : NULL;
+    if (store && store_check(store, error) && !(finding && finding_is_regression(finding)))
+        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "there is no regression #%" G_GINT64_FORMAT, id);
+    return *error ? NULL : store_finding_evidence(store, id);
+}
+
+static ExitStatus compare_folders(const Invocation *call, Config *config, const Options *options,
+                                  Job *order, GError **error)
+{
+    supervise_start(false);
+    g_autoptr(Store) scratch =
+        prepare(config, options, order, error) ? store_open(":memory:", error) : NULL;
+    g_autoptr(Job) job = scratch ? folders_compare(config, scratch, order, error) : NULL;
+    return tell_verdict(call, &(Project){config, scratch}, options, job, error);
+}
+
 ExitStatus command_compare(Invocation *call, GError **error)
 {
     g_auto(Options) options = {0};
-    const GOptionEntry entries[] = {JUDGING_OPTIONS(options), G_OPTION_ENTRY_NULL};
-    g_auto(Project) project = {0};
-    if (!command_open(call, entries, &project, error))
+    Job order = {.kind = JOB_COMPARE};
+    const GOptionEntry entries[] = {
+        JUDGING_OPTIONS(options),
+        {"finding", 0, 0, G_OPTION_ARG_INT64, &order.finding,
+         "Only this finding's cases, and say whether it is fixed", "ID"},
+        G_OPTION_ENTRY_NULL};
+    g_autoptr(Config) config =
+        command_parse(call, entries, error) ? config_load(call->config_path, error) : NULL;
+    if (!config || !folders_check(call->operands[0], call->operands[1], error))
         return EXIT_BAD_INPUT;
-    Job order = {.kind = JOB_COMPARE, .base = call->operands[0], .head = call->operands[1]};
-    return perform(call, &project, &options, &order, error);
+    order.base = call->operands[0];
+    order.head = call->operands[1];
+    g_autoptr(GPtrArray) sought = order.finding ? find_sought(config, order.finding, error) : NULL;
+    order.sought = sought;
+    if (order.finding && !sought)
+        return EXIT_BAD_INPUT;
+    if (folder_is_named(order.base))
+        return compare_folders(call, config, &options, &order, error);
+    g_auto(Project) project = {0};
+    return project_open(&project, config, error) ? perform(call, &project, &options, &order, error)
+                                                 : EXIT_BAD_INPUT;
 }
 
 ExitStatus command_serve(Invocation *call, GError **error)

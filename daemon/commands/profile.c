@@ -3,6 +3,7 @@
 
 #include "daemon/build/locks.h"
 #include "daemon/config/models.h"
+#include "daemon/desk/folders.h"
 #include "daemon/executors/local.h"
 #include "daemon/profiles/profiles.h"
 #include "daemon/queries/views/views.h"
@@ -53,11 +54,6 @@ static void request_clear(Request *request)
     lock_release(request->worker);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
-
-static bool is_folder(const char *name)
-{
-    return name && (*name == '/' || g_str_has_prefix(name, "./") || g_str_has_prefix(name, "../"));
-}
 
 static bool choose_format(const Request *request, Format *format, GError **error)
 {
@@ -146,22 +142,17 @@ static bool build_revisions(Request *request, GError **error)
 
 static char *operand_of(const char *word)
 {
-    return is_folder(word) ? g_canonicalize_filename(word, NULL) : g_strdup(word);
+    return folder_is_named(word) ? g_canonicalize_filename(word, NULL) : g_strdup(word);
 }
 
 static bool take_operands(Request *request, char *const *operands, GError **error)
 {
     bool is_range =
-        operands[0] && !operands[1] && !is_folder(operands[0]) && strstr(operands[0], "..");
+        operands[0] && !operands[1] && !folder_is_named(operands[0]) && strstr(operands[0], "..");
     g_auto(GStrv) ends = is_range ? g_strsplit(operands[0], "..", 2) : g_strdupv((GStrv)operands);
     request->base = ends[0] && ends[1] ? operand_of(ends[0]) : NULL;
     request->head = operand_of(request->base ? ends[1] : ends[0]);
-    if (request->base && is_folder(request->base) != is_folder(request->head))
-        return fail(error, ERROR_INPUT, "give two revisions or two folders, not one of each");
-    for (char **end = ends; *end; end++)
-        if (is_folder(*end) && !g_file_test(*end, G_FILE_TEST_IS_DIR))
-            return fail(error, ERROR_INPUT, "there is no folder %s", *end);
-    return true;
+    return folders_check(request->base, request->head, error);
 }
 
 static char *render(const Project *project, Format format, const ProfileDifference *difference,
@@ -213,7 +204,7 @@ static bool prepare(Request *request, const Case *item, GError **error)
     if (request->of_produced && !(pipeline->run && *pipeline->run))
         return fail(error, ERROR_INPUT, "the pipeline %s does not run its output", pipeline->name);
     bool is_built =
-        request->head ? !is_folder(request->head) : pipeline_mentions(pipeline, "{build}");
+        request->head ? !folder_is_named(request->head) : pipeline_mentions(pipeline, "{build}");
     return !is_built || build_revisions(request, error);
 }
 
@@ -242,7 +233,7 @@ ExitStatus command_profile(Invocation *call, GError **error)
         return EXIT_BAD_INPUT;
     request.config = project.config;
     GStrv pipelines = request.pipeline ? (char *[]){request.pipeline, NULL} : NULL;
-    const char *folder = is_folder(request.head) ? request.head : NULL;
+    const char *folder = folder_is_named(request.head) ? request.head : NULL;
     g_autoptr(GPtrArray) cases = config_has_pipelines(project.config, pipelines, error) &&
                                          models_check(project.config, error)
                                      ? cases_find(project.config, pipelines, NULL, folder, error)

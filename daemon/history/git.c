@@ -1,5 +1,7 @@
 #include "daemon/history/git.h"
 
+#include "daemon/history/snapshot.h"
+
 /* No setting of the user's may change what a diff looks like. */
 #define PLAIN_DIFF                                                                                 \
     "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames",                 \
@@ -46,6 +48,11 @@ static char *read_tip(History *history, GError **error)
 static char *obtain(History *history, const char *name, GError **error)
 {
     return repository_obtain(((Git *)history)->repository, name, error);
+}
+
+static char *snapshot(History *history, GError **error)
+{
+    return snapshot_take(((Git *)history)->repository, error);
 }
 
 static GStrv parents(History *history, const char *hash)
@@ -189,7 +196,7 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
 
 History *git_history_new(const Repository *repository)
 {
-    Git git = {{fetch, obtain, parents, merge_base, first_parents, path, counterpart, between,
+    Git git = {{fetch, obtain, snapshot, parents, merge_base, first_parents, path, counterpart, between,
                 patch, touching, undoing, (void (*)(History *))g_free},
                repository,
                repository->mirror};

@@ -12,6 +12,8 @@ struct History {
     char *(*fetch)(History *history, GError **error);
     /* The hash for a name, whose commit is then kept through any force-push. */
     char *(*obtain)(History *history, const char *name, GError **error);
+    /* The same for the working tree. */
+    char *(*snapshot)(History *history, GError **error);
 
     /* The commit's own, also where a shallow clone lacks them. */
     GStrv (*parents)(History *history, const char *hash);

@@ -2,6 +2,7 @@
 
 #include "daemon/bisect/evidence.h"
 #include "daemon/bisect/results.h"
+#include "daemon/jobs/fix.h"
 #include "daemon/jobs/record.h"
 #include "daemon/jobs/reverts.h"
 #include "daemon/jobs/revision.h"
@@ -35,6 +36,8 @@ static bool judge(Work *work, FindingOrigin origin, const Branch *own, int floor
         retire_outdated(work);
         if (revision_judge(work, work->head, work->cases, &problem) && origin == ORIGIN_SIDE)
             reverts_judge(work, &problem);
+        if (!problem && work->job->finding)
+            fix_judge(work, &problem);
     }
     return verdict_close(work, true, g_steal_pointer(&problem), error);
 }

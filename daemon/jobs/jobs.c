@@ -1,8 +1,10 @@
 #include "daemon/jobs/jobs.h"
 
 #include "daemon/coverage/refresh.h"
+#include "daemon/jobs/fix.h"
 #include "daemon/jobs/gate.h"
 #include "daemon/jobs/run.h"
+#include "schema/store/evidence.h"
 #include "schema/store/jobs.h"
 
 static bool obtain(History *history, char **name, const char *otherwise, GError **error)
@@ -38,10 +40,14 @@ char *jobs_aim(Store *store, Job *job, History *history, GError **error)
 {
     g_autofree char *tip = history->fetch(history, error);
     bool is_comparison = job->kind == JOB_COMPARE;
-    if (!tip || !obtain(history, &job->head, tip, error) ||
+    job->is_at_desk = is_comparison && job->source == SOURCE_COMMAND && !job->head;
+    if (!tip || (job->is_at_desk && !(job->head = history->snapshot(history, error))) ||
+        !obtain(history, &job->head, tip, error) ||
         ((job->base || is_comparison) && !obtain(history, &job->base, tip, error)) ||
         (is_comparison && !aim_at_merge_base(job, history, tip, error)))
         return NULL;
+    if (job->finding)
+        job->sought = store_finding_evidence(store, job->finding);
     store_aim_job(store, job);
     return store_check(store, error) ? g_steal_pointer(&tip) : NULL;
 }
@@ -63,7 +69,8 @@ bool jobs_perform(const Config *config, Store *store, Job *job, History *history
                   Executor *executor, const char *tip, GError **error)
 {
     g_auto(Work) work = {0};
-    if (!work_open(&work, config, store, job, history, executor, error))
+    if (!work_open(&work, config, store, job, history, executor, error) ||
+ (job->finding && !fix_narrow_cases(&work, error)))
         return false;
     /* A case that falls back to another counter source has to be judged again from the start. */
     for (;;) {

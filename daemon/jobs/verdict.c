@@ -56,6 +56,7 @@ static void note_unfinished(Work *work, const Case *item)
 static Verdict *make_verdict(Work *work)
 {
     Verdict *verdict = verdict_new();
+    verdict->fix = (Fix){work->fix.finding, g_strdup(work->fix.remainder)};
     FOR_EACH (const Case, item, work->cases) {
         const CaseState *state = work_state(work, item);
         note_unfinished(work, item);

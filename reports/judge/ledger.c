@@ -189,17 +189,22 @@ static Debt *next_claimant(const Entry *entry, const Change *gain, double amount
     return best;
 }
 
+double ledger_forgiven(const char *metric, double size, double threshold)
+{
+    double part = metric_find(metric)->is_steady ? FORGIVEN_PART : FORGIVEN_PART_OF_TIME;
+    return MIN(MAX(threshold, part * size), size / 2);
+}
+
 /* Yields what is left of `amount`. */
 static double pay(const Entry *entry, const Change *gain, double amount, double scale)
 {
-    double part = metric_find(gain->metric)->is_steady ? FORGIVEN_PART : FORGIVEN_PART_OF_TIME;
     for (Debt *debt; amount >= LEAST_PAYMENT * gain->threshold && amount > 0 &&
                      (debt = next_claimant(entry, gain, amount, scale));) {
         double taken = MIN(amount, claim_of(debt, scale));
         debt->owed -= MIN(amount, debt->owed);
         amount -= taken;
         g_ptr_array_add(debt->payers, (gpointer)entry->evidence);
-        if (debt->owed <= MIN(MAX(debt->threshold, part * debt->size), debt->size / 2))
+        if (debt->owed <= ledger_forgiven(gain->metric, debt->size, debt->threshold))
             settle(debt, entry->evidence, entry->evidence->bad);
     }
     return amount;

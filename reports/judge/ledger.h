@@ -26,3 +26,5 @@ typedef struct {
 
 /* Every Debt of `evidence`, which is in the order of history. `patches` may be NULL. */
 GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches);
+/* How much of a cost of `size` may be left once it is fixed. */
+double ledger_forgiven(const char *metric, double size, double threshold);

@@ -5,6 +5,7 @@ ALTER TABLE checks ADD COLUMN blames_machine INTEGER NOT NULL DEFAULT 0;
 
 -- What the job compared, as the JSON that it answers with.
 ALTER TABLE jobs ADD COLUMN verdict TEXT;
+ALTER TABLE jobs ADD COLUMN finding_id INTEGER NOT NULL DEFAULT 0; -- that it is to find fixed
 
 -- The Valgrind tool made these counts, and its series are apart from those of the translator.
 UPDATE tracks SET counters = 'valgrind'

@@ -21,9 +21,9 @@ gint64 store_add_job(Store *store, const Job *job)
                       : query_integer(store, "queued_twin", "ssssssn", kind, source, job->schedule,
                                       job->base, job->head, pipelines, job->pull);
     return twin ? twin
-                : query_integer(store, "add_job", "ssnssssnn", kind, source, -(int)job->source,
+                : query_integer(store, "add_job", "ssnssssnni", kind, source, -(int)job->source,
                                 job->schedule, job->base, job->head, pipelines, job->every,
-                                job->pull);
+                                job->pull, job->finding);
 }
 
 Job *store_job(Store *store, gint64 id)
@@ -46,7 +46,8 @@ Job *store_job(Store *store, gint64 id)
                .error = column_copy(row, 10),
                .input_is_bad = sqlite3_column_int(row, 11),
                .created = sqlite3_column_int64(row, 12),
-               .finished = sqlite3_column_int64(row, 13)};
+               .finished = sqlite3_column_int64(row, 13),
+ .finding = sqlite3_column_int64(row, 14)};
     sqlite3_reset(row);
     return g_memdup2(&job, sizeof job);
 }

@@ -1,6 +1,6 @@
 -- name: add_job
-INSERT INTO jobs (kind, source, priority, schedule, base, head, pipelines, every, pull)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id;
+INSERT INTO jobs (kind, source, priority, schedule, base, head, pipelines, every, pull, finding_id)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id;
 -- name: forget_jobs
 -- An old job stays while something is still answered from it.
 DELETE FROM jobs AS old
@@ -16,7 +16,7 @@ WHERE state = 'queued' AND kind = ? AND source = ? AND schedule IS ? AND base IS
   AND pipelines = ? AND pull = ?;
 -- name: job
 SELECT kind, source, state, schedule, base, head, pipelines, every, pull, progress, error,
-       input_is_bad, created, finished
+       input_is_bad, created, finished, finding_id
 FROM jobs WHERE id = ?;
 -- name: live_jobs
 SELECT id FROM jobs WHERE state IN ('queued', 'running') ORDER BY priority DESC, id;

@@ -161,7 +161,7 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
 
 History *world_history(World *world)
 {
-    Own own = {{fetch, obtain, parents, merge_base, first_parents, path, counterpart, between,
+    Own own = {{fetch, obtain, NULL, parents, merge_base, first_parents, path, counterpart, between,
                 patch, touching, undoing, (void (*)(History *))g_free},
                world};
     return g_memdup2(&own, sizeof own);

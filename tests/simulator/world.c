@@ -79,7 +79,7 @@ static void count(World *world, Edits live, int model, CaseResult *result)
 {
     double scale = UNIT * (1 + model) * (1 + 0.07 * world->toolchain) *
                    (1 + 0.11 * world->machine) * (1 + 0.2 * world->contents[model]);
-    double weight = world->contents[model] % 2 ? 1.25 : 1;
+    double weight = world->contents[model] % 2 ? 1.15 : 1;
     double total = 0;
     for (int pass = 0; pass < PASSES; pass++) {
         double units = pass < SLOW_PASSES ? 8 : 22;

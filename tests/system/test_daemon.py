@@ -11,6 +11,7 @@ import pytest
 from support import wait_for
 from support.daemon import Daemon, give_secrets
 from support.endurance import children_of, kill_at_random, processes_in
+from support.project import Project
 
 NIGHTLY = {"name": "nightly", "cron": "0 2 * * *", "timezone": "Asia/Seoul"}
 
@@ -51,12 +52,15 @@ def test_missed_slots_run_once_and_a_clock_set_back_repeats_none(project, listen
         wait_for(listener.events)
         daemon.settle()
     set_served(project, -86400)
+    # Schedules are looked at in order, so the new one's mark shows that the first has had its turn.
+    project.configure(schedules=[NIGHTLY, NIGHTLY | {"name": "later"}])
+    served = "SELECT CAST(value AS INTEGER) FROM settings WHERE name LIKE 'schedule_served%'"
     with Daemon(project) as daemon:
-        time.sleep(0.6)
+        wait_for(lambda: len(project.sql(served)) == 2)
         assert [job["state"] for job in daemon.get("jobs")["jobs"]] == ["done"]
         # A clock that was years ahead must not silence the schedule until then.
         set_served(project, -1000 * 86400)
-        time.sleep(0.6)
+        wait_for(lambda: max(project.sql(served))[0] <= time.time())
         assert project.json("status")["schedules"][0]["next"] < time.strftime(
             "%FT%TZ", time.gmtime(time.time() + 86401)
         )
@@ -199,3 +203,19 @@ def test_build_dies_even_when_daemon_and_worker_are_killed_together(project):
 
 def test_kills_lose_nothing_and_double_nothing(project):
     kill_at_random(project, kills=12, dice=random.Random(1))
+
+
+def test_two_projects_take_turns_on_a_machine(project, long_run, tmp_path_factory):
+    other = Project(tmp_path_factory.mktemp("other"))
+    with Daemon(project) as daemon:
+        weekly = project.json("trigger", "weekly")["job"]
+        long_run("", "a")
+        assert "is no revision" in project.call("run", "mian", status=2).stderr
+        with other.start("run", stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as command:
+            # Once for its build, and once to measure.
+            for case, started in ("a", "ab"), ("b", "abc"):
+                next(line for line in command.stderr if "Waiting for another" in line)
+                assert "Waiting for another" in other.call("status").stdout
+                long_run(case, started)
+        assert command.returncode == 0
+        assert daemon.get(f"jobs/{weekly}")["state"] == "running"
