@@ -13,14 +13,14 @@ packages_of() {
         echo libdw-dev libjs-dygraphs libseccomp-dev libsystemd-dev libzydis-dev
         ;;
     gcc) echo "gcc-$(gcc -dumpversion)-plugin-dev" libgmp-dev ;;
-    llvm) echo clang-19 curl libstb-dev llvm-19-dev python3 ;;
+    llvm) echo ccache clang-19 curl libstb-dev llvm-19-dev python3 ;;
     test)
         echo cmark-gfm hyperfine jq libonnx-testdata mlir-19-tools procps python3-flatbuffers \
             python3-h5py python3-jsonschema python3-onnx python3-pytest python3-pytest-xdist python3-yaml
         echo python3-selenium
         # Ubuntu has Chromium only as a snap.
         grep -qi ubuntu /etc/os-release || echo chromium chromium-driver
-        echo ccache man-db sccache systemd
+        echo man-db sccache systemd
         ;;
     outside) echo clang-14 llvm-14 munge python3-venv slurm-client slurmctld slurmd ;;
     package) echo dpkg-dev file ;;

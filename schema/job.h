@@ -42,7 +42,7 @@ typedef struct {
     char *head;      /* NULL: the branch's tip. Both become hashes when the job starts */
     GStrv pipelines; /* NULL or empty: all */
     int every;
-    int pull; /* the pull request's number, or 0 */
+    int pull;       /* the pull request's number, or 0 */
     gint64 finding; /* that a comparison is to find fixed, or 0 */
     /* These two are not stored. */
     GPtrArray *sought; /* that finding's Evidence */

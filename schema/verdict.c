@@ -39,8 +39,11 @@ json_t *verdict_to_json(const Verdict *verdict)
                                               "model", json_text(item->model), "reason",
                                               json_text(item->reason)));
     const Fix *fix = &verdict->fix;
-    return json_pack("{sI so so*}", "compared", (json_int_t)verdict->compared, "uncompared", list, "fix",
-                     fix->finding ? json_pack("{sI sb so}", "finding", (json_int_t)fix->finding, "fixed", !fix->remainder, "remainder", json_text(fix->remainder)) : NULL);
+    return json_pack(
+        "{sI so so*}", "compared", (json_int_t)verdict->compared, "uncompared", list, "fix",
+        fix->finding ? json_pack("{sI sb so}", "finding", (json_int_t)fix->finding, "fixed",
+                                 !fix->remainder, "remainder", json_text(fix->remainder))
+                     : NULL);
 }
 
 Verdict *verdict_from_json(const json_t *json)

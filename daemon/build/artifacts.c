@@ -120,8 +120,20 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-static bool keep_from_site(const Keeping *keeping, const char *path, GError **error)
+/* The first link on the way from the site to `path`, or else the path. */
+static char *first_link(const Keeping *keeping, const char *path)
 {
+    for (const char *end = within(path, keeping->site); *end && (end = strchr(end + 1, '/'));) {
+        g_autofree char *folder = g_strndup(path, end - path);
+        if (g_file_test(folder, G_FILE_TEST_IS_SYMLINK))
+            return g_steal_pointer(&folder);
+    }
+    return g_strdup(path);
+}
+
+static bool keep_from_site(const Keeping *keeping, const char *wanted, GError **error)
+{
+    g_autofree char *path = first_link(keeping, wanted);
     g_autofree char *copy = g_strconcat(keeping->tree, within(path, keeping->site), NULL);
     return exists(copy) || !exists(path) || copy_and_examine(keeping, path, copy, error);
 }

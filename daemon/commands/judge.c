@@ -150,7 +150,8 @@ static GPtrArray *find_sought(const Config *config, gint64 id, GError **error)
     g_autoptr(Store) store = config_open_store(config, error);
     g_autoptr(Finding) finding = store ? store_finding(store, id) : NULL;
     if (store && store_check(store, error) && !(finding && finding_is_regression(finding)))
-        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "there is no regression #%" G_GINT64_FORMAT, id);
+        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
+                    "there is no regression #%" G_GINT64_FORMAT, id);
     return *error ? NULL : store_finding_evidence(store, id);
 }
 
@@ -168,11 +169,11 @@ ExitStatus command_compare(Invocation *call, GError **error)
 {
     g_auto(Options) options = {0};
     Job order = {.kind = JOB_COMPARE};
-    const GOptionEntry entries[] = {
-        JUDGING_OPTIONS(options),
-        {"finding", 0, 0, G_OPTION_ARG_INT64, &order.finding,
-         "Only this finding's cases, and say whether it is fixed", "ID"},
-        G_OPTION_ENTRY_NULL};
+    const GOptionEntry entries[] = {JUDGING_OPTIONS(options),
+                                    {"finding", 0, 0, G_OPTION_ARG_INT64, &order.finding,
+                                     "Only this finding's cases, and say whether it is fixed",
+                                     "ID"},
+                                    G_OPTION_ENTRY_NULL};
     g_autoptr(Config) config =
         command_parse(call, entries, error) ? config_load(call->config_path, error) : NULL;
     if (!config || !folders_check(call->operands[0], call->operands[1], error))

@@ -101,11 +101,11 @@ static char *ask(Executor *executor, const char *name, const Case *item, const c
 Job *folders_compare(const Config *config, Store *store, const Job *order, GError **error)
 {
     g_autofree char *machine = toolchain_machine(config);
-    Job job = *order;
-    job.id = store_add_job(store, order);
-    job.is_at_desk = true;
+    g_autoptr(Job) job = store_job(store, store_add_job(store, order));
+    job->sought = order->sought ? g_ptr_array_ref(order->sought) : NULL;
+    job->is_at_desk = true;
     FolderHistory history = {
-        {.parents = parents, .merge_base = merge_base, .between = between, .patch = patch}, &job};
+        {.parents = parents, .merge_base = merge_base, .between = between, .patch = patch}, job};
     FolderExecutor executor = {{.machine = machine,
                                 .recipe = "",
                                 .find_cases = find_cases,
@@ -116,9 +116,9 @@ Job *folders_compare(const Config *config, Store *store, const Job *order, GErro
                                 .ask = ask},
                                config};
     g_autoptr(GError) problem = NULL;
-    store_move_job(store, job.id, JOB_RUNNING, NULL);
-    jobs_perform(config, store, &job, &history.history, &executor.executor, NULL, &problem);
+    store_move_job(store, job->id, JOB_RUNNING, NULL);
+    jobs_perform(config, store, job, &history.history, &executor.executor, NULL, &problem);
     store_roll_back(store);
-    store_move_job(store, job.id, problem ? JOB_FAILED : JOB_DONE, problem);
-    return store_check(store, error) ? store_job(store, job.id) : NULL;
+    store_move_job(store, job->id, problem ? JOB_FAILED : JOB_DONE, problem);
+    return store_check(store, error) ? store_job(store, job->id) : NULL;
 }

@@ -196,8 +196,8 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
 
 History *git_history_new(const Repository *repository)
 {
-    Git git = {{fetch, obtain, snapshot, parents, merge_base, first_parents, path, counterpart, between,
-                patch, touching, undoing, (void (*)(History *))g_free},
+    Git git = {{fetch, obtain, snapshot, parents, merge_base, first_parents, path, counterpart,
+                between, patch, touching, undoing, (void (*)(History *))g_free},
                repository,
                repository->mirror};
     return g_memdup2(&git, sizeof git);

@@ -16,13 +16,11 @@ enum {
 static GStrv environment_for(const Repository *repository, const char *index)
 {
     g_autofree char *objects = g_build_filename(repository->mirror, "objects", NULL);
-    const char *const settings[][2] = {{"GIT_INDEX_FILE", index},
-                                       {"GIT_OBJECT_DIRECTORY", objects},
-                                       {"GIT_OPTIONAL_LOCKS", "0"},
-                                       {"GIT_AUTHOR_NAME", "passwatch"},
-                                       {"GIT_AUTHOR_EMAIL", ""},
-                                       {"GIT_COMMITTER_NAME", "passwatch"},
-                                       {"GIT_COMMITTER_EMAIL", ""}};
+    const char *const settings[][2] = {
+        {"GIT_INDEX_FILE", index},   {"GIT_OBJECT_DIRECTORY", objects},
+        {"GIT_OPTIONAL_LOCKS", "0"}, {"GIT_AUTHOR_NAME", "passwatch"},
+        {"GIT_AUTHOR_EMAIL", ""},    {"GIT_COMMITTER_NAME", "passwatch"},
+        {"GIT_COMMITTER_EMAIL", ""}};
     GStrv environment = g_strdupv(repository->environment);
     for (guint i = 0; i < G_N_ELEMENTS(settings); i++)
         environment = g_environ_setenv(environment, settings[i][0], settings[i][1], TRUE);
@@ -36,7 +34,8 @@ static bool copy_index(const Repository *repository, const char *index, GError *
                                           "--path-format=absolute", "--git-path", "index", NULL);
     g_autofree char *lock = g_strconcat(index, ".lock", NULL);
     files_remove_tree(lock);
-    Process copy = {.argv = (const char *[]){"cp", "--preserve=timestamps", "--", own, index, NULL}};
+    Process copy = {.argv =
+                        (const char *[]){"cp", "--preserve=timestamps", "--", own, index, NULL}};
     return own && repository_discard(process_output(&copy, error));
 }
 
@@ -83,7 +82,8 @@ static char *list_new_files(const Repository *tree, const char *head, GError **e
     g_autofree char *staged =
         git_in(tree, "diff-index", "--cached", "--name-only", "--diff-filter=A", head);
     g_autofree char *others =
-        staged ? repository_run(tree, tree->address, (const char *const *)words, NULL, error) : NULL;
+        staged ? repository_run(tree, tree->address, (const char *const *)words, NULL, error)
+               : NULL;
     if (!others)
         return NULL;
     GString *list = g_string_append(g_string_new(staged), *staged ? "\n" : "");
@@ -101,8 +101,8 @@ static char *list_new_files(const Repository *tree, const char *head, GError **e
 /* The mirror lacks what is only staged, so the index goes back to HEAD before files are added. */
 static char *write_tree(const Repository *tree, const char *head, GError **error)
 {
-    const char *add[] = {"-c", "core.splitIndex=false", "update-index", "--add", "--remove",
-                         "--stdin", NULL};
+    const char *add[] = {
+        "-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--stdin", NULL};
     g_autofree char *new_files = list_new_files(tree, head, error);
     if (!new_files || !repository_discard(git_in(tree, "read-tree", "--reset", head)) ||
         !repository_discard(git_in(tree, "add", "--update")) ||
@@ -127,7 +127,8 @@ static char *commit_tree(Repository *tree, const char *head, const char *files, 
     const char *date = strchr(facts, '@');
     tree->environment = g_environ_setenv(tree->environment, "GIT_AUTHOR_DATE", date, TRUE);
     tree->environment = g_environ_setenv(tree->environment, "GIT_COMMITTER_DATE", date, TRUE);
-    return git_in(tree, "commit-tree", "--no-gpg-sign", "-p", head, "-m", "The working tree", files);
+    return git_in(tree, "commit-tree", "--no-gpg-sign", "-p", head, "-m", "The working tree",
+                  files);
 }
 
 char *snapshot_take(const Repository *repository, GError **error)

@@ -69,7 +69,8 @@ static bool base_has_cost(const Work *work, const Evidence *evidence, const Chan
     if (!revision_is_hash(work->job->base) || !revision_is_hash(evidence->bad) ||
         evidence->state == FINDING_FIXED)
         return fabs(level - then->after) < fabs(level - then->before);
-    g_autofree char *fork = work->history->merge_base(work->history, evidence->bad, work->job->base);
+    g_autofree char *fork =
+        work->history->merge_base(work->history, evidence->bad, work->job->base);
     return g_strcmp0(fork, evidence->bad) == 0;
 }
 
@@ -117,9 +118,10 @@ static char *describe(const Work *work, const Remainder *worst)
     const char *pipeline = worst->item->pipeline;
     if (!worst->remains)
         return NULL;
-    return isnan(worst->part) ? g_strdup_printf("%s on %s still fails", pipeline, worst->item->model)
-                              : g_strdup_printf("%.0f%% of its cost is left in %s on %s",
-                                                100 * worst->part, pipeline, worst->item->model);
+    return isnan(worst->part)
+               ? g_strdup_printf("%s on %s still fails", pipeline, worst->item->model)
+               : g_strdup_printf("%.0f%% of its cost is left in %s on %s", 100 * worst->part,
+                                 pipeline, worst->item->model);
 }
 
 bool fix_judge(Work *work, GError **error)

@@ -70,7 +70,7 @@ bool jobs_perform(const Config *config, Store *store, Job *job, History *history
 {
     g_auto(Work) work = {0};
     if (!work_open(&work, config, store, job, history, executor, error) ||
- (job->finding && !fix_narrow_cases(&work, error)))
+        (job->finding && !fix_narrow_cases(&work, error)))
         return false;
     /* A case that falls back to another counter source has to be judged again from the start. */
     for (;;) {

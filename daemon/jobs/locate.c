@@ -30,8 +30,9 @@ static void locate(Work *work, const Finding *finding)
     work_say(work, "Profiling " SHORT_HASH " and " SHORT_HASH ": %s on %s", finding->good,
              finding->bad, item->pipeline, item->model);
     g_autoptr(Repository) repository =
- revision_is_hash(finding->bad) ? repository_new(work->config, NULL) : NULL;
-    ProfiledPair pair = {work->config, work->executor, repository, finding->good,
+        revision_is_hash(finding->bad) ? repository_new(work->config, NULL) : NULL;
+    ProfiledPair pair = {work->config,         work->executor,
+                         repository,           finding->good,
                          .head = finding->bad, .is_unpublished = work->job->is_at_desk};
     g_autoptr(GError) problem = NULL;
     g_autoptr(ProfileDifference) profile = profile_pair(&pair, item, series, &problem);

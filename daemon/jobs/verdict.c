@@ -108,5 +108,8 @@ bool verdict_close(Work *work, bool has_head, GError *problem, GError **error)
     if (work->trouble->len > 0)
         return fail(error, ERROR_INFRASTRUCTURE, "some cases have no verdict:%s",
                     work->trouble->str);
-    return verdict->compared > 0 || !had_earlier || is_red || fail_uncompared(verdict, error);
+    /* The fix of a crash has nothing to be compared with. */
+    bool is_fix = work->fix.finding && !work->fix.remainder;
+    return verdict->compared > 0 || !had_earlier || is_red || is_fix ||
+           fail_uncompared(verdict, error);
 }

@@ -14,7 +14,10 @@ pipelines:
 # repository: ../mycompiler      # a path or a URL; it is only read
 # branch: main
 # build:
-#   command: make -j2            # a shell command, run in passwatch's own checkout
+#   # A shell command, run in a clean checkout. ccache and sccache keep their files between builds,
+#   # and so does any tool that you point at $PASSWATCH_CACHE.
+#   # With CMake: -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+#   command: make -j2 CC="ccache cc" CXX="ccache c++"
 #   artifacts: [bin, lib]        # kept for each revision, and found under {build}
 
 # schedules:

@@ -1,6 +1,6 @@
 repository: tidy
 build:
-  command: make -j2
+  command: make -j2 CXX="ccache c++"
   artifacts: [lib]
 pipelines:
   - name: tidy

@@ -47,7 +47,7 @@ Job *store_job(Store *store, gint64 id)
                .input_is_bad = sqlite3_column_int(row, 11),
                .created = sqlite3_column_int64(row, 12),
                .finished = sqlite3_column_int64(row, 13),
- .finding = sqlite3_column_int64(row, 14)};
+               .finding = sqlite3_column_int64(row, 14)};
     sqlite3_reset(row);
     return g_memdup2(&job, sizeof job);
 }

@@ -27,6 +27,7 @@ def start(folder):
     """The project, and what a pass has to burn on each node to add 1% to the total."""
     project = Project(folder, NAMES, burn=150, swept=1000)
     del project.pipeline["counters"]
+    project.config["build"]["incremental"] = True  # spares compiling 64 files for each commit
     project.configure()
     project.call("run")
     total = project.json("show", "HEAD")[0]["cases"][0]["total"]["instructions"][0]

@@ -47,7 +47,7 @@ INSERT INTO "series" VALUES(1,'(outside passes)','instructions',8);
 INSERT INTO "series" VALUES(1,'cse','instructions',6);
 INSERT INTO "series" VALUES(1,'dce','instructions',7);
 INSERT INTO "series" VALUES(1,'fold','instructions',5);
-INSERT INTO "settings" VALUES('installation','f6c84723389d3d74');
+REPLACE INTO "settings" VALUES('installation','f6c84723389d3d74');
 INSERT INTO "settings" VALUES('last clean commit','<first>');
 INSERT INTO "toolchains" VALUES(1,'270bd6c59ba3-6e5e8eb0ca78');
 INSERT INTO "tracks" VALUES(1,1,1,'exact');

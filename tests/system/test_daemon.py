@@ -164,7 +164,8 @@ def small_disk(project):
 @pytest.mark.parametrize("when", ["between jobs", "during the build"])
 def test_full_disk_is_infrastructure_and_heals(project, listener, small_disk, when):
     give_secrets(project)
-    fill = f"cat /dev/zero > {project.state}/filler 2>&- || true"
+    filler = project.let_write(".passwatch/filler")
+    fill = f"cat /dev/zero > {filler} 2>&- || true"
     project.config["build"]["command"] = f"if test -e ../../fill; then {fill}; fi; make"
     project.configure(schedules=[NIGHTLY])
     with Daemon(project) as daemon:
@@ -184,17 +185,18 @@ def test_full_disk_is_infrastructure_and_heals(project, listener, small_disk, wh
         assert daemon.get("regressions?state=all")["findings"] == []
 
         (project.folder / "fill").unlink(missing_ok=True)
-        (project.state / "filler").unlink()
+        filler.write_text("")
         assert [f["commit"] for f in daemon.run(schedule="nightly")["findings"]] == [culprit]
 
 
 def test_build_dies_even_when_daemon_and_worker_are_killed_together(project):
     give_secrets(project)
-    project.config["build"]["command"] = "sh -c 'touch ../../building; sleep 600 & sleep 600'; make"
+    log = project.let_write("log")
+    project.config["build"]["command"] = "sh -c 'echo > ../../log; sleep 600 & sleep 600'; make"
     project.configure()
     with Daemon(project) as daemon:
         daemon.post("jobs", {}, 202)
-        wait_for((project.folder / "building").exists)
+        wait_for(log.read_text)
         (worker,) = children_of(daemon.process.pid)
         os.kill(worker, signal.SIGKILL)
         daemon.kill()

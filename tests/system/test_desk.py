@@ -37,7 +37,9 @@ def test_working_tree_is_judged_and_left_alone(project, listener):
 
 @pytest.mark.parametrize("how", ["staged", "untracked", "committed on a branch"])
 def test_new_file_counts_however_far_it_has_come(project, how):
-    source = '#include "toy.h"\n__attribute__((constructor)) static void f(void) {toy_extra[1]=1e6;}'
+    source = (
+        '#include "toy.h"\n__attribute__((constructor)) static void f(void) {toy_extra[1]=1e6;}'
+    )
     (project.repository / 'passes/é"x.h').write_text("")
     (project.repository / "passes/new.c").write_text(source)
     if how == "staged":

@@ -183,7 +183,7 @@ def test_check_that_was_not_made_is_shown_as_such(project):
     head = project.commit("Roll dice")
     store(project, document(project.first, case()), document(head, case(**UNCHECKED)))
     report = project.call("report", project.first, head).stdout
-    assert "### Not checked\n\n- `equality` of `p` on `a`: `<dice>`\n" in report
+    assert "### Not checked\n\n- `p` on `a`: `equality: <dice>`\n" in report
     with Daemon(project) as daemon:
         _, page = daemon.request("GET", "/commit")
     assert "Not checked" in page

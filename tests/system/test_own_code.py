@@ -42,9 +42,10 @@ def test_time_that_no_instruction_shows_is_a_slowdown(project):
 
 
 def test_small_pass_that_doubles_is_a_note(project):
+    project.edit("cse", -900)
     project.change("fold", 100_000)
     project.call("run")
-    culprit = project.change("cse", 1500)
+    culprit = project.change("cse", 150)
     (note,) = project.json("run")["notes"]
     assert (note["kind"], note["commit"], note["pass"]) == ("small_slowdown", culprit, "cse")
 

@@ -7,7 +7,7 @@ from support import ROOT
 
 VIEWS = {
     "v_samples": "run, revision, pipeline, model, pass, metric, repeat, value",
-    "v_findings": "id, kind, state, good, bad, reason",
+    "v_findings": "finding, kind, state, good, bad, reason",
 }
 
 
@@ -39,7 +39,9 @@ def test_released_store_stays_red_and_turns_green_on_the_fix(project, listener):
     ]
     fix = project.change("cse", -300)
     project.call("run")
-    assert project.sql("SELECT id, state, fixed_at, reason FROM v_findings WHERE id <= 2") == [
+    assert project.sql(
+        "SELECT finding, state, fixed_at, reason FROM v_findings WHERE finding <= 2"
+    ) == [
         (1, "accepted", None, "Better code"),
         (2, "fixed", fix, None),
     ]
