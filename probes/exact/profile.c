@@ -12,7 +12,7 @@
 enum {
     POOL_BYTES = 1 << 30,
     MOST_EDGES = 1 << 23, /* further calls stay in their caller's context */
-    EDGE_BUCKETS = 1 << 22,
+    EDGE_BUCKETS = 1 << 20,
     RECENT_EDGES = 1 << 13,
     MOST_FRAMES = 1 << 22,
     MOST_TAIL_CALLS = 4, /* in a row on the stack, since an interpreter may make no end of them */
@@ -53,7 +53,7 @@ void profile_start(void)
     is_profiling = *counts->profile_folder;
     if (!is_profiling)
         return;
-    profile = (Profile){.blocks = reserve_dense(0, MOST_PROFILED_BLOCKS * sizeof(ProfileBlock)),
+    profile = (Profile){.blocks = reserve(0, MOST_PROFILED_BLOCKS * sizeof(ProfileBlock)),
                         .contexts = reserve_dense(0, MOST_EDGES * sizeof(ProfileContext)),
                         .pool = reserve(0, POOL_BYTES),
                         .sizes = {.blocks = 1, .contexts = 1, .bytes = sizeof ""}};

@@ -150,8 +150,11 @@ def exact(_):
     """A counted run with a row for each pass, beside the native run and cachegrind."""
     with tempfile.TemporaryDirectory() as folder:
         write_inputs(folder, "truetype", "vorbis", "sprintf")
-        ratios, figures = zip(*(cost(folder, work, 2) for work in COMPILES), strict=True)
-        yield from figures
+        ratios = []
+        for work in COMPILES:
+            ratio, figure = cost(folder, work, 2)
+            ratios.append(ratio)
+            yield figure
         mean = statistics.geometric_mean(ratios)
         yield Figure("Their geometric mean", f"{mean:.2f}x native", "", "1.6x", mean <= 1.6)
         yield from (cost(folder, work, 2.5)[1] for work in SHORT_RUNS)

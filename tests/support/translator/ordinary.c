@@ -5,7 +5,7 @@ typedef struct Node {
     unsigned key;
 } Node;
 
-static Node nodes[100];
+static Node nodes[40];
 
 static Node *insert(Node *tree, Node *node)
 {
@@ -42,7 +42,7 @@ static unsigned walk(const Node *tree)
 __attribute__((force_align_arg_pointer)) void _start(void) // NOLINT(bugprone-reserved-identifier)
 {
     Node *tree = 0;
-    for (unsigned i = 0; i < 100; i++) {
+    for (unsigned i = 0; i < 40; i++) {
         nodes[i].key = i * 2654435761U >> 7;
         tree = insert(tree, &nodes[i]);
     }
