@@ -76,12 +76,6 @@ bool builder_install(const Builder *builder, const char *hash, GError **error)
     return site_occupy(builder->config, name, builder->vacate, error);
 }
 
-bool builder_check_out(const Repository *repository, const char *hash, const char *folder,
-                       GError **error)
-{
-    return checkout_make(repository, hash, folder, (Reuse){0}, error);
-}
-
 static void save_log(const Config *config, const char *hash, const char *text)
 {
     g_autofree char *folder = g_build_filename(config->state, "logs", NULL);

@@ -57,6 +57,3 @@ bool builder_install(const Builder *builder, const char *hash, GError **error);
 bool builder_prepare(BuildAttempt *attempt, const char *key, GError **error);
 /* Whether the checkout is still for that task. */
 bool builder_is_prepared(const Builder *builder, const char *key);
-/* Puts a revision's sources, with submodules, in `folder`. */
-bool builder_check_out(const Repository *repository, const char *hash, const char *folder,
-                       GError **error);

@@ -36,9 +36,21 @@ static bool aim_at_merge_base(Job *job, History *history, const char *tip, GErro
     return true;
 }
 
+/* A CI job's checkout has no branch, and a comparison needs none: its base stands for the tip. */
+static char *fetch_tip(const Job *job, History *history, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    char *tip = history->fetch(history, &problem);
+    if (!tip && job->kind == JOB_COMPARE && job->base && error_is(problem, ERROR_INPUT))
+        return history->obtain(history, job->base, error);
+    if (!tip)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return tip;
+}
+
 char *jobs_aim(Store *store, Job *job, History *history, GError **error)
 {
-    g_autofree char *tip = history->fetch(history, error);
+    g_autofree char *tip = fetch_tip(job, history, error);
     bool is_comparison = job->kind == JOB_COMPARE;
     job->is_at_desk = is_comparison && job->source == SOURCE_COMMAND && !job->head;
     if (!tip || (job->is_at_desk && !(job->head = history->snapshot(history, error))) ||
