@@ -244,7 +244,7 @@ def test_profile_says_what_it_cannot_do(project):
         (["--format", "pdf"], "folded or callgrind"),
         (["--finding", 9], "no such finding"),
         (["--run"], "does not run its output"),
-        (["./nowhere"], "no folder ./nowhere"),
+        (["./nowhere"], "there is no folder"),
         (["HEAD", "./models"], "two revisions or two folders"),
     ]:
         assert cause in project.call("profile", *words, status=2).stderr
