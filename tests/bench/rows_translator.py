@@ -29,6 +29,10 @@ ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "TVM_NUM_THREADS": "1",
 }
+# Valgrind shows another processor and preloads a library. This makes both runs do the same work.
+HIDDEN = ",".join(f"-{name}" for name in ["AVX512F", "AVX512VL", "AVX512BW", "ERMS", "FSRM"])
+SAME_PROCESSOR = ENVIRONMENT | {"GLIBC_TUNABLES": f"glibc.cpu.hwcaps={HIDDEN}"}
+AS_VALGRIND = SAME_PROCESSOR | {"LD_PRELOAD": BUILD / "libexec/vgpreload_core-amd64-linux.so"}
 CONTAINERS = """#include <algorithm>
 #include <deque>
 #include <functional>
@@ -175,12 +179,12 @@ def counts(_):
             seconds_of(folder, work)
             native = output.read_bytes()
             output.unlink()
-            first, second = (translated(*command, cwd=folder, env=ENVIRONMENT) for _ in range(2))
+            first, second = (translated(*command, cwd=folder, env=AS_VALGRIND) for _ in range(2))
             is_same = output.read_bytes() == native and not first.refusal
             yield Figure(f"{work.name}: output", ["another", "the same"][is_same], met=is_same)
             yield Figure(f"{work.name}: a second count", f"{second.total - first.total:+,}")
             callgrind = ["valgrind", "--tool=callgrind", "--trace-children=yes"]
-            said = timed(folder, *callgrind, *command, env=ENVIRONMENT)[0].stderr
+            said = timed(folder, *callgrind, *command, env=SAME_PROCESSOR)[0].stderr
             theirs = sum(map(int, re.findall(r"Collected : (\d+)", said)))
             gap = first.total / theirs - 1
             beside = f"callgrind: {theirs:,} ({gap:+.3%})"
@@ -203,7 +207,7 @@ unpack wait3 wait4 weakset with yield_from zlib"""
 
 def outcomes(said):
     """Each test with how it ended."""
-    return re.findall(rb"^(\w+ \([\w.]+\))[^.]*?\.\.\. (ok|FAIL|ERROR|skipped|exp)", said, re.M)
+    return re.findall(rb"^(\w+ \(\S+\))[^.]*?\.\.\. (ok|FAIL|ERROR|skipped|exp)", said, re.M)
 
 
 def faithful(_):
