@@ -205,7 +205,11 @@ def scaled_constant(site):
         return None
     is_weight = isinstance(chosen, int)
     old = site.constant(node.input[chosen]) if is_weight else numpy.float32(chosen.f)
-    if not old.any() or (node.op_type == "Dropout" and len(node.input) < 3):
+    reduction = next((one.s for one in node.attribute if one.name == "reduction"), b"mean")
+    cancels_out = (
+        node.op_type.endswith("Loss") and is_weight and chosen == 2 and reduction == b"mean"
+    )
+    if not old.any() or cancels_out or (node.op_type == "Dropout" and len(node.input) < 3):
         raise Equivalent
     if is_weight:
         node.input[chosen] = site.add_constant((old * factor).astype(old.dtype))

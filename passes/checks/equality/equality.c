@@ -149,6 +149,14 @@ static guint witnesses_needed(const Original *original)
     return is_quantized ? MIN(QUANTIZED_WITNESSES, (taken + 1) / 2) : 1;
 }
 
+/* Quantising makes these inputs the same as their neighbours, which then show no noise. */
+static bool can_witness(const Original *original, guint set)
+{
+    guint seeded = set - original->stored;
+    return witnesses_needed(original) == 1 ||
+           (seeded != INPUTS_ZEROS && seeded != INPUTS_SMALL && seeded != INPUTS_WIDE);
+}
+
 /* A pipeline may fix dynamic dimensions on purpose. */
 static bool was_narrowed(const Original *original, const DataSet *answer)
 {
@@ -162,6 +170,7 @@ static bool judge_against_original(Original *original, DataSet **answers, Judgme
                                    GError **error)
 {
     guint compared = 0;
+    guint outliers = 0;
     guint witnesses = 0;
     bool saw_values = false;
     const char *narrowed = NULL;
@@ -177,10 +186,9 @@ static bool judge_against_original(Original *original, DataSet **answers, Judgme
         if (answers[i]->outputs &&
             !compare_with_original(original, i, answers[i], &difference, error))
             return false;
-        /* Small values are quantised to zeros, and the two would count twice. */
-        if (difference && i == original->stored + INPUTS_ZEROS && witnesses_needed(original) > 1)
-            continue;
-        if (!answers[i]->outputs || (difference && ++witnesses >= witnesses_needed(original))) {
+        outliers += difference != NULL;
+        witnesses += difference && can_witness(original, i);
+        if (!answers[i]->outputs || (difference && witnesses >= witnesses_needed(original))) {
             conclude_against(original, judgment, expected, answers[i], difference, "");
             return true;
         }
@@ -188,7 +196,7 @@ static bool judge_against_original(Original *original, DataSet **answers, Judgme
         saw_values |= i != original->stored + INPUTS_ZEROS && !is_all_nan(expected->outputs);
     }
     if (saw_values && compared > 2 * witnesses)
-        conclude_agreement(original, judgment, compared - witnesses, witnesses);
+        conclude_agreement(original, judgment, compared - outliers, outliers);
     else if (narrowed)
         conclude(judgment, UNCHECKED,
                  "the output takes fewer shapes than the original, so set `dimensions`: %s",
