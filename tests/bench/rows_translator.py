@@ -207,7 +207,7 @@ unpack wait3 wait4 weakset with yield_from zlib"""
 
 def outcomes(said):
     """Each test with how it ended."""
-    return re.findall(rb"^(\w+ \(\S+\))[^.]*?\.\.\. (ok|FAIL|ERROR|skipped|exp)", said, re.M)
+    return re.findall(rb"^(\w+ \(\S+\))(?:\n.*)? \.\.\. (ok|FAIL|ERROR|skipped|exp)", said, re.M)
 
 
 def faithful(_):
