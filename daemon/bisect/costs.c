@@ -121,6 +121,22 @@ static Branch *commits_within(Work *work, Range range)
     return hashes->len > 2 ? g_steal_pointer(&within) : NULL;
 }
 
+/* The step was measured on the older base that `inner` starts from. Its totals are set to the level
+ * of `range`, so that they add up with the branch's. */
+static void rebase_totals(const Work *work, Range range, Range inner, const Case *item,
+                          const Evidence *step)
+{
+    FOR_EACH (Change, row, step->changes) {
+        const Series *own =
+            case_result_find(results_figures(work, range_good(range), item), TOTAL, row->metric);
+        const Series *older =
+            case_result_find(results_figures(work, range_good(inner), item), TOTAL, row->metric);
+        double shift = own && older && !*row->pass ? series_mean(own) - series_mean(older) : 0;
+        row->before += shift;
+        row->after += shift;
+    }
+}
+
 /* A gain in one commit of a merge or a pull request must not hide a slowdown in another, which
  * would have been found had they landed one by one. Where it does, their evidence stands for the
  * whole. */
@@ -156,6 +172,7 @@ static bool uncover(Work *work, Range range, const GPtrArray *cases, GPtrArray *
                 i++;
                 continue;
             }
+            rebase_totals(work, range, inner, item, step);
             if (step->kind == FINDING_SLOWDOWN && !step->message)
                 step->message = g_strdup_printf("The commit " SHORT_HASH
                                                 " slows it. A gain in another hides some of that.",

@@ -120,6 +120,13 @@ int work_earlier(const Work *work, const Case *item, int position)
     int own = item ? work_judged_before(work, item, position) : NOWHERE;
     if (own != NOWHERE)
         return own;
+    /* A case that has had no figures since it came did run before its crash. */
+    g_autoptr(GPtrArray) past = item ? work_evidence(work, item, position - 1) : NULL;
+    for (guint i = 0; past && i < past->len; i++) {
+        const Evidence *start = past->pdata[i];
+        if (!start->is_end && branch_position(work->branch, start->good) != NOWHERE)
+            return branch_position(work->branch, start->good);
+    }
     if (work->origin != ORIGIN_BRANCH)
         return position > work->floor ? work->floor : NOWHERE;
     int any = store_judged_before(work->store, position);

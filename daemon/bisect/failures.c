@@ -6,7 +6,6 @@
 #include "daemon/bisect/search.h"
 #include "reports/judge/ledger.h"
 #include "schema/each.h"
-#include "schema/store/judgements.h"
 
 enum {
     /* To learn a rate, a case runs until it has failed so often, or has run that often. Two
@@ -246,9 +245,8 @@ static int next_candidate(const Hunt *hunt, const Case *item, int below)
         earlier = far != NOWHERE ? far : work_judged_after(work, item, NOWHERE);
     }
     /* A rewritten branch has no judged revision left, but starts somewhere. */
-    if ((earlier == NOWHERE || earlier >= below) &&
-        store_judged_before(work->store, below) == NOWHERE)
-        earlier = work_earlier(work, NULL, below);
+    if (earlier == NOWHERE || earlier >= below)
+        earlier = branch_rewritten_at(work->branch, work->store);
     earlier = MAX(earlier < below ? earlier : NOWHERE, end);
     return earlier < below ? earlier : NOWHERE;
 }

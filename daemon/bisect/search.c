@@ -62,12 +62,23 @@ static bool is_out_of_time(Work *work)
     return work->has_narrowed && now > work->deadline;
 }
 
-/* The budget is for builds, so a revision that this job has built is free. 0 for none. */
-static guint choose_built(const Work *work, Range range, const guint8 *marks)
+/* Past the budget, only a revision that is built already, or one that could tie the range to a
+ * known culprit, so that people do not hear of that twice. */
+static bool is_worth_it_anyway(const Work *work, const char *hash)
+{
+    FOR_EACH (const Evidence, evidence, work->known)
+        if (evidence->proven && evidence->kind <= FINDING_SLOWDOWN &&
+            (g_strcmp0(evidence->good, hash) == 0 || g_str_equal(evidence->bad, hash)))
+            return true;
+    return g_hash_table_contains(work->builds, hash);
+}
+
+/* 0 for none. */
+static guint choose_late(const Work *work, Range range, const guint8 *marks)
 {
     for (int offset = range.high - range.low - 1; offset > 0; offset--)
         if (!(marks[offset] & REVISION_UNUSABLE) &&
-            g_hash_table_contains(work->builds, branch_hash(range.branch, range.low + offset)))
+            is_worth_it_anyway(work, branch_hash(range.branch, range.low + offset)))
             return offset;
     return 0;
 }
@@ -126,7 +137,7 @@ static bool search_between(Search *search, Range range, const GPtrArray *cases, 
         guint offset = bisection_choose(marks, length, allowance);
         /* Nothing could take up the search inside a merge again. */
         guint chosen = offset > 0 && range.branch == work->branch && is_out_of_time(work)
-                           ? choose_built(work, range, marks)
+                           ? choose_late(work, range, marks)
                            : offset;
         if (chosen == 0) {
             found = question->found->len;

@@ -2,7 +2,6 @@
 
 #include "daemon/bisect/evidence.h"
 #include "daemon/jobs/revision.h"
-#include "reports/judge/ledger.h"
 #include "schema/each.h"
 #include "schema/store/evidence.h"
 
@@ -10,7 +9,7 @@ enum {
     MOST_FOR_A_CULPRIT = 8 /* of the latest; each costs a build */
 };
 
-/* A commit whose cost or failure still stands at the head. */
+/* A commit whose finding still stands. */
 typedef struct {
     int position;
     int followed_to; /* the commits up to here have been looked through */
@@ -38,11 +37,10 @@ static Culprit *culprit_at(GArray *culprits, int position)
 /* `item` is NULL for the build, whose undoing concerns every case. */
 static void add_culprits(const Work *work, Case *item, GHashTable *followed, GArray *culprits)
 {
-    g_autoptr(GPtrArray) debts = work_debts(work, item, work->head);
-    FOR_EACH (const Debt, debt, debts) {
-        const Evidence *cause = debt->cause;
+    g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
+    FOR_EACH (const Evidence, cause, own) {
         int followed_to = MAX(cause->position, branch_position(work->branch, cause->followed_to));
-        if (!cause->proven || cause->state > FINDING_ACCEPTED || followed_to >= work->head ||
+        if (!cause->proven || cause->is_end || cause->kind > FINDING_SLOWDOWN || cause->state > FINDING_ACCEPTED || followed_to >= work->head ||
             !g_hash_table_add(followed, g_memdup2(&cause->id, sizeof cause->id)))
             continue;
         Culprit *culprit = culprit_at(culprits, cause->position);

@@ -180,7 +180,7 @@ static int last_before_breakage(const Work *work, int position, const GPtrArray 
         const Debt *debt = find_failure(debts, NULL) ? find_failure(debts, NULL)
                                                      : find_failure(debts, OUTPUT_CHECK);
         int good = debt ? branch_position(work->branch, debt->cause->good) : NOWHERE;
-        if (good == NOWHERE || good <= work_earlier(work, item, position) ||
+        if (good == NOWHERE || good <= work_judged_before(work, item, position) ||
             (last != NOWHERE && good != last))
             continue;
         last = good;

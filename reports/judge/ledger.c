@@ -210,11 +210,35 @@ static double pay(const Entry *entry, const Change *gain, double amount, double 
     return amount;
 }
 
+/* An import has evidence for each series by itself, so a total's repeats what its passes' says. */
+static bool is_imported_total(const Evidence *evidence)
+{
+    return evidence->origin == ORIGIN_IMPORT && evidence_is_step(evidence) &&
+           evidence->changes->len == 1 && !*((Change *)evidence->changes->pdata[0])->pass;
+}
+
+/* Of such a total, what the debts of passes that came or went at the same revision account for. */
+static double entered_by_passes(const Entry *entry, const char *metric)
+{
+    const Evidence *total = entry->evidence;
+    SeriesKey key = evidence_key(total);
+    double sum = 0;
+    for (guint i = 0; is_imported_total(total) && i < entry->all->len; i++) {
+        const Debt *debt = entry->all->pdata[i];
+        const Evidence *event = total->kind == FINDING_SLOWDOWN ? debt->cause : debt->paid_by;
+        SeriesKey own = evidence_key(debt->cause);
+        if (event && event->position == total->position && debt->row &&
+            is_pass_in(debt->row, metric) && series_key_equal(&own, &key))
+            sum += debt->size;
+    }
+    return sum;
+}
+
 /* What a pass's own debts leave of its gain goes to those that no pass explains. */
 static void enter_gain(const Entry *entry, const char *metric)
 {
     Netting netting = net_off(entry->evidence, metric, -1);
-    double rest = netting.rest;
+    double rest = netting.rest - entered_by_passes(entry, metric);
     FOR_EACH (const Change, row, entry->evidence->changes)
         if (is_pass_in(row, metric) && loss_of(row) < 0)
             rest += pay(entry, row, -loss_of(row) * netting.scale, netting.scale);
@@ -228,7 +252,9 @@ static void enter_loss(const Entry *entry, const char *metric)
     Netting netting = net_off(evidence, metric, 1);
     if (evidence->kind == FINDING_DRIFT)
         netting = (Netting){metric, netting.total, 0, loss_of(netting.total)};
-    bool has_a_pass = false;
+    double entered = entered_by_passes(entry, metric);
+    bool has_a_pass = entered > 0;
+    netting.rest -= entered;
     FOR_EACH (const Change, row, evidence->changes) {
         if (is_pass_in(row, metric) && loss_of(row) * netting.scale > 0) {
             open_debt(entry, row, loss_of(row) * netting.scale);
@@ -278,11 +304,21 @@ static void enter_failure(const Entry *entry)
         open_debt(entry, NULL, 1);
 }
 
+static int passes_first(gconstpointer left, gconstpointer right)
+{
+    const Evidence *a = *(Evidence *const *)left;
+    const Evidence *b = *(Evidence *const *)right;
+    return a->position != b->position ? a->position - b->position
+                                      : is_imported_total(a) - is_imported_total(b);
+}
+
 GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(debt_free);
     g_autoptr(GHashTable) by_case = series_table_of_lists();
-    FOR_EACH (const Evidence, item, evidence) {
+    g_autoptr(GPtrArray) ordered = list_borrow(evidence);
+    g_ptr_array_sort(ordered, passes_first);
+    FOR_EACH (const Evidence, item, ordered) {
         Entry entry = {item, patches, all, series_table_list(by_case, evidence_key(item))};
         if (item->kind <= FINDING_FAILED_CHECK)
             enter_failure(&entry);

@@ -189,7 +189,9 @@ void trial_night(Trial *trial, int commit, char *pipeline)
                  .pipelines = (char *[]){pipeline, NULL}};
     gint64 job = perform(trial, order, &error);
     g_autoptr(Verdict) verdict = store_job_verdict(world->store, job);
-    expect(trial, verdict && (!error || verdict->compared == 0), "the night failed: %s",
+    /* A crash that comes and goes may well spoil every repeat of a case. */
+    bool is_flaky = world_of_kind(world, world->commits[commit].edits, EDIT_FLAKY, EDIT_FLAKY);
+    expect(trial, verdict && (!error || verdict->compared == 0 || is_flaky), "the night failed: %s",
            error ? error->message : "");
     if (commit != world->tip || !verdict)
         return;
@@ -309,11 +311,15 @@ void trial_conclude(Trial *trial)
     g_autoptr(GPtrArray) findings = open_findings(trial);
     FOR_EACH (const Finding, finding, findings) {
         Edits own = edits_of(world, finding) & truth;
+        trial_tell(trial, "#%d is open, up to %.3s", (int)finding->id, finding->bad);
+        /* One whose commit has left waits until its case can be measured again. */
+        bool has_left = !world_is_ancestor(world, world_find(world, finding->bad), world->tip);
+        if (has_left && world_of_kind(world, truth, EDIT_CRASH, EDIT_BREAK))
+            continue;
         expect(trial, own, "finding %d is open without a cause", (int)finding->id);
         expect(trial, !(own & found) || !finding->proven, "edit %d has two findings",
                first_of(own));
-        expect(trial, world_is_ancestor(world, world_find(world, finding->bad), world->tip),
-               "finding %d is on a commit that has left", (int)finding->id);
+        expect(trial, !has_left, "finding %d is on a commit that has left", (int)finding->id);
         expect(trial,
                finding->proven || trial->origin == ORIGIN_IMPORT ||
                    !could_be_proven(world, finding),

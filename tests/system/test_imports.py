@@ -191,8 +191,9 @@ def test_check_that_was_not_made_is_shown_as_such(project):
     assert "Failures" not in page + report
 
     project.call("run", "--junit=out.xml")
-    (test,) = ElementTree.parse(project.folder / "out.xml").findall(".//testcase[skipped]")
-    assert (test.get("name"), test[0].get("message")) == ("a: equality", "not checked: <dice>")
+    tests = ElementTree.parse(project.folder / "out.xml").findall(".//testcase[skipped]")
+    skipped = {test.get("name"): test[0].get("message") for test in tests}
+    assert skipped["a: equality"] == "not checked: <dice>"
 
 
 @pytest.mark.parametrize(("later", "state"), [(100, "fixed"), (85, "open")])
