@@ -59,8 +59,16 @@ static bool overlaps(const Work *work, const Evidence *a, const Evidence *b)
            branch_position(work->branch, b->good) < a->position;
 }
 
-/* Its own cases under new terms; and if none of its evidence is under today's, every case that is
- * new or changed, since a case that was renamed and edited at once is among those. */
+static bool has_lost_a_case(const Work *work, gint64 finding)
+{
+    FOR_EACH (const Evidence, evidence, work->known)
+        if (evidence->finding == finding && evidence->is_dormant)
+            return true;
+    return false;
+}
+
+/* Its own cases under new terms. If it has lost a case, or has no evidence under today's terms, also
+ * every case that is new or changed, since one that was renamed and edited at once is among those. */
 static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
 {
     const char *head = branch_hash(work->branch, work->head);
@@ -81,7 +89,7 @@ static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
         else if (results_figures(work, head, item) && (step || !has_its_own))
             g_ptr_array_add(step ? cases : others, item);
     }
-    if (!is_current && (cases->len > 0 || like->is_dormant))
+    if ((!is_current && cases->len > 0) || has_lost_a_case(work, like->finding))
         FOR_EACH (Case, item, others)
             if (passed_under_other_terms(work, item, like->position))
                 g_ptr_array_add(cases, item);

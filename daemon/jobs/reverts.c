@@ -9,8 +9,9 @@ enum {
     MOST_FOR_A_CULPRIT = 8 /* of the latest; each costs a build */
 };
 
-/* A commit whose finding still stands. */
+/* A commit, or a range that cannot be narrowed, whose finding still stands. */
 typedef struct {
+    const char *good;
     int position;
     int followed_to; /* the commits up to here have been looked through */
     GPtrArray *cases;
@@ -24,12 +25,13 @@ static void culprit_clear(gpointer data)
     g_array_unref(culprit->evidence);
 }
 
-static Culprit *culprit_at(GArray *culprits, int position)
+static Culprit *culprit_at(GArray *culprits, const Evidence *cause)
 {
     for (guint i = 0; i < culprits->len; i++)
-        if (g_array_index(culprits, Culprit, i).position == position)
+        if (g_array_index(culprits, Culprit, i).position == cause->position &&
+ g_str_equal(g_array_index(culprits, Culprit, i).good, cause->good))
             return &g_array_index(culprits, Culprit, i);
-    Culprit culprit = {position, G_MAXINT, g_ptr_array_new(),
+    Culprit culprit = {g_intern_string(cause->good), cause->position, G_MAXINT, g_ptr_array_new(),
                        g_array_new(FALSE, FALSE, sizeof(gint64))};
     return &g_array_index(g_array_append_val(culprits, culprit), Culprit, culprits->len - 1);
 }
@@ -40,10 +42,10 @@ static void add_culprits(const Work *work, Case *item, GHashTable *followed, GAr
     g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
     FOR_EACH (const Evidence, cause, own) {
         int followed_to = MAX(cause->position, branch_position(work->branch, cause->followed_to));
-        if (!cause->proven || cause->is_end || cause->kind > FINDING_SLOWDOWN || cause->state > FINDING_ACCEPTED || followed_to >= work->head ||
+        if (!cause->good || cause->unfinished || cause->is_end || cause->kind > FINDING_SLOWDOWN || cause->state > FINDING_ACCEPTED || followed_to >= work->head ||
             !g_hash_table_add(followed, g_memdup2(&cause->id, sizeof cause->id)))
             continue;
-        Culprit *culprit = culprit_at(culprits, cause->position);
+        Culprit *culprit = culprit_at(culprits, cause);
         culprit->followed_to = MIN(culprit->followed_to, followed_to);
         g_array_append_val(culprit->evidence, cause->id);
         FOR_EACH (Case, concerned, work->cases)
@@ -59,7 +61,7 @@ static bool follow(Work *work, const Culprit *culprit, GError **error)
     g_auto(GStrv) commits =
         culprit->followed_to + 1 < work->head
             ? work->history->undoing(work->history, branch_hash(branch, culprit->followed_to), head,
-                                     branch_hash(branch, culprit->position - 1),
+                                     culprit->good,
                                      branch_hash(branch, culprit->position))
             : NULL;
     for (guint i = commits ? MIN(g_strv_length(commits), MOST_FOR_A_CULPRIT) : 0; i-- > 0;) {

@@ -6,7 +6,7 @@
 enum {
     IMPORTS_EVERY = 10,
     TIGHT_BUDGET_EVERY = 4,
-    MOST_FAILURES = 3,
+    MOST_FAILURES = 5,
 };
 
 #define CONFIG                                                                                     \

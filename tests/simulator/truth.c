@@ -92,6 +92,9 @@ static void read_alert(Trial *trial, const Alert *alert)
     trial_tell(trial, "    %s #%d %s", event, (int)finding->id,
                json_get_text(alert->payload, "text"));
     Edits edits = edits_of(&trial->world, finding);
+    /* Until bisection is finished, what seems to be gone may turn up again. */
+    if (g_str_equal(event, "withdrawn") && store_last_unfinished(trial->world.store))
+        trial->told &= ~edits;
     /* Imports in any order may show a change before the results that place it. */
     if (!g_str_equal(event, "opened") || finding->origin == ORIGIN_IMPORT)
         return;
