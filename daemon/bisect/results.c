@@ -9,6 +9,7 @@ enum {
     /* Runs in a row without figures, before a case is taken to have none at a revision. A crash
      * is quick and may come and go, which a timeout or a fault of the machine is not. */
     CRASH_SETBACKS = 8,
+    FLAKY_SETBACKS = 24, /* once some run of it has come through */
     OTHER_SETBACKS = 2,
     /* Layout 0 is the first result's, which must not vouch for its own suspicion. */
     CHECKED_REPEAT = 1,
@@ -24,6 +25,7 @@ typedef struct {
     char *artifacts; /* the digest of those that were repeated */
     guint layouts;   /* that the repeats have used up */
     guint setbacks;  /* in a row */
+    bool has_run;    /* to its end, between the setbacks or before them */
     bool has_new_repeats;
 } Results;
 
@@ -63,8 +65,10 @@ static bool has_had_enough(Results *results, const CaseResult *setback)
 {
     bool is_crash = setback->status == CASE_CRASHED || setback->status == CASE_FAILED;
     bool has_crashed = is_crash || results->setbacks >= OTHER_SETBACKS;
+    results->has_run |= results->first || case_result_repeats(setback, WALL_TIME) > 0;
+    guint for_crash = results->has_run ? FLAKY_SETBACKS : CRASH_SETBACKS;
     return ++results->setbacks >=
-           (has_crashed && setback->status != CASE_TIMED_OUT ? CRASH_SETBACKS : OTHER_SETBACKS);
+           (has_crashed && setback->status != CASE_TIMED_OUT ? for_crash : OTHER_SETBACKS);
 }
 
 /* Series of two counter sources are never compared, so its other revisions have to follow. */

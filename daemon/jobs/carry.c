@@ -3,6 +3,7 @@
 #include "daemon/bisect/evidence.h"
 #include "daemon/bisect/results.h"
 #include "daemon/jobs/revision.h"
+#include "reports/judge/ledger.h"
 #include "schema/each.h"
 #include "schema/store/evidence.h"
 #include "schema/store/judgements.h"
@@ -59,6 +60,15 @@ static bool overlaps(const Work *work, const Evidence *a, const Evidence *b)
            branch_position(work->branch, b->good) < a->position;
 }
 
+static bool is_unpaid(const Work *work, const Case *item, const Evidence *step)
+{
+    g_autoptr(GPtrArray) debts = work_debts(work, item, G_MAXINT);
+    FOR_EACH (const Debt, debt, debts)
+        if (debt->cause == step)
+            return true;
+    return false;
+}
+
 static bool has_lost_a_case(const Work *work, gint64 finding)
 {
     FOR_EACH (const Evidence, evidence, work->known)
@@ -86,7 +96,7 @@ static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
         }
         if (step && g_strcmp0(step->terms, work_state(work, item)->terms) == 0)
             is_current = true;
-        else if (results_figures(work, head, item) && (step || !has_its_own))
+        else if (results_figures(work, head, item) && (step ? is_unpaid(work, item, step) : !has_its_own))
             g_ptr_array_add(step ? cases : others, item);
     }
     if ((!is_current && cases->len > 0) || has_lost_a_case(work, like->finding))

@@ -195,6 +195,24 @@ static void repeat_verdict(const Group *group, const Case *item)
     renew_judged(group, item, group->position);
 }
 
+/* An output that is back is compared with the one from before it went, though that was accepted. */
+static int earlier_of(const Work *work, const Case *item, int position)
+{
+    int earlier = work_earlier(work, item, position);
+    int before_loss = NOWHERE;
+    g_autoptr(GPtrArray) own = work_evidence(work, item, position);
+    FOR_EACH (const Evidence, evidence, own) {
+        if (g_strcmp0(evidence->check, OUTPUT_CHECK) != 0)
+            continue;
+        if (evidence->is_end && evidence->position > earlier && before_loss != NOWHERE)
+            return before_loss;
+        before_loss = !evidence->is_end && evidence->position <= earlier
+                          ? branch_position(work->branch, evidence->good)
+                          : NOWHERE;
+    }
+    return earlier;
+}
+
 bool neighbours_compare(Work *work, int position, const GPtrArray *cases, GArray *judged,
                         GError **error)
 {
@@ -204,7 +222,7 @@ bool neighbours_compare(Work *work, int position, const GPtrArray *cases, GArray
         if (!results_figures(work, branch_hash(work->branch, position), item) ||
             work_state(work, item)->is_troubled)
             continue;
-        Group group = {work,     work_earlier(work, item, position),
+        Group group = {work,     earlier_of(work, item, position),
                        position, work_judged_after(work, item, position),
                        NULL,     judged};
         if (work_judged_before(work, item, position + 1) == position)

@@ -40,15 +40,15 @@ static bool tie_findings(Work *work)
     return any_is_open;
 }
 
-/* A gain that is not bisected to the end may hide a smaller loss. */
+/* A change that is not bisected to the end may hide a slowdown. */
 static void note_unfinished(Work *work, const Case *item)
 {
     g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
     FOR_EACH (const Evidence, evidence, own)
         if (evidence->unfinished && evidence_is_step(evidence) &&
-            evidence->kind != FINDING_SLOWDOWN)
+            evidence->state != FINDING_OPEN)
             work_leave_out(work, item,
-                           "a gain in " SHORT_HASH ".." SHORT_HASH
+                           "a change in " SHORT_HASH ".." SHORT_HASH
                            " is not bisected yet, and may hide a slowdown",
                            evidence->good, evidence->bad);
 }

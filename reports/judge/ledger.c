@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-/* A fix seldom lands on the old level exactly, and a time even less often. */
+/* A fix seldom lands on the old level exactly, and even less so in time or under other terms. */
 #define FORGIVEN_PART 0.05
-#define FORGIVEN_PART_OF_TIME 0.2
+#define FORGIVEN_ROUGHLY 0.2
 /* What is left of a gain below this many thresholds is noise, and pays nothing. */
 #define LEAST_PAYMENT 0.5
 
@@ -115,6 +115,7 @@ static void follow_level(Debt *debt, const Evidence *evidence, const Change *row
         debt->base *= factor;
         debt->threshold = row->threshold;
         debt->terms = evidence->terms;
+        debt->is_rescaled = true;
     }
     debt->level = row->after;
     g_ptr_array_add(debt->payers, (gpointer)evidence);
@@ -191,7 +192,7 @@ static Debt *next_claimant(const Entry *entry, const Change *gain, double amount
 
 double ledger_forgiven(const char *metric, double size, double threshold)
 {
-    double part = metric_find(metric)->is_steady ? FORGIVEN_PART : FORGIVEN_PART_OF_TIME;
+    double part = metric_find(metric)->is_steady ? FORGIVEN_PART : FORGIVEN_ROUGHLY;
     return MIN(MAX(threshold, part * size), size / 2);
 }
 
@@ -204,7 +205,8 @@ static double pay(const Entry *entry, const Change *gain, double amount, double 
         debt->owed -= MIN(amount, debt->owed);
         amount -= taken;
         g_ptr_array_add(debt->payers, (gpointer)entry->evidence);
-        if (debt->owed <= ledger_forgiven(gain->metric, debt->size, debt->threshold))
+        if (debt->owed <= ledger_forgiven(gain->metric, debt->size, debt->threshold) ||
+ (debt->is_rescaled && debt->owed <= FORGIVEN_ROUGHLY * debt->size))
             settle(debt, entry->evidence, entry->evidence->bad);
     }
     return amount;

@@ -6,7 +6,7 @@
 enum {
     IMPORTS_EVERY = 10,
     TIGHT_BUDGET_EVERY = 4,
-    MOST_FAILURES = 5,
+    MOST_FAILURES = 8,
 };
 
 #define CONFIG                                                                                     \

@@ -92,8 +92,9 @@ static void read_alert(Trial *trial, const Alert *alert)
     trial_tell(trial, "    %s #%d %s", event, (int)finding->id,
                json_get_text(alert->payload, "text"));
     Edits edits = edits_of(&trial->world, finding);
-    /* Until bisection is finished, what seems to be gone may turn up again. */
-    if (g_str_equal(event, "withdrawn") && store_last_unfinished(trial->world.store))
+    /* While a bisection is unfinished, its range may hold a culprit that is told of by itself. */
+    bool is_unsettled = store_last_unfinished(trial->world.store);
+    if (g_str_equal(event, "withdrawn") && (is_unsettled || !trial->world.has_model[0]))
         trial->told &= ~edits;
     /* Imports in any order may show a change before the results that place it. */
     if (!g_str_equal(event, "opened") || finding->origin == ORIGIN_IMPORT)
@@ -101,7 +102,7 @@ static void read_alert(Trial *trial, const Alert *alert)
     expect(trial, edits, "finding %d is a false alarm", (int)finding->id);
     if (!finding->proven && !could_be_proven(&trial->world, finding))
         return;
-    expect(trial, edits & ~trial->told, "edit %d was alerted twice", first_of(edits));
+    expect(trial, edits & ~trial->told || is_unsettled, "edit %d was alerted twice", first_of(edits));
     expect(trial, edits & ~trial->accepted || finding->unfinished,
            "edit %d was alerted, though accepted", first_of(edits));
     trial->told |= finding->proven ? edits : 0;
@@ -174,6 +175,11 @@ static Edits claimed_clean(Trial *trial, gint64 job, int commit)
     int excused[MODELS] = {0};
     FOR_EACH (const Uncompared, item, verdict->uncompared)
         excused[*item->model ? *item->model - '0' : 0]++;
+    /* Where an empty output was accepted, there is no cost to see. */
+    Edits live = world_live(world, world->commits[commit].edits);
+    for (int model = 0; model < MODELS; model++)
+        excused[model] += world_of_kind(world, world_shown_on(world, live & trial->accepted, model),
+                                        EDIT_EMPTY, EDIT_EMPTY) != 0;
     Edits claimed = 0;
     for (int model = 0; model < MODELS; model++)
         if (world->has_model[model] && excused[model] == 0)
