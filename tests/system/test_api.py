@@ -55,7 +55,8 @@ def test_every_operation_answers_as_described(project, daemon):
     assert [point["revision"] for point in series["points"]] == [project.first, head]
     (document,) = call("GET", "/api/v1/results", f"?commit={head}")["documents"]
     sent = [call("POST", "/api/v1/runs", body=document | {"machine": "ci"}) for _ in range(2)]
-    assert sent == [{"stored": True}, {"stored": False}]
+    assert [answer["stored"] for answer in sent] == [True, False]
+    assert "another machine" in sent[0]["uncompared"][0]["reason"]
 
     runs, offset = [], 0
     while offset is not None:

@@ -89,6 +89,7 @@ def gitea(outside):
 def watch(project, gitea, poll, private):
     gitea.call("user/repos", {"name": "toy", "private": private})
     project.git("push", "-q", gitea.remote, "main")
+    wait_for(lambda: not gitea.call("repos/team/toy")["empty"])
     give_secrets(project)
     project.environment |= {"GITEA_TOKEN": gitea.token, "REMOTE": gitea.remote}
     target = {"type": "gitea", "url": gitea.url, "project": "team/toy"}
