@@ -51,8 +51,9 @@ def test_formats_keep_foreign_text_as_text(project):
     )
     options = ["--markdown=out.md", "--junit=out.xml", "--annotations"]
     printed = project.call("compare", "HEAD~1", "HEAD", *options, status=1).stdout
-    (command,) = [line for line in printed.splitlines() if line.lstrip().startswith("::")]
+    command, uncompared = [line for line in printed.splitlines() if line.lstrip().startswith("::")]
     assert command.startswith("::error title=passwatch crash::Crash at ")
+    assert uncompared.startswith("::warning title=passwatch uncompared::")
 
     render = ["cmark-gfm", "-e", "table", "--unsafe", project.folder / "out.md"]
     page = ElementTree.fromstring(f"<r>{subprocess.check_output(render, text=True)}</r>")

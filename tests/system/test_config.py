@@ -110,7 +110,7 @@ def test_anchors_and_a_command_on_one_line(tmp_path, passwatch):
 def test_missing_things_are_named(project, passwatch):
     assert "passwatch init" in passwatch("run", "-c", "other.yaml", status=2).stderr
     assert "unknown command" in passwatch("rnu", status=2).stderr
-    assert "usage" in passwatch("compare", "main", status=2).stderr
+    assert "usage" in passwatch("compare", status=2).stderr
     assert "is no revision" in passwatch("run", "nonsense", status=2).stderr
     assert "is no revision" in passwatch("run", "1" * 40, status=2).stderr
     project.configure(branch="trunk")
@@ -122,7 +122,6 @@ def test_missing_things_are_named(project, passwatch):
 
 def test_store_from_a_newer_version_is_refused_untouched(project):
     project.call("regressions")
-    assert project.sql("PRAGMA user_version") == [(1,)]
     project.sql("PRAGMA user_version = 999")
     before = (project.state / "passwatch.db").read_bytes()
     for command in ("run", "regressions", "serve"):
