@@ -3,6 +3,7 @@
 #include "reports/judge/acceptance.h"
 #include "reports/judge/identity.h"
 #include "reports/judge/ledger.h"
+#include "reports/judge/wrong_output.h"
 #include "schema/each.h"
 
 /* A cost that only just crossed the threshold may not cross it on the way back. */
@@ -157,6 +158,27 @@ static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Accepta
     }
 }
 
+static bool is_all_in(const Conclusion *conclusion, GHashTable *set)
+{
+    FOR_EACH (const Evidence, evidence, conclusion->evidence)
+        if (!g_hash_table_contains(set, evidence))
+            return false;
+    return true;
+}
+
+/* So that the gain is still at hand when the check is mended. */
+static void tie_to_failed_checks(const GPtrArray *debts, GHashTable *explained)
+{
+    g_autoptr(GHashTable) by_case = series_table_of_lists();
+    g_autoptr(GList) all = g_hash_table_get_keys(explained);
+    for (const GList *each = all; each; each = each->next)
+        g_ptr_array_add(series_table_list(by_case, evidence_key(each->data)), each->data);
+    FOR_EACH (Debt, debt, debts)
+        if (debt->cause->kind == FINDING_FAILED_CHECK)
+            g_ptr_array_extend(debt->payers, series_table_list(by_case, evidence_key(debt->cause)),
+                               NULL, NULL);
+}
+
 /* Each finding is settled at the last of all those that its debts tie it to. */
 static void find_settlements(const GPtrArray *conclusions, const GPtrArray *debts,
                              GHashTable *owners)
@@ -245,12 +267,20 @@ GPtrArray *reconcile(const Facts *facts)
         describe(conclusion);
     g_autoptr(GPtrArray) orphans = identity_assign(facts, conclusions);
 
-    g_autoptr(GPtrArray) debts = ledger_debts(placed, facts->patches);
+    g_autoptr(GHashTable) explained = wrong_output_explains(placed);
+    g_autoptr(GPtrArray) counted = g_ptr_array_new();
+    FOR_EACH (Evidence, evidence, placed)
+        if (!g_hash_table_contains(explained, evidence))
+            g_ptr_array_add(counted, evidence);
+    g_autoptr(GPtrArray) debts = ledger_debts(counted, facts->patches);
     g_autoptr(Acceptances) acceptances = acceptances_new(facts);
     g_autoptr(GHashTable) dealt = deal_out(conclusions, debts, owners);
     FOR_EACH (Conclusion, conclusion, conclusions)
-        if (finding_is_regression(conclusion->finding))
+        if (is_all_in(conclusion, explained))
+            withdraw(conclusion->finding, "it comes from output that fails a check");
+        else if (finding_is_regression(conclusion->finding))
             decide_state(conclusion, g_hash_table_lookup(dealt, conclusion), acceptances);
+    tie_to_failed_checks(debts, explained);
     find_settlements(conclusions, debts, owners);
 
     FOR_EACH (const Finding, orphan, orphans)

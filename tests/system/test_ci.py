@@ -76,11 +76,26 @@ def test_failed_check_is_bisected_and_is_no_improvement(project, listener):
     project.commit("After")
     answer = project.json("run", status=1)
     (finding,) = answer["findings"]
-    assert (finding["kind"], finding["commit"], answer["notes"]) == ("failed_check", culprit, [])
+    assert (finding["kind"], finding["commit"]) == ("failed_check", culprit)
+    (gain,) = answer["notes"]
+    assert (gain["state"], gain["reason"]) == (
+        "withdrawn",
+        "it comes from output that fails a check",
+    )
     assert "ALL_ZERO" in finding["message"]
     project.change("cse", 900, code="")
     project.call("run")
     assert listener.events() == ["opened", "fixed"]
+
+
+def test_a_mended_check_excuses_no_more_cost_than_its_failure_saved(project):
+    (project.folder / "models/a.rule").write_text("RULE ALL_ZERO $(line_count '^0$') = 1000\n")
+    project.call("run")
+    project.change("cse", -900, code="*p->nodes[0] = 1;")
+    project.call("run", status=1)
+    dearer = project.change("cse", 1200, code="")
+    (finding,) = project.findings("run", status=1)
+    assert (finding["kind"], finding["commit"]) == ("slowdown", dearer)
 
 
 def test_remote_script_runs_waits_and_sends(project):
