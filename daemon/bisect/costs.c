@@ -121,19 +121,27 @@ static Branch *commits_within(Work *work, Range range)
     return hashes->len > 2 ? g_steal_pointer(&within) : NULL;
 }
 
-/* The step was measured on the older base that `inner` starts from. Its totals are set to the level
- * of `range`, so that they add up with the branch's. */
-static void rebase_totals(const Work *work, Range range, Range inner, const Case *item,
-                          const Evidence *step)
+/* The step was measured on the older base that `inner` starts from. It is moved to the levels of
+ * `range`, so that it adds up with the branch's. A pass that has another name there is left to the
+ * total. */
+static void rebase_step(const Work *work, Range range, Range inner, const Case *item,
+                        const Evidence *step)
 {
-    FOR_EACH (Change, row, step->changes) {
-        const Series *own =
-            case_result_find(results_figures(work, range_good(range), item), TOTAL, row->metric);
-        const Series *older =
-            case_result_find(results_figures(work, range_good(inner), item), TOTAL, row->metric);
-        double shift = own && older && !*row->pass ? series_mean(own) - series_mean(older) : 0;
+    const CaseResult *base = results_figures(work, range_good(range), item);
+    const CaseResult *older_base = results_figures(work, range_good(inner), item);
+    const CaseResult *head = results_figures(work, range_bad(range), item);
+    for (guint i = step->changes->len; i-- > 0;) {
+        Change *row = step->changes->pdata[i];
+        const Series *own = case_result_find(base, row->pass, row->metric);
+        const Series *older = case_result_find(older_base, row->pass, row->metric);
+        double shift = own && older ? series_mean(own) - series_mean(older) : 0;
         row->before += shift;
         row->after += shift;
+        Change *total = (Change *)evidence_row(step, TOTAL, row->metric);
+        if (older && !own && total && total != row && !case_result_find(head, row->pass, row->metric)) {
+            total->leads |= row->leads;
+            g_ptr_array_remove_index(step->changes, i);
+        }
     }
 }
 
@@ -172,7 +180,7 @@ static bool uncover(Work *work, Range range, const GPtrArray *cases, GPtrArray *
                 i++;
                 continue;
             }
-            rebase_totals(work, range, inner, item, step);
+            rebase_step(work, range, inner, item, step);
             if (step->kind == FINDING_SLOWDOWN && !step->message)
                 step->message = g_strdup_printf("The commit " SHORT_HASH
                                                 " slows it. A gain in another hides some of that.",

@@ -93,9 +93,9 @@ static Evidence *next_unfinished(const Work *work, GHashTable *tried)
         if (!evidence->unfinished || evidence->is_dormant || evidence->position == NOWHERE)
             continue;
         if (g_hash_table_add(tried,
-                             g_strdup_printf("%d %s",
+                             g_strdup_printf("%d %s %s",
                                              evidence_is_step(evidence) ? -1 : (int)evidence->kind,
-                                             evidence->bad)))
+                                             evidence->good, evidence->bad)))
             return evidence;
     }
     return NULL;

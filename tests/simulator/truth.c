@@ -181,7 +181,7 @@ static Edits claimed_clean(Trial *trial, gint64 job, int commit)
         excused[model] += world_of_kind(world, world_shown_on(world, live & trial->accepted, model),
                                         EDIT_EMPTY, EDIT_EMPTY) != 0;
     Edits claimed = 0;
-    for (int model = 0; model < MODELS; model++)
+    for (int model = 0; model < LATE_MODEL; model++)
         if (world->has_model[model] && excused[model] == 0)
             claimed |= world_shown_on(world, wrong, model);
     return verdict->compared > 0 ? claimed : 0;
@@ -316,10 +316,12 @@ void trial_conclude(Trial *trial)
     if (trial->origin == ORIGIN_BRANCH)
         catch_up(trial);
     Edits truth = trial_regressions(trial, world->tip);
+    /* Without a commit, a new case's failure cannot be known for an accepted one. */
+    Edits live = world_live(world, world->commits[world->tip].edits);
     Edits found = 0;
     g_autoptr(GPtrArray) findings = open_findings(trial);
     FOR_EACH (const Finding, finding, findings) {
-        Edits own = edits_of(world, finding) & truth;
+        Edits own = edits_of(world, finding) & (finding->good ? truth : live);
         trial_tell(trial, "#%d is open, up to %.3s", (int)finding->id, finding->bad);
         /* One whose commit has left waits until its case can be measured again. */
         bool has_left = !world_is_ancestor(world, world_find(world, finding->bad), world->tip);
