@@ -54,10 +54,14 @@ static bool passed_under_other_terms(const Work *work, const Case *item, int pos
            last.terms != patch_mark(work_state(work, item)->terms);
 }
 
-static bool overlaps(const Work *work, const Evidence *a, const Evidence *b)
+static bool has_overlap(const Work *work, const Case *item, const Evidence *like)
 {
-    return branch_position(work->branch, a->good) < b->position &&
-           branch_position(work->branch, b->good) < a->position;
+    g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
+    FOR_EACH (const Evidence, step, own)
+        if (evidence_is_step(step) && branch_position(work->branch, step->good) < like->position &&
+            branch_position(work->branch, like->good) < step->position)
+            return true;
+    return false;
 }
 
 static bool is_unpaid(const Work *work, const Case *item, const Evidence *step)
@@ -88,15 +92,12 @@ static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
     FOR_EACH (Case, item, work->cases) {
         g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
         const Evidence *step = NULL;
-        bool has_its_own = false;
-        FOR_EACH (const Evidence, evidence, own) {
+        FOR_EACH (const Evidence, evidence, own)
             if (evidence_is_step(evidence) && evidence_has_range(evidence, like->good, like->bad))
                 step = evidence;
-            has_its_own |= evidence_is_step(evidence) && overlaps(work, evidence, like);
-        }
         if (step && g_strcmp0(step->terms, work_state(work, item)->terms) == 0)
             is_current = true;
-        else if (results_figures(work, head, item) && (step ? is_unpaid(work, item, step) : !has_its_own))
+        else if (results_figures(work, head, item) && (step ? is_unpaid(work, item, step) : !has_overlap(work, item, like)))
             g_ptr_array_add(step ? cases : others, item);
     }
     if ((!is_current && cases->len > 0) || has_lost_a_case(work, like->finding))
@@ -116,6 +117,35 @@ static bool is_to_carry(const Work *work, const Evidence *evidence)
            !store_build_is_broken(work->store, evidence->bad, work->executor->recipe);
 }
 
+static bool measure_again(Work *work, const Evidence *like, const GPtrArray *cases, GError **error)
+{
+    Range range = {work->branch, branch_position(work->branch, like->good), like->position};
+    return range.low == NOWHERE || cases->len == 0 ||
+           revision_compare(work, range, cases, NULL, error);
+}
+
+/* A case that takes over a debt has to learn what has happened to it since, such as a rename. */
+static bool measure_sequels(Work *work, const Evidence *cause, const GPtrArray *cases,
+                            GError **error)
+{
+    Case former = {.pipeline = cause->pipeline, .model = cause->model};
+    g_autoptr(GPtrArray) debts = work_debts(work, &former, work->head);
+    g_autoptr(GPtrArray) sequels = g_ptr_array_new();
+    FOR_EACH (const Debt, debt, debts)
+        if (debt->cause->position == cause->position)
+            g_ptr_array_extend(sequels, debt->payers, NULL, NULL);
+    FOR_EACH (const Evidence, sequel, sequels) {
+        g_autoptr(GPtrArray) unaware = g_ptr_array_new();
+        FOR_EACH (Case, item, cases)
+            if (!has_overlap(work, item, sequel) &&
+                passed_under_other_terms(work, item, sequel->position))
+                g_ptr_array_add(unaware, item);
+        if (!measure_again(work, sequel, unaware, error))
+            return false;
+    }
+    return true;
+}
+
 bool carry_findings(Work *work, GError **error)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -127,9 +157,8 @@ bool carry_findings(Work *work, GError **error)
             continue;
         work_say(work, "Measuring finding %" G_GINT64_FORMAT " again under today's terms",
                  evidence->finding);
-        Range range = {work->branch, branch_position(work->branch, evidence->good),
-                       evidence->position};
-        if (range.low != NOWHERE && !revision_compare(work, range, cases, NULL, error))
+        if (!measure_again(work, evidence, cases, error) ||
+            !measure_sequels(work, evidence, cases, error))
             return false;
     }
     return true;

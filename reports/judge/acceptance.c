@@ -119,7 +119,7 @@ static bool covers(const Finding *accepted, const Debt *debt)
             debt->owed <= ALLOWED_GROWTH * fabs(change_delta(old)) / old->before * debt->base;
     }
     if (saw_case)
-        return total && accepted_total &&
+        return debt->cause->proven && total && accepted_total &&
                is_within(fabs(change_delta(total)), total->before, accepted_total);
     return saw_pass ? is_like_a_pass : !saw_pipeline;
 }
