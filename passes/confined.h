@@ -5,5 +5,6 @@
 #define CONFINED_FAILURE 125
 #define CONFINED_FAILURE_MARK "passwatch could not start this in its sandbox: "
 
-/* `description` is the sandbox as JSON. The command also gets a TMPDIR of its own. Ends as the command does. */
+/* `description` is the sandbox as JSON. The command also gets a TMPDIR of its own. Ends as the
+ * command does. */
 int confined_run(const char *description, char **argv);

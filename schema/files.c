@@ -98,7 +98,9 @@ char *files_new_scratch(const char *name, GError **error)
         return NULL;
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
     g_autofree char *path = g_strdup_printf("%s/%.12s", root, digest);
-    return files_remove_surely(path, error) && files_make_folder(path, error) ? g_steal_pointer(&path) : NULL;
+    return files_remove_surely(path, error) && files_make_folder(path, error)
+               ? g_steal_pointer(&path)
+               : NULL;
 }
 
 /* Builds leave folders that even their owner may not write to. */

@@ -138,7 +138,8 @@ static void rebase_step(const Work *work, Range range, Range inner, const Case *
         row->before += shift;
         row->after += shift;
         Change *total = (Change *)evidence_row(step, TOTAL, row->metric);
-        if (older && !own && total && total != row && !case_result_find(head, row->pass, row->metric)) {
+        if (older && !own && total && total != row &&
+            !case_result_find(head, row->pass, row->metric)) {
             total->leads |= row->leads;
             g_ptr_array_remove_index(step->changes, i);
         }

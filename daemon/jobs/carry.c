@@ -81,8 +81,9 @@ static bool has_lost_a_case(const Work *work, gint64 finding)
     return false;
 }
 
-/* Its own cases under new terms. If it has lost a case, or has no evidence under today's terms, also
- * every case that is new or changed, since one that was renamed and edited at once is among those. */
+/* Its own cases under new terms. If it has lost a case, or has no evidence under today's terms,
+ * also every case that is new or changed, since one that was renamed and edited at once is among
+ * those. */
 static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
 {
     const char *head = branch_hash(work->branch, work->head);
@@ -97,7 +98,8 @@ static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
                 step = evidence;
         if (step && g_strcmp0(step->terms, work_state(work, item)->terms) == 0)
             is_current = true;
-        else if (results_figures(work, head, item) && (step ? is_unpaid(work, item, step) : !has_overlap(work, item, like)))
+        else if (results_figures(work, head, item) &&
+                 (step ? is_unpaid(work, item, step) : !has_overlap(work, item, like)))
             g_ptr_array_add(step ? cases : others, item);
     }
     if ((!is_current && cases->len > 0) || has_lost_a_case(work, like->finding))

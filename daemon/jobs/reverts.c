@@ -29,7 +29,7 @@ static Culprit *culprit_at(GArray *culprits, const Evidence *cause)
 {
     for (guint i = 0; i < culprits->len; i++)
         if (g_array_index(culprits, Culprit, i).position == cause->position &&
- g_str_equal(g_array_index(culprits, Culprit, i).good, cause->good))
+            g_str_equal(g_array_index(culprits, Culprit, i).good, cause->good))
             return &g_array_index(culprits, Culprit, i);
     Culprit culprit = {g_intern_string(cause->good), cause->position, G_MAXINT, g_ptr_array_new(),
                        g_array_new(FALSE, FALSE, sizeof(gint64))};
@@ -42,7 +42,8 @@ static void add_culprits(const Work *work, Case *item, GHashTable *followed, GAr
     g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
     FOR_EACH (const Evidence, cause, own) {
         int followed_to = MAX(cause->position, branch_position(work->branch, cause->followed_to));
-        if (!cause->good || cause->unfinished || cause->is_end || cause->kind > FINDING_SLOWDOWN || cause->state > FINDING_ACCEPTED || followed_to >= work->head ||
+        if (!cause->good || cause->unfinished || cause->is_end || cause->kind > FINDING_SLOWDOWN ||
+            cause->state > FINDING_ACCEPTED || followed_to >= work->head ||
             !g_hash_table_add(followed, g_memdup2(&cause->id, sizeof cause->id)))
             continue;
         Culprit *culprit = culprit_at(culprits, cause);
@@ -61,8 +62,7 @@ static bool follow(Work *work, const Culprit *culprit, GError **error)
     g_auto(GStrv) commits =
         culprit->followed_to + 1 < work->head
             ? work->history->undoing(work->history, branch_hash(branch, culprit->followed_to), head,
-                                     culprit->good,
-                                     branch_hash(branch, culprit->position))
+                                     culprit->good, branch_hash(branch, culprit->position))
             : NULL;
     for (guint i = commits ? MIN(g_strv_length(commits), MOST_FOR_A_CULPRIT) : 0; i-- > 0;) {
         int position = branch_position(branch, commits[i]);

@@ -45,8 +45,7 @@ static void note_unfinished(Work *work, const Case *item)
 {
     g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
     FOR_EACH (const Evidence, evidence, own)
-        if (evidence->unfinished && evidence_is_step(evidence) &&
-            evidence->state != FINDING_OPEN)
+        if (evidence->unfinished && evidence_is_step(evidence) && evidence->state != FINDING_OPEN)
             work_leave_out(work, item,
                            "a change in " SHORT_HASH ".." SHORT_HASH
                            " is not bisected yet, and may hide a slowdown",

@@ -82,8 +82,8 @@ static bool copy_weights(const Bench *bench, const char *output, GError **error)
 char *trial_make_runnable(const Trial *trial, const char *output, const char *name, GError **error)
 {
     const Model *model = trial->original ? trial->original->model : NULL;
-    bool may_refer = model ? g_hash_table_size(model->weight_files) > 0
-                           : runner_takes_tensors(&trial->runner);
+    bool may_refer =
+        model ? g_hash_table_size(model->weight_files) > 0 : runner_takes_tensors(&trial->runner);
     if (may_refer && !copy_weights(trial->bench, output, error))
         return NULL;
     return needs_linking(trial) ? bench_link(trial->bench, output, name, error) : g_strdup(output);

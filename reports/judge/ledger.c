@@ -206,7 +206,7 @@ static double pay(const Entry *entry, const Change *gain, double amount, double 
         amount -= taken;
         g_ptr_array_add(debt->payers, (gpointer)entry->evidence);
         if (debt->owed <= ledger_forgiven(gain->metric, debt->size, debt->threshold) ||
- (debt->is_rescaled && debt->owed <= FORGIVEN_ROUGHLY * debt->size))
+            (debt->is_rescaled && debt->owed <= FORGIVEN_ROUGHLY * debt->size))
             settle(debt, entry->evidence, entry->evidence->bad);
     }
     return amount;

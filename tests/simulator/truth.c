@@ -102,7 +102,8 @@ static void read_alert(Trial *trial, const Alert *alert)
     expect(trial, edits, "finding %d is a false alarm", (int)finding->id);
     if (!finding->proven && !could_be_proven(&trial->world, finding))
         return;
-    expect(trial, edits & ~trial->told || is_unsettled, "edit %d was alerted twice", first_of(edits));
+    expect(trial, edits & ~trial->told || is_unsettled, "edit %d was alerted twice",
+           first_of(edits));
     expect(trial, edits & ~trial->accepted || finding->unfinished,
            "edit %d was alerted, though accepted", first_of(edits));
     trial->told |= finding->proven ? edits : 0;

@@ -63,7 +63,9 @@ def write(prefix: str, data: Sequence[Any]) -> None:
 
 
 def describe(problem: Exception) -> str:
-    return " ".join(BACKTRACE.sub("", str(problem)).split())[:LONGEST_CAUSE] or type(problem).__name__
+    return (
+        " ".join(BACKTRACE.sub("", str(problem)).split())[:LONGEST_CAUSE] or type(problem).__name__
+    )
 
 
 def give_up(status: int, cause: str) -> NoReturn:
