@@ -183,11 +183,13 @@ def counts(_):
             is_same = output.read_bytes() == native and not first.refusal
             yield Figure(f"{work.name}: output", ["another", "the same"][is_same], met=is_same)
             yield Figure(f"{work.name}: a second count", f"{second.total - first.total:+,}")
-            callgrind = ["valgrind", "--tool=callgrind", "--trace-children=yes"]
-            said = timed(folder, *callgrind, *command, env=SAME_PROCESSOR)[0].stderr
-            theirs = sum(map(int, re.findall(r"Collected : (\d+)", said)))
+            # They count alike, and callgrind needs many minutes for TVM.
+            peer = "cachegrind" if work.name == "TVM" else "callgrind"
+            valgrind = ["valgrind", f"--tool={peer}", "--cache-sim=no", "--trace-children=yes"]
+            said = timed(folder, *valgrind, *command, env=SAME_PROCESSOR)[0].stderr
+            theirs = sum(int(n.replace(",", "")) for n in re.findall(r"I\s+refs:\s+([\d,]+)", said))
             gap = first.total / theirs - 1
-            beside = f"callgrind: {theirs:,} ({gap:+.3%})"
+            beside = f"{peer}: {theirs:,} ({gap:+.3%})"
             yield Figure(
                 f"{work.name}: total", f"{first.total:,}", beside, "0.5%", abs(gap) < 0.005
             )
