@@ -28,7 +28,7 @@ install(FILES "${here}/completion.sh" DESTINATION share/bash-completion/completi
 install(FILES "${here}/passwatch.service" DESTINATION lib/systemd/system)
 install(FILES "${here}/sysusers.conf" DESTINATION lib/sysusers.d RENAME passwatch.conf)
 install(FILES "${here}/60-passwatch.conf" DESTINATION share/passwatch)
-install(FILES README.md "${here}/debian/copyright" DESTINATION share/doc/passwatch)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md "${here}/debian/copyright" DESTINATION share/doc/passwatch)
 install(DIRECTORY docs DESTINATION share/doc/passwatch)
 
 set(CPACK_GENERATOR DEB)
