@@ -56,7 +56,7 @@ typedef struct {
     guint to;
     double before;
     double after;
-} Step;
+} Shift;
 
 typedef struct {
     double value;
@@ -109,11 +109,11 @@ double changepoints_median(const double *values, guint count)
 }
 
 /* The step at `*cut`, which is neither the first nor the last of its list. */
-static Step step_at(const double *points, const guint *cut)
+static Shift step_at(const double *points, const guint *cut)
 {
     guint before = MIN(cut[0] - cut[-1], WINDOW);
     guint after = MIN(cut[1] - cut[0], WINDOW);
-    return (Step){*cut - before, *cut, *cut + after,
+    return (Shift){*cut - before, *cut, *cut + after,
                   changepoints_median(points + *cut - before, before),
                   changepoints_median(points + *cut, after)};
 }
@@ -246,8 +246,8 @@ static bool is_burst(const Signal *signal, const guint *cut)
 {
     if (cut[1] - cut[0] >= SHORTEST_STAY || cut[0] == 0 || cut[1] == signal->count)
         return false;
-    Step onto = step_at(signal->points, cut);
-    Step off = step_at(signal->points, cut + 1);
+    Shift onto = step_at(signal->points, cut);
+    Shift off = step_at(signal->points, cut + 1);
     return (onto.after > onto.before) != (off.after > off.before);
 }
 
@@ -268,7 +268,7 @@ static GArray *without_bursts(const Signal *signal, const GArray *cuts)
 }
 
 /* The median of the step's possible places, each weighed by its likelihood. */
-static guint place(const Signal *signal, const Step *step)
+static guint place(const Signal *signal, const Shift *step)
 {
     double weights[2 * WINDOW] = {0};
     guint count = step->to - step->from;
@@ -290,7 +290,7 @@ static guint place(const Signal *signal, const Step *step)
 /* Do the two sides differ? A likelihood-ratio test of their trimmed means, discounted for
  * correlated noise and for the number of places tried. Like the next test, it gives the logarithm
  * of the odds that it has to spare, so a step passes at 0. */
-static double shift_margin(const Signal *signal, const Step *step)
+static double shift_margin(const Signal *signal, const Shift *step)
 {
     double local_sigma = noise_sigma(signal->points + step->from, step->to - step->from);
     double slack = TRIM_SIGMAS * fmax(signal->sigma, local_sigma);
@@ -327,7 +327,7 @@ static double shift_margin(const Signal *signal, const Step *step)
 
 /* Does the shorter side outlast the noise? Runs of points that stray from their level are taken
  * to have geometric lengths, at the rate that Laplace's rule of succession gives. */
-static double stay_margin(const Signal *signal, const double *residuals, const Step *step)
+static double stay_margin(const Signal *signal, const double *residuals, const Shift *step)
 {
     double far = fmin(fabs(step->after - step->before) / 2, OUTLIER_SIGMAS * signal->sigma);
     guint to = MIN(step->at + BURST_WINDOW, signal->count);
@@ -355,7 +355,7 @@ static bool drop_weakest(const Signal *signal, GArray *cuts)
     if (last == 1)
         return false;
     for (guint i = 1; i < last; i++) {
-        Step step = step_at(signal->points, cut + i);
+        Shift step = step_at(signal->points, cut + i);
         cut[i] = place(signal, &step);
     }
     g_autofree double *residuals = g_new0(double, signal->count);
@@ -366,7 +366,7 @@ static bool drop_weakest(const Signal *signal, GArray *cuts)
     }
     g_autofree double *margins = g_new0(double, cuts->len);
     for (guint i = 1; i < last; i++) {
-        Step step = step_at(signal->points, cut + i);
+        Shift step = step_at(signal->points, cut + i);
         margins[i] = fmin(shift_margin(signal, &step), stay_margin(signal, residuals, &step));
     }
     guint kept = 1;
@@ -392,7 +392,7 @@ GArray *changepoints_find(const double *values, guint count)
     while (drop_weakest(&signal, cuts))
         continue;
     for (guint i = 1; i + 1 < cuts->len; i++) {
-        Step step = step_at(values, &g_array_index(cuts, guint, i));
+        Shift step = step_at(values, &g_array_index(cuts, guint, i));
         ChangePoint change = {step.at, step.before, step.after};
         g_array_append_val(changes, change);
     }

@@ -108,9 +108,9 @@ typedef struct {
     GSList *earlier; /* Sample: the rows that come right before this revision in some series */
     bool is_open;
     bool is_placed;
-} Node;
+} Vertex;
 
-static void link_rows(const History *history, Node *nodes)
+static void link_rows(const History *history, Vertex *nodes)
 {
     g_autofree Sample **latest = g_new0(Sample *, history->series_count);
     g_autofree gint64 *pairs = g_new(gint64, history->samples->len);
@@ -118,7 +118,7 @@ static void link_rows(const History *history, Node *nodes)
     for (guint i = 0; i < history->samples->len; i++) {
         Sample *sample = &g_array_index(history->samples, Sample, i);
         guint series = sample->series;
-        Node *node = &nodes[sample->revision->position];
+        Vertex *node = &nodes[sample->revision->position];
         pairs[i] = (gint64)series * history->revisions->len + sample->revision->position;
         if (!g_hash_table_add(seen, &pairs[i]))
             continue;
@@ -132,7 +132,7 @@ static void link_rows(const History *history, Node *nodes)
 static bool order_by_rows(History *history, GError **error)
 {
     GPtrArray *revisions = history->revisions;
-    g_autofree Node *nodes = g_new0(Node, revisions->len);
+    g_autofree Vertex *nodes = g_new0(Vertex, revisions->len);
     link_rows(history, nodes);
     GQueue pending = G_QUEUE_INIT;
     FOR_EACH (HistoryRevision, revision, revisions)
@@ -140,7 +140,7 @@ static bool order_by_rows(History *history, GError **error)
     const Sample *conflict = NULL;
     for (guint placed = 0; pending.head;) {
         HistoryRevision *revision = g_queue_peek_head(&pending);
-        Node *node = &nodes[revision->position];
+        Vertex *node = &nodes[revision->position];
         node->is_open = node->earlier != NULL;
         if (node->earlier) {
             const Sample *earlier = node->earlier->data;

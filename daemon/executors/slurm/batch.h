@@ -12,7 +12,7 @@ typedef struct {
     SlurmJob slurm;
     char *folder;
     json_t *request;
-    bool was_missed; /* it has started, and one look did not list it */
+    bool was_missed; /* it has started, and one poll did not list it */
     bool is_refused; /* sbatch failed */
     /* Once it has ended: */
     char *ending;   /* how, in words */

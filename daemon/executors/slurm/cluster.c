@@ -257,7 +257,7 @@ static void explain_wait(Round *round)
         say(round, g_strdup_printf("Slurm job %s is %s (%s)", job->id, job->state, job->reason));
 }
 
-static bool look(Round *round, GError **error)
+static bool poll_queue(Round *round, GError **error)
 {
     const Config *config = round->cluster->config;
     GError *problem = NULL;
@@ -311,7 +311,7 @@ bool cluster_run(Cluster *cluster, Task *tasks, guint count, const SiteNeed *nee
     }
     adopt_batches(&round);
     while (round.open->len > 0)
-        if (!submit(&round, error) || !slurm_pause(round.started, error) || !look(&round, error) ||
+        if (!submit(&round, error) || !slurm_pause(round.started, error) || !poll_queue(&round, error) ||
             !has_patience(&round, error))
             return false;
     return true;

@@ -35,5 +35,5 @@ bool slurm_submit(const Config *config, const SlurmJob *job, Placement placement
 bool slurm_look(const Config *config, const GPtrArray *jobs, GError **error);
 /* Only asks; slurm_look() tells when it is done. Works after a stop request too. */
 void slurm_cancel(const Config *config, const GPtrArray *jobs);
-/* Waits before the next look: the longer something has taken, the longer. */
+/* Waits before the next poll: the longer something has taken, the longer. */
 bool slurm_pause(gint64 since, GError **error);
