@@ -55,14 +55,15 @@ echo "Tidy needs LLVM 19." >>tidy/README.md
 commit "Name the LLVM version"
 git -C tidy --no-pager log --format='%h %s' --abbrev=10
 
-say "Starting the daemon; its schedule fires at the next full minute"
+say "Starting the daemon, and its nightly run ahead of time"
 : >daemon.log
 passwatch serve 2>daemon.log &
 daemon=$!
 tail --follow --lines=+1 --pid=$daemon daemon.log &
+passwatch trigger nightly
 until [ -s alerts ]; do
     kill -0 $daemon
-    sleep 1
+    sleep 0.2
 done
 
 say "passwatch regressions"
@@ -73,6 +74,10 @@ python3 -m json.tool --json-lines alerts | grep -E '^ {4}"(event|text|detail|rep
 
 grep -q "\"commit\":\"$planted\"" alerts || {
     echo "The alert does not name the commit that was planted, $planted." >&2
+    exit 1
+}
+passwatch regressions | grep -q 'LocalCSE::run .*LocalCSE.cpp:[0-9]' || {
+    echo "The finding does not name the function that was slowed." >&2
     exit 1
 }
 say "That is the planted commit. It took $(($(date +%s) - started)) s; the data is in build/demo."

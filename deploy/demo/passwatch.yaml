@@ -10,7 +10,7 @@ pipelines:
     passes: [tidy]
     models: [models/*.bc]
 schedules:
-  - {name: nightly, cron: "* * * * *"} # a demo's nights are short
+  - {name: nightly, cron: "0 2 * * *"}
 alerts:
   - {type: webhook, url: {file: listener.url}}
 listen: 127.0.0.1:0

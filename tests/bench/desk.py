@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""How long `compare main` takes at the desk, after the build and before the profile.
+"""How long `compare main` takes at the desk, in native compiles.
 
 The compiler is opt-19 at O2 on stb_image. The working tree raises its inlining threshold.
 """
@@ -22,7 +22,7 @@ BITCODE = """clang-19 -O2 -Xclang -disable-llvm-passes -emit-llvm -c -xc
 def native_seconds(project, threshold):
     words = ["opt-19", "-O2", f"-inline-threshold={threshold}", "models/image.bc", "-o", "out.bc"]
     times = []
-    for _ in range(5):
+    for _ in range(3):
         began = time.monotonic()
         subprocess.run(words, cwd=project.folder, check=True)
         times.append(time.monotonic() - began)
@@ -30,14 +30,15 @@ def native_seconds(project, threshold):
 
 
 def compare(project, threshold):
-    """The seconds from the first measurement, or else the start, to the profile or the end."""
+    """The exit status, the seconds from the first measurement to the profile, and the profile's."""
     (project.repository / "options").write_text(f"-inline-threshold={threshold}")
     moments = {"start": time.monotonic()}
     with project.start("compare", "main", stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as run:
         for line in run.stderr:
             moments.setdefault(line.split()[0], time.monotonic())
-    end = moments.get("Profiling", time.monotonic())
-    return end - moments.get("Measuring", moments["start"]), run.returncode
+    end = time.monotonic()
+    judged = moments.get("Profiling", end)
+    return run.returncode, judged - moments.get("Measuring", moments["start"]), end - judged
 
 
 def main():
@@ -54,17 +55,21 @@ def main():
         }
         pipeline |= {"passes": ["default<O2>"], "models": ["models/*.bc"], "counters": "exact"}
         project.configure(build={"command": "true", "artifacts": ["options"]}, pipelines=[pipeline])
-        project.call("run")
         for what, threshold in [
+            ("a slowdown, with nothing measured yet", 400),
+            ("the same tree again", 400),
             ("a tree without changes", 225),
             ("a change that costs nothing", 226),
-            ("a first slowdown", 500),
-            ("the same tree again", 500),
-            ("another slowdown", 600),
+            ("a second slowdown", 500),
+            ("a third slowdown", 600),
         ]:
-            seconds, status = compare(project, threshold)
-            compiles = seconds / native_seconds(project, threshold)
-            print(f"{what}: exit {status}, {seconds:.2f} s, {compiles:.1f} native compiles")
+            status, judging, profiling = compare(project, threshold)
+            native = (native_seconds(project, 225) + native_seconds(project, threshold)) / 2
+            print(
+                f"{what}: exit {status} after {judging:.2f} s, or {judging / native:.1f} native "
+                f"compiles; the profile takes {profiling / native:.1f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
