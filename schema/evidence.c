@@ -52,6 +52,11 @@ SeriesKey evidence_key(const Evidence *evidence)
         .pipeline = evidence->pipeline, .model = evidence->model, .machine = evidence->machine};
 }
 
+bool evidence_is_failure(const Evidence *evidence)
+{
+    return evidence->kind <= FINDING_FAILED_CHECK;
+}
+
 bool evidence_is_step(const Evidence *evidence)
 {
     return !evidence->is_end &&

@@ -48,6 +48,8 @@ bool evidence_has_range(const Evidence *evidence, const char *good, const char *
 SeriesKey evidence_key(const Evidence *evidence);
 /* Whether it is a confirmed step in cost, or of work between passes. */
 bool evidence_is_step(const Evidence *evidence);
+/* Whether it is the start or the end of a failure. */
+bool evidence_is_failure(const Evidence *evidence);
 /* The row of `pass` in `metric`, or NULL. */
 const Change *evidence_row(const Evidence *evidence, const char *pass, const char *metric);
 /* By position, and then as recorded. */

@@ -133,7 +133,7 @@ bool fix_judge(Work *work, GError **error)
             if (!*evidence->pipeline)
                 note(&worst, (Remainder){.item = item});
             else if (is_built && is_about(evidence, item) &&
-                     !(evidence->kind <= FINDING_FAILED_CHECK ? judge_failure : judge_cost)(
+                     !(evidence_is_failure(evidence) ? judge_failure : judge_cost)(
                          work, evidence, item, &worst, error))
                 return false;
         }

@@ -141,46 +141,49 @@ static bool compare_before(const Group *group, GPtrArray *compared, GError **err
            record_covered(work, range, error);
 }
 
-static bool conclude_case(const Group *group, Case *item, bool met_before, bool met_after,
+/* A case that was compared with a neighbour is judged here and at that neighbour. One that was not
+ * gets a reason, and at the head it is judged all the same, so that the next night starts there. */
+static bool conclude_case(const Group *group, Case *item, bool compared_before, bool compared_after,
                           GError **error)
 {
     Work *work = group->work;
-    g_autofree char *reason =
-        met_before || (met_after && group->before == NOWHERE) ? NULL : why_not(group, item);
+    g_autofree char *reason = compared_before || (compared_after && group->before == NOWHERE)
+                                  ? NULL
+                                  : why_not(group, item);
     if (reason && group->before != NOWHERE && !compare_since_crash(group, item, error))
         return false;
     if (work_state(work, item)->is_troubled)
         return true;
     note(group, item, reason);
-    if (met_before)
+    if (compared_before)
         renew_judged(group, item, group->before);
-    if (met_before && met_after)
+    if (compared_before && compared_after)
         costs_retire(work, (Range){work->branch, group->before, group->after}, item);
-    if (met_after)
+    if (compared_after)
         add_judged(group, item, group->after, NULL);
     bool starts_anew = group->position == work->head && is_fit_to_start_from(group, item);
     if (!reason || starts_anew)
         add_judged(group, item, group->position,
-                   group->before == NOWHERE && met_after ? NO_EARLIER_RESULT : reason);
+                   group->before == NOWHERE && compared_after ? NO_EARLIER_RESULT : reason);
     return true;
 }
 
 static bool compare_group(const Group *group, GError **error)
 {
     Work *work = group->work;
-    g_autoptr(GPtrArray) met_before = g_ptr_array_new();
-    g_autoptr(GPtrArray) met_after = g_ptr_array_new();
-    if (group->before != NOWHERE && !compare_before(group, met_before, error))
+    g_autoptr(GPtrArray) compared_before = g_ptr_array_new();
+    g_autoptr(GPtrArray) compared_after = g_ptr_array_new();
+    if (group->before != NOWHERE && !compare_before(group, compared_before, error))
         return false;
     Range later = {work->branch, group->position, group->after};
     if (group->after != NOWHERE &&
-        !(revision_compare(work, later, group->cases, met_after, error) &&
+        !(revision_compare(work, later, group->cases, compared_after, error) &&
           (work->origin != ORIGIN_BRANCH || record_covered(work, later, error))))
         return false;
     FOR_EACH (Case, item, group->cases)
         if (!work_state(work, item)->is_troubled &&
-            !conclude_case(group, item, g_ptr_array_find(met_before, item, NULL),
-                           g_ptr_array_find(met_after, item, NULL), error))
+            !conclude_case(group, item, g_ptr_array_find(compared_before, item, NULL),
+                           g_ptr_array_find(compared_after, item, NULL), error))
             return false;
     return true;
 }

@@ -72,8 +72,11 @@ bool recovery_judge(Work *work, GError **error)
     FOR_EACH (Case, item, work->cases) {
         if (!work_state(work, item)->is_compared)
             continue;
-        /* The fixes after the head count too, when it is not the tip. */
-        g_autoptr(GPtrArray) debts = work_debts(work, item, G_MAXINT);
+        /* Before later evidence, the head's level says nothing of what is owed in the end. */
+        g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
+        if (own->len > 0 && ((Evidence *)own->pdata[own->len - 1])->position > work->head)
+            continue;
+        g_autoptr(GPtrArray) debts = work_debts(work, item, work->head);
         FOR_EACH (const Debt, debt, debts)
             if (seems_back(work, item, debt, debts) &&
                 !confirm_back(work, item, debt, allowed_rise(debts, debt), error))

@@ -70,6 +70,10 @@ static bool follow(Work *work, const Culprit *culprit, GError **error)
             !revision_judge(work, position, culprit->cases, error))
             return false;
     }
+    /* What the infrastructure kept from being judged is due again in the next job. */
+    FOR_EACH (const Case, item, culprit->cases)
+        if (work_state(work, item)->is_troubled)
+            return true;
     store_begin(work->store);
     for (guint i = 0; i < culprit->evidence->len; i++)
         store_follow_evidence(work->store, g_array_index(culprit->evidence, gint64, i), head);

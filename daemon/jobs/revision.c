@@ -54,7 +54,7 @@ static int retire_failures_without_commit(Work *work, int position, const Case *
 static bool found_a_failure(const Work *work)
 {
     FOR_EACH (const Evidence, evidence, work->found)
-        if (evidence->kind <= FINDING_FAILED_CHECK)
+        if (evidence_is_failure(evidence))
             return true;
     return false;
 }
@@ -150,7 +150,8 @@ static bool finish(Work *work, int position, const GPtrArray *cases, const GArra
         return record_evidence(work, NULL, error);
     if (position == branch_tip(work->branch)) {
         retire_departed(work, cases);
-        /* They go first, so that no kill can leave a judgement without its evidence. */
+        /* The judgements of departed commits go first, so that no kill can leave a judgement
+         * without its evidence. */
         store_begin(work->store);
         FOR_EACH (const Case, item, cases)
             if (results_first(work, branch_hash(work->branch, position), item))

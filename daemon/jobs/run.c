@@ -1,8 +1,10 @@
 /* A nightly run, from top to bottom:
  *
- *   1. Cases that were renamed or redefined take over their past (carry.c).
- *   2. The head is measured and compared with each case's last judged revision. What differs is
- *      confirmed and bisected, and becomes evidence (revision.c).
+ *   1. Renamed cases take over their past (carry.c). A command then goes on with unfinished
+ *      bisections, and a range has its earlier revisions judged as heads, oldest first.
+ *   2. The head is measured, open slowdowns are carried into new terms (carry.c), and the head is
+ * compared with each case's last judged revision. What differs is confirmed and bisected, and
+ * becomes evidence (revision.c).
  *   3. Commits that may have undone a culprit in between are judged too (reverts.c).
  *   4. Costs that have come back by small steps, or crept up by them, become evidence (recovery.c,
  *      drift.c).

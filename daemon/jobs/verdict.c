@@ -91,6 +91,8 @@ bool verdict_close(Work *work, bool has_head, GError *problem, GError **error)
     bool had_earlier = has_head && work_earlier(work, NULL, work->head) != NOWHERE;
     store_roll_back(store);
     locate_slowdowns(work);
+    if (!supervise_may_go_on(error))
+        return false;
     store_begin(store);
     bool is_red = has_head && tie_findings(work);
     if (has_head)

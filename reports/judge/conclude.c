@@ -98,10 +98,19 @@ static void conclude_metric(Change *const *rows, guint count, GPtrArray *list)
     }
 }
 
+static bool has_grown(const GPtrArray *list, const char *pass)
+{
+    FOR_EACH (const Evidence, evidence, list)
+        if (evidence->kind == FINDING_SLOWDOWN && evidence_row(evidence, pass, GROWTH))
+            return true;
+    return false;
+}
+
 static void conclude_small_passes(const GPtrArray *changes, GPtrArray *list)
 {
     FOR_EACH (const Change, row, changes)
-        if (change_is_small_slowdown(row) && change_delta(row) > 2 * row->margin)
+        if (change_is_small_slowdown(row) && change_delta(row) > 2 * row->margin &&
+            !has_grown(list, row->pass))
             add_row(list, FINDING_SMALL_SLOWDOWN, row, row);
 }
 

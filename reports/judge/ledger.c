@@ -322,7 +322,7 @@ GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches)
     g_ptr_array_sort(ordered, passes_first);
     FOR_EACH (const Evidence, item, ordered) {
         Entry entry = {item, patches, all, series_table_list(by_case, evidence_key(item))};
-        if (item->kind <= FINDING_FAILED_CHECK)
+        if (evidence_is_failure(item))
             enter_failure(&entry);
         else
             enter_costs(&entry);

@@ -14,7 +14,8 @@ def write_history(project, levels, name="history.csv"):
 
 def test_imported_change_is_found_once_and_fixed_later(project, listener):
     levels = [1000] * 40 + [1200] * 20
-    assert project.json("import", write_history(project, levels)) == {"runs": 60, "new": 60}
+    answer = project.json("import", write_history(project, levels))
+    assert (answer["runs"], answer["new"], answer["compared"]) == (60, 60, 59)
     (finding,) = project.findings("regressions", "--commit", "r40")
     assert (finding["model"], finding["range"]) == ("gvn", {"from": "r39", "to": "r40"})
 

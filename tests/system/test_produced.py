@@ -144,7 +144,7 @@ def test_pass_that_makes_worse_code_is_named_and_its_revert_is_the_fix(project):
     assert finding["names_only"]
     headline, *table = project.call("regressions").stdout.splitlines()
     assert headline.endswith("run_instructions in mine on models/a.ir, traced to cse")
-    assert len([line for line in table if "%" in line]) == 1
+    assert len([line for line in table if "%" in line and "models/a.ir" in line]) == 1
     with Daemon(project) as daemon:
         _, page = daemon.request("GET", f"/findings/{finding['id']}")
     assert 'Traced to <span class="name strong">cse</span>' in page

@@ -139,3 +139,12 @@ def test_slowdown_that_is_reverted_and_comes_again_blames_the_second(project):
     project.change("cse", -300, subject='Revert "Try it"')
     again = project.change("cse", 300, subject="Try it again")
     assert culprits(project) == [again]
+
+
+def test_run_of_an_earlier_commit_fixes_nothing(project):
+    project.call("run")
+    first = project.change("cse", 100)
+    between = project.change("fold", helper="tidied")
+    project.change("cse", 400)
+    project.call("accept", project.findings("run", status=1)[0]["id"], "Worth it")
+    assert culprits(project, "run", between) == [first]

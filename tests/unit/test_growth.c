@@ -70,6 +70,8 @@ static char *judge(const Pass *before, const Pass *after, double noise)
     g_autoptr(GPtrArray) list = changes_conclude(changes);
     GString *text = g_string_new(NULL);
     FOR_EACH (const Evidence, evidence, list) {
+        if (evidence->kind == FINDING_SMALL_SLOWDOWN)
+            continue;
         g_autoptr(Finding) finding = finding_new(evidence->kind, "good", "bad");
         g_ptr_array_extend(finding->series, evidence->changes,
                            (GCopyFunc)(void (*)(void))change_copy, NULL);
