@@ -60,7 +60,8 @@ void watch_add(Watch *watch, double value)
         return;
     }
     accumulate(watch, value);
-    watch->is_due |= watch->recheck > 0 && --watch->recheck == 0;
+    watch->is_due |= watch->recheck == 1;
+    watch->recheck -= watch->recheck > 0;
     double limit = LIMIT_SIGMAS * watch->sigma;
     bool overflows = !isfinite(watch->level + watch->sigma + watch->threshold);
     watch->is_due |= watch->rise > limit || watch->fall > limit || overflows;

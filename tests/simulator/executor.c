@@ -21,8 +21,9 @@ static World *world_of(Executor *executor)
 
 static bool survives(World *world, GError **error)
 {
-    return world->countdown == 0 || --world->countdown > 0 ||
-           fail(error, ERROR_INTERRUPTED, "killed");
+    bool is_killed = world->countdown == 1;
+    world->countdown -= world->countdown > 0;
+    return !is_killed || fail(error, ERROR_INTERRUPTED, "killed");
 }
 
 static const char *pipeline_name(const World *world, int pipeline)
