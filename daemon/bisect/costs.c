@@ -121,28 +121,26 @@ static Branch *commits_within(Work *work, Range range)
     return hashes->len > 2 ? g_steal_pointer(&within) : NULL;
 }
 
-/* The step was measured on the older base that `inner` starts from. It is moved to the levels of
- * `range`, so that it adds up with the branch's. A pass that has another name there is left to the
- * total. */
+/* The step was measured on the older base that `inner` starts from. It takes the levels and the
+ * names of passes that `range` starts from, so that it adds up with the branch's. */
 static void rebase_step(const Work *work, Range range, Range inner, const Case *item,
                         const Evidence *step)
 {
-    const CaseResult *base = results_figures(work, range_good(range), item);
-    const CaseResult *older_base = results_figures(work, range_good(inner), item);
-    const CaseResult *head = results_figures(work, range_bad(range), item);
-    for (guint i = step->changes->len; i-- > 0;) {
-        Change *row = step->changes->pdata[i];
-        const Series *own = case_result_find(base, row->pass, row->metric);
+    Pair bases = {.good = range_good(inner), .bad = range_good(range)};
+    g_autoptr(GHashTable) renames = find_renames(work, bases, item->pipeline);
+    const CaseResult *older_base = results_figures(work, bases.good, item);
+    const CaseResult *base = results_figures(work, bases.bad, item);
+    FOR_EACH (Change, row, step->changes) {
         const Series *older = case_result_find(older_base, row->pass, row->metric);
+        FOR_EACH (const Series, series, base->series)
+            if (g_strcmp0(g_hash_table_lookup(renames, series->pass), row->pass) == 0) {
+                g_free(row->pass);
+                row->pass = g_strdup(series->pass);
+            }
+        const Series *own = case_result_find(base, row->pass, row->metric);
         double shift = own && older ? series_mean(own) - series_mean(older) : 0;
         row->before += shift;
         row->after += shift;
-        Change *total = (Change *)evidence_row(step, TOTAL, row->metric);
-        if (older && !own && total && total != row &&
-            !case_result_find(head, row->pass, row->metric)) {
-            total->leads |= row->leads;
-            g_ptr_array_remove_index(step->changes, i);
-        }
     }
 }
 

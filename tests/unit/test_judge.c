@@ -113,7 +113,7 @@ static void test_repeats_go_where_the_doubt_is(void)
         g_assert_cmpint(repeats_to_decide(dice, 1e-3, 0, 1e7, 2), <=, 4);
         borderline += repeats_to_decide(dice, 2e-3, 0, 1.2e6, 0);
     }
-    g_assert_cmpint(borderline, >, 100 * 6);
+    g_assert_cmpint(borderline, >, 600);
 }
 
 /* The worst case: each layout puts the count on one of two levels, 6% apart. Half of the nights
