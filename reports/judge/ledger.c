@@ -18,7 +18,8 @@ typedef struct {
     const Evidence *evidence;
     GHashTable *patches;
     GPtrArray *all;    /* every Debt so far */
-    GPtrArray *unpaid; /* those of its case */
+    GPtrArray *own;    /* those of its case */
+    GPtrArray *unpaid; /* of those */
 } Entry;
 
 /* One metric of it. Passes that moved the other way are netted off those that moved most. */
@@ -87,6 +88,7 @@ static void open_debt(const Entry *entry, const Change *row, double size)
         debt->threshold = row->threshold;
     }
     g_ptr_array_add(entry->all, debt);
+    g_ptr_array_add(entry->own, debt);
     g_ptr_array_add(entry->unpaid, debt);
 }
 
@@ -155,6 +157,8 @@ static int undoes(const Entry *entry, const Debt *debt)
 /* Whether the gain undoes a slowdown that only other cases saw, and so is no fix for this one's. */
 static bool is_spoken_for(const Entry *entry)
 {
+    if (entry->evidence->origin == ORIGIN_IMPORT) /* it has no patches */
+        return false;
     FOR_EACH (const Debt, debt, entry->unpaid)
         if (debt->row && undoes(entry, debt))
             return false;
@@ -223,14 +227,12 @@ static bool is_imported_total(const Evidence *evidence)
 static double entered_by_passes(const Entry *entry, const char *metric)
 {
     const Evidence *total = entry->evidence;
-    SeriesKey key = evidence_key(total);
     double sum = 0;
-    for (guint i = 0; is_imported_total(total) && i < entry->all->len; i++) {
-        const Debt *debt = entry->all->pdata[i];
+    for (guint i = 0; is_imported_total(total) && i < entry->own->len; i++) {
+        const Debt *debt = entry->own->pdata[i];
         const Evidence *event = total->kind == FINDING_SLOWDOWN ? debt->cause : debt->paid_by;
-        SeriesKey own = evidence_key(debt->cause);
         if (event && event->position == total->position && debt->row &&
-            is_pass_in(debt->row, metric) && series_key_equal(&own, &key))
+            is_pass_in(debt->row, metric))
             sum += debt->size;
     }
     return sum;
@@ -318,10 +320,12 @@ GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(debt_free);
     g_autoptr(GHashTable) by_case = series_table_of_lists();
+    g_autoptr(GHashTable) unpaid = series_table_of_lists();
     g_autoptr(GPtrArray) ordered = list_borrow(evidence);
     g_ptr_array_sort(ordered, passes_first);
     FOR_EACH (const Evidence, item, ordered) {
-        Entry entry = {item, patches, all, series_table_list(by_case, evidence_key(item))};
+        Entry entry = {item, patches, all, series_table_list(by_case, evidence_key(item)),
+                       series_table_list(unpaid, evidence_key(item))};
         if (evidence_is_failure(item))
             enter_failure(&entry);
         else
