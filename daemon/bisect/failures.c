@@ -355,6 +355,17 @@ static bool stands(const GPtrArray *debts, Failure failure)
     return false;
 }
 
+/* Many commands write no output at all, and are not to be tried again each night for that. */
+static bool had_no_output(const Work *work, const Case *item, int position, Failure failure)
+{
+    if (g_strcmp0(failure.check, OUTPUT_CHECK) != 0)
+        return false;
+    int earlier = work_earlier(work, item, position);
+    g_autoptr(CaseResult) result =
+        earlier == NOWHERE ? NULL : results_stored(work, branch_hash(work->branch, earlier), item);
+    return earlier == NOWHERE || (result && result_is_empty(result));
+}
+
 /* By the name of the failure's check, or "" for a crash. */
 static void add_sighting(GTree *by_failure, Failure failure, Case *item)
 {
@@ -386,7 +397,8 @@ bool failures_find_starts(Work *work, int position, const GPtrArray *cases, GErr
             g_array_append_val(shown, CRASH);
         g_autoptr(GPtrArray) debts = shown->len > 0 ? work_debts(work, item, position) : NULL;
         for (guint i = 0; i < shown->len; i++)
-            if (!stands(debts, g_array_index(shown, Failure, i)))
+            if (!stands(debts, g_array_index(shown, Failure, i)) &&
+                !had_no_output(work, item, position, g_array_index(shown, Failure, i)))
                 add_sighting(by_failure, g_array_index(shown, Failure, i), item);
     }
     for (GTreeNode *node = g_tree_node_first(by_failure); node; node = g_tree_node_next(node)) {

@@ -73,3 +73,10 @@ def test_accepted_check_leaves_costs_and_crashes_watched(project):
         project.call("accept", finding["id"], "Known")
     crash = project.change("dce", code="abort();")
     assert found(project) == {("crash", crash)}
+
+
+def test_compiler_that_never_writes_is_run_once_a_night(project):
+    project.change("dce", code="passwatch_pass_end(); exit(0);")
+    for helper in ("first", "second"):
+        project.change("fold", helper=helper)
+        assert "Trying" not in project.call("run").stderr
