@@ -11,7 +11,8 @@ enum {
 
 Criteria confirm_criteria(const Work *work, const Case *item, Rigour rigour)
 {
-    bool is_alarm = rigour == RIGOUR_ALARM;
+    /* At the desk somebody waits, and nobody else is told. */
+    bool is_alarm = rigour == RIGOUR_ALARM && !work->job->is_at_desk;
     return (Criteria){.thresholds = item->config->thresholds,
                       .series_count = is_alarm ? work->series_count : 1,
                       .fewest_repeats = is_alarm ? REPEATS_FOR_ALARM : FIRST_ROUND,
