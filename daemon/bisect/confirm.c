@@ -31,10 +31,11 @@ void confirm_doubt(Work *work, const Case *item, const char *metric)
 {
     CaseState *state = work_state(work, item);
     if (!metric) {
-        state->doubts_counts = state->doubts_native = false;
+        state->doubts_counts = state->doubts_native = state->doubts_time = false;
         return;
     }
     bool is_native = metric_find(metric)->is_native || g_str_has_prefix(metric, RUN_PREFIX);
+    state->doubts_time |= metric_find(metric)->unit == UNIT_SECONDS;
     state->doubts_native |= is_native || item->members || !case_is_counted(item);
     state->doubts_counts |= (!is_native || item->members) && case_is_counted(item);
 }
@@ -50,6 +51,7 @@ GPtrArray *confirm_changes(Work *work, Pair pair, const Case *item)
         state->noise = store_recent_repeats(work->store, work->executor->machine, item->id,
                                             item->counters, NOISE_REVISIONS);
     Criteria criteria = confirm_criteria(work, item, pair.rigour);
+    criteria.judges_stalls = state->doubts_time;
     criteria.noise = state->noise;
     criteria.renames = pair.renames;
     g_autoptr(GPtrArray) all = compare_results(before, after, &criteria);

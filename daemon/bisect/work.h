@@ -15,6 +15,7 @@ typedef struct {
     /* While a range is searched: */
     bool doubts_counts;
     bool doubts_native;
+    bool doubts_time;
     char *timed_pair; /* the two revisions whose times were last taken in turn */
     GPtrArray *noise; /* its stored repeats; NULL until they are needed */
     guint tries;      /* for the failure that is sought */

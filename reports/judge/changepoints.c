@@ -114,8 +114,8 @@ static Shift step_at(const double *points, const guint *cut)
     guint before = MIN(cut[0] - cut[-1], WINDOW);
     guint after = MIN(cut[1] - cut[0], WINDOW);
     return (Shift){*cut - before, *cut, *cut + after,
-                  changepoints_median(points + *cut - before, before),
-                  changepoints_median(points + *cut, after)};
+                   changepoints_median(points + *cut - before, before),
+                   changepoints_median(points + *cut, after)};
 }
 
 /* Noise grows with the level, and logarithms even it out. A zero stands for half the smallest

@@ -311,8 +311,8 @@ bool cluster_run(Cluster *cluster, Task *tasks, guint count, const SiteNeed *nee
     }
     adopt_batches(&round);
     while (round.open->len > 0)
-        if (!submit(&round, error) || !slurm_pause(round.started, error) || !poll_queue(&round, error) ||
-            !has_patience(&round, error))
+        if (!submit(&round, error) || !slurm_pause(round.started, error) ||
+            !poll_queue(&round, error) || !has_patience(&round, error))
             return false;
     return true;
 }
