@@ -1,6 +1,7 @@
 /* The commands that read the store: regressions, show and history. */
 #include "daemon/commands/command.h"
 
+#include "daemon/cases/cases.h"
 #include "reports/render/json.h"
 #include "reports/render/terminal.h"
 #include "schema/each.h"
@@ -78,7 +79,9 @@ enum {
 /* Unless a metric is asked for, a case that counts instructions shows just those. */
 static bool is_main_series(const SeriesHistory *history)
 {
-    bool counts = g_str_equal(history->counters, "exact") || g_str_equal(history->counters, "papi");
+    bool counts = g_str_equal(history->counters, "exact") ||
+                  g_str_equal(history->counters, "papi") ||
+                  g_str_equal(history->counters, FALLBACK_COUNTERS);
     return !counts || g_str_equal(history->metric, INSTRUCTIONS);
 }
 

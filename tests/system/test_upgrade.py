@@ -32,6 +32,7 @@ def test_released_store_stays_red_and_turns_green_on_the_fix(project, listener):
     assert [f["id"] for f in project.findings("regressions")] == [2]
     assert contents() == before
     assert all(before)
+    assert "wall_time" not in project.call("history").stdout
 
     project.commit("Later")
     assert [(f["id"], f["commit"]) for f in project.findings("run", status=1)] == [
