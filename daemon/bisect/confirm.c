@@ -26,6 +26,11 @@ GPtrArray *confirm_first_changes(const Work *work, Pair pair, const Case *item)
                            results_figures(work, pair.bad, item), &criteria);
 }
 
+static bool needs_native_runs(const char *metric)
+{
+    return metric_find(metric)->is_native || g_str_has_prefix(metric, RUN_PREFIX);
+}
+
 /* A family's growth needs its members measured alike, so it always takes both kinds of run. */
 void confirm_doubt(Work *work, const Case *item, const char *metric)
 {
@@ -34,7 +39,7 @@ void confirm_doubt(Work *work, const Case *item, const char *metric)
         state->doubts_counts = state->doubts_native = state->doubts_time = false;
         return;
     }
-    bool is_native = metric_find(metric)->is_native || g_str_has_prefix(metric, RUN_PREFIX);
+    bool is_native = needs_native_runs(metric);
     state->doubts_time |= metric_find(metric)->unit == UNIT_SECONDS;
     state->doubts_native |= is_native || item->members || !case_is_counted(item);
     state->doubts_counts |= (!is_native || item->members) && case_is_counted(item);
@@ -58,8 +63,7 @@ GPtrArray *confirm_changes(Work *work, Pair pair, const Case *item)
     /* Repeats of a kind that is not in doubt here are left from another range. */
     GPtrArray *changes = change_list_new();
     FOR_EACH (const Change, row, all) {
-        bool is_native =
-            metric_find(row->metric)->is_native || g_str_has_prefix(row->metric, RUN_PREFIX);
+        bool is_native = needs_native_runs(row->metric);
         if (is_native || !case_is_counted(item) ? state->doubts_native : state->doubts_counts)
             g_ptr_array_add(changes, change_copy(row));
     }
