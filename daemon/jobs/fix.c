@@ -45,7 +45,7 @@ static void note(Remainder *worst, Remainder own)
         *worst = own;
 }
 
-/* One that comes and goes needs as many clean runs as on the branch. */
+/* One that comes and goes needs twice the clean runs that its rate calls for. */
 static bool judge_failure(Work *work, const Evidence *evidence, Case *item, Remainder *worst,
                           GError **error)
 {
