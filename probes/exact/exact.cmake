@@ -3,7 +3,6 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 enable_language(ASM)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 file(GLOB translator_sources CONFIGURE_DEPENDS exact/*.c exact/*.S)
 list(FILTER translator_sources EXCLUDE REGEX "/read_exact\\.c$")
 add_executable(translator ${translator_sources})

@@ -1,4 +1,3 @@
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS hooks/*.c)
 target_sources(probes PRIVATE ${sources})
 target_link_libraries(probes PUBLIC "${ZYDIS_LIBRARY}" Threads::Threads)

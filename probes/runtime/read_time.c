@@ -1,19 +1,11 @@
+#include "probes/runtime/clock.h"
 #include "probes/runtime/reader.h"
-
-#include <time.h>
 
 /* The thread's CPU time takes a system call, which costs more than many passes. Within this many
  * nanoseconds of the last one, the thread is taken to have run all the time. */
 #define SHORT_WHILE 20000
 
 static _Thread_local uint64_t wall_when_asked, cpu_when_asked, cpu_last;
-
-static uint64_t nanoseconds(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 int reader_open(const char *events)
 {

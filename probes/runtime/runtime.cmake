@@ -1,8 +1,9 @@
 include(hooks/hooks.cmake)
 
-# The library passwatch-NAME.so, which reads its counters with the given sources.
-function(add_runtime name)
-  add_library(passwatch-${name} MODULE runtime/runtime.c runtime/layout.c ${HOOK_SOURCES} ${ARGN})
+# The library passwatch-NAME.so, which reads its counters with the source file `reader`.
+function(add_runtime name reader)
+  add_library(passwatch-${name} MODULE runtime/runtime.c runtime/layout.c runtime/reader.c
+    ${HOOK_SOURCES} ${reader})
   set_target_properties(passwatch-${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
   # Bound at load, so that no pass pays for resolving the runtime's calls.
   target_compile_options(passwatch-${name} PRIVATE -O2 -ftls-model=initial-exec -fno-plt)
@@ -10,9 +11,8 @@ function(add_runtime name)
   add_dependencies(probes passwatch-${name})
 endfunction()
 
-foreach(source time papi)
-  add_runtime(${source} runtime/read_${source}.c runtime/read_native.c)
-endforeach()
+add_runtime(time runtime/read_time.c)
+add_runtime(papi runtime/read_papi.c)
 target_link_libraries(passwatch-papi PRIVATE PkgConfig::PAPI)
 
 # Plugins are built on first use, against the headers of the compiler that will load them.

@@ -22,15 +22,3 @@ void reader_resume(void)
 {
     VALGRIND_DO_CLIENT_REQUEST_STMT(REQUEST_RESUME, 0, 0, 0, 0, 0);
 }
-
-void reader_disown(const void *code, size_t size)
-{
-    (void)code;
-    (void)size;
-}
-
-void reader_name_pass(const char *name, size_t length)
-{
-    (void)name;
-    (void)length;
-}

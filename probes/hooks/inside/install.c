@@ -3,6 +3,7 @@
  * The loader's own function for debuggers is hooked too, which is how dlopen() is seen. It is
  * called under the loader's lock, so one thread at a time is here. */
 #include "probes/hooks/inside/inside.h"
+#include "probes/runtime/clock.h"
 #include "probes/runtime/reader.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #define PAGE 4096UL
@@ -107,13 +107,6 @@ static bool hook_file(uintptr_t base, SiteRange range)
     return true;
 }
 
-static uint64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static bool ask(const struct link_map *const *files, size_t count)
 {
     char *path = exchange->paths;
@@ -125,12 +118,12 @@ static bool ask(const struct link_map *const *files, size_t count)
             *path = '\0';
     }
     exchange->file_count = count;
-    uint64_t start = nanoseconds();
+    uint64_t start = nanoseconds(CLOCK_MONOTONIC);
     uint32_t question = ++exchange->question;
     sem_post(&exchange->asked);
     while (exchange->answer != question)
         sem_wait(&exchange->answered);
-    exchange->waited += nanoseconds() - start;
+    exchange->waited += nanoseconds(CLOCK_MONOTONIC) - start;
     return true;
 }
 

@@ -1,0 +1,23 @@
+/* What a reader does unless it defines these itself. Hardware counters and clocks cannot leave
+ * anything out, and only the translator takes profiles. */
+#include "probes/runtime/reader.h"
+
+__attribute__((weak)) void reader_pause(void)
+{
+}
+
+__attribute__((weak)) void reader_resume(void)
+{
+}
+
+__attribute__((weak)) void reader_disown(const void *code, size_t size)
+{
+    (void)code;
+    (void)size;
+}
+
+__attribute__((weak)) void reader_name_pass(const char *name, size_t length)
+{
+    (void)name;
+    (void)length;
+}
