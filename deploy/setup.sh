@@ -10,7 +10,7 @@ packages_of() {
         echo ca-certificates cmake g++ git libcsv-dev libcurl4-openssl-dev libglib2.0-dev \
             libhdf5-dev libjansson-dev libmicrohttpd-dev libonnx-dev libpapi-dev libprotobuf-c-dev \
             libsqlite3-dev libuv1-dev libyaml-dev make pkg-config protobuf-c-compiler tzdata valgrind
-        echo libdw-dev libjs-dygraphs libseccomp-dev libsystemd-dev libzydis-dev
+        echo libdw-dev libjs-dygraphs libseccomp-dev libsystemd-dev libzydis-dev protobuf-compiler
         ;;
     gcc) echo "gcc-$(gcc -dumpversion)-plugin-dev" libgmp-dev ;;
     llvm) echo ccache clang-19 curl libstb-dev llvm-19-dev python3 ;;
@@ -32,23 +32,27 @@ packages_of() {
     esac
 }
 
-missing=
-for group in build "$@"; do
-    packages=$(packages_of "$group")
-    for package in $packages; do
-        dpkg-query --show --showformat '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
-            missing="$missing $package"
+install_missing() {
+    missing=
+    for group; do
+        packages=$(packages_of "$group")
+        for package in $packages; do
+            dpkg-query --show --showformat '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+                missing="$missing $package"
+        done
     done
-done
-
-if [ -n "$missing" ]; then
+    [ -n "$missing" ] || return 0
     echo "Installing:$missing"
     if [ "$(id -u)" = 0 ]; then as_root="env"; else as_root="sudo env"; fi
     $as_root apt-get update -qq
     # shellcheck disable=SC2086 # one word for each package
-    $as_root DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing \
-        >/dev/null
-fi
+    $as_root DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends --no-remove \
+        $missing >/dev/null
+}
+
+# First alone, since GCC's version names the package of its plugin headers.
+install_missing build
+install_missing "$@"
 
 echo "Building passwatch"
 cmake -B build >/dev/null
