@@ -70,7 +70,7 @@ say "passwatch regressions"
 passwatch regressions
 
 say "The alert that arrived"
-python3 -m json.tool --json-lines alerts | grep -E '^ {4}"(event|text|detail|reproduce|delivery)"'
+python3 -m json.tool --json-lines <alerts | grep -E '^ {4}"(event|text|detail|reproduce|delivery)"'
 
 grep -q "\"commit\":\"$planted\"" alerts || {
     echo "The alert does not name the commit that was planted, $planted." >&2
