@@ -1,10 +1,10 @@
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from support import BUILD, PROGRAM
+from support import BUILD
+from support.command import Command
 from support.project import Project
 from support.services import Listener
 
@@ -44,17 +44,4 @@ def listener(project):
 
 @pytest.fixture
 def passwatch(tmp_path):
-    """Runs the real command in the test's folder and checks its exit status."""
-
-    def run(*words, status=0):
-        done = subprocess.run(
-            [PROGRAM, *map(str, words)],
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done
-
-    return run
+    return Command(tmp_path)

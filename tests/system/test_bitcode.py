@@ -121,7 +121,7 @@ def test_bitcode_counts_as_its_text(passwatch, tmp_path, command):
     subprocess.run([*command, "-o", "a.bc"], cwd=tmp_path, check=True)
     subprocess.run(["llvm-dis-19", "a.bc"], cwd=tmp_path, check=True)
     pipeline = {"name": "p", "command": ["true", "{model}"], "models": ["a.bc"]}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
+    passwatch.configure(pipeline)
     operators = json.loads(passwatch("coverage", "--json").stdout)[0]["operators"]
     assert {"add", "fadd", "fmul", "load"} <= set(operators["present"])
     names = operators["present"] + operators["missing"]
@@ -141,5 +141,5 @@ def test_damaged_bitcode_fails_or_counts_but_never_crashes(passwatch, tmp_path):
         (tmp_path / "cut").write_bytes(whole[:size])
         assert "truncated or corrupt" in passwatch("check", "a.rule", "cut", status=1).stdout
     pipeline = {"name": "p", "command": ["true", "{model}"], "models": ["*.bc"]}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
+    passwatch.configure(pipeline)
     assert "truncated or corrupt LLVM IR" in passwatch("gen", "--missing").stderr

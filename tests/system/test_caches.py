@@ -1,6 +1,5 @@
 """Compiler caches are off while measuring."""
 
-import json
 import shutil
 
 import pytest
@@ -12,8 +11,8 @@ def measure(passwatch, folder, launcher, status=0):
     pipeline = {"name": "cached", "models": "sum.c", "output": ".o", "counters": "exact"}
     pipeline |= {"command": [*launcher, "gcc", "-O1", "-c", "{model}", "-o", "{output}"]}
     pipeline |= {"env": {"CCACHE_DIR": "{output}.cache"}}
-    (folder / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
-    (case,) = json.loads(passwatch("measure", "--json", status=status).stdout)["cases"]
+    passwatch.configure(pipeline)
+    (case,) = passwatch.measure(status=status)
     return case
 
 

@@ -4,11 +4,12 @@ import random
 import subprocess
 from pathlib import Path
 
-import circle_writer as circle
 import onnx
 import pytest
-from circle_writer import operator, tensor
 from onnx import TensorProto, helper
+from support import circle_writer as circle
+from support.circle_writer import operator, tensor
+from support.onnx_models import value
 
 FIRST = (
     [
@@ -31,17 +32,13 @@ SECOND = ([tensor("ifm", [4])], [operator(circle.ADD)])
 CIRCLE = circle.model(FIRST, SECOND)
 
 
-def value(name, shape=(), kind=TensorProto.FLOAT):
-    return helper.make_tensor_value_info(name, kind, shape)
-
-
 def onnx_model(nodes, inputs=(), outputs=(), weights=()):
     sets = [helper.make_opsetid("", 13), helper.make_opsetid("com.microsoft", 1)]
     graph = helper.make_graph(nodes, "g", inputs, outputs, weights)
     return helper.make_model(graph, opset_imports=sets).SerializeToString()
 
 
-BRANCH = helper.make_graph([helper.make_node("Conv", ["x", "w"], ["b"])], "b", [], [value("b")])
+BRANCH = helper.make_graph([helper.make_node("Conv", ["x", "w"], ["b"])], "b", [], [value("b", [])])
 ONNX = onnx_model(
     [
         helper.make_node("Constant", [], ["k"], value_ints=[1, 2, 3]),

@@ -7,9 +7,9 @@ import shutil
 import subprocess
 import sys
 
-import circle_writer
 import numpy
 import pytest
+from support import circle_writer
 from support.daemon import Daemon, give_secrets
 from support.models import (
     SUM,
@@ -90,8 +90,8 @@ def measure(passwatch, tmp_path):
     def run(page, position=0, status=0, **keys):
         config = documented(f"compilers/{page}.md")
         config["pipelines"] = [config["pipelines"][position] | keys]
-        (tmp_path / "passwatch.yaml").write_text(json.dumps(config))
-        (case,) = json.loads(passwatch("measure", "--json", status=status).stdout)["cases"]
+        passwatch.configure(**config)
+        (case,) = passwatch.measure(status=status)
         return case
 
     return run
@@ -379,7 +379,7 @@ def test_doctor_explains_a_probe_that_does_not_fit(passwatch, models, tmp_path):
         {"name": "fine", "compiler": "llc", "tool": "llc-19"},
     ]
     config = {"corpus": ["models"], "pipelines": pipelines}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps(config))
+    passwatch.configure(**config)
     other, bare, fine = json.loads(passwatch("doctor", "--json", status=3).stdout)["checks"][-3:]
     assert "is version 17, but the headers" in other["message"]
     assert "No module named 'tvm'" in bare["message"]
@@ -400,7 +400,7 @@ def test_weights_that_onnxruntime_leaves_behind_as_inputs_are_no_mismatch(measur
 def test_rule_that_waits_for_constant_folding_is_not_idle(passwatch, tmp_path, outside):
     (network,) = outside.glob("python/lib/*/site-packages/onnx/**/light_shufflenet.onnx")
     pipeline = {"name": "runtime", "compiler": "onnxruntime", "models": str(network)}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
+    passwatch.configure(pipeline)
     (coverage,) = json.loads(passwatch("coverage", "--json").stdout)
     assert {"ConstantFolding", "ConvBNFusion"} < set(coverage["passes"]["changing"])
     assert "Pad_Fusion" in coverage["passes"]["idle"]

@@ -100,7 +100,7 @@ def test_anchors_and_a_command_on_one_line(tmp_path, passwatch):
         "  - &base {name: a, command: 'echo {model}', counters: Time, models: passwatch.yaml}\n"
         "  - {<<: *base, name: b, timeout: 1 h 30 min}\n"
     )
-    cases = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    cases = passwatch.measure()
     assert [(case["pipeline"], case["counters"]) for case in cases] == [
         ("a", "time"),
         ("b", "time"),

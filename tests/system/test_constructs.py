@@ -134,7 +134,7 @@ def test_a_module_goes_through_passes_with_equality_and_rules(
     (tmp_path / "passwatch.yaml").write_text(
         json.dumps({"corpus": ["generated"], "pipelines": [pipeline]})
     )
-    (case,) = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    (case,) = passwatch.measure()
     assert {check["name"]: check["ok"] for check in case["checks"]} == {
         "equality": True,
         "lowered": True,
@@ -162,7 +162,7 @@ def test_graphs_give_the_same_in_each_runtime(passwatch, outside, tmp_path):
 def test_missing_constructs_are_found_and_written(passwatch, tmp_path):
     passwatch("gen", "Tuple", "let", "--format=relay", "-o", "own")
     pipeline = {"name": "p", "command": ["true", "{model}"], "models": ["own/relay/*"]}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
+    passwatch.configure(pipeline)
     operators = json.loads(passwatch("coverage", "--json").stdout)[0]["operators"]
     assert "concatenate" in operators["present"]
     assert {"match", "ref", "nn.conv2d"} <= set(operators["missing"])

@@ -16,7 +16,7 @@ COPY = {"command": "cp {model} {output}", "counters": "time"}
 def measure(passwatch, tmp_path):
     def run(corpus, *pipelines, status=0):
         named = [COPY | {"name": f"p{i}"} | keys for i, keys in enumerate(pipelines)]
-        (tmp_path / "passwatch.yaml").write_text(json.dumps({"corpus": corpus, "pipelines": named}))
+        passwatch.configure(*named, corpus=corpus)
         done = passwatch("measure", "--json", status=status)
         if status:
             return done.stderr

@@ -18,9 +18,8 @@ def measure(tmp_path, passwatch):
     def run(*words, status=0, writable=(), **pipeline):
         (tmp_path / "model.txt").write_text("1000\n")
         defaults = {"name": "p", "models": "*.txt", "counters": "exact"}
-        config = {"pipelines": [defaults | pipeline], "build": {"writable": writable}}
-        (tmp_path / "passwatch.yaml").write_text(json.dumps(config))
-        return json.loads(passwatch("measure", "--json", *words, status=status).stdout)["cases"]
+        passwatch.configure(defaults | pipeline, build={"writable": writable})
+        return passwatch.measure(*words, status=status)
 
     return run
 
@@ -126,10 +125,10 @@ def test_failing_compiler_is_stopped_with_its_children(tmp_path, measure, status
     assert not is_running(f"^{marker}")
 
 
-def test_interrupted_measure_leaves_no_process(tmp_path):
+def test_interrupted_measure_leaves_no_process(passwatch, tmp_path):
     marker = f"sleep 601.{os.getpid()}"
     pipeline = {"name": "p", "models": "*.yaml", "command": script(f"setsid {marker} & wait")}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
+    passwatch.configure(pipeline)
     with subprocess.Popen([PROGRAM, "measure"], cwd=tmp_path) as process:
         wait_for(lambda: is_running(f"^{marker}"))
         process.kill()

@@ -7,8 +7,8 @@ import pytest
 CHANGE = "*p->nodes[0] += 1;"
 
 
-def configure(folder, **pipeline):
-    (folder / "passwatch.yaml").write_text(json.dumps({"pipelines": [{"name": "p"} | pipeline]}))
+def configure(passwatch, **pipeline):
+    passwatch.configure({"name": "p"} | pipeline)
 
 
 def coverage_of(passwatch, *words):
@@ -52,7 +52,7 @@ def test_llvm_as_installed(passwatch, tmp_path):
         "define i32 @f(i32 %x) {\n  %y = add i32 %x, 0\n  ret i32 %y\n}\n"
     )
     configure(
-        tmp_path, compiler="llvm", tool="opt-19", passes=["instcombine", "gvn"], models=["a.ll"]
+        passwatch, compiler="llvm", tool="opt-19", passes=["instcombine", "gvn"], models=["a.ll"]
     )
     coverage = coverage_of(passwatch)
     assert coverage["revision"] is None
@@ -68,13 +68,13 @@ def test_gen_fills_the_operator_gaps(passwatch, tmp_path, kind, stays):
     names = {row[kind] for row in rows} - {None}
     passwatch("gen", "Neg", "--format", kind, "--runner=none", "--family=2", "-o", "own")
     family = "own/*/*-{size}"
-    configure(tmp_path, command=["true", "{model}"], models=[family])
+    configure(passwatch, command=["true", "{model}"], models=[family])
     before = coverage_of(passwatch)["operators"]
     assert [name.lower() for name in before["present"]] == ["neg"]
     assert not {"CUSTOM", "RMS_NORM"} & set(before["missing"])
 
     assert len(passwatch("gen", "--missing", "--runner=none").stdout.split()) == len(names) - 1
-    configure(tmp_path, command=["true", "{model}"], models=[family, f"generated/{kind}/*"])
+    configure(passwatch, command=["true", "{model}"], models=[family, f"generated/{kind}/*"])
     after = coverage_of(passwatch)["operators"]
     assert set(after["present"]) == names
     assert stays in after["missing"]

@@ -5,7 +5,8 @@ import json
 import numpy as np
 import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper, numpy_helper
+from support.onnx_models import value
 from support.runtimes import run_in_runtimes
 
 pytestmark = pytest.mark.outside
@@ -13,16 +14,12 @@ GIVEN = np.array([[-1.5, 0.5, 2]], np.float32)
 WEIGHTS = np.arange(9, dtype=np.float32).reshape(3, 3) - 4
 
 
-def value(name, shape=(1, 3)):
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
-
-
 def save_network(folder):
     """Its weights lie in a file of their own, and its branches read the main graph."""
 
     def branch(operator):
         node = helper.make_node(operator, ["second", "two"], [operator])
-        return helper.make_graph([node], operator, [], [value(operator)])
+        return helper.make_graph([node], operator, [], [value(operator, (1, 3))])
 
     node = helper.make_node
     nodes = [
@@ -37,7 +34,7 @@ def save_network(folder):
         node("SequenceConstruct", ["y"], ["listed"]),
     ]
     weights = [numpy_helper.from_array(WEIGHTS, "w")]
-    graph = helper.make_graph(nodes, "g", [value("x", ("n", 3))], [value("y")], weights)
+    graph = helper.make_graph(nodes, "g", [value("x", ("n", 3))], [value("y", (1, 3))], weights)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 15)])
     (folder / "test_data_set_0").mkdir(parents=True)
     onnx.save_tensor(numpy_helper.from_array(GIVEN), str(folder / "test_data_set_0/input_0.pb"))

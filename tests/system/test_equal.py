@@ -6,11 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import circle_writer as circle
 import h5py
 import numpy
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from support import circle_writer as circle
 from support.models import write_llvm
 from support.onnx_models import BOOL, FLOAT, INT64, node, save, value
 

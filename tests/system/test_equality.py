@@ -1,6 +1,5 @@
 """The equality test, stored expectations and invalid models in pipelines."""
 
-import json
 import os
 import shutil
 import sys
@@ -18,10 +17,10 @@ TWISTER = "case $0 in *twist*) sed s/Relu/Tanh/ $1;; *) cat $1;; esac > $2"
 
 
 @pytest.fixture
-def configure(tmp_path):
+def configure(passwatch, tmp_path):
     def write(**keys):
         pipeline = {"name": "p", "counters": "time", "models": "models"} | keys
-        (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
+        passwatch.configure(pipeline)
 
     (tmp_path / "models").mkdir()
     return write
@@ -31,7 +30,7 @@ def configure(tmp_path):
 def measure(passwatch, configure):
     def run(status=0, **keys):
         configure(**keys)
-        return json.loads(passwatch("measure", "--json", status=status).stdout)["cases"]
+        return passwatch.measure(status=status)
 
     return run
 

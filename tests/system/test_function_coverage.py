@@ -52,7 +52,7 @@ def cover(passwatch, tmp_path):
         for name, text in models.items():
             (tmp_path / "models" / name).write_text(text)
         pipeline = {"name": "p", "command": ["{build}/compiler", "{model}"], "models": ["models/*"]}
-        (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
+        passwatch.configure(pipeline)
 
         def take(*words):
             done = passwatch("coverage", "--functions", "--build=tree", "--json", *words)

@@ -116,12 +116,11 @@ def build(tmp_path):
 
 
 @pytest.fixture
-def configure(tmp_path):
+def configure(passwatch, tmp_path):
     def write(**keys):
         (tmp_path / "a.ir").write_text("1")
         pipeline = {"name": "mine", "command": ["./cc", "{model}"], "models": "a.ir", "timeout": 30}
-        config = {"pipelines": [pipeline | {"counters": "exact"} | keys]}
-        (tmp_path / "passwatch.yaml").write_text(json.dumps(config))
+        passwatch.configure(pipeline | {"counters": "exact"} | keys)
 
     return write
 
@@ -130,7 +129,7 @@ def configure(tmp_path):
 def measure(passwatch, configure):
     def run(functions, status=0, **keys):
         configure(functions=functions, **keys)
-        (case,) = json.loads(passwatch("measure", "--json", status=status).stdout)["cases"]
+        (case,) = passwatch.measure(status=status)
         return case
 
     return run
@@ -328,6 +327,6 @@ def test_a_python_compiler_leaves_out_its_imports(tmp_path, passwatch, configure
     )
     keys = {"attribution": "probe", "env": {"PYTHONPATH": "{helpers}/python"}, "counters": "time"}
     configure(command=["/usr/bin/python3", "cc.py", "{model}"], **keys)
-    (case,) = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    (case,) = passwatch.measure()
     assert list(case["passes"]) == ["(driver)", "fold"]
     assert case["total"]["cpu_time"][0] < 0.02

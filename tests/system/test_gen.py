@@ -216,8 +216,8 @@ def test_generated_folders_serve_as_models(passwatch, outside, tmp_path):
         {"name": kind, "runner": runner, "models": [f"generated/{kind}/*"]} | copying
         for kind, runner in [("onnx", "onnxruntime"), ("tflite", "litert")]
     ]
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": pipelines}))
-    cases = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    passwatch.configure(*pipelines)
+    cases = passwatch.measure()
     assert [case["model"] for case in cases] == [
         "generated/onnx/Loop",
         "generated/tflite/SELECT_V2",

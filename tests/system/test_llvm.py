@@ -1,7 +1,5 @@
 """The llvm preset, on the installed LLVM."""
 
-import json
-
 from support.models import write_llvm
 
 
@@ -19,8 +17,8 @@ def test_opt_also_runs_in_stages(passwatch, tmp_path):
     write_llvm(tmp_path / "sum.bc")
     pipeline = {"name": "two", "compiler": "llvm", "tool": "opt-19", "models": ["*.bc"]}
     pipeline |= {"attribution": "staged", "passes": ["sroa", "gvn"], "counters": "time"}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
-    (case,) = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    passwatch.configure(pipeline)
+    (case,) = passwatch.measure()
     assert list(case["passes"]) == ["(start-up, reading, writing)", "sroa", "gvn"]
 
 

@@ -7,11 +7,11 @@ from support import BUILD
 
 
 @pytest.fixture(autouse=True)
-def pmu(tmp_path, monkeypatch):
+def pmu(passwatch, tmp_path, monkeypatch):
     monkeypatch.setenv("LD_PRELOAD", str(BUILD / "tests/libpmu-stand-in.so"))
     (tmp_path / "a.txt").touch()
     pipeline = {"name": "p", "models": "a.txt", "command": "cat {model}", "counters": "papi"}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
+    passwatch.configure(pipeline)
 
 
 def doctor_on_papi(passwatch, status):
@@ -21,7 +21,7 @@ def doctor_on_papi(passwatch, status):
 
 def test_a_group_that_is_never_scheduled_is_split(passwatch, monkeypatch):
     monkeypatch.setenv("PMU_WATCHDOG", "1")
-    (case,) = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    (case,) = passwatch.measure()
     for metric in ("instructions", "cycles", "branch_misses"):
         (count,) = case["total"][metric]
         assert count > 0
@@ -33,7 +33,7 @@ def test_a_counter_that_miscounts_the_known_loop_is_not_believed(passwatch, monk
     message = doctor_on_papi(passwatch, status=3)["message"]
     assert "count wrongly" in message
     assert f"counted as {40_000 * percent}" in message
-    (case,) = json.loads(passwatch("measure", "--json", status=3).stdout)["cases"]
+    (case,) = passwatch.measure(status=3)
     assert "instructions" not in case["total"]
 
 

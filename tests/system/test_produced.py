@@ -1,6 +1,5 @@
 """The speed of the produced code."""
 
-import json
 import subprocess
 import sys
 
@@ -18,8 +17,8 @@ def test_executable_is_linked_and_counted(passwatch, tmp_path):
     config = documented("produced-code.md")
     longer = config["pipelines"][0] | {"name": "longer", "run": ["{program}", "1001000"]}
     config["pipelines"].append(longer)
-    (tmp_path / "passwatch.yaml").write_text(json.dumps(config))
-    short, long = [c["total"] for c in json.loads(passwatch("measure", "--json").stdout)["cases"]]
+    passwatch.configure(**config)
+    short, long = [c["total"] for c in passwatch.measure()]
     assert 10**6 < long["run_instructions"][0] - short["run_instructions"][0] < 10**7
     assert short["run_peak_memory"][0] < short["peak_memory"][0]
 
@@ -35,8 +34,8 @@ def test_presets_link_a_cpp_model(passwatch, tmp_path, tool):
     )
     pipeline = {"name": "p", "compiler": compiler, "tool": tool, "models": models}
     pipeline |= {"run": "{program}", "attribution": "none", "counters": "time"}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
-    (case,) = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    passwatch.configure(pipeline)
+    (case,) = passwatch.measure()
     assert "run_cpu_time" in case["total"]
 
 
@@ -45,8 +44,8 @@ def test_missing_runtime_is_no_fault_of_the_output(passwatch, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     pipeline = {"name": "p", "command": "cp {model} {output}", "models": "a.onnx", "run": True}
     pipeline |= {"runner": "onnxruntime", "runner_tool": "bare/bin/python", "counters": "time"}
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
-    (case,) = json.loads(passwatch("measure", "--json", status=3).stdout)["cases"]
+    passwatch.configure(pipeline)
+    (case,) = passwatch.measure(status=3)
     assert "No module named 'onnxruntime'" in case["message"]
 
 
@@ -160,6 +159,6 @@ def test_runner_counts_only_the_execution(passwatch, tmp_path, outside):
     common = {"tool": f"{outside}/python/bin/python", "models": "a.onnx", "run": True}
     common |= {"equality": "off", "counters": "time"}
     pipelines = [common | {"name": one, "compiler": one} for one in ("onnxruntime", "tvm")]
-    (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": pipelines}))
-    for case in json.loads(passwatch("measure", "--json").stdout)["cases"]:
+    passwatch.configure(*pipelines)
+    for case in passwatch.measure():
         assert 0 < case["total"]["run_cpu_time"][0] < 0.03, "it includes loading the runtime"

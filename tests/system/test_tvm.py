@@ -51,8 +51,8 @@ def measure(passwatch, tmp_path, outside):
         tool = f"{outside}/{PYTHONS[compiler]}/bin/python"
         pipeline = {"name": "p", "compiler": compiler, "tool": tool, "models": "a.onnx"}
         pipeline |= {"counters": "time", "env": {"PYTHONPATH": str(tmp_path)}} | keys
-        (tmp_path / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
-        (case,) = json.loads(passwatch("measure", "--json", status=status).stdout)["cases"]
+        passwatch.configure(pipeline)
+        (case,) = passwatch.measure(status=status)
         return case
 
     return run
