@@ -40,14 +40,14 @@ static bool choose_counters(Case *common, char **papi_problem, GError **error)
 {
     const char *asked = common->config->counters;
     common->counters = asked;
-    if (!g_str_equal(asked, "auto") && !g_str_equal(asked, "papi"))
+    if (!g_str_equal(asked, AUTO_COUNTERS) && !g_str_equal(asked, PAPI_COUNTERS))
         return true;
     if (!*papi_problem)
-        *papi_problem = cases_check_counters("papi", error);
+        *papi_problem = cases_check_counters(PAPI_COUNTERS, error);
     if (!*papi_problem)
         return false;
-    if (g_str_equal(asked, "auto"))
-        common->counters = **papi_problem ? "exact" : "papi";
+    if (g_str_equal(asked, AUTO_COUNTERS))
+        common->counters = **papi_problem ? EXACT_COUNTERS : PAPI_COUNTERS;
     else if (**papi_problem)
         common->obstacle = g_strdup(*papi_problem);
     return true;
@@ -198,12 +198,12 @@ GHashTable *cases_of_config(const Config *config)
 
 bool case_is_counted(const Case *item)
 {
-    return !g_str_equal(item->counters, "time");
+    return counters_count_instructions(item->counters);
 }
 
 bool case_counts_exactly(const Case *item)
 {
-    return g_str_equal(item->counters, "exact") || g_str_equal(item->counters, FALLBACK_COUNTERS);
+    return counters_are_exact(item->counters);
 }
 
 void case_fall_back(Case *item)

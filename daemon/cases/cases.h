@@ -3,9 +3,7 @@
 
 #include "daemon/config/config.h"
 #include "passes/compile/plan.h"
-
-/* What counts a program that the exact counter refuses. */
-#define FALLBACK_COUNTERS "valgrind"
+#include "schema/counters.h"
 
 typedef struct {
     const PipelineConfig *config;
@@ -35,7 +33,6 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
 GHashTable *cases_of_config(const Config *config);
 void case_free(Case *item);
 bool case_is_counted(const Case *item);
-/* Whether it is counted in software, so that load cannot disturb its counts. */
 bool case_counts_exactly(const Case *item);
 /* From now on it is counted with Valgrind. */
 void case_fall_back(Case *item);

@@ -204,12 +204,23 @@ static const char *metric_of(const Repro *repro)
     return g_str_equal(metric, GROWTH) ? INSTRUCTIONS : metric;
 }
 
+/* Instructions are counted exactly, which any machine can do, whichever source found the change. */
+static const char *counters_for(const Repro *repro, const char *metric)
+{
+    if (metric_find(metric)->unit != UNIT_COUNT)
+        return TIME_COUNTERS;
+    if (g_str_has_suffix(metric, INSTRUCTIONS))
+        return EXACT_COUNTERS;
+    const char *chosen = config_pipeline(repro->config, repro->pipeline->name)->counters;
+    return g_str_equal(chosen, AUTO_COUNTERS) ? PAPI_COUNTERS : chosen;
+}
+
 /* What the folder's own measuring process is asked for one side. */
 static bool write_plan(const Repro *repro, const char *side, GError **error)
 {
     const char *metric = metric_of(repro);
-    bool is_native = metric_find(metric)->unit != UNIT_COUNT;
-    bool is_exact = g_str_has_suffix(metric, INSTRUCTIONS);
+    const char *counters = counters_for(repro, metric);
+    bool is_native = !counters_count_instructions(counters);
     bool is_of_produced = g_str_has_prefix(metric, RUN_PREFIX);
     int repeats = is_native ? TIMED_REPEATS : COUNTED_REPEATS;
     g_autofree char *model = g_strconcat("model", repro->extension, NULL);
@@ -218,9 +229,7 @@ static bool write_plan(const Repro *repro, const char *side, GError **error)
     Plan plan = {.pipeline = repro->pipeline,
                  .model = model,
                  .definition = "",
-                 .counters = is_native  ? "time"
-                             : is_exact ? "exact"
-                                        : "papi",
+                 .counters = counters,
                  .directory = HERE_MARK,
                  .build = build,
                  .plugin = plugin_is_needed(repro->pipeline) ? plugin : NULL,

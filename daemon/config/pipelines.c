@@ -4,6 +4,7 @@
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
 #include "passes/compile/launch.h"
+#include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/embedded.h"
 #include "schema/metric.h"
@@ -27,8 +28,8 @@ static bool read_attribution(Yaml *yaml, yaml_node_t *node, gpointer field, GErr
 
 static bool read_counters(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
-    return read_choice(yaml, node, (const char *[]){"auto", "papi", "exact", "time", NULL}, field,
-                       error);
+    g_auto(GStrv) choices = counters_choices();
+    return read_choice(yaml, node, (const char *const *)choices, field, error);
 }
 
 static bool read_plugin(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
@@ -307,7 +308,7 @@ static const char *find_fault(const PipelineConfig *config, const GPtrArray *cor
     if (pipeline_attributes_by(pipeline, "staged") &&
         (is_empty(pipeline->passes) || !pipeline_takes_passes(pipeline)))
         return "is staged, so it needs `passes`, and {passes} or {pass} in its command";
-    if (!is_empty(pipeline->events) && !g_str_equal(config->counters, "papi"))
+    if (!is_empty(pipeline->events) && !g_str_equal(config->counters, PAPI_COUNTERS))
         return "names `events`, so it needs `counters: papi`";
     if (config->max_repeats < FEWEST_MAX_REPEATS)
         return "needs `max_repeats` of 6 or more, the fewest that can confirm a change";
@@ -327,7 +328,7 @@ bool read_pipeline(Yaml *yaml, yaml_node_t *node, gpointer data, GError **error)
         .thresholds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .sources =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev),
-        .counters = g_strdup("auto"),
+        .counters = g_strdup(AUTO_COUNTERS),
         .max_repeats = DEFAULT_MAX_REPEATS,
         .place = yaml_place(yaml, node),
         .models_place = yaml_place(yaml, yaml_near(yaml, node, "models")),

@@ -3,6 +3,7 @@
 #include "daemon/build/toolchain.h"
 #include "passes/compile/launch.h"
 #include "reports/render/text.h"
+#include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/store/jobs.h"
 
@@ -332,7 +333,7 @@ static GStrv installed_programs(const Config *config)
 static bool survey(Cluster *cluster, GError **error)
 {
     g_autofree char *program = toolchain_helper("passwatch-measure");
-    g_auto(Task) task = {.process.argv = (const char *[]){program, "check", "papi", NULL}};
+    g_auto(Task) task = {.process.argv = (const char *[]){program, "check", PAPI_COUNTERS, NULL}};
     /* What a node said does not hold for a job that is resumed with other software or options. */
     const SlurmConfig *slurm = &cluster->config->slurm;
     g_autofree char *software = toolchain_of_programs((const char *const *)cluster->programs);
