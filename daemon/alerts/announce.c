@@ -1,5 +1,6 @@
 #include "daemon/alerts/announce.h"
 
+#include "daemon/alerts/forge.h"
 #include "reports/render/json.h"
 #include "reports/render/words.h"
 #include "schema/each.h"
@@ -16,7 +17,7 @@ enum {
 static void add_for_targets(const Config *config, Store *store, bool forges, json_t *payload)
 {
     FOR_EACH (const Target, target, config->targets)
-        if (target_is_forge(target) == forges)
+        if ((target->forge != NULL) == forges)
             store_add_alert(store, target->name, payload);
     json_decref(payload);
 }
@@ -32,7 +33,7 @@ json_t *announce_event(const Config *config, const char *event, const char *text
                      finding ? json_pack("[o]", finding_to_json(finding)) : json_array());
 }
 
-/* `state` is pending, error, or NULL to go by the findings. `job` is NULL for a finding's news. */
+/* `state` is NULL to go by the findings. `job` is NULL for a finding's news. */
 static void add_verdict(const Config *config, Store *store, const char *commit, const Job *job,
                         const char *state, const GPtrArray *findings)
 {
@@ -115,6 +116,13 @@ void announce_missed_slot(const Config *config, Store *store, const Schedule *sc
                           const char *cause)
 {
     announce_trouble(config, store, "schedule_missed", schedule->name, "missed a slot", cause);
+}
+
+/* A status that stayed pending, or never came, would look like work that is still going on. */
+void announce_superseded(const Config *config, Store *store, const Job *job)
+{
+    g_autoptr(GPtrArray) none = findings_new();
+    add_verdict(config, store, job->head, job, SUPERSEDED, none);
 }
 
 static void announce_pull(const Config *config, Store *store, const Job *job)

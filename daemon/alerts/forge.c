@@ -11,68 +11,29 @@ enum {
     LONGEST_LINK = 255,        /* GitLab's */
 };
 
-/* Paths start at the project. {pull}, {commit} and {comment} are filled in. */
-typedef struct {
-    const char *type;
-    const char *projects;
-    const char *context_key;
-    const char *failure;
-    const char *error;
-    const char *superseded;
-    const char *comments;
-    const char *comment;
-    const char *edit_method;
-    const char *pulls_of_commit;
-    const char *open_pulls;
-    int pause;
-} Forge;
-
-static const Forge FORGES[] = {
-    {"github", "/repos/", "context", "failure", "error", "error", "/issues/{pull}/comments",
-     "/issues/comments/{comment}", "PATCH", "/commits/{commit}/pulls", "/pulls?state=open", 1},
-    {"gitea", "/api/v1/repos/", "context", "failure", "error", "error", "/issues/{pull}/comments",
-     "/issues/comments/{comment}", "PATCH", "/commits/{commit}/pull", "/pulls?state=open", 0},
-    {"gitlab", "/api/v4/projects/", "name", "failed", "failed", "canceled",
-     "/merge_requests/{pull}/notes", "/merge_requests/{pull}/notes/{comment}", "PUT",
-     "/repository/commits/{commit}/merge_requests", "/merge_requests?state=opened", 0},
-};
-
 /* One conversation with a forge. */
 typedef struct {
     const Target *target;
-    const Forge *forge;
     Client *client;
     const char *commit;
     json_int_t pull;
     json_int_t comment;
 } Talk;
 
-static const Forge *forge_of(const Target *target)
-{
-    const Forge *forge = FORGES;
-    while (!g_str_equal(forge->type, target->type))
-        forge++;
-    return forge;
-}
-
-static bool is_gitlab(const Target *target)
-{
-    return g_str_equal(target->type, "gitlab");
-}
-
 Client forge_client(const Target *target)
 {
-    Client client = client_new(forge_of(target)->pause);
+    const Forge *forge = target->forge;
+    Client client = client_new(forge->pause);
     client.follows_moves = true;
     g_autofree char *bearer = g_strconcat("Bearer ", target->token.value, NULL);
-    if (is_gitlab(target))
-        client_add_header(&client, "PRIVATE-TOKEN", target->token.value);
+    if (forge->token_header)
+        client_add_header(&client, forge->token_header, target->token.value);
     else
         client_add_header(&client, "Authorization", bearer);
-    if (g_str_equal(target->type, "github")) {
-        client_add_header(&client, "Accept", "application/vnd.github+json");
-        client_add_header(&client, "X-GitHub-Api-Version", target->api_version);
-    }
+    if (forge->accept)
+        client_add_header(&client, "Accept", forge->accept);
+    if (forge->version_header)
+        client_add_header(&client, forge->version_header, target->api_version);
     return client;
 }
 
@@ -83,8 +44,8 @@ static json_t *ask_at(const Talk *talk, const char *project, const char *method,
     g_autoptr(GString) url = g_string_new(target->url.value);
     if (g_str_has_suffix(url->str, "/"))
         g_string_truncate(url, url->len - 1);
-    g_string_append(url, talk->forge->projects);
-    g_string_append_uri_escaped(url, project, is_gitlab(target) ? NULL : "/", FALSE);
+    g_string_append(url, target->forge->projects);
+    g_string_append_uri_escaped(url, project, target->forge->escapes_project ? NULL : "/", FALSE);
     g_string_append(url, path);
     g_autofree char *pull = g_strdup_printf("%" JSON_INTEGER_FORMAT, talk->pull);
     g_autofree char *comment = g_strdup_printf("%" JSON_INTEGER_FORMAT, talk->comment);
@@ -102,9 +63,9 @@ static json_t *ask(const Talk *talk, const char *method, const char *path, json_
     json_decref(body);
     const char *project = talk->target->project;
     json_t *reply = ask_at(talk, project, method, path, text, error);
-    if (reply || !is_gitlab(talk->target) || talk->client->status != 405)
+    if (reply || !talk->target->forge->redirects_only_reads || talk->client->status != 405)
         return reply;
-    /* For a renamed project GitLab redirects reads alone, and one of them tells the new name. */
+    /* A read tells a renamed project's new name. */
     g_autoptr(json_t) moved = ask_at(talk, project, "GET", "", NULL, NULL);
     const char *new_name = json_get_text(moved, "path_with_namespace");
     if (!new_name)
@@ -155,7 +116,7 @@ static char *describe(const char *state, const Report *report)
 static bool set_status(const Talk *talk, const char *state, const Report *report, const char *url,
                        GError **error)
 {
-    const Forge *forge = talk->forge;
+    const Forge *forge = talk->target->forge;
     const GPtrArray *findings = report->findings;
     g_autofree char *description = describe(state, report);
     g_autofree char *link = findings->len ? words_link(url, findings->pdata[0]) : NULL;
@@ -185,7 +146,8 @@ static json_int_t number_of(const json_t *pull)
 static bool find_merged_pull(Talk *talk, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    g_autoptr(json_t) reply = ask(talk, "GET", talk->forge->pulls_of_commit, NULL, &problem);
+    g_autoptr(json_t) reply =
+        ask(talk, "GET", talk->target->forge->pulls_of_commit, NULL, &problem);
     if (!reply && talk->client->status != 404) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return false;
@@ -200,11 +162,12 @@ static bool find_merged_pull(Talk *talk, GError **error)
 }
 
 /* The comment is looked for every time, since a write that timed out may still have landed. The
- * oldest is ours: anyone can copy the marker, but only after we have written it. */
+ * oldest with the marker is taken for ours, since a later one may be a copy. */
 static bool write_comment(Talk *talk, const char *marker, const char *markdown, bool may_add,
                           GError **error)
 {
-    g_autoptr(json_t) comments = list_all(talk, talk->forge->comments, error);
+    const Forge *forge = talk->target->forge;
+    g_autoptr(json_t) comments = list_all(talk, forge->comments, error);
     if (!comments)
         return false;
     size_t i;
@@ -218,24 +181,21 @@ static bool write_comment(Talk *talk, const char *marker, const char *markdown, 
     if (!talk->comment && !may_add)
         return true;
     json_t *body = json_pack("{ss++}", "body", marker, "\n", markdown);
-    return talk->comment ? tell(talk, talk->forge->edit_method, talk->forge->comment, body, error)
-                         : tell(talk, "POST", talk->forge->comments, body, error);
+    return talk->comment ? tell(talk, forge->edit_method, forge->comment, body, error)
+                         : tell(talk, "POST", forge->comments, body, error);
 }
 
 bool forge_deliver(const Config *config, const Target *target, Client *client, const char *marker,
                    const json_t *verdict, GError **error)
 {
-    Talk talk = {target,
-                 forge_of(target),
-                 client,
-                 json_get_text(verdict, "commit"),
-                 json_integer_value(json_object_get(verdict, "pull")),
-                 0};
+    Talk talk = {target, client, json_get_text(verdict, "commit"),
+                 json_integer_value(json_object_get(verdict, "pull")), 0};
     const char *state = json_get_text(verdict, "state");
     g_autoptr(Report) report = report_from_alert(verdict);
     bool has_status = set_status(&talk, state, report, config->api.url, error);
-    /* GitLab takes no status for a commit of a fork. The comment then has to tell a pass too. */
-    if (!has_status && !(is_gitlab(target) && talk.pull && client->status == 404))
+    /* Without a status, the comment has to tell a pass too. */
+    if (!has_status &&
+        !(target->forge->refuses_fork_statuses && talk.pull && client->status == 404))
         return false;
     g_clear_error(error);
     if (!talk.pull && report->findings->len > 0 && !find_merged_pull(&talk, error))
@@ -249,14 +209,13 @@ bool forge_deliver(const Config *config, const Target *target, Client *client, c
 
 bool forge_try(const Target *target, Client *client, GError **error)
 {
-    return tell(&(Talk){.target = target, .forge = forge_of(target), .client = client}, "GET", "",
-                NULL, error);
+    return tell(&(Talk){.target = target, .client = client}, "GET", "", NULL, error);
 }
 
 json_t *forge_open_pulls(const Target *target, Client *client, int page, GError **error)
 {
-    Talk talk = {.target = target, .forge = forge_of(target), .client = client};
-    return list_page(&talk, talk.forge->open_pulls, page, error);
+    Talk talk = {.target = target, .client = client};
+    return list_page(&talk, target->forge->open_pulls, page, error);
 }
 
 bool forge_read_pull(const json_t *json, Pull *pull)

@@ -13,8 +13,8 @@ enum {
     FIRST_WAIT_WHEN_LIMITED = 60,
     LONGEST_WAIT = 15 * 60,
     GIVE_UP_AFTER = 3 * 86400,
-    /* Gitea answers 500 to a commit that it does not know, which would hold up all later alerts. */
-    GITEA_500_ATTEMPTS = 8,
+    /* A forge's 500 for a commit that it does not know would hold up all later alerts. */
+    UNKNOWN_COMMIT_ATTEMPTS = 8,
     /* A forge may still be writing our comment when we are back from a kill. */
     FORGE_WRITE_SECONDS = 10,
     SLACK_PAUSE = 1,
@@ -57,7 +57,7 @@ static bool send_alert(const Config *config, const Target *target, const Alert *
 {
     if (!target_is_usable(target, error))
         return false;
-    if (target_is_forge(target)) {
+    if (target->forge) {
         *client = forge_client(target);
         return marker ? forge_deliver(config, target, client, marker, alert->payload, error)
                       : forge_try(target, client, error);
@@ -74,8 +74,9 @@ static bool send_alert(const Config *config, const Target *target, const Alert *
 static gint64 next_attempt(const Target *target, const Alert *alert, const Client *client,
                            const GError *problem)
 {
-    bool is_unknown_commit = g_str_equal(target->type, "gitea") && client->status == 500 &&
-                             alert->attempts + 1 >= GITEA_500_ATTEMPTS;
+    bool is_unknown_commit = target->forge && target->forge->fails_unknown_commits &&
+                             client->status == 500 &&
+                             alert->attempts + 1 >= UNKNOWN_COMMIT_ATTEMPTS;
     if (g_error_matches(problem, DELIVERY_ERROR, DELIVERY_PERMANENT) || is_unknown_commit ||
         (alert->attempts > 0 && now() - alert->created > GIVE_UP_AFTER))
         return 0;
@@ -91,7 +92,7 @@ static void attempt(const Config *config, Store *store, const Alert *alert, cons
 {
     const Target *target = config_target(config, alert->target);
     bool is_verdict = json_object_get(alert->payload, "commit");
-    if (!target || target_is_forge(target) != is_verdict) {
+    if (!target || (target->forge != NULL) != is_verdict) {
         store_move_alert(store, alert->id, ALERT_ABANDONED, 0,
                          "the target is no longer in the config");
         return;

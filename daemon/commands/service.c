@@ -111,7 +111,7 @@ static ExitStatus try_targets(const Invocation *call, const Config *config)
         g_autoptr(GError) problem = NULL;
         bool works = outbox_try_target(config, target, &problem);
         g_autofree char *outcome =
-            works ? g_strdup(target_is_forge(target) ? "the token reads the project" : "delivered")
+            works ? g_strdup(target->forge ? "the token reads the project" : "delivered")
                   : vault_mask(&config->vault, problem->message);
         json_array_append_new(results, json_pack("{ss sb so}", "target", target->name, "ok", works,
                                                  "outcome", json_text(outcome)));

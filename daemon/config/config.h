@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/config/cron.h"
+#include "daemon/config/forges.h"
 #include "daemon/config/secrets.h"
 #include "passes/compile/pipeline.h"
 #include "probes/process/sandbox.h"
@@ -51,6 +52,7 @@ typedef struct {
 typedef struct {
     char *name;
     char *type;
+    const Forge *forge; /* NULL for Slack or a webhook */
     Secret url;
     Secret token;  /* a forge's */
     Secret secret; /* signs a webhook */
@@ -135,6 +137,6 @@ const PipelineConfig *config_pipeline(const Config *config, const char *name);
 const Schedule *config_schedule(const Config *config, const char *name);
 /* Fails when one of its secrets is not to be had. */
 bool target_is_usable(const Target *target, GError **error);
-bool target_is_forge(const Target *target);
+
 const Target *config_target(const Config *config, const char *name);
 bool config_listens_on_loopback(const Config *config);

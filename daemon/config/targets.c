@@ -1,7 +1,6 @@
 /* Alert targets. */
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
-#include "schema/finding.h"
 
 #define FIELD(name) offsetof(Target, name)
 #define COMMON_KEYS                                                                                \
@@ -19,17 +18,21 @@ static const Key FORGE_KEYS[] = {COMMON_KEYS,
                                  {"api_version", read_text, FIELD(api_version)},
                                  {0}};
 
-static const struct {
-    const char *type;
-    const Key *keys;
-    const char *default_url;
-} TYPES[] = {
-    {"webhook", WEBHOOK_KEYS, NULL},
-    {"slack", SLACK_KEYS, NULL},
-    {"github", FORGE_KEYS, "https://api.github.com"},
-    {"gitlab", FORGE_KEYS, "https://gitlab.com"},
-    {"gitea", FORGE_KEYS, NULL},
-};
+static bool read_type(Yaml *yaml, yaml_node_t *node, Target *target, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "webhook", "slack", NULL);
+    for (const Forge *forge = FORGES; forge->type; forge++)
+        g_strv_builder_add(builder, forge->type);
+    g_auto(GStrv) types = g_strv_builder_end(builder);
+    if (!read_choice(yaml, node, (const char *const *)types, (gpointer)&target->type, error))
+        return false;
+    for (const Forge *forge = FORGES; forge->type; forge++)
+        if (g_str_equal(forge->type, target->type))
+            target->forge = forge;
+    target->url.value = g_strdup(target->forge ? target->forge->default_url : NULL);
+    return true;
+}
 
 /* The outbox knows a target by its name. */
 static char *default_name(const Config *config, const Target *target)
@@ -42,8 +45,7 @@ static char *default_name(const Config *config, const Target *target)
     return name;
 }
 
-static bool check_target(Yaml *yaml, yaml_node_t *node, const Target *target, bool is_forge,
-                         GError **error)
+static bool check_target(Yaml *yaml, yaml_node_t *node, const Target *target, GError **error)
 {
     const char *scheme = target->url.value ? g_uri_peek_scheme(target->url.value) : "http";
     if (!secret_is_configured(&target->url) ||
@@ -51,7 +53,7 @@ static bool check_target(Yaml *yaml, yaml_node_t *node, const Target *target, bo
         return yaml_fail(yaml, yaml_near(yaml, node, "url"), error,
                          "a %s alert needs a `url` that starts with http:// or https://",
                          target->type);
-    if (is_forge && (!target->project || !secret_is_configured(&target->token)))
+    if (target->forge && (!target->project || !secret_is_configured(&target->token)))
         return yaml_fail(yaml, node, error, "a %s alert needs a `project` and a `token`",
                          target->type);
     return config_target(yaml->context, target->name) == target ||
@@ -66,23 +68,20 @@ bool read_target(Yaml *yaml, yaml_node_t *node, gpointer data, GError **error)
     target->api_version = g_strdup("2022-11-28");
     g_ptr_array_add(config->targets, target);
 
-    const char *types[G_N_ELEMENTS(TYPES) + 1] = {NULL};
-    for (guint i = 0; i < G_N_ELEMENTS(TYPES); i++)
-        types[i] = TYPES[i].type;
     yaml_node_t *type = yaml_member(yaml, node, "type");
     if (!type)
         return yaml_fail(yaml, node, error, "an alert needs a `type`");
-    if (!read_choice(yaml, type, types, (gpointer)&target->type, error))
+    if (!read_type(yaml, type, target, error))
         return false;
-    int index = name_index(types, target->type);
-    target->url.value = g_strdup(TYPES[index].default_url);
-    if (!yaml_read_keys(yaml, node, TYPES[index].keys, target, error))
+    bool is_slack = g_str_equal(target->type, "slack");
+    const Key *keys = target->forge ? FORGE_KEYS : is_slack ? SLACK_KEYS : WEBHOOK_KEYS;
+    if (!yaml_read_keys(yaml, node, keys, target, error))
         return false;
     if (!target->name)
         target->name = default_name(config, target);
-    if (TYPES[index].keys == SLACK_KEYS)
+    if (is_slack)
         vault_add(&config->vault, target->url.value);
-    return check_target(yaml, node, target, TYPES[index].keys == FORGE_KEYS, error);
+    return check_target(yaml, node, target, error);
 }
 
 void target_free(gpointer data)
@@ -97,11 +96,6 @@ void target_free(gpointer data)
     g_free(target->context);
     g_free(target->api_version);
     g_free(target);
-}
-
-bool target_is_forge(const Target *target)
-{
-    return target->project;
 }
 
 bool target_is_usable(const Target *target, GError **error)

@@ -148,7 +148,7 @@ bool poll_sources(const Config *config, GError **error)
         poll_branch(config, store, &problem);
     FOR_EACH (const Target, target, config->targets) {
         g_autoptr(GError) own = NULL;
-        if (config->on_pull_request.is_on && target_is_forge(target) &&
+        if (config->on_pull_request.is_on && target->forge &&
             !poll_forge(config, store, target, &own) && !problem)
             problem = g_steal_pointer(&own);
     }

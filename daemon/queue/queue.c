@@ -2,8 +2,6 @@
 
 #include "daemon/alerts/announce.h"
 #include "daemon/build/locks.h"
-#include "schema/each.h"
-#include "schema/store/alerts.h"
 #include "schema/store/jobs.h"
 
 #include <errno.h>
@@ -64,16 +62,10 @@ bool queue_may_retry(const Config *config, const Job *job)
     return job->state == JOB_FAILED && (double)age >= POLLS_BEFORE_RETRY * config->poll;
 }
 
-/* A status that stayed pending, or never came, would look like work that is still going on. */
 static void supersede(const Config *config, Store *store, const Job *job)
 {
     store_move_job(store, job->id, JOB_CANCELLED, NULL);
-    g_autoptr(json_t) payload =
-        json_pack("{ss ss si ss s[]}", "event", "verdict", "commit", job->head, "pull", job->pull,
-                  "state", SUPERSEDED, "findings");
-    FOR_EACH (const Target, target, config->targets)
-        if (target_is_forge(target))
-            store_add_alert(store, target->name, payload);
+    announce_superseded(config, store, job);
 }
 
 static Job *find_merge_group(Store *store, const char *head)
