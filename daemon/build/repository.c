@@ -125,6 +125,11 @@ bool repository_discard(char *output)
     return succeeded;
 }
 
+const char *repository_nearest(const Repository *repository)
+{
+    return repository->is_local ? repository->address : repository->mirror;
+}
+
 static char *resolve_in(const Repository *repository, const char *directory, const char *name)
 {
     /* In two steps, since a name such as :/fix would swallow the suffix. */
@@ -244,8 +249,7 @@ GPtrArray *repository_describe(const Repository *repository, const char *const *
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(argv, (gpointer)hashes[i]);
     g_ptr_array_add(argv, "--");
-    g_autofree char *text = run_git(
-        repository, repository->is_local ? repository->address : repository->mirror, argv, NULL);
+    g_autofree char *text = run_git(repository, repository_nearest(repository), argv, NULL);
     return read_revisions(text);
 }
 
@@ -261,9 +265,8 @@ GStrv repository_range(const Repository *repository, const char *range, GError *
         first ? repository_resolve(repository, *ends[1] ? ends[1] : "HEAD", error) : NULL;
     if (!last)
         return NULL;
-    g_autofree char *text =
-        repository_git(repository, repository->is_local ? repository->address : repository->mirror,
-                       error, "rev-list", last, "--not", first, "--", NULL);
+    g_autofree char *text = repository_git(repository, repository_nearest(repository), error,
+                                           "rev-list", last, "--not", first, "--", NULL);
     return text ? g_strsplit(text, "\n", -1) : NULL;
 }
 

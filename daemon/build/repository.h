@@ -41,6 +41,8 @@ bool repository_discard(char *output);
 /* This process's environment, without secrets and without what ties git to one repository. */
 GStrv repository_outside_environment(const Config *config);
 
+/* Where history is read without a fetch: a local repository itself, or else the mirror. */
+const char *repository_nearest(const Repository *repository);
 /* The branch's tip in the repository itself, without fetching. */
 char *repository_peek(const Repository *repository, GError **error);
 /* Refuses what git could take for an option, and what is too long. NULL passes. */

@@ -164,7 +164,7 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
     g_autofree char *papi_problem = g_strdup(papi_there);
     FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
         const char *name = chosen->pipeline.name;
-        if (pipelines && *pipelines && !g_strv_contains((const char *const *)pipelines, name))
+        if (!pipeline_is_chosen(pipelines, name))
             continue;
         g_autoptr(Case) common =
             g_memdup2(&(Case){.config = chosen, .pipeline = name}, sizeof(Case));

@@ -1,27 +1,25 @@
 /* `passwatch coverage`: what each pipeline's models leave untried. */
 #include "daemon/commands/command.h"
 
-#include "daemon/build/locks.h"
 #include "daemon/build/site.h"
-#include "daemon/build/toolchain.h"
+#include "daemon/commands/site_hold.h"
 #include "daemon/coverage/take.h"
-#include "daemon/executors/local.h"
 #include "probes/process/supervise.h"
 #include "reports/render/coverage.h"
 #include "schema/each.h"
 
-/* What {build} stands for. A revision stays at the site while the worker's lock is held. */
+/* What {build} stands for.  */
 typedef struct {
     char *folder;
     char *hash; /* NULL for a tree that the user built */
-    Lock worker;
+    SiteHold hold;
 } Tree;
 
 static void tree_clear(Tree *tree)
 {
     g_free(tree->folder);
     g_free(tree->hash);
-    lock_release(tree->worker);
+    site_hold_clear(&tree->hold);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tree, tree_clear)
 
@@ -31,18 +29,9 @@ static bool install_revision(Tree *tree, const Config *config, const char *name,
     if (!config->build.artifacts)
         return fail(error, ERROR_INPUT, "%s has no `build`; name a built tree with --build",
                     config->path);
-    if (lock_is_held(config, LOCK_WORKER))
-        fputs("Waiting for the running job\n", stderr);
-    tree->worker = lock_wait(config, LOCK_WORKER, error);
-    g_autoptr(Repository) repository = tree->worker >= 0 ? repository_new(config, error) : NULL;
-    if (!repository || !repository_fetch(repository, error))
-        return false;
-    tree->hash =
-        name ? repository_obtain(repository, name, error) : repository_tip(repository, error);
-    if (!tree->hash)
-        return false;
     tree->folder = site_path(config);
-    return local_provide(config, repository, tree->hash, error);
+    tree->hash = site_hold_provide(&tree->hold, config, name, error);
+    return tree->hash;
 }
 
 typedef struct {
@@ -84,11 +73,11 @@ static json_t *take(const Project *project, const Options *options, char *pipeli
 static void take_all(const Project *project, const Options *options, const char *revision,
                      json_t *list, GError **error)
 {
-    g_auto(Tree) tree = {options->folder ? g_canonicalize_filename(options->folder, NULL) : NULL,
-                         NULL, -1};
+    g_auto(Tree) tree = {.folder = options->folder ? g_canonicalize_filename(options->folder, NULL)
+                                                   : NULL};
     FOR_EACH (const PipelineConfig, chosen, project->config->pipelines) {
         char *name = chosen->pipeline.name;
-        if (options->pipelines && !g_strv_contains((const char *const *)options->pipelines, name))
+        if (!pipeline_is_chosen(options->pipelines, name))
             continue;
         GError **first = *error ? NULL : error;
         if (!supervise_may_go_on(first) ||

@@ -228,8 +228,7 @@ static bool add_missing(const Planner *planner, const char *config_path, GError 
     if (!config || !config_has_pipelines(config, options->pipelines, error))
         return false;
     FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
-        if (options->pipelines &&
-            !g_strv_contains((const char *const *)options->pipelines, chosen->pipeline.name))
+        if (!pipeline_is_chosen(options->pipelines, chosen->pipeline.name))
             continue;
         g_autoptr(Coverage) coverage = coverage_of_models(config, chosen, error);
         if (!coverage)

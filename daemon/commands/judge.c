@@ -61,8 +61,7 @@ static bool write_for_ci(const Invocation *call, const Project *project, const O
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
     FOR_EACH (const ResultDocument, document, documents)
         FOR_EACH (CaseResult, result, document->cases)
-            if (!options->pipelines ||
-                g_strv_contains((const char *const *)options->pipelines, result->pipeline))
+            if (pipeline_is_chosen(options->pipelines, result->pipeline))
                 g_ptr_array_add(cases, result);
     g_autofree char *annotations = annotations_of(report);
     if (options->annotates)

@@ -17,7 +17,7 @@ static GStrv choose_pipelines(const Config *config, GStrv asked, const char *bui
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
         const char *name = chosen->pipeline.name;
-        if (asked && !g_strv_contains((const char *const *)asked, name))
+        if (!pipeline_is_chosen(asked, name))
             continue;
         if (build || !pipeline_mentions(&chosen->pipeline, "{build}"))
             g_strv_builder_add(builder, name);

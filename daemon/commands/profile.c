@@ -1,7 +1,7 @@
 /* `passwatch profile`: the functions of one pass on one case, at one revision or between two. */
 #include "daemon/commands/command.h"
 
-#include "daemon/build/locks.h"
+#include "daemon/commands/site_hold.h"
 #include "daemon/config/models.h"
 #include "daemon/desk/folders.h"
 #include "daemon/executors/local.h"
@@ -38,9 +38,8 @@ typedef struct {
     char *base; /* these two are names, then hashes; or folders; or NULL */
     char *head;
     const Config *config;
-    Repository *repository;
+    SiteHold hold;
     Executor *executor;
-    Lock worker;
 } Request;
 
 static void request_clear(Request *request)
@@ -50,8 +49,7 @@ static void request_clear(Request *request)
     for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_clear_pointer(&request->executor, executor_free);
-    g_clear_pointer(&request->repository, repository_free);
-    lock_release(request->worker);
+    site_hold_clear(&request->hold);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
@@ -114,29 +112,22 @@ static const Case *choose_case(const GPtrArray *cases, const char *model, GError
 }
 
 /* Replaces the name, or NULL for the tip, by its hash. */
-static bool build(const Request *request, char **name, GError **error)
+static bool build(Request *request, char **name, GError **error)
 {
-    const Repository *repository = request->repository;
     g_autofree char *given = *name;
-    *name = given ? repository_obtain(repository, given, error) : repository_tip(repository, error);
-    return *name && local_provide(request->config, repository, *name, error);
+    *name = site_hold_provide(&request->hold, request->config, given, error);
+    return *name;
 }
 
-/* Revisions are built at the site, which is the worker's. */
 static bool build_revisions(Request *request, GError **error)
 {
     if (!request->config->build.artifacts)
         return fail(error, ERROR_INPUT, "%s has no `build`; name a built folder, as in ./build",
                     request->config->path);
-    if (lock_is_held(request->config, LOCK_WORKER))
-        fputs("Waiting for the running job\n", stderr);
-    request->worker = lock_wait(request->config, LOCK_WORKER, error);
-    request->repository = request->worker >= 0 ? repository_new(request->config, error) : NULL;
-    if (!request->repository || !repository_fetch(request->repository, error) ||
-        (request->base && !build(request, &request->base, error)) ||
+    if ((request->base && !build(request, &request->base, error)) ||
         !build(request, &request->head, error))
         return false;
-    request->executor = local_executor_new(request->config, request->repository, 0, error);
+    request->executor = local_executor_new(request->config, request->hold.repository, 0, error);
     return request->executor;
 }
 
@@ -170,8 +161,8 @@ static char *render(const Project *project, Format format, const ProfileDifferen
 static bool show(const Invocation *call, const Project *project, Request *request, const Case *item,
                  Format format, GError **error)
 {
-    ProfiledPair pair = {project->config, request->executor, request->repository, request->base,
-                         .head = request->head};
+    ProfiledPair pair = {project->config, request->executor, request->hold.repository,
+                         request->base, .head = request->head};
     Change series = {.pipeline = (char *)item->pipeline,
                      .model = item->model,
                      .pass = request->pass && !request->of_produced ? request->pass : TOTAL,
@@ -210,7 +201,7 @@ static bool prepare(Request *request, const Case *item, GError **error)
 
 ExitStatus command_profile(Invocation *call, GError **error)
 {
-    g_auto(Request) request = {.worker = -1};
+    g_auto(Request) request = {0};
     const GOptionEntry options[] = {
         {"pipeline", 'p', 0, G_OPTION_ARG_STRING, (gpointer)&request.pipeline,
          "The case's pipeline", "NAME"},

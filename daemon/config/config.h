@@ -132,6 +132,8 @@ const Sandbox *config_sandbox(const Config *config);
 bool config_allows_pulls(const Config *config, GError **error);
 /* Fails for a name that is no pipeline's. `names` may be NULL. */
 bool config_has_pipelines(const Config *config, GStrv names, GError **error);
+/* `names` is NULL or empty for all. */
+bool pipeline_is_chosen(GStrv names, const char *pipeline);
 bool pipeline_config_takes_corpus(const PipelineConfig *config);
 const PipelineConfig *config_pipeline(const Config *config, const char *name);
 const Schedule *config_schedule(const Config *config, const char *name);

@@ -356,6 +356,11 @@ bool read_pipeline(Yaml *yaml, yaml_node_t *node, gpointer data, GError **error)
            (!fault || yaml_fail(yaml, node, error, "the pipeline \"%s\" %s", name, fault));
 }
 
+bool pipeline_is_chosen(GStrv names, const char *pipeline)
+{
+    return is_empty(names) || g_strv_contains((const char *const *)names, pipeline);
+}
+
 bool pipeline_config_takes_corpus(const PipelineConfig *config)
 {
     return config->sets || is_empty(config->patterns);

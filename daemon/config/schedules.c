@@ -15,8 +15,7 @@ static bool check_pipelines(Yaml *yaml, yaml_node_t *node, GStrv names, GError *
         return yaml_fail(yaml, node, error, "there is no `repository` to watch");
     FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
         const Pipeline *pipeline = &chosen->pipeline;
-        if ((!names || g_strv_contains((const char *const *)names, pipeline->name)) &&
-            !pipeline_mentions(pipeline, "{build}"))
+        if (pipeline_is_chosen(names, pipeline->name) && !pipeline_mentions(pipeline, "{build}"))
             return yaml_fail(yaml, node, error,
                              "the pipeline \"%s\" uses nothing from the watched repository, so no "
                              "commit can change it; name {build} in its tool, args, command or env",

@@ -103,8 +103,6 @@ static void relate_files(Profile *profile, const Repository *repository, const c
 bool profile_take_pair(const ProfiledPair *pair, const Case *item, const Change *series,
                        Profile **before, Profile **after, GError **error)
 {
-    if (item->members)
-        item = item->members->pdata[item->members->len - 1];
     const char *metric = metric_for(series);
     const char *former = series->former_pass ? series->former_pass : series->pass;
     *before = pair->base ? take(pair, pair->base, item, former, metric, error) : profile_new();

@@ -1,5 +1,4 @@
-/* Profiles one pass of one case, with the exact counter whichever counter judges.
- */
+/* Profiles one pass of one case, with the exact counter whichever counter judges. */
 #pragma once
 
 #include "daemon/build/repository.h"

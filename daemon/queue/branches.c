@@ -39,8 +39,8 @@ bool branches_hold(const Branches *branches, const char *hash)
     if (g_hash_table_find(branches->tips, is_among, (gpointer)hash))
         return true;
     const Repository *repository = branches->repository;
-    g_autofree char *holders = repository_git(
-        repository, repository->is_local ? repository->address : repository->mirror, NULL,
-        "for-each-ref", "--format=%(objectname)", "--contains", hash, "refs/heads", NULL);
+    g_autofree char *holders =
+        repository_git(repository, repository_nearest(repository), NULL, "for-each-ref",
+                       "--format=%(objectname)", "--contains", hash, "refs/heads", NULL);
     return holders && g_hash_table_find(branches->tips, is_among, holders);
 }

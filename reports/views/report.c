@@ -1,5 +1,7 @@
 #include "reports/views/report.h"
 
+#include "schema/each.h"
+
 Report *report_new(void)
 {
     return g_memdup2(&(Report){.findings = findings_new(), .notes = findings_new()},
@@ -19,8 +21,7 @@ void report_free(Report *report)
 
 GPtrArray *report_all(const Report *report)
 {
-    GPtrArray *all = g_ptr_array_new();
-    g_ptr_array_extend(all, report->findings, NULL, NULL);
+    GPtrArray *all = list_borrow(report->findings);
     g_ptr_array_extend(all, report->notes, NULL, NULL);
     return all;
 }
