@@ -8,6 +8,7 @@
 #include "schema/store/alerts.h"
 #include "schema/store/findings.h"
 #include "schema/store/jobs.h"
+#include "schema/store/revisions.h"
 
 enum {
     /* A schedule that keeps failing is alerted every night, but not every minute. */
@@ -138,7 +139,8 @@ static void announce_pull(const Config *config, Store *store, const Job *job)
     add_verdict(config, store, job->head, job, state, findings);
 }
 
-/* Only a culprit turns red, which its finding sees to. A clean commit turns green, once. */
+/* Only a culprit turns red, which its finding sees to. A clean commit of the branch turns green,
+ * once. Any other commit's status is its pull request's. */
 static void announce_clean_run(const Config *config, Store *store, const Job *job)
 {
     g_autoptr(GPtrArray) findings = store_job_findings(store, job->id);
@@ -161,6 +163,7 @@ void announce_job(const Config *config, Store *store, const Job *job)
     }
     if (job->source == SOURCE_PULL)
         announce_pull(config, store, job);
-    else if (job->kind == JOB_RUN && job->state == JOB_DONE)
+    else if (job->kind == JOB_RUN && job->state == JOB_DONE &&
+             store_revision_is_placed(store, job->head))
         announce_clean_run(config, store, job);
 }

@@ -124,7 +124,7 @@ static ExitStatus try_targets(const Invocation *call, const Config *config)
     return status;
 }
 
-static ExitStatus retry(const Project *project, GError **error)
+static ExitStatus retry(const Invocation *call, const Project *project, GError **error)
 {
     store_retry_alerts(project->store);
     while (outbox_has_due(project->store) && !lock_is_held(project->config, LOCK_DAEMON))
@@ -132,7 +132,11 @@ static ExitStatus retry(const Project *project, GError **error)
             return EXIT_INFRASTRUCTURE;
     gint64 left = store_count_alerts(project->store, ALERT_WAITING) +
                   store_count_alerts(project->store, ALERT_ABANDONED);
-    if (store_check(project->store, error))
+    if (!store_check(project->store, error))
+        return EXIT_INFRASTRUCTURE;
+    if (call->json)
+        command_print_json(json_pack("{sI}", "undelivered", (json_int_t)left));
+    else
         printf("Undelivered alerts: %" G_GINT64_FORMAT ".\n", left);
     return left == 0 || lock_is_held(project->config, LOCK_DAEMON) ? EXIT_CLEAN
                                                                    : EXIT_INFRASTRUCTURE;
@@ -150,7 +154,7 @@ ExitStatus command_alerts(Invocation *call, GError **error)
     else if (g_str_equal(call->operands[0], "test"))
         return try_targets(call, project.config);
     else if (g_str_equal(call->operands[0], "retry"))
-        return retry(&project, error);
+        return retry(call, &project, error);
     else
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "usage: passwatch alerts test | retry");
     return EXIT_BAD_INPUT;

@@ -8,6 +8,8 @@
 /* GitHub keeps each group of its merge queue on a branch that is named after the group's base. */
 #define MERGE_GROUP_BRANCH "^gh-readonly-queue/.+/pr-\\d+-[0-9a-f]{40,64}$"
 
+#define POLLED_TIP "polled tip"
+
 enum {
     WAIT_WHEN_LIMITED = 60 /* GitHub's advice for a limit that names no time */
 };
@@ -20,9 +22,13 @@ static bool poll_branch(const Config *config, Store *store, GError **error)
         return false;
     store_begin(store);
     g_autoptr(Job) last = store_last_job_of_source(store, SOURCE_PUSH);
-    bool is_aimed = last && last->head;
-    if (!last || (is_aimed && !g_str_equal(last->head, tip)) || queue_may_retry(config, last))
+    g_autofree char *polled = store_setting(store, POLLED_TIP);
+    /* A job learns its head when it starts, which it may never do. */
+    const char *taken = last && last->head ? last->head : polled;
+    if (!last || g_strcmp0(taken, tip) != 0 || queue_may_retry(config, last)) {
         queue_add_push(config, store);
+        store_set_setting(store, POLLED_TIP, tip);
+    }
     return store_commit(store, error);
 }
 

@@ -1,5 +1,6 @@
 """Alerts, and pull requests against stand-ins for GitHub and GitLab."""
 
+import fcntl
 import hashlib
 import hmac
 import json
@@ -10,6 +11,8 @@ from support import wait_for
 from support.daemon import HOOK_SECRET, TOKEN, Daemon, give_secrets
 from support.kernel import pretend
 from support.services import FORGE_TOKEN, GitHub, GitLab, Listener, Slack
+
+WORKER_LOCK = 1  # its byte of the file
 
 
 def signature(secret, body):
@@ -253,6 +256,27 @@ def test_push_hook_and_polling_run_the_tip(project, forge):
         assert len(daemon.get("jobs")["jobs"]) == 3
 
 
+def test_polling_goes_on_after_its_job_was_cancelled_in_the_queue(project):
+    project.configure(on_push=True, poll="50ms")
+    project.call("status")
+    with (project.state / "locks").open("a") as locks:
+        fcntl.lockf(locks, fcntl.LOCK_EX, 1, WORKER_LOCK)
+        with Daemon(project) as daemon:
+            wait_for(lambda: daemon.get("jobs")["jobs"])
+            project.call("cancel", 1)
+            locks.close()
+            pushed = project.commit("Pushed")
+            wait_for(lambda: daemon.get(f"regressions?commit={pushed}")["status"] == "measured", 30)
+            assert [job["head"] for job in daemon.get("jobs")["jobs"]] == [pushed, None]
+
+
+@pytest.mark.parametrize("forge", [GitHub], indirect=True)
+def test_a_run_off_the_branch_leaves_a_pull_requests_status_alone(project, forge):
+    project.git("checkout", "-qb", "topic")
+    project.call("run", project.commit("Harmless"))
+    assert forge.statuses == {}
+
+
 def test_slack_gets_escaped_text_at_its_rate(project):
     with Slack() as slack:
         project.configure(alerts=[slack.target()], api={"url": "http://127.0.0.1:1"})
@@ -329,7 +353,7 @@ def test_permanent_error_is_given_up_visibly_and_can_be_retried(project, listene
     project.change("cse", 300)
     assert "is given up" in project.call("run", status=1).stderr
     assert "channel_is_archived" in project.call("status").stdout
-    project.call("alerts", "retry")
+    assert project.json("alerts", "retry") == {"undelivered": 0}
     assert listener.events() == ["opened"]
 
 
