@@ -95,16 +95,11 @@ static ExitStatus tell_verdict(const Invocation *call, const Project *project,
         return EXIT_INFRASTRUCTURE;
     if (job->state == JOB_DONE || report->verdict || report->findings->len > 0)
         command_print_report(call, report, options->every_row);
-    Fix fix = report->verdict ? report->verdict->fix : (Fix){0};
-    g_autofree char *remainder = fix.remainder ? text_one_line(fix.remainder) : NULL;
-    if (fix.finding && !call->json)
-        printf("Finding #%" G_GINT64_FORMAT " is %s%s.\n", fix.finding,
-               remainder ? "not fixed: " : "fixed", remainder ? remainder : "");
     if (job->state != JOB_DONE) {
         g_autofree char *cause = text_lines(report->problem);
         fprintf(stderr, "passwatch: %s\n", cause);
     }
-    return job_exit_status(job, report->findings->len > 0 || fix.remainder);
+    return job_exit_status(job, report->findings->len > 0 || report_lacks_fix(report));
 }
 
 static ExitStatus perform(const Invocation *call, const Project *project, const Options *options,

@@ -38,6 +38,9 @@ char *annotations_of(const Report *report)
         g_autofree char *text = g_strjoin("\n", headline, detail, NULL);
         annotate(out, finding->state == FINDING_OPEN ? "error" : "notice", kind, text);
     }
+    g_autofree char *fix = words_fix(report);
+    if (fix)
+        annotate(out, report_lacks_fix(report) ? "error" : "notice", "fix", fix);
     if (report_has_uncompared(report))
         annotate_uncompared(out, report->verdict);
     return g_string_free(out, FALSE);

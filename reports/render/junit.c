@@ -76,6 +76,19 @@ static void append_uncompared(GString *out, const Report *report, GHashTable *wr
             append_case(out, report, CASE_KEY(item), item->reason);
 }
 
+static void append_fix(GString *out, const Report *report)
+{
+    g_autofree char *fix = words_fix(report);
+    if (!fix)
+        return;
+    g_autofree char *name =
+        g_strdup_printf("finding %" G_GINT64_FORMAT, report->verdict->fix.finding);
+    begin_test(out, "passwatch", name);
+    if (report_lacks_fix(report))
+        append_element(out, "failure", fix, NULL);
+    g_string_append(out, "</testcase>\n");
+}
+
 char *junit_of(const Report *report, const GPtrArray *cases)
 {
     GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -90,6 +103,7 @@ char *junit_of(const Report *report, const GPtrArray *cases)
     if (report->problem)
         append_element(out, "error", report->problem, NULL);
     g_string_append(out, "</testcase>\n");
+    append_fix(out, report);
     g_autoptr(GHashTable) written = series_table_new(NULL);
     if (report->verdict)
         append_uncompared(out, report, written);

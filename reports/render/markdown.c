@@ -50,12 +50,14 @@ char *markdown_verdict(const Report *report, const char *url)
     g_autoptr(GPtrArray) findings = report_all(report);
     GString *out = g_string_new(NULL);
     g_string_printf(out, "### passwatch %s at ",
-                    findings_any_open(findings) ? "found a regression"
-                    : report->problem           ? "has no verdict"
-                                                : "found no open regression");
+                    findings_any_open(findings) || report_lacks_fix(report) ? "found a regression"
+                    : report->problem                                       ? "has no verdict"
+                                      : "found no open regression");
     markdown_revision(out, report->revision ? report->revision : "the tip");
     g_string_append_c(out, '\n');
     markdown_block(out, report->problem);
+    g_autofree char *fix = words_fix(report);
+    markdown_block(out, fix);
     if (report->verdict)
         append_verdict(out, report->verdict);
     FOR_EACH (const Finding, finding, findings) {

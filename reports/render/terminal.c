@@ -177,6 +177,9 @@ void terminal_report(FILE *out, const Report *report, bool every_row)
     else
         print_line(out, TONE_PLAIN, "%s; %s is unmeasured%s.", sum, revision,
                    count ? "" : ", which is not the same as clean");
+    g_autofree char *fix = words_fix(report);
+    if (fix)
+        print_line(out, TONE_PLAIN, "%s.", fix);
 }
 
 /* Instructions where the passes have them. */

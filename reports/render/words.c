@@ -75,9 +75,10 @@ char *words_headline(const Finding *finding)
 
 char *words_state(const Finding *finding)
 {
-    if (finding->state == FINDING_FIXED)
-        return g_strdup_printf("fixed %s " SHORT_HASH, finding->fix_proven ? "by" : "as of",
-                               finding->fixed_at);
+    if (finding->state == FINDING_FIXED && finding->fixed_at) {
+        g_autofree char *revision = words_revision(finding->fixed_at);
+        return g_strdup_printf("fixed %s %s", finding->fix_proven ? "by" : "as of", revision);
+    }
     if (finding->reason)
         return g_strdup_printf("%s: %s", FINDING_STATES[finding->state], finding->reason);
     if (finding->state == FINDING_ACCEPTED || finding->state == FINDING_WITHDRAWN)
@@ -118,6 +119,16 @@ char *words_link(const char *url, const Finding *finding)
         return NULL;
     return g_strdup_printf("%s%sfindings/%" G_GINT64_FORMAT, url,
                            g_str_has_suffix(url, "/") ? "" : "/", finding->id);
+}
+
+char *words_fix(const Report *report)
+{
+    Fix fix = report->verdict ? report->verdict->fix : (Fix){0};
+    if (!fix.finding)
+        return NULL;
+    return g_strdup_printf("Finding #%" G_GINT64_FORMAT " is %s%s", fix.finding,
+                           fix.remainder ? "not fixed: " : "fixed",
+                           fix.remainder ? fix.remainder : "");
 }
 
 char *words_compared(guint compared, guint uncompared)

@@ -25,15 +25,17 @@ char *words_reproduce(const Finding *finding);
 /* The address of its page under a daemon's `url`; NULL without one. */
 char *words_link(const char *url, const Finding *finding);
 
+/* "Finding #4 is fixed", "Finding #4 is not fixed: why"; NULL unless the job was asked that. */
+char *words_fix(const Report *report);
 /* "38 cases compared, 1 not" */
 char *words_compared(guint compared, guint uncompared);
 /* A verdict in one line, for a commit's status: what it covered comes first, since it may be cut.
  */
 char *words_verdict(const Report *report);
 
-/* "Where cse gained on a.bc: 1.00 M → 1.30 M instructions" */
+/* "Where cse gained on a.bc (1.00 M → 1.30 M instructions)" */
 char *words_profile(const ProfileDifference *profile);
-/* "called 40 times as often, by lookup", "each call is 35% dearer, mostly in malloc"; may be "". */
+/* "called 40 times as often by lookup", "each call is 35% dearer, much of it in malloc", or "". */
 char *words_cause(const FunctionChange *function);
 /* "src/table.c:41", or NULL. */
 char *words_place(const FunctionChange *function);

@@ -30,3 +30,8 @@ bool report_has_uncompared(const Report *report)
 {
     return report->verdict && report->verdict->uncompared->len > 0;
 }
+
+bool report_lacks_fix(const Report *report)
+{
+    return report->verdict && report->verdict->fix.remainder;
+}

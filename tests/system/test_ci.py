@@ -68,6 +68,22 @@ def test_formats_keep_foreign_text_as_text(project):
     assert failed.get("name") == "models/@here <i>|.ir"
 
 
+def test_junit_is_red_whenever_the_command_is(project):
+    def failed(*words):
+        project.call(*words, "--junit=out.xml", status=1)
+        tests = ElementTree.parse(project.folder / "out.xml").findall(".//testcase[failure]")
+        return [test.get("name") for test in tests]
+
+    project.call("run")
+    project.change("cse", 300)
+    assert failed("run") == ["models/a.ir"]
+    project.commit("The artifacts stay the same")
+    assert failed("run") == ["models/a.ir"]
+    assert failed("compare", "HEAD~1", "HEAD", "--finding=1") == ["finding 1"]
+    project.change("cse", code="no C")
+    assert failed("run") == ["build", "models/a.ir"]
+
+
 def test_failed_check_is_bisected_and_is_no_improvement(project, listener):
     (project.folder / "models/a.rule").write_text("RULE ALL_ZERO $(line_count '^0$') = 1000\n")
     project.call("run")
