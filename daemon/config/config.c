@@ -1,5 +1,6 @@
 #include "daemon/config/sections.h"
 
+#include "daemon/config/paths.h"
 #include "daemon/config/values.h"
 #include "schema/each.h"
 #include "schema/files.h"
@@ -91,10 +92,20 @@ static bool read_store(Yaml *yaml, yaml_node_t *node, gpointer field, GError **e
             yaml_fail(yaml, node, error, "this is a folder; name a file, such as " STORE_FILE));
 }
 
+static bool read_repository(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
+{
+    Secret *address = field;
+    if (!read_address(yaml, node, address, error))
+        return false;
+    g_autofree char *typed = address->value;
+    address->value = typed ? path_expand_home(typed) : NULL;
+    return true;
+}
+
 #define FIELD(name) offsetof(Config, name)
 
 static const Key KEYS[] = {
-    {"repository", read_address, FIELD(repository)},
+    {"repository", read_repository, FIELD(repository)},
     {"branch", read_branch, FIELD(branch)},
     {"machine", read_text, FIELD(machine)},
     {"build", read_build, FIELD(build)},

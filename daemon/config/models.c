@@ -163,7 +163,7 @@ static bool add_pattern(Search *search, const char *pattern, bool is_shared, con
     const char *excess = find_excess(pattern);
     if (excess)
         return fail(error, ERROR_INPUT, "%s: the pattern \"%.200s\" %s", place, pattern, excess);
-    return add_models(search, pattern, is_shared) ||
+    return (*pattern && add_models(search, pattern, is_shared)) ||
            fail(error, ERROR_INPUT, "%s: the pattern \"%s\" matches no model file under %s", place,
                 pattern, search->config->directory);
 }

@@ -1,7 +1,6 @@
 /* What a config hides from builds and compilers, and what it opens to them. */
 #include "daemon/config/sections.h"
 
-#include "daemon/config/values.h"
 #include "schema/each.h"
 
 /* Under the home folder: where common tools keep what lets them act as the user. */
@@ -26,30 +25,6 @@ static const char *const CREDENTIALS[] = {
 #define GIT_LINK "gitdir: "
 /* Where the systemd unit has the daemon's secrets. */
 #define SERVICE_SECRETS "/etc/passwatch/secrets.env"
-
-bool read_path(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
-{
-    if (!read_text(yaml, node, field, error))
-        return false;
-    g_autofree char *typed = *(char **)field;
-    const Config *config = yaml->context;
-    bool is_at_home = g_str_equal(typed, "~") || g_str_has_prefix(typed, "~/");
-    *(char **)field = is_at_home
-                          ? g_canonicalize_filename(typed + strspn(typed, "~/"), g_get_home_dir())
-                          : g_canonicalize_filename(typed, config->directory);
-    return true;
-}
-
-bool read_paths(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
-{
-    g_autoptr(GPtrArray) items = yaml_items(yaml, node);
-    g_strfreev(*(GStrv *)field);
-    GStrv paths = *(GStrv *)field = g_new0(char *, items->len + 1);
-    for (guint i = 0; i < items->len; i++)
-        if (!read_path(yaml, items->pdata[i], &paths[i], error))
-            return false;
-    return true;
-}
 
 static bool is_within(const char *path, const char *folder)
 {

@@ -1,6 +1,7 @@
 #include "daemon/config/secrets.h"
 
 #include "daemon/config/config.h"
+#include "daemon/config/paths.h"
 #include "daemon/config/values.h"
 #include "schema/each.h"
 
@@ -66,9 +67,8 @@ static void fetch_secret(Config *config, const Source *source, const char *place
         secret->value = g_strdup(g_getenv(source->variable));
         g_ptr_array_add(config->vault.variables, g_strdup(source->variable));
     } else {
-        char *path = g_canonicalize_filename(source->file, config->directory);
-        g_ptr_array_add(config->vault.files, path);
-        g_file_get_contents(path, &secret->value, NULL, &problem);
+        g_ptr_array_add(config->vault.files, g_strdup(source->file));
+        g_file_get_contents(source->file, &secret->value, NULL, &problem);
     }
     if (secret->value && !*g_strstrip(secret->value))
         g_clear_pointer(&secret->value, g_free);
@@ -83,7 +83,7 @@ static void fetch_secret(Config *config, const Source *source, const char *place
 bool read_secret(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
     static const Key KEYS[] = {{"env", read_text, offsetof(Source, variable)},
-                               {"file", read_text, offsetof(Source, file)},
+                               {"file", read_path, offsetof(Source, file)},
                                {0}};
     Source source = {0};
     bool is_read =

@@ -23,9 +23,6 @@ ReadValue read_slurm;
 SlurmConfig slurm_config_default(void);
 void slurm_config_clear(SlurmConfig *slurm);
 
-/* char * and GStrv: absolute paths, from ones that start at the config's folder or with ~. */
-ReadValue read_path;
-ReadValue read_paths;
 /* Once all else is read. */
 bool finish_sandbox(Yaml *yaml, yaml_node_t *root, Config *config, GError **error);
 

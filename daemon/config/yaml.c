@@ -148,14 +148,22 @@ yaml_node_t *yaml_near(Yaml *yaml, yaml_node_t *mapping, const char *key)
     return value ? value : mapping;
 }
 
+/* Such as a dash whose text was commented out. */
+static bool is_empty_row(const yaml_node_t *node)
+{
+    return is_null(node) && !*yaml_text(node);
+}
+
 GPtrArray *yaml_items(Yaml *yaml, yaml_node_t *node)
 {
     GPtrArray *items = g_ptr_array_new();
-    if (node->type != YAML_SEQUENCE_NODE)
+    if (node->type != YAML_SEQUENCE_NODE) {
         g_ptr_array_add(items, node);
-    else
-        for (yaml_node_item_t *item = node->data.sequence.items.start;
-             item < node->data.sequence.items.top; item++)
+        return items;
+    }
+    for (yaml_node_item_t *item = node->data.sequence.items.start;
+         item < node->data.sequence.items.top; item++)
+        if (!is_empty_row(node_at(yaml, *item)))
             g_ptr_array_add(items, node_at(yaml, *item));
     return items;
 }

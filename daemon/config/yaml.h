@@ -36,7 +36,7 @@ const char *yaml_text(const yaml_node_t *node);
 yaml_node_t *yaml_member(Yaml *yaml, const yaml_node_t *mapping, const char *key);
 /* The same, but the mapping itself when the key is absent: a place for an error. */
 yaml_node_t *yaml_near(Yaml *yaml, yaml_node_t *mapping, const char *key);
-/* The nodes of a list. Any other node is a list of one. */
+/* The nodes of a list, without its empty rows. Any other node is a list of one. */
 GPtrArray *yaml_items(Yaml *yaml, yaml_node_t *node);
 
 bool yaml_read_keys(Yaml *yaml, yaml_node_t *node, const Key *keys, gpointer target,

@@ -107,6 +107,33 @@ def test_anchors_and_a_command_on_one_line(tmp_path, passwatch):
     ]
 
 
+def test_an_empty_row_of_a_list_names_nothing(tmp_path, passwatch):
+    (tmp_path / "a.ir").touch()
+    (tmp_path / "passwatch.yaml").write_text(
+        "pipelines:\n"
+        "  - name: a\n"
+        "    command: [test, -z, '', -a, -f, '{model}']\n"
+        "    counters: time\n"
+        "    models:\n"
+        "      - a.ir\n"
+        "      - # b.ir\n"
+    )
+    cases = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    assert [case["model"] for case in cases] == ["a.ir"]
+    config = (tmp_path / "passwatch.yaml").read_text()
+    (tmp_path / "passwatch.yaml").write_text(config.replace("- a.ir", "- ''"))
+    assert "matches no model" in passwatch("measure", status=2).stderr
+
+
+def test_a_tilde_is_the_home_folder(project, listener):
+    project.environment["HOME"] = str(project.folder)
+    (project.folder / "key").write_text("signing-key")
+    target = listener.target() | {"secret": {"file": "~/key"}}
+    project.configure(repository="~/compiler", alerts=[target])
+    project.call("alerts", "test")
+    assert project.json("run")["revision"] == project.first
+
+
 def test_missing_things_are_named(project, passwatch):
     assert "passwatch init" in passwatch("run", "-c", "other.yaml", status=2).stderr
     assert "unknown command" in passwatch("rnu", status=2).stderr
