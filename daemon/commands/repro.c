@@ -2,6 +2,7 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/build/checkout.h"
+#include "daemon/build/confine.h"
 #include "daemon/build/locks.h"
 #include "daemon/build/plugin.h"
 #include "daemon/build/site.h"
@@ -106,7 +107,9 @@ static bool write_pass_input(const Repro *repro, const char *model, int position
     g_autofree char *output = g_strconcat(repro->folder, "/pass-input", repro->extension, NULL);
     Plan plan = {.pipeline = repro->pipeline, .build = site};
     Launch launch = {&plan, passes, model, output, g_get_tmp_dir()};
-    g_auto(GStrv) argv = launch_command(&launch);
+    g_auto(GStrv) command = launch_command(&launch);
+    g_auto(GStrv) argv = confine_command(config, (const char *[]){repro->folder, NULL},
+                                         (const char *const *)command);
     g_auto(GStrv) environment = launch_environment(&launch);
     Process process = {.argv = (const char *const *)argv,
                        .environment = (const char *const *)environment,

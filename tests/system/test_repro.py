@@ -47,6 +47,17 @@ def test_a_probed_pass_has_its_figure_and_valgrind_stands_in_for_the_counter(pro
     assert after - before == pytest.approx(500_000, rel=0.05)
 
 
+def test_the_input_of_a_pass_is_made_in_the_sandbox(project):
+    project.pipeline["attribution"] = "staged"
+    project.configure()
+    project.change("fold", code='fopen("escaped", "w");')
+    project.change("cse", 500)
+    (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
+    project.call("repro", finding["id"], "out")
+    assert (project.folder / "out/pass-input.ir").read_text().startswith("1000\n")
+    assert not (project.folder / "escaped").exists()
+
+
 def test_a_python_driver_leaves_out_python_as_the_finding_does(project):
     for work in (50_000, 60_000):
         (project.repository / "compile.py").write_text(DRIVEN.format(work=work))
