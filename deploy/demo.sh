@@ -60,11 +60,13 @@ say "Starting the daemon, and its nightly run ahead of time"
 passwatch serve 2>daemon.log &
 daemon=$!
 tail --follow --lines=+1 --pid=$daemon daemon.log &
+follower=$!
 passwatch trigger nightly
 until [ -s alerts ]; do
     kill -0 $daemon
     sleep 0.2
 done
+kill $follower
 
 say "passwatch regressions"
 passwatch regressions
