@@ -23,6 +23,8 @@ void toy_register(const char *name, void (*run)(Program *), const char *descript
 
 void toy_sweep(Program *program, size_t most)
 {
+    if (most == 0)
+        return; /* even an empty table costs more in one heap than in another */
     size_t count = program->count < most ? program->count : most;
     size_t size = 64;
     while (size * 3 < count * 4)
