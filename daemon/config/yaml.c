@@ -19,9 +19,15 @@ static bool report_syntax(const char *path, const char *text, const yaml_parser_
     yaml_mark_t mark = parser->problem_mark;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     const char *line = mark.line < g_strv_length(lines) ? lines[mark.line] : "";
+    /* A key's colon without its space is noticed only on the next line. */
+    const char *previous = mark.line > 0 && *line ? lines[mark.line - 1] : "";
     const char *hint = "";
     if (strstr(line, "\u00A0"))
         hint = "; the line holds a no-break space";
+    else if (strstr(previous, ":\u00A0"))
+        hint = "; the line before holds a no-break space";
+    else if (g_str_has_prefix(line, "```"))
+        hint = "; remove the lines of ``` around it";
     else if (strchr(line, '\t'))
         hint = "; indent with spaces, not tabs";
     else if (g_regex_match_simple("\\{[a-z]+\\}|[ \\[]\\*", line, G_REGEX_RAW, 0))

@@ -53,6 +53,8 @@ listen: 127.0.0.1:0
         ("{output}", "{ouput}", "6:5", "did you mean {output}?"),
         ('"{model}"', "{model}", "7:55", "needs quotes"),
         ("    timeout: 10m", "\ttimeout: 10m", "10:1", "not tabs"),
+        ("y: compiler", "y:\u00a0compiler", "2:6", "no-break space"),
+        ("repository", "```yaml\nrepository", "1:1", "remove the lines of ```"),
         ("    timeout: 10m", "    passes: [dce]", "10:5", "given twice"),
         ("timeout: 10m", "thresholds: {instructions: 2}", "10:32", "expected a percentage"),
         ("timeout: 10m", "thresholds: {instruction: 2%}", "10:18", "did you mean instructions?"),
