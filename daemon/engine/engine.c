@@ -154,8 +154,11 @@ static bool tend_jobs(Engine *engine, GError **error)
         next && (engine->only_job ? next->id == engine->only_job : next->source != SOURCE_COMMAND);
     if (is_ours && !lock_is_held(engine->config, LOCK_WORKER))
         return start_worker(engine, next->id, error);
-    if (engine->only_job && is_ours && !engine->has_said_waiting) {
-        fputs("Waiting for the running job to step aside\n", stderr);
+    bool is_behind = next && next->source == SOURCE_COMMAND && next->id < engine->only_job;
+    if (engine->only_job && (is_ours || is_behind) && !engine->has_said_waiting) {
+        fputs(is_ours ? "Waiting for the running job to step aside\n"
+                      : "Waiting for the job of an earlier command\n",
+              stderr);
         engine->has_said_waiting = true;
     }
     return true;

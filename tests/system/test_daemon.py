@@ -111,6 +111,16 @@ def test_long_run_resumes_at_its_case_and_lets_others_in(project, long_run):
         assert daemon.finish(weekly)["state"] == "done"
 
 
+def test_a_second_command_says_what_it_waits_for(project, long_run):
+    with project.start("run", "--pipeline=slow", stdout=subprocess.DEVNULL) as first:
+        long_run("", "a")
+        with project.start("run", "--pipeline=slow", stderr=subprocess.PIPE) as second:
+            said = second.stderr.readline()
+            second.terminate()
+        first.terminate()
+    assert said == "Waiting for the job of an earlier command\n"
+
+
 def test_cancel_stops_the_compiler(project, long_run):
     with Daemon(project) as daemon:
         job = daemon.post("jobs", {"schedule": "weekly"}, 202)["id"]
