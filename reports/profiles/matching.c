@@ -63,7 +63,7 @@ const char *match_name(const Match *match)
     return latest(match)->name;
 }
 
-double match_after(const Match *match)
+static double match_after(const Match *match)
 {
     return match->functions[AFTER] ? match->functions[AFTER]->cost : 0;
 }

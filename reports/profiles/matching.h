@@ -34,5 +34,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matching, matching_free)
 /* NULL for the root. */
 Match *matching_at(const Matching *matching, int side, guint frame);
 const char *match_name(const Match *match);
-double match_after(const Match *match);
 double match_gain(const Match *match);

@@ -38,7 +38,8 @@ static char *pass_name(const Change *row)
     return g_strdup(*row->pass || !*row->metric ? row->pass : "(total)");
 }
 
-char *words_effect(const Finding *finding)
+/* "cse +25.0% instructions in O2 on a.bc" */
+static char *effect_of(const Finding *finding)
 {
     FindingView view = finding_view(finding);
     const Change *lead = &view.lead.change;
@@ -67,7 +68,7 @@ char *words_headline(const Finding *finding)
 {
     g_autofree char *kind = words_kind(finding);
     g_autofree char *commits = commits_of(finding);
-    g_autofree char *effect = words_effect(finding);
+    g_autofree char *effect = effect_of(finding);
     kind[0] = g_ascii_toupper(kind[0]);
     const char *link = finding->proven ? "at" : finding->good ? "in" : "at or before";
     return g_strdup_printf("%s %s %s: %s", kind, link, commits, effect);
@@ -147,7 +148,7 @@ char *words_verdict(const Report *report)
     g_string_append(text, compared ? ". " : "");
     if (findings_any_open(report->findings)) {
         g_autofree char *kind = words_kind(report->findings->pdata[0]);
-        g_autofree char *effect = words_effect(report->findings->pdata[0]);
+        g_autofree char *effect = effect_of(report->findings->pdata[0]);
         g_string_append_printf(text, "%s: %s", kind, effect);
     } else {
         g_string_append(text, report->problem ? "No verdict: the infrastructure failed"

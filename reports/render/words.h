@@ -12,8 +12,6 @@ char *words_count(guint count, const char *noun);
 char *words_revision(const char *name);
 /* "slowdown", "broken build" */
 char *words_kind(const Finding *finding);
-/* "cse +25.0% instructions in O2 on a.bc" */
-char *words_effect(const Finding *finding);
 /* "Slowdown at 1a2b3c: cse +25.0% instructions in O2 on a.bc" */
 char *words_headline(const Finding *finding);
 /* "fixed by 1a2b3c", "accepted: why", and the like; NULL when there is nothing to add. */

@@ -182,7 +182,7 @@ Chart *chart_of_series(const GPtrArray *histories)
     return chart;
 }
 
-Chart *chart_of_trend(const GArray *trend)
+static Chart *chart_of_trend(const GArray *trend)
 {
     if (trend->len == 0)
         return NULL;
@@ -205,7 +205,9 @@ static int highest_rank_first(gconstpointer left, gconstpointer right)
     return (a < b) - (a > b);
 }
 
-Chart *chart_of_passes(const SeriesHistory *total, const GPtrArray *passes, const char *chosen)
+/* The costliest of a case's passes, always with `chosen`, and what the total has beyond them. */
+static Chart *chart_of_passes(const SeriesHistory *total, const GPtrArray *passes,
+                              const char *chosen)
 {
     g_autoptr(GArray) ranking = g_array_new(FALSE, FALSE, sizeof(Ranked));
     FOR_EACH (const SeriesHistory, pass, passes) {

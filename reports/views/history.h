@@ -30,12 +30,8 @@ typedef struct {
     GPtrArray *pins;     /* Pin */
 } Chart;
 
-/* Each is NULL when there is no point. */
-/* A curve for each SeriesHistory and toolchain. */
+/* A curve for each SeriesHistory and toolchain; NULL when there is no point. */
 Chart *chart_of_series(const GPtrArray *histories);
-Chart *chart_of_trend(const GArray *trend);
-/* The costliest of a case's passes, always with `chosen`, and what the total has beyond them. */
-Chart *chart_of_passes(const SeriesHistory *total, const GPtrArray *passes, const char *chosen);
 void chart_free(Chart *chart);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chart, chart_free)
 

@@ -27,7 +27,7 @@ json_t *data_of_change(const ChangeView *view)
         json_pack("{so so so so so ss sf si si}", "name", json_text(change->pass), "former_pass",
                   json_name(change->former_pass), "delta", json_figure(change_delta(change)),
                   "margin", json_figure(change->margin / change->before), "part",
-                  json_figure(change->before / change->total), "verdict", data_of_sign(view->sign),
+                  json_figure(change->before / change->total), "sign", data_of_sign(view->sign),
                   "weight", view->weight, "cases", view->cases, "moved_cases", view->moved_cases));
     return data;
 }
@@ -84,7 +84,7 @@ json_t *data_of_waterfall(const PassSums *sums)
     }
     double rest = waterfall->rest;
     g_autoptr(json_t) last = json_pack("{so so ss}", "delta", json_figure(rest), "share",
-                                       json_figure(rest / waterfall->total.change.total), "verdict",
+                                       json_figure(rest / waterfall->total.change.total), "sign",
                                        data_of_sign(SIGN_NOISE));
     return json_pack("{so sO? so sb}", "passes", passes, "rest",
                      rest != 0 ? with_bar(last, level, rest, axis) : NULL, "total",

@@ -135,7 +135,7 @@ static json_t *data_of_recent(const TrendsView *view, const RevisionView *revisi
                               trends_view_step(view, trend, hash, &change, &sign)
                                   ? json_pack("{sb so so ss}", "is_measured", true, "pipeline",
                                               json_text(trend->pipeline), "change",
-                                              json_figure(change), "verdict", data_of_sign(sign))
+                                              json_figure(change), "sign", data_of_sign(sign))
                                   : json_pack("{sb}", "is_measured", false));
     }
     json_t *own = json_array();

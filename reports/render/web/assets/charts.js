@@ -6,7 +6,7 @@ const FLATTEST_PLOT = 0.02; // of its level, so that noise looks flat
 const MOST_DOTS = 90;
 const PIXELS_PER_TICK = 110;
 const MARK_SIGNS = { improvement: "▼", baseline: "◆", toolchain: "‖", small_slowdown: "△", moved: "↔", slowdown: "▲", drift: "▲" };
-const MARK_TONES = { improvement: "faster", baseline: "link", moved: "quiet", toolchain: "quiet", small_slowdown: "quiet" };
+const MARK_TONES = { improvement: "faster", baseline: "link", toolchain: "quiet" };
 const SCALES = {
   count: [1, 1000, ["", " k", " M", " G", " T"]],
   seconds: [1e-9, 1000, [" ns", " µs", " ms", " s"]],
@@ -175,7 +175,7 @@ class Chart {
     for (const mark of this.marks) {
       const x = graph.toDomXCoord(mark.at);
       if (x < area.x || x > area.x + area.w) continue;
-      const tone = MARK_TONES[mark.kind] ?? "slower";
+      const tone = MARK_TONES[mark.kind] ?? (mark.state === "noted" ? "quiet" : "slower");
       const sign = MARK_SIGNS[mark.kind] ?? "✕";
       const text = `${sign} ${mark.name ?? `#${mark.id}`}`;
       const width = 16 + 7 * text.length;
