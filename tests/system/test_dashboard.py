@@ -1,23 +1,17 @@
-"""The dashboard in a browser, and the reports that are made of the same views."""
+"""The dashboard in a browser."""
 
 import base64
-import html
-import json
-import os
-import pty
 import random
 import re
 import shlex
-import shutil
-import subprocess
 from types import SimpleNamespace
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 from support import free_port, wait_for
-from support.browser import Browser
 from support.daemon import TOKEN, Daemon, give_secrets
+from support.documents import document, store
 from support.project import Project
 from support.services import Listener
 
@@ -29,22 +23,6 @@ PIPELINE = "default<O2>"
 SUBJECT = """<img src=x onerror="alert(1)"></script> Use 'map<T*>' &amp; {{root}} | **b** `c`"""
 FUNCTION = """ns::Map<b, "i" &amp; '&'>::operator<"""
 PAGES = ["", "findings", "findings/1", "commit", "compare", "history", "coverage", "search?text=a"]
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    if not shutil.which("chromedriver") and not os.environ.get("CI"):
-        pytest.skip("Debian's chromium-driver is not installed")
-    with Browser() as browser:
-        yield browser
-
-
-@pytest.fixture
-def browser(chromium):
-    chromium.complaints()
-    yield chromium
-    chromium.get("about:blank")
-    assert chromium.complaints() == []
 
 
 @pytest.fixture(scope="module")
@@ -75,20 +53,6 @@ def site(tmp_path_factory):
             daemon.run(schedule="nightly")
             daemon.settle()
             yield SimpleNamespace(**locals())
-
-
-def document(revision, cse, model="m", **more):
-    passes = {"cse": {"instructions": cse}, "dce": {"instructions": [1e6] * len(cse)}}
-    total = {"instructions": [each + 2e6 for each in cse]}
-    case = {"pipeline": "p", "model": model, "counters": "exact", "total": total, "passes": passes}
-    return {"revision": revision, "machine": "ci", "cases": [case | more]}
-
-
-def store(project, revision, *documents):
-    cases = [case for each in documents for case in each["cases"]]
-    merged = {"revision": revision, "machine": "ci", "cases": cases}
-    (project.folder / "run.json").write_text(json.dumps(merged))
-    project.call("import", "run.json")
 
 
 def rows(browser, table):
@@ -348,47 +312,6 @@ def test_a_comparison_tells_noise_from_change_and_sorts_and_filters(project, bro
         assert [row[0] for row in rows(browser, ".figures")] == ["cse"]
 
 
-def test_times_from_separate_runs_confirm_nothing(project):
-    for revision, seconds in (("r1", 1), ("r2", 2)):
-        total = {"cpu_time": [seconds + each / 1000 for each in range(12)]}
-        store(project, revision, document("", [1], counters="time", total=total, passes={}))
-    counts = project.json("report", "r1", "r2")["figures"]["counts"]
-    assert (counts["slower"], counts["unconfirmed"]) == (0, 1)
-
-
-def test_a_trend_ignores_cases_that_come_or_are_left_out(project):
-    store(project, "r1", document("", [1e6], "a"), document("", [1e6], "b"))
-    store(project, "r2", document("", [1.63e6], "a"))
-    store(project, "r3", *(document("", [cse], m) for m, cse in [("a", 1.63e6), ("b", 1e6)]))
-    levels = [("a", 1.63e6), ("b", 1e6), ("c", 9e9)]
-    store(project, "r4", *(document("", [cse], m) for m, cse in levels))
-    summary = project.json("report")
-    assert summary["trends"]["pipelines"][0]["change"] == pytest.approx(0.1)
-    steps = [revision["steps"][0].get("change") for revision in summary["trends"]["recent"]]
-    assert steps == [0, 0, pytest.approx(0.1), None]
-
-
-def on_a_terminal(project, *words):
-    ours, theirs = pty.openpty()
-    with project.start(*words, stdout=theirs):
-        os.close(theirs)
-    with open(ours, "rb", buffering=0) as screen:
-        return screen.read(4096).decode()
-
-
-def test_a_score_that_rises_is_a_gain_and_one_that_falls_a_loss(project):
-    project.environment["NO_COLOR"] = ""
-    for at, score in enumerate([100] * 12 + [150] * 12 + [75] * 12):
-        total = {"score": [score + at % 3 / 10]}
-        store(project, f"r{at}", document("", [1], counters="lnt", total=total, passes={}))
-    green, red = "\033[32m", "\033[31m"
-    assert f"{green}+" in on_a_terminal(project, "regressions", "--kind", "improvement")
-    assert f"{red}-" in on_a_terminal(project, "regressions")
-    assert "1 better" in project.call("report", "r11", "r12").stdout
-    assert 'class="change faster"' in project.call("report", "r11", "r12", "--format=html").stdout
-    assert "1 worse" in project.call("report", "r23", "r24").stdout
-
-
 def test_a_new_toolchain_is_a_break_in_the_history_and_no_step_of_the_trend(project, browser):
     for revision, cse in [("r1", 1e6), ("r2", 1.3e6), ("r2", 4.6e6), ("r3", 5.26e6)]:
         store(project, revision, document("", [cse]))
@@ -479,68 +402,3 @@ def test_pages_keep_the_apis_rules_of_access(site, browser):
     finally:
         browser.execute_cdp_cmd("Network.setExtraHTTPHeaders", {"headers": {}})
         site.project.call("reopen", 1, status=None)
-
-
-@pytest.mark.parametrize(
-    ("keys", "address"),
-    [
-        ({"alerts": [{"type": "github"}]}, "https://github.com/o/r"),
-        ({"alerts": [{"type": "github", "url": "https://g.test/api/v3/"}]}, "https://g.test/o/r"),
-        ({"alerts": [{"type": "gitea", "url": "http://u:pass-word@g.test"}]}, "http://g.test/o/r"),
-        ({"repository": "git@gitlab.com:o/r.git"}, "https://gitlab.com/o/r"),
-        ({"repository": "https://u:pass-word@github.com/o/r/"}, "https://github.com/o/r"),
-        ({}, None),
-    ],
-)
-def test_a_commit_links_to_its_forge(project, keys, address):
-    store(project, project.first, document("", [1]))
-    for target in keys.get("alerts", []):
-        target |= {"project": "o/r", "token": {"env": "UNSET"}}
-    project.configure(**keys)
-    view = project.json("report", project.first, project.first)
-    assert view["head"]["forge"] == (address and f"{address}/commit/{project.first}")
-    assert view["head"]["subject"] == "Start"
-    assert "pass-word" not in json.dumps(view)
-
-
-@pytest.mark.parametrize("operands", [(), ("HEAD~5", "HEAD")])
-def test_a_report_is_one_file_and_its_text_stays_text(site, browser, tmp_path, operands):
-    site.project.call("report", *operands, "-o", tmp_path / "report.HTML")
-    browser.get((tmp_path / "report.HTML").as_uri())
-    assert [text for text in (SUBJECT, PASS, PIPELINE) if text not in browser.text()] == []
-    assert rows(browser, ".waterfall")[0][0] == PASS
-    assert browser.all("script, img, a[href]:not([href^='#']), [src], link[rel=stylesheet]") == []
-    assert browser.one(".card").value_of_css_property("border-radius") == "10px"
-
-    markdown = site.project.call("report", *operands).stdout
-    renderer = ["cmark-gfm", "--unsafe", "--extension", "table"]
-    shown = subprocess.check_output(renderer, input=markdown, text=True)
-    tags = set(re.findall(r"<(\w+)", shown)) - {"h2", "h3", "p", "ul", "li", "code", "strong"}
-    tags -= {"br"}
-    assert tags == {"table", "thead", "tbody", "tr", "th", "td"}
-    assert "|" not in shown
-    assert f"<code>{PASS}</code>" in html.unescape(shown)
-    assert "2 worse, 0 better" in shown
-
-
-def test_a_summary_covers_its_days_and_links_to_a_reachable_daemon(project):
-    revisions = ["r1", "r2", "r3"]
-    for revision in revisions:
-        store(project, revision, document("", [1e6]))
-    project.sql("UPDATE runs SET created = created - 8 * 86400 WHERE id < 3")
-    project.configure(api={"url": "https://ci.example.org/perf"})
-    address = "https://ci.example.org/perf/compare?base={}&head={})"
-    assert address.format(*revisions[1:]) in project.call("report").stdout
-    assert address.format(*revisions[::2]) in project.call("report", "--days", 9).stdout
-
-
-def test_a_report_refuses_what_it_cannot_show(site):
-    for words, cause in [
-        ([site.covered, "HEAD"], "nothing is stored"),
-        (["HEAD~5..HEAD", "--pipeline", "mien"], '"mien"'),
-        (["HEAD~5..HEAD", "--metric", "joules"], '"joules"'),
-        (["HEAD"], "BASE and HEAD"),
-        (["--days", "0"], "from 1"),
-        (["--format", "pdf"], "html or markdown"),
-    ]:
-        assert cause in site.project.call("report", *words, status=2).stderr
