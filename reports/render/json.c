@@ -179,8 +179,7 @@ static json_t *point_to_json(const Point *point, double value, int repeats, json
 static json_t *points_to_json(const GArray *points, json_t *revisions)
 {
     json_t *list = json_array();
-    FOR_EACH_VALUE(const Point, point, points)
-    {
+    FOR_EACH_VALUE (const Point, point, points) {
         if (point->former_repeats > 0)
             json_array_append_new(
                 list, point_to_json(point, point->former_value, point->former_repeats, revisions));

@@ -164,8 +164,7 @@ static void append_waterfall(GString *out, const PassSums *sums)
     if (!waterfall || !waterfall->has_moved)
         return;
     markdown_table(out, "pass|>difference|>of total");
-    FOR_EACH_VALUE(const ChangeView, pass, waterfall->passes)
-    {
+    FOR_EACH_VALUE (const ChangeView, pass, waterfall->passes) {
         markdown_code(g_string_append(out, "| "), pass->change.pass);
         append_step(out, change_delta(&pass->change), pass->sign, &waterfall->total.change);
     }
@@ -177,8 +176,7 @@ static void append_waterfall(GString *out, const PassSums *sums)
 static void append_cases(GString *out, const GArray *cases, bool only_moved)
 {
     guint count = 0;
-    FOR_EACH_VALUE(const CaseView, view, cases)
-    {
+    FOR_EACH_VALUE (const CaseView, view, cases) {
         if ((only_moved && !case_view_has_moved(view)) || count++ >= LISTED_CASES)
             continue;
         if (count == 1)

@@ -211,8 +211,7 @@ static void print_passes(FILE *out, const CaseResult *result, bool every_row)
         g_strdup_printf(">%s|>share|%s%spass", total->metric, is_nested ? ">inclusive|>share|" : "",
                         is_family ? ">growth|" : "");
     g_autoptr(Table) table = table_new(headings);
-    FOR_EACH_VALUE(const PassNode, node, tree)
-    {
+    FOR_EACH_VALUE (const PassNode, node, tree) {
         add_cost(table, node->own, total);
         if (is_nested)
             add_cost(table, node->inclusive, total);
@@ -289,8 +288,7 @@ void terminal_histories(FILE *out, const GPtrArray *histories)
                    history->machine);
         g_autoptr(Table) table = table_new("revision|>value|>change|>repeats|subject");
         double previous = NAN;
-        FOR_EACH_VALUE(const Point, point, history->points)
-        {
+        FOR_EACH_VALUE (const Point, point, history->points) {
             Point former = {point->hash, point->subject, .value = point->former_value,
                             .repeats = point->former_repeats};
             if (former.repeats > 0)

@@ -79,8 +79,7 @@ void case_views_add(GArray *cases, const GArray *changes, const char *machine, G
     const ChangeView *first = &g_array_index(changes, ChangeView, 0);
     CaseView view = {kept(*first, texts), change_views_new(), first->weight,
                      view_keep(texts, machine)};
-    FOR_EACH_VALUE(const ChangeView, pass, changes)
-    {
+    FOR_EACH_VALUE (const ChangeView, pass, changes) {
         if (pass == first || pass->sign == SIGN_NOISE)
             continue;
         ChangeView moved = kept(*pass, texts);

@@ -159,8 +159,8 @@ static void add_changes(ComparisonView *view, const char *machine, const GPtrArr
 static void add_tree(ComparisonView *view, const CaseResult *before, const CaseResult *after)
 {
     g_autoptr(GArray) tree = pass_tree(after, before, view->metric);
-    FOR_EACH_VALUE(PassNode, node, tree)
-    node->pass = view_keep(view->texts, node->pass);
+    FOR_EACH_VALUE (PassNode, node, tree)
+        node->pass = view_keep(view->texts, node->pass);
     if (pass_tree_is_nested(tree) && metric_adds_up(view->metric))
         view->tree = g_steal_pointer(&tree);
 }
@@ -198,8 +198,7 @@ void comparison_view_leave_out(ComparisonView *view, const Uncompared *item)
 {
     Remark told = {view_keep(view->texts, item->pipeline), view_keep(view->texts, item->model),
                    .message = view_keep(view->texts, item->reason)};
-    FOR_EACH_VALUE(Remark, remark, view->uncompared)
-    {
+    FOR_EACH_VALUE (Remark, remark, view->uncompared) {
         if (remark->pipeline == told.pipeline && remark->model == told.model) {
             *remark = told;
             return;

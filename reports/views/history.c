@@ -44,8 +44,8 @@ double points_change(const GArray *points)
 double points_extreme(const GArray *points, double (*choose)(double, double))
 {
     double extreme = NAN;
-    FOR_EACH_VALUE(const Point, point, points)
-    extreme = choose(extreme, point->value);
+    FOR_EACH_VALUE (const Point, point, points)
+        extreme = choose(extreme, point->value);
     return extreme;
 }
 
@@ -53,9 +53,9 @@ double histories_value_at(const GPtrArray *histories, const char *hash)
 {
     double value = NAN;
     FOR_EACH (const SeriesHistory, history, histories)
-        FOR_EACH_VALUE(const Point, point, history->points)
-    if (g_strcmp0(point->hash, hash) == 0)
-        value = point->value;
+        FOR_EACH_VALUE (const Point, point, history->points)
+            if (g_strcmp0(point->hash, hash) == 0)
+                value = point->value;
     return value;
 }
 
@@ -72,8 +72,7 @@ static GArray *revisions_of(const GPtrArray *histories)
     GArray *revisions = g_array_new(FALSE, FALSE, sizeof(Point));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL); /* position -> index + 1 */
     FOR_EACH (const SeriesHistory, history, histories) {
-        FOR_EACH_VALUE(const Point, point, history->points)
-        {
+        FOR_EACH_VALUE (const Point, point, history->points) {
             gpointer position = GINT_TO_POINTER(point->position);
             guint known = GPOINTER_TO_UINT(g_hash_table_lookup(seen, position));
             if (known)
@@ -97,8 +96,7 @@ GArray *trend_of(const GPtrArray *histories)
     FOR_EACH (const SeriesHistory, history, histories) {
         const Point *last = NULL;
         guint at = 0;
-        FOR_EACH_VALUE(const Point, point, history->points)
-        {
+        FOR_EACH_VALUE (const Point, point, history->points) {
             if (!(point->value > 0))
                 continue;
             while (point_at(trend, at)->position < point->position)
@@ -154,8 +152,7 @@ static double *add_curve(Chart *chart, char *name, double fill)
 static void add_series(Chart *chart, const SeriesHistory *history)
 {
     double *values = NULL;
-    FOR_EACH_VALUE(const Point, point, history->points)
-    {
+    FOR_EACH_VALUE (const Point, point, history->points) {
         guint at = index_of(chart->revisions, point);
         if (!values)
             values =
@@ -219,13 +216,12 @@ static Chart *chart_of_passes(const SeriesHistory *total, const GPtrArray *passe
     g_array_set_size(ranking, MIN(ranking->len, STACKED_PASSES));
     Chart *chart = chart_new(g_array_copy(total->points), total->metric);
     chart->is_stacked = true;
-    FOR_EACH_VALUE(const Ranked, ranked, ranking)
-    {
+    FOR_EACH_VALUE (const Ranked, ranked, ranking) {
         double *values = add_curve(chart, g_strdup(ranked->history->pass), 0);
         guint at;
-        FOR_EACH_VALUE(const Point, point, ranked->history->points)
-        if (g_array_binary_search(chart->revisions, point, point_compare, &at))
-            values[at] = fmax(point->value, 0);
+        FOR_EACH_VALUE (const Point, point, ranked->history->points)
+            if (g_array_binary_search(chart->revisions, point, point_compare, &at))
+                values[at] = fmax(point->value, 0);
     }
     double *rest = add_curve(chart, NULL, 0);
     for (guint at = 0; at < total->points->len; at++) {

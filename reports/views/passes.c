@@ -82,9 +82,9 @@ GArray *pass_tree(const CaseResult *result, const CaseResult *before, const char
 
 bool pass_tree_is_nested(const GArray *tree)
 {
-    FOR_EACH_VALUE(const PassNode, node, tree)
-    if (node->depth > 0)
-        return true;
+    FOR_EACH_VALUE (const PassNode, node, tree)
+        if (node->depth > 0)
+            return true;
     return false;
 }
 
@@ -98,8 +98,8 @@ static int highest_own_first(gconstpointer left, gconstpointer right)
 void pass_tree_cut(GArray *tree, guint count)
 {
     g_autoptr(GPtrArray) ranking = g_ptr_array_new();
-    FOR_EACH_VALUE(PassNode, node, tree)
-    g_ptr_array_add(ranking, node);
+    FOR_EACH_VALUE (PassNode, node, tree)
+        g_ptr_array_add(ranking, node);
     g_ptr_array_sort(ranking, highest_own_first);
     g_autofree bool *is_dear = g_new0(bool, tree->len);
     for (guint i = 0; i < MIN(count, ranking->len); i++)

@@ -47,8 +47,7 @@ void pass_sums_free(PassSums *sums)
 void pass_sums_add(PassSums *sums, const GArray *changes)
 {
     sums->total += g_array_index(changes, ChangeView, 0).change.total;
-    FOR_EACH_VALUE(const ChangeView, view, changes)
-    {
+    FOR_EACH_VALUE (const ChangeView, view, changes) {
         const Change *change = &view->change;
         Sum *sum = g_hash_table_lookup(sums->sums, change->pass);
         if (!sum) {
@@ -113,8 +112,8 @@ GArray *pass_sums_passes(const PassSums *sums)
 static GArray *choose_bars(const GArray *passes)
 {
     double largest = 0;
-    FOR_EACH_VALUE(const ChangeView, pass, passes)
-    largest = fmax(largest, fabs(change_delta(&pass->change)));
+    FOR_EACH_VALUE (const ChangeView, pass, passes)
+        largest = fmax(largest, fabs(change_delta(&pass->change)));
     GArray *bars = change_views_new();
     guint grown = 0;
     for (guint i = 0; i < MIN(passes->len, PASSES_IN_A_WATERFALL); i++) {
@@ -135,8 +134,8 @@ Waterfall *waterfall_new(const PassSums *sums)
         !metric_adds_up(waterfall->total.change.metric))
         return NULL;
     double rest = change_delta(&waterfall->total.change);
-    FOR_EACH_VALUE(const ChangeView, pass, waterfall->passes)
-    rest -= change_delta(&pass->change);
+    FOR_EACH_VALUE (const ChangeView, pass, waterfall->passes)
+        rest -= change_delta(&pass->change);
     waterfall->rest = fabs(rest) > ROUNDING * sums->total ? rest : 0;
     waterfall->has_moved = g_array_index(passes, ChangeView, 0).moved_cases > 0;
     return g_steal_pointer(&waterfall);

@@ -51,9 +51,9 @@ static void test_every_format_says_what_was_compared(void)
 static char *outline(const GArray *tree)
 {
     GString *text = g_string_new(NULL);
-    FOR_EACH_VALUE(const PassNode, node, tree)
-    g_string_append_printf(text, "%u%s=%g/%g ", node->depth, node->pass, node->own,
-                           node->inclusive);
+    FOR_EACH_VALUE (const PassNode, node, tree)
+        g_string_append_printf(text, "%u%s=%g/%g ", node->depth, node->pass, node->own,
+                               node->inclusive);
     return g_string_free(text, FALSE);
 }
 

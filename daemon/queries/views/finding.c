@@ -89,8 +89,8 @@ json_t *page_finding(const Project *project, const json_t *query, GError **error
     part_mark(chart, project, &filter);
     store_read_steps(project->store, finding);
     g_autoptr(GPtrArray) tried = g_ptr_array_new_with_free_func((GDestroyNotify)revision_view_free);
-    FOR_EACH_VALUE(const BisectionStep, step, finding->steps)
-    g_ptr_array_add(tried, view_revision(project, step->hash));
+    FOR_EACH_VALUE (const BisectionStep, step, finding->steps)
+        g_ptr_array_add(tried, view_revision(project, step->hash));
     g_autoptr(RevisionView) culprit = view_revision(project, finding->bad);
     g_autoptr(GPtrArray) commits = store_finding_commits(project->store, id);
 

@@ -35,8 +35,8 @@ json_t *data_of_change(const ChangeView *view)
 json_t *data_of_case(const CaseView *view)
 {
     json_t *passes = json_array();
-    FOR_EACH_VALUE(const ChangeView, pass, view->passes)
-    json_array_append_new(passes, data_of_change(pass));
+    FOR_EACH_VALUE (const ChangeView, pass, view->passes)
+        json_array_append_new(passes, data_of_change(pass));
     const Change *first = &view->first.change;
     g_autofree char *name = g_strjoin(" ", first->pipeline, first->model, NULL);
     json_t *data = data_of_change(&view->first);
@@ -69,15 +69,13 @@ json_t *data_of_waterfall(const PassSums *sums)
     double whole = change_delta(&waterfall->total.change);
     Axis axis = {fmin(0, whole), fmax(0, whole)};
     double level = 0;
-    FOR_EACH_VALUE(const ChangeView, pass, waterfall->passes)
-    {
+    FOR_EACH_VALUE (const ChangeView, pass, waterfall->passes) {
         level += change_delta(&pass->change);
         axis = (Axis){fmin(axis.lowest, level), fmax(axis.highest, level)};
     }
     json_t *passes = json_array();
     level = 0;
-    FOR_EACH_VALUE(const ChangeView, pass, waterfall->passes)
-    {
+    FOR_EACH_VALUE (const ChangeView, pass, waterfall->passes) {
         double delta = change_delta(&pass->change);
         json_array_append_new(passes, with_bar(data_of_change(pass), level, delta, axis));
         level += delta;

@@ -53,12 +53,12 @@ json_t *data_of_metrics(const GPtrArray *metrics)
 static json_t *data_of_remarks(const GArray *remarks)
 {
     json_t *list = json_array();
-    FOR_EACH_VALUE(const Remark, remark, remarks)
-    json_array_append_new(
-        list, json_pack("{so so so so so so sb}", "pipeline", json_text(remark->pipeline), "model",
-                        json_text(remark->model), "kind", json_text(remark->kind), "pass",
-                        json_text(remark->pass), "check", json_text(remark->check), "message",
-                        json_text(remark->message), "is_new", remark->is_new));
+    FOR_EACH_VALUE (const Remark, remark, remarks)
+        json_array_append_new(
+            list, json_pack("{so so so so so so sb}", "pipeline", json_text(remark->pipeline),
+                            "model", json_text(remark->model), "kind", json_text(remark->kind),
+                            "pass", json_text(remark->pass), "check", json_text(remark->check),
+                            "message", json_text(remark->message), "is_new", remark->is_new));
     return listing_first(list, LISTED_REMARKS);
 }
 
@@ -76,13 +76,13 @@ static json_t *data_of_table(const ComparisonView *view, bool by_pass, const jso
     json_t *rows = json_array();
     if (by_pass) {
         g_autoptr(GArray) passes = pass_sums_passes(view->sums);
-        FOR_EACH_VALUE(const ChangeView, pass, passes)
-        if (shows_all || pass->moved_cases > 0)
-            add_row(rows, data_of_change(pass), pass, view);
+        FOR_EACH_VALUE (const ChangeView, pass, passes)
+            if (shows_all || pass->moved_cases > 0)
+                add_row(rows, data_of_change(pass), pass, view);
     } else {
-        FOR_EACH_VALUE(const CaseView, one, view->cases)
-        if (shows_all || case_view_has_moved(one))
-            add_row(rows, data_of_case(one), &one->first, view);
+        FOR_EACH_VALUE (const CaseView, one, view->cases)
+            if (shows_all || case_view_has_moved(one))
+                add_row(rows, data_of_case(one), &one->first, view);
     }
     return listing_new(rows, query, ROWS_ON_A_PAGE);
 }

@@ -58,8 +58,8 @@ json_t *data_of_finding(const Finding *finding, const GPtrArray *tried, const GP
     FindingView view = finding_view(finding);
     g_auto(FindingCases) found = finding_cases(&view);
     json_t *cases = json_array();
-    FOR_EACH_VALUE(const CaseView, one, found.cases)
-    json_array_append_new(cases, data_of_case(one));
+    FOR_EACH_VALUE (const CaseView, one, found.cases)
+        json_array_append_new(cases, data_of_case(one));
     g_autofree char *reproduce = words_reproduce(finding);
     json_t *data = data_of_row(&view);
     json_object_update_new(

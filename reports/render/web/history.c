@@ -39,9 +39,9 @@ static json_t *data_of_marks(const Chart *chart, const Finding *focus)
                                          : mark_of_finding(focus));
     FOR_EACH (const Finding, finding, chart->findings)
         json_array_append_new(marks, mark_of_finding(finding));
-    FOR_EACH_VALUE(const Point, point, chart->revisions)
-    if (point->starts_toolchain)
-        json_array_append_new(marks, mark_of("toolchain", "new toolchain", point->hash));
+    FOR_EACH_VALUE (const Point, point, chart->revisions)
+        if (point->starts_toolchain)
+            json_array_append_new(marks, mark_of("toolchain", "new toolchain", point->hash));
     FOR_EACH (const Pin, pin, chart->pins)
         json_array_append_new(marks, mark_of("baseline", pin->name, pin->hash));
     return marks;
@@ -57,10 +57,10 @@ json_t *data_of_chart(const Chart *chart, const Finding *focus)
     if (!chart)
         return json_null();
     json_t *revisions = json_array();
-    FOR_EACH_VALUE(const Point, point, chart->revisions)
-    json_array_append_new(revisions,
-                          json_pack("[ooI]", json_text(point->hash), json_text(point->subject),
-                                    (json_int_t)point->committed));
+    FOR_EACH_VALUE (const Point, point, chart->revisions)
+        json_array_append_new(revisions,
+                              json_pack("[ooI]", json_text(point->hash), json_text(point->subject),
+                                        (json_int_t)point->committed));
     json_t *curves = json_array();
     FOR_EACH (const Curve, curve, chart->curves) {
         json_t *values = json_array();
