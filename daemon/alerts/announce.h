@@ -15,7 +15,7 @@
 void announce_findings(const Config *config, Store *store);
 /* A job has started, ended, or had one of its findings accepted. */
 void announce_job(const Config *config, Store *store, const Job *job);
-/* A newer head has taken the place of the job's. */
+/* A newer head or base has taken the place of the job's. */
 void announce_superseded(const Config *config, Store *store, const Job *job);
 void announce_missed_slot(const Config *config, Store *store, const Schedule *schedule,
                           const char *cause);

@@ -104,7 +104,7 @@ static json_t *list_all(const Talk *talk, const char *path, GError **error)
 static char *describe(const char *state, const Report *report)
 {
     if (g_str_equal(state, SUPERSEDED))
-        return g_strdup("No verdict: a newer commit took its place");
+        return g_strdup("No verdict: a newer commit or base took its place");
     g_autofree char *joined =
         g_str_equal(state, "pending") ? g_strdup("Measuring") : words_verdict(report);
     g_autofree char *line = text_one_line(joined);

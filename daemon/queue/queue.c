@@ -98,10 +98,23 @@ void queue_drop_merge_group(const Config *config, Store *store, const char *head
         supersede(config, store, job);
 }
 
+/* Notes the pull request's base, and yields whether it had another. A job keeps only the hash. */
+static bool has_new_base(Store *store, const Pull *pull)
+{
+    g_autofree char *key = g_strdup_printf("base of pull %d", pull->number);
+    g_autofree char *known = store_setting(store, key);
+    if (g_strcmp0(known, pull->base) == 0)
+        return false;
+    store_set_setting(store, key, pull->base);
+    return known;
+}
+
 gint64 queue_add_pull(const Config *config, Store *store, const Pull *pull, bool again)
 {
+    /* Only the forge knows the base; a person who asks again may name any. */
+    bool has_moved = !again && has_new_base(store, pull);
     g_autoptr(Job) last = store_last_job_of_pull(store, pull->number);
-    if (last && g_strcmp0(last->head, pull->head) == 0 &&
+    if (last && g_strcmp0(last->head, pull->head) == 0 && !has_moved &&
         !(job_has_ended(last) && (again || queue_may_retry(config, last))))
         return last->id;
     if (last && !job_has_ended(last))

@@ -14,8 +14,8 @@ bool queue_move(const Config *config, Store *store, gint64 id, JobState state,
 
 gint64 queue_add_schedule(Store *store, const Schedule *schedule);
 gint64 queue_add_push(const Config *config, Store *store);
-/* Queues a comparison with the merge base, in place of any for an older head. Yields the job,
- * which is the earlier one when this head has had its turn and `again` is false. */
+/* Queues a comparison with the merge base, in place of any for an older head or base. Yields the
+ * job, which is the earlier one when these have had their turn and `again` is false. */
 gint64 queue_add_pull(const Config *config, Store *store, const Pull *pull, bool again);
 /* The same for a group of GitHub's merge queue, whose job has no pull request's number. */
 gint64 queue_add_merge_group(const Config *config, Store *store, const char *base,

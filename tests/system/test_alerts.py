@@ -95,6 +95,23 @@ def test_polling_finds_pulls_but_a_fork_waits_for_the_token(project, forge):
         assert daemon.get("status")["undelivered_alerts"] == []
 
 
+@pytest.mark.parametrize("forge", [GitHub], indirect=True)
+def test_a_pull_that_gets_another_base_is_judged_again(project, forge):
+    project.configure(poll="50ms")
+    project.git("checkout", "-qb", "lower")
+    project.change("cse", 300)
+    project.git("checkout", "-qb", "upper")
+    head = project.commit("Harmless on top of it")
+    pull = forge.open_pull(1, head)
+    pull["base"]["ref"] = "lower"
+    with Daemon(project) as daemon:
+        wait_for(lambda: forge.state(head) == "success")
+        pull["base"]["ref"] = "main"
+        wait_for(lambda: forge.state(head) == "failure")
+        wait_for_polls(forge, 1)
+        assert len(daemon.get("jobs")["jobs"]) == 2
+
+
 def wait_for_polls(forge, count):
     """Until that many rounds of polling have both started and ended."""
 
