@@ -78,8 +78,8 @@ static bool check_pipeline(json_t *checks, const Config *config, const Pipeline 
         return note(checks, name, problem->message, NULL);
     const char *obstacle = ((Case *)cases->pdata[0])->obstacle;
     if (obstacle || (!build && pipeline_mentions(pipeline, "{build}"))) {
-        g_autofree char *remark =
-            g_strdup_printf("models: %u; --build FOLDER also tries one", cases->len);
+        g_autofree char *remark = g_strdup_printf(
+            "models: %u; to try one, build the compiler and add --build FOLDER", cases->len);
         return note(checks, name, obstacle, remark);
     }
     const Case *item = smallest_case(config, cases);

@@ -28,9 +28,8 @@ static char *describe_compiler(void)
                 "    tool: %s\n    args: [-O2]",
                 name);
     }
-    return g_strdup(
-        "    command: [cc, -O2, -c, \"{model}\", -o, \"{output}\"]\n"
-        "    attribution: none            # the total alone; probe and staged give passes");
+    return g_strdup("    command: [cc, -O2, -c, \"{model}\", -o, \"{output}\"]\n"
+                    "    attribution: none            # the total alone");
 }
 
 static bool write_example(const char *path, GError **error)

@@ -1,6 +1,7 @@
 #include "daemon/commands/likely.h"
 
 #include "daemon/executors/local.h"
+#include "daemon/profiles/profiles.h"
 #include "probes/hooks/rule.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -11,7 +12,7 @@
 #define WHOLE_SHARE 0.9
 
 enum {
-    MOST_FUNCTIONS = 12
+    MOST_FUNCTIONS = 20
 };
 
 static const char *const ALL[] = {"*", NULL};
@@ -55,10 +56,15 @@ static int by_inclusive(gconstpointer left, gconstpointer right)
     return (a < b) - (a > b);
 }
 
+static const char *metric_of(const CaseResult *result)
+{
+    return case_result_find(result, TOTAL, INSTRUCTIONS) ? INSTRUCTIONS : CPU_TIME;
+}
+
 /* The largest first. They point into `result`. */
 static GPtrArray *functions_of(const CaseResult *result)
 {
-    const char *metric = case_result_find(result, TOTAL, INSTRUCTIONS) ? INSTRUCTIONS : CPU_TIME;
+    const char *metric = metric_of(result);
     double total = series_mean(case_result_find(result, TOTAL, metric));
     double hooked = DBL_MIN;
     GPtrArray *functions = g_ptr_array_new_with_free_func(g_free);
@@ -94,9 +100,42 @@ static bool is_large_with_parts(const Function *function, const GPtrArray *funct
     return function->inclusive > LARGE_SHARE && parts > 1;
 }
 
-/* Goes down from the top, a level at a time, through the functions that hold much. */
-static GStrv choose(const GPtrArray *functions)
+/* The nearest function around `frame` that has a row, or NULL. */
+static const char *caller_of(const Profile *profile, guint frame, const CaseResult *survey)
 {
+    while ((frame = profile_frame(profile, frame)->parent) != 0) {
+        const char *name = profile_function_of(profile, frame)->name;
+        if (case_result_find(survey, name, metric_of(survey)))
+            return name;
+    }
+    return NULL;
+}
+
+/* A helper that several passes share has their driver for its parent, but not for its caller. */
+static bool is_helper(const Function *function, const Profile *profile, const CaseResult *survey)
+{
+    if (!profile)
+        return false;
+    g_autofree double *costs = profile_inclusive(profile);
+    double from_parent = 0;
+    double from_others = 0;
+    for (guint frame = 1; frame < profile->frames->len; frame++) {
+        if (!g_str_equal(profile_function_of(profile, frame)->name, function->name))
+            continue;
+        const char *caller = caller_of(profile, frame, survey);
+        if (g_strcmp0(caller, function->parent) == 0)
+            from_parent += costs[frame];
+        else if (g_strcmp0(caller, function->name) != 0)
+            from_others += costs[frame];
+    }
+    return from_others > from_parent;
+}
+
+/* Goes down from the top, a level at a time, through the functions that hold much. `profile` may be
+ * NULL. */
+static GStrv choose(const CaseResult *survey, const Profile *profile)
+{
+    g_autoptr(GPtrArray) functions = functions_of(survey);
     GPtrArray *chosen = g_ptr_array_new();
     g_autoptr(GPtrArray) drivers = g_ptr_array_new();
     g_ptr_array_add(drivers, NULL);
@@ -107,7 +146,8 @@ static GStrv choose(const GPtrArray *functions)
                 continue;
             if (only_drives(function) || is_large_with_parts(function, functions))
                 g_ptr_array_add(drivers, (gpointer)function->name);
-            if (!only_drives(function) && chosen->len < MOST_FUNCTIONS)
+            if (!only_drives(function) && chosen->len < MOST_FUNCTIONS &&
+                !is_helper(function, profile, survey))
                 g_ptr_array_add(chosen, g_strdup(function->name));
         }
     }
@@ -120,8 +160,11 @@ char *likely_functions(const Config *config, const char *build, const Case *item
     g_autoptr(CaseResult) survey = measure_with(config, build, item, ALL);
     if (!survey && !(survey = measure_with(config, build, item, USUAL)))
         return NULL;
-    g_autoptr(GPtrArray) all = functions_of(survey);
-    g_auto(GStrv) chosen = choose(all);
+    g_autoptr(Profile) before = NULL;
+    g_autoptr(Profile) profile = NULL;
+    profile_take_pair(&(ProfiledPair){.config = config, .head = build}, item,
+                      &(Change){.pass = TOTAL, .metric = INSTRUCTIONS}, &before, &profile, NULL);
+    g_auto(GStrv) chosen = choose(survey, profile);
     g_autoptr(CaseResult) trial =
         *chosen ? measure_with(config, build, item, (const char *const *)chosen) : NULL;
     if (!trial)

@@ -280,10 +280,11 @@ def test_a_crash_that_only_hooks_cause_is_not_the_compilers(build, measure):
 def test_doctor_suggests_functions_that_then_give_rows(build, configure, passwatch, measure):
     source = """PASS void helper() { BURN(1); }
         PASS void parse() { BURN(20); helper(); BURN(1); }
-        PASS void fold() { BURN(30); }
-        PASS void sink() { BURN(15); }
+        PASS void shared() { BURN(2); }
+        PASS void fold() { shared(); BURN(28); }
+        PASS void sink() { shared(); BURN(13); }
         PASS void optimise() { fold(); sink(); BURN(1); }
-        PASS void emit() { BURN(10); }
+        PASS void emit() { shared(); BURN(8); }
         PASS void compile() { parse(); optimise(); emit(); BURN(1); }
         int main() { compile(); }"""
     build("cc", source)
