@@ -19,6 +19,15 @@ def own_machine(monkeypatch):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def toy_cache():
+    """Most tests compile the same few files of the toy. The sandbox lets them share /dev/shm."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        settings = f"CCACHE_DIR={folder} CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime"
+        os.environ["TOY_LAUNCHER"] = f"{settings} ccache"
+        yield
+
+
 @pytest.fixture(scope="session")
 def outside():
     """Where `tests/run.sh --all` has installed what Debian lacks."""

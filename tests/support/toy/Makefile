@@ -4,6 +4,9 @@ OBJECTS = $(patsubst %.c,%.o,$(sort $(wildcard passes/*.c)))
 
 all: bin/toy
 
+%.o: %.c
+	$(TOY_LAUNCHER) $(CC) $(CFLAGS) -c $< -o $@
+
 bin/toy: main.o | lib/libpasses.so
 	mkdir -p bin
 	$(CC) -rdynamic main.o -Llib -Wl,--no-as-needed -lpasses -Wl,-rpath,"$(CURDIR)/lib" -o $@
