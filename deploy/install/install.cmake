@@ -30,6 +30,13 @@ install(FILES "${here}/sysusers.conf" DESTINATION lib/sysusers.d RENAME passwatc
 install(FILES "${here}/60-passwatch.conf" DESTINATION share/passwatch)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md "${here}/debian/copyright" DESTINATION share/doc/passwatch)
 install(DIRECTORY docs DESTINATION share/doc/passwatch)
+# What the manual links to, or tells its reader to copy.
+install(DIRECTORY deploy/ci DESTINATION share/doc/passwatch/deploy USE_SOURCE_PERMISSIONS)
+install(PROGRAMS deploy/corpus.sh DESTINATION share/doc/passwatch/deploy)
+foreach(linked daemon/http/openapi.json probes/passwatch_probe.h probes/python/passwatch_probe.py)
+  cmake_path(GET linked PARENT_PATH folder)
+  install(FILES ${linked} DESTINATION share/doc/passwatch/${folder})
+endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The passwatch developers" CACHE STRING "The package's maintainer")

@@ -51,6 +51,16 @@ def test_the_installed_program_has_all_its_helpers(prefix, project):
     assert document["cases"][0]["passes"]["cse"]["instructions"][0] > 10**6
 
 
+def test_every_link_of_the_installed_manual_leads_to_a_file(prefix):
+    links = [
+        page.parent / target
+        for page in (prefix / "share/doc/passwatch").rglob("*.md")
+        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
 def test_pkg_config_finds_the_probe_header(prefix, tmp_path):
     environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "share/pkgconfig")}
     flags = call("pkg-config", "--cflags", "--libs", "passwatch", env=environment).stdout.split()
