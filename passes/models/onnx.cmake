@@ -1,13 +1,13 @@
 # C structs for ONNX, generated from the system's onnx.proto.
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
-find_program(PROTOC_C protoc-c REQUIRED)
+find_program(PROTOC protoc REQUIRED)
 find_path(ONNX_PROTO_FOLDER onnx.proto PATH_SUFFIXES onnx REQUIRED)
 
 set(generated "${PROJECT_BINARY_DIR}/onnx")
 file(MAKE_DIRECTORY "${generated}")
 add_custom_command(
   OUTPUT "${generated}/onnx.pb-c.c" "${generated}/onnx.pb-c.h"
-  COMMAND "${PROTOC_C}" "--proto_path=${ONNX_PROTO_FOLDER}" "--c_out=${generated}" onnx.proto
+  COMMAND "${PROTOC}" "--proto_path=${ONNX_PROTO_FOLDER}" "--c_out=${generated}" onnx.proto
   DEPENDS "${ONNX_PROTO_FOLDER}/onnx.proto"
   VERBATIM)
 add_library(onnx_proto STATIC "${generated}/onnx.pb-c.c")

@@ -1,7 +1,7 @@
 # ONNX's sequences and optionals, and the program that speaks HDF5.
 add_custom_command(
   OUTPUT "${generated}/container.pb-c.c" "${generated}/container.pb-c.h"
-  COMMAND "${PROTOC_C}" "--proto_path=${CMAKE_CURRENT_LIST_DIR}"
+  COMMAND "${PROTOC}" "--proto_path=${CMAKE_CURRENT_LIST_DIR}"
           "--proto_path=${ONNX_PROTO_FOLDER}" "--c_out=${generated}" container.proto
   DEPENDS "${CMAKE_CURRENT_LIST_DIR}/container.proto"
   VERBATIM)
