@@ -96,7 +96,8 @@ static void count_mlir(Model *model, const char *line)
     at += generic;
     gsize length = g_ascii_isalpha(*at) ? strspn(at, NAME_CHARACTERS) : 0;
     const char *rest = skip_blanks(at + length);
-    if (length == 0 || *rest == '=' || (generic && !g_str_has_prefix(rest, "\"(")))
+    bool is_key = *rest == '=' || at[length] == ':'; /* of an attribute, or of a resource */
+    if (length == 0 || is_key || (generic && !g_str_has_prefix(rest, "\"(")))
         return;
     g_autofree char *word = g_strndup(at, length);
     const char *name = word;

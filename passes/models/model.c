@@ -143,8 +143,10 @@ bool model_require_text(const char *bytes, gsize size, GError **error)
         return fail(error, ERROR_INPUT, "%s is not text", FORMATS[format].name);
     if (!require_size(size, error))
         return false;
-    return size == 0 || !memchr(bytes, 0, size) ||
-           fail(error, ERROR_INPUT, "neither text nor a Circle, TFLite, ONNX or bitcode model");
+    if (size > 0 && memchr(bytes, 0, size))
+        return fail(error, ERROR_INPUT, "neither text nor a Circle, TFLite, ONNX or bitcode model");
+    return size == 0 || memchr(bytes, '\n', size) || !memchr(bytes, '\r', size) ||
+           fail(error, ERROR_INPUT, "its lines end in a carriage return alone; end them with LF");
 }
 
 static bool recognise(const char *bytes, gsize size, ModelFormat *format, GError **error)
@@ -158,7 +160,7 @@ static bool recognise(const char *bytes, gsize size, ModelFormat *format, GError
     return ir_recognise(bytes, size, format) || tvm_recognise(bytes, size, format) ||
            fail(error, ERROR_INPUT,
                 "not a Circle, TFLite, ONNX, LLVM IR, MLIR, Relax or Relay model; "
-                "other text takes line_count");
+                "a rule can still use line_count");
 }
 
 Model *model_parse(const char *bytes, gsize size, GError **error)

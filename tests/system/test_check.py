@@ -168,6 +168,23 @@ def test_mlir(check, options):
     check(output_of("mlir-opt-19", *options, text=MLIR), "$(all_op_count) = 8", *rules)
 
 
+def test_mlir_resources_are_no_operations(check):
+    text = """func.func @f() -> tensor<1xf32> {
+      %0 = arith.constant dense_resource<torch_tensor_1_torch.float32> : tensor<1xf32>
+      return %0 : tensor<1xf32>
+    }
+    {-# dialect_resources: {builtin: {torch_tensor_1_torch.float32: "0x040000000000803F"}} #-}"""
+    check(output_of("mlir-opt-19", text=text), "$(all_op_count) = 4")
+
+
+def test_rules_that_share_a_name_are_told_apart(passwatch, tmp_path):
+    (tmp_path / "model").write_bytes(CIRCLE)
+    names = ["A", "B", "A", "'A #2'", "A"]
+    (tmp_path / "a.rule").write_text("".join(f"RULE {name} 1 = 1\n" for name in names))
+    checks = json.loads(passwatch("check", "--json", "a.rule", "model").stdout)["checks"]
+    assert [one["name"] for one in checks] == ["A", "B", "A #2", "A #2 #2", "A #3"]
+
+
 def test_line_count(check):
     text = b"\tjmpq\t*%rax\r\n\tjmp .L1 # \xff\n\n\tjmpq *%rcx"
     check(text, r"$(line_count 'jmpq?\s+\*%r.x$') = 2", "$(line_count ^) = 4")
@@ -188,6 +205,7 @@ def test_line_count(check):
         (ONNX, "op_count FusedMatMul", "CUSTOM(Name)"),
         (ONNX, "tensor_shape inner", "shape inference"),
         (ONNX * 2, "all_op_count", "graph appears twice"),
+        (LLVM.replace("\n", "\r").encode(), "all_op_count", "carriage return alone"),
         (LLVM.encode(), "op_count laod", 'did you mean "load"?'),
         (LLVM.encode(), "const_count a", "not to LLVM IR"),
         (LLVM.encode()[:200], "all_op_count", "truncated or corrupt LLVM IR"),

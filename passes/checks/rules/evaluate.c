@@ -47,7 +47,7 @@ static bool holds(const Rule *rule, const Value *left, const Value *right)
     return order < 0 ? comparison->if_less : order ? comparison->if_greater : comparison->if_equal;
 }
 
-static void check_rule(Subject *subject, const Rule *rule, CaseResult *result)
+static void check_rule(Subject *subject, const Rule *rule, const char *name, CaseResult *result)
 {
     g_autoptr(GString) message = g_string_new(NULL);
     Value left = {0};
@@ -57,9 +57,20 @@ static void check_rule(Subject *subject, const Rule *rule, CaseResult *result)
         g_string_append_printf(message, "; expected %s ", rule->comparison->symbol);
         ok = evaluate(subject, &rule->right, &right, message) && holds(rule, &left, &right);
     }
-    case_result_add_check(result, rule->name, ok, message->str);
+    case_result_add_check(result, name, ok, message->str);
     g_free(left.text);
     g_free(right.text);
+}
+
+/* A failure is known by its check's name, so two checks of one name would hide each other. `uses`
+ * counts how often each name was asked for, and keeps the answer. */
+static const char *claim_name(GHashTable *uses, const char *name)
+{
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(uses, name)) + 1;
+    char *kept = g_strdup(name);
+    g_hash_table_replace(uses, kept, GUINT_TO_POINTER(count));
+    g_autofree char *numbered = count > 1 ? g_strdup_printf("%s #%u", name, count) : NULL;
+    return numbered ? claim_name(uses, numbered) : kept;
 }
 
 void rules_check(const Rules *rules, const char *model_path, CaseResult *result)
@@ -69,8 +80,11 @@ void rules_check(const Rules *rules, const char *model_path, CaseResult *result)
     if (file)
         subject.bytes = g_bytes_get_size(file) ? g_bytes_get_data(file, &subject.size) : "";
     g_prefix_error(&subject.problem, "cannot open the model: ");
+    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (const Check, check, result->checks)
+        claim_name(uses, check->name);
     FOR_EACH (const Rule, rule, rules->list)
-        check_rule(&subject, rule, result);
+        check_rule(&subject, rule, claim_name(uses, rule->name), result);
     g_clear_pointer(&subject.model, model_free);
     g_clear_error(&subject.problem);
 }

@@ -12,6 +12,7 @@ Rules *rules_parse(const char *text, GError **error);
 void rules_free(Rules *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
 
-/* Adds a check for each rule. One that cannot be evaluated fails, and its message says why.
- * Messages leave out `model_path`, which may be a scratch file. */
+/* Adds a check for each rule, with #2, #3, ... after a name that is taken. One that cannot be
+ * evaluated fails, and its message says why. Messages leave out `model_path`, which may be a
+ * scratch file. */
 void rules_check(const Rules *rules, const char *model_path, CaseResult *result);
