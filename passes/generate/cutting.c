@@ -74,9 +74,7 @@ static DataSet *run_best(const Cutting *cutting, GBytes *exposed, const Runner *
 
 DataSet *cutting_run(const Cutting *cutting, GBytes *exposed, guint outputs, GError **error)
 {
-    static const char *const RUNNERS[] = {
-        [MODEL_ONNX] = "onnxruntime", [MODEL_TFLITE] = "litert", [MODEL_CIRCLE] = "onert"};
-    const char *own[] = {RUNNERS[cutting->model->format], NULL};
+    const char *own[] = {runner_for_format(cutting->model->format), NULL};
     Runner runner = cutting->order->runner;
     runner.words = runner.words ? runner.words : own;
     g_autoptr(DataSet) answer = run_best(cutting, exposed, &runner, error);

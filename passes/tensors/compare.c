@@ -168,6 +168,30 @@ static double largest_noise(const Allowance *allowance, const ElementType *type,
     return is_float ? JUMP * MAX(scale, SMALLEST_SCALE) : 0;
 }
 
+static gsize count_moves(const Datum *expected, const Datum *other, double least)
+{
+    gsize count = 0;
+    for (gsize i = 0; i < expected->count; i++)
+        count += distance(expected, other, i) > least;
+    return count;
+}
+
+/* A quantised model's masks and classes move all the way when rounding tips them. So one neighbour
+ * that tips would excuse every element, unless it also counts how many do. */
+static bool tips_too_many(const Place *place, const Datum *expected, const Datum *actual,
+                          double tolerance)
+{
+    const ElementType *type = expected->type;
+    if (type->kind == ELEMENT_FLOAT || (type->kind != ELEMENT_BOOL && type->width <= 2))
+        return false;
+    gsize most = 0;
+    FOR_EACH (const Datum, neighbour, place->neighbours) {
+        gsize count = count_moves(expected, neighbour, tolerance);
+        most = MAX(most, count);
+    }
+    return (double)count_moves(expected, actual, tolerance) > NOISE_MARGIN * (double)most;
+}
+
 static char *compare_numbers(const Place *place, const Datum *expected, const Datum *actual)
 {
     if (memcmp(expected->elements, actual->elements, expected->count * expected->type->width) == 0)
@@ -177,6 +201,8 @@ static char *compare_numbers(const Place *place, const Datum *expected, const Da
     Tolerance tolerance = tolerance_for(place, expected->type, scale);
     double noise =
         noise_of(expected, place->neighbours, largest_noise(allowance, expected->type, scale));
+    if (noise > 0 && tips_too_many(place, expected, actual, tolerance.absolute))
+        noise = 0;
     double margin = allowance->is_quantized ? QUANTIZED_NOISE_MARGIN : NOISE_MARGIN;
     double absolute = MAX(tolerance.absolute, margin * noise);
     gsize differing = 0;

@@ -165,6 +165,25 @@ def test_a_quantised_model_may_be_off_by_a_step_but_no_more(pair):
 
 
 @pytest.mark.outside
+@pytest.mark.parametrize("kind", [BOOL, INT64])
+def test_a_few_tipped_decisions_of_a_quantised_model_do_not_excuse_all(pair, kind):
+    def decide(comparison, offset):
+        return [
+            node("Add", ["x", offset], ["a"]),
+            node("QuantizeLinear", ["a", "scale", "zero"], ["q"]),
+            node("DequantizeLinear", ["q", "scale", "zero"], ["d"]),
+            node(comparison, ["d", "limit"], ["c"]),
+            node("Cast", ["c"], ["y"], to=kind),
+        ]
+
+    keys = {"inputs": [value("x", [9999])], "outputs": [value("y", [9999], kind)]}
+    keys |= {"scale": constant(0.02), "zero": numpy.uint8(128), "limit": constant(0.51)}
+    keys |= {"k": constant(0), "m": constant(0.01)}
+    assert "the same" in pair(decide("Less", "k"), decide("Less", "m"), **keys)
+    assert "are off" in pair(decide("Less", "k"), decide("Greater", "k"), status=1, **keys)
+
+
+@pytest.mark.outside
 @pytest.mark.parametrize(
     "names", ["INT64 INT32", "UINT64 UINT32", "INT32 INT16", "DOUBLE FLOAT", "BFLOAT16 FLOAT16"]
 )
@@ -383,6 +402,29 @@ def test_an_own_command_takes_and_gives_numpy_files(equal, tmp_path):
     ]:
         runner = copy.format(f"case $0 in *b.onnx) {step};; esac")
         assert text in equal("a.onnx", "b.onnx", runner, status=1)
+
+
+def test_the_timeout_is_for_each_input_set(equal, tmp_path):
+    """The runtime's stand-in gets through nine sets of the output in one start, but not ten."""
+    for name in "ab":
+        save(tmp_path / f"{name}.onnx", unary("Relu"))
+    (tmp_path / "python").write_text("""#!/bin/sh
+        model=$3; shift 3; all=$#
+        for set; do
+            case "$model $all $set" in *b.onnx\\ 10\\ */9) exec sleep 999; esac
+            ln $set/input_0.npy $set/output_0.npy; : > $set/done
+        done""")
+    (tmp_path / "python").chmod(0o755)
+    words = ["--runner-tool=./python", "--timeout=3"]
+    assert equal("a.onnx", "b.onnx", *words) == "the same on 10 input sets"
+
+
+def test_an_own_command_that_hangs_is_waited_for_once(equal, tmp_path):
+    for name in "ab":
+        save(tmp_path / f"{name}.onnx", unary("Relu"))
+    runner = "--runner=sh -c 'echo >> starts; exec sleep 999' {model} {data}"
+    assert "stopped at its timeout" in equal("a.onnx", "b.onnx", runner, "--timeout=1", status=2)
+    assert len((tmp_path / "starts").read_text()) == 1
 
 
 def program(text=7, status=0):

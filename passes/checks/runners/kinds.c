@@ -20,6 +20,11 @@ static const char *const BY_FORMAT[] = {
     [MODEL_LLVM] = "lli",     [MODEL_MLIR] = NULL,       [MODEL_RELAX] = "tvm",
     [MODEL_RELAY] = "relay"};
 
+const char *runner_for_format(ModelFormat format)
+{
+    return BY_FORMAT[format];
+}
+
 static GStrv runner_names(void)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();

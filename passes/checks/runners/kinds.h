@@ -19,5 +19,7 @@ bool runner_validate(const char *const *words, GError **error);
 char *runner_tool_beside(const char *const *words, const char *compiler);
 /* The name of another implementation that executes this runner's model, or NULL. */
 const char *runner_reference(const char *const *words, ModelFormat format);
+/* The name of the format's own runner, or NULL. */
+const char *runner_for_format(ModelFormat format);
 /* The name of the runner that takes both files, by their content. */
 const char *runner_for_files(const char *before, const char *after, GError **error);

@@ -167,6 +167,18 @@ static bool read_finished(const char *folder, const char *complaint, DataSet *an
     return true;
 }
 
+/* Fails the next set. A timeout or a model that cannot be loaded fails all that remain, or it would
+ * be paid for again with each. */
+static void fail_sets(const GPtrArray *answers, guint *next, const char *failure,
+                      bool blames_runner, bool ends_all)
+{
+    for (guint end = ends_all ? answers->len : MIN(*next + 1, answers->len); *next < end; ++*next) {
+        DataSet *answer = answers->pdata[*next];
+        answer->failure = g_strdup(failure);
+        answer->blames_runner = blames_runner;
+    }
+}
+
 /* Answers at least one set, and moves `next` past those that it did. */
 static bool run_script(const Runner *runner, const char *model, const char *const *folders,
                        const GPtrArray *answers, guint *next, GError **error)
@@ -174,21 +186,20 @@ static bool run_script(const Runner *runner, const char *model, const char *cons
     g_auto(Outcome) outcome = {0};
     if (!start(runner, model, folders + *next, &outcome, error))
         return false;
-    int status = outcome.end == PROCESS_EXITED ? outcome.code : 0;
     g_autofree char *cause = g_strchomp(g_utf8_make_valid(outcome.tail->str, -1));
     if (runner_lacks_runtime(runner->words, &outcome))
         return fail(error, ERROR_INFRASTRUCTURE, "the runner %s does not work: %s",
                     runner->words[0], cause);
     const char *last_line = strrchr(cause, '\n') ? strrchr(cause, '\n') + 1 : cause;
+    guint first = *next;
     while (folders[*next] && read_finished(folders[*next], last_line, answers->pdata[*next]))
         ++*next;
-    /* A crash costs one set. A timeout ends them all, or it would be paid again for each. */
-    bool ends_all = status == CANNOT_LOAD || outcome.end == PROCESS_TIMED_OUT;
-    for (bool goes_on = true; goes_on && folders[*next]; goes_on = ends_all) {
-        DataSet *answer = answers->pdata[(*next)++];
-        answer->failure = status == CANNOT_LOAD ? g_strdup(cause) : describe_failure(&outcome);
-        answer->blames_runner = status != CANNOT_LOAD;
-    }
+    bool timed_out = outcome.end == PROCESS_TIMED_OUT;
+    g_autofree char *failure = describe_failure(&outcome);
+    if (outcome.end == PROCESS_EXITED && outcome.code == CANNOT_LOAD)
+        fail_sets(answers, next, cause, false, true);
+    else if (!timed_out || *next == first) /* else earlier sets used up this one's time */
+        fail_sets(answers, next, failure, true, timed_out);
     return true;
 }
 
@@ -210,6 +221,8 @@ static bool run_command(const Runner *runner, const char *model, const char *con
         answer->failure && (!runner_kind(runner->words) ||
                             (outcome.end == PROCESS_EXITED && outcome.code == NOT_FOUND));
     ++*next;
+    if (outcome.end == PROCESS_TIMED_OUT)
+        fail_sets(answers, next, answer->failure, answer->blames_runner, true);
     return true;
 }
 
