@@ -49,7 +49,9 @@ int confined_run(const char *description, char **argv)
     if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
         files_fail(&error, "start", argv[0]);
     files_remove_tree(scratch);
-    if (WIFSIGNALED(status))
+    if (WIFSIGNALED(status)) {
         raise(WTERMSIG(status));
+        return 128 + WTERMSIG(status); /* as a shell does, since this process ignores the signal */
+    }
     return error ? give_up(error) : WEXITSTATUS(status);
 }

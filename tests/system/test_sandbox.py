@@ -3,10 +3,12 @@
 import ctypes
 import json
 import os
+import signal
 import socket
+import subprocess
 
 import pytest
-from support import ROOT
+from support import BUILD, ROOT
 from support.kernel import pretend
 from support.slurm import RealSlurm, StandIn
 
@@ -170,6 +172,14 @@ cmake --install out --prefix "$(mktemp -d)"
 git describe --always --dirty; git config user.name build
 ccache --print-stats | grep direct_cache_hit >> ../../builds.log; make
 """
+
+
+def test_a_build_that_dies_of_a_signal_which_we_ignore_has_failed():
+    """As under nohup."""
+    confine = [BUILD / "libexec/passwatch-measure", "confine", "{}"]
+    build = ["env", "--default-signal=HUP", "sh", "-c", "kill -HUP $$"]
+    done = subprocess.run(["env", "--ignore-signal=HUP", *confine, *build], check=False)
+    assert done.returncode == 128 + signal.SIGHUP
 
 
 def test_an_ordinary_build_needs_no_config_and_keeps_its_cache(project):
