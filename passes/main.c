@@ -8,6 +8,7 @@
  *   passwatch-measure figure METRIC PASS    the same, but prints the total's figure and the pass's
  *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing
  *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   runs a build in that sandbox */
+#include "passes/checks/equality/mismatches.h"
 #include "passes/compile/bench.h"
 #include "passes/compile/steps.h"
 #include "passes/confined.h"
@@ -108,7 +109,7 @@ static bool print_result(const Plan *plan)
 static bool confine_case(const Plan *plan, const char *scratch, GError **error)
 {
     g_autofree char *root = g_path_get_dirname(scratch);
-    g_autofree char *mismatches = g_build_filename(plan->directory, ".passwatch/mismatches", NULL);
+    g_autofree char *mismatches = g_build_filename(plan->directory, MISMATCHES_ROOT, NULL);
     const char *own[] = {root, mismatches, plan->run_memory, NULL};
     for (const char *const *folder = own; *folder; folder++)
         files_make_folder(*folder, NULL);

@@ -52,6 +52,25 @@ static void record_failed_run(const Program *program, const CounterSource *sourc
                    message);
 }
 
+static bool is_in_run(const Reading *reading, const char *row)
+{
+    while (row && !g_str_equal(row, RUN_ROW))
+        row = g_hash_table_lookup(reading->parents, row);
+    return row;
+}
+
+/* The marked part, with the passes that it runs; without a mark, the whole. */
+static double cost_of_run(const Reading *reading, const Count *total)
+{
+    if (!reading_find(reading, RUN_ROW, total->metric))
+        return total->value;
+    double cost = 0;
+    FOR_EACH (const Count, count, reading->counts)
+        if (g_str_equal(count->metric, total->metric) && is_in_run(reading, count->pass))
+            cost += count->value;
+    return cost;
+}
+
 /* False when it failed, which is then in the result. */
 static bool count_run(Program *program, const CounterSource *source)
 {
@@ -67,9 +86,8 @@ static bool count_run(Program *program, const CounterSource *source)
     FOR_EACH (const Count, total, reading->counts) {
         if (*total->pass)
             continue;
-        const Count *marked = reading_find(reading, RUN_ROW, total->metric);
         g_autofree char *metric = g_strconcat(RUN_PREFIX, total->metric, NULL);
-        json_object_set_new(program->figures, metric, json_real((marked ? marked : total)->value));
+        json_object_set_new(program->figures, metric, json_real(cost_of_run(reading, total)));
     }
     return true;
 }
@@ -87,14 +105,23 @@ static void add_files(GString *facts, const char *folder, const char *pattern)
     globfree(&found);
 }
 
-/* Stands for the code and all that runs it. NULL when the runner comes from the revision. */
+static bool file_mentions(const char *path, const char *text)
+{
+    g_autoptr(GBytes) file = files_map(path, NULL);
+    gsize size = 0;
+    const void *bytes = file ? g_bytes_get_data(file, &size) : NULL;
+    return bytes && memmem(bytes, size, text, strlen(text));
+}
+
+/* Stands for the code and all that runs it. NULL when the runner comes from the revision, or the
+ * code may load a part of that, as through an rpath. */
 static char *identify(const Program *program, const char *code)
 {
     const Plan *plan = program->bench->plan;
     g_auto(GStrv) environment = launch_environment(&program->launch);
     g_autofree char *digest = files_digest(code, NULL);
     if (!digest || !plan->build || words_mention(program->argv, plan->build) ||
-        words_mention(environment, plan->build))
+        words_mention(environment, plan->build) || file_mentions(code, plan->build))
         return NULL;
     g_autoptr(GString) facts = g_string_new(NULL);
     g_string_printf(facts, "%s %s %s %s %s", digest, plan->definition, plan->counters,

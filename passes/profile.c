@@ -59,15 +59,6 @@ static Reading *record(Bench bench, const Subject *subject, const char *pass, co
     return NULL;
 }
 
-/* Rows in parentheses are the work around the passes, and may be mere remainders. */
-static bool marks_passes(const Reading *reading)
-{
-    FOR_EACH (const Count, count, reading->counts)
-        if (*count->pass && *count->pass != '(')
-            return true;
-    return false;
-}
-
 static bool is_remainder(const char *pass)
 {
     return !*pass || g_str_equal(pass, OUTSIDE_PASSES) || g_str_equal(pass, OTHER_THREADS);
@@ -102,7 +93,7 @@ static Reading *record_compile(Bench *bench, const char *pass, const char *folde
     if (!pipeline_attributes_by(pipeline, "staged") &&
         !pipeline_attributes_by(pipeline, "reported")) {
         g_autoptr(Reading) reading = record(*bench, &whole, pass, folder);
-        if (!reading || marks_passes(reading))
+        if (!reading || reading_has_passes(reading))
             return g_steal_pointer(&reading);
     }
     return record_unmarked(bench, pass, folder);

@@ -24,6 +24,14 @@ bool files_make_folder(const char *path, GError **error)
     return g_mkdir_with_parents(path, 0777) == 0 || files_fail(error, "create", path);
 }
 
+const char *files_within(const char *path, const char *folder)
+{
+    if (!folder || !g_str_has_prefix(path, folder))
+        return NULL;
+    const char *rest = path + strlen(folder);
+    return *rest == '/' ? rest + 1 : *rest ? NULL : rest;
+}
+
 const char *files_extension(const char *path)
 {
     const char *dot = strrchr(path, '.');
@@ -110,7 +118,7 @@ static void remove_entry(int parent, const char *name)
     if (unlinkat(parent, name, 0) == 0 ||
         fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
         return;
-    fchmodat(parent, name, S_IRWXU, 0);
+    (void)!fchmodat(parent, name, S_IRWXU, 0);
     int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *entries = folder < 0 ? NULL : fdopendir(folder);
     if (!entries)

@@ -3,6 +3,7 @@
 #include "passes/tensors/stored.h"
 #include "probes/hooks/hooks.h"
 #include "probes/process/supervise.h"
+#include "schema/each.h"
 #include "schema/error.h"
 #include "schema/files.h"
 
@@ -10,21 +11,18 @@
 
 /* A trace prints the program after every pass. */
 #define TRACE_SLOWDOWN 50
-#define HOOK_TRIALS 5
+/* Before a failure is blamed on the plugin or the hooks. */
+#define BLAMING_TRIALS 5
 
 char *bench_make_scratch(const char *name, GError **error)
 {
-    g_autofree char *root = files_scratch_root(error);
-    g_autofree char *program = root ? g_file_read_link("/proc/self/exe", error) : NULL;
-    if (!program)
+    g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+    g_autofree char *scratch = program ? files_new_scratch(name, error) : NULL;
+    if (!scratch)
         return NULL;
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
-    g_autofree char *scratch = g_strdup_printf("%s/%.16s", root, digest);
     g_autofree char *libexec = g_path_get_dirname(program);
     g_autofree char *link = g_build_filename(scratch, HELPERS_LINK, NULL);
-    files_remove_tree(scratch);
-    if (!files_make_folder(scratch, error) ||
-        (symlink(libexec, link) != 0 && !files_fail(error, "create", link)))
+    if (symlink(libexec, link) != 0 && !files_fail(error, "create", link))
         return NULL;
     return g_steal_pointer(&scratch);
 }
@@ -81,6 +79,19 @@ Launch bench_launch(const Bench *bench, const char *output)
                     bench->model_path, output, bench->scratch};
 }
 
+bool row_is_pass(const char *row)
+{
+    return row && *row && *row != '(';
+}
+
+bool reading_has_passes(const Reading *reading)
+{
+    FOR_EACH (const Count, count, reading->counts)
+        if (row_is_pass(count->pass))
+            return true;
+    return false;
+}
+
 /* The compiler's own failure, or the disk's. */
 static void record_failure(Bench *bench, const Reading *reading)
 {
@@ -127,7 +138,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
         .scratch = bench->scratch,
         .repeat = bench->repeat,
         .has_probe = wishes.has_probe,
-        .hooks = bench->hooks,
+        .hooks = wishes.hooks,
         .wants_passes = wishes.wants_passes,
         .events = (const char *const *)pipeline->events,
         .profile = bench->profile,
@@ -157,36 +168,41 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
     Counting wishes = {
         .process.output_path = pipeline_mentions(pipeline, "{output}") ? NULL : launch->output,
         .has_probe = has_probe,
+        .hooks = bench->hooks,
         .wants_passes = has_probe && g_str_equal(source->name, bench->plan->counters)};
     return bench_count(bench, source, argv, launch, wishes);
 }
 
-/* A plugin that does not fit its compiler fails before the first pass. */
-static bool fails_only_with_plugin(Bench *bench, Launch launch, const Reading *failed)
+/* A crash that comes and goes is the compiler's, so the two have to differ every time. */
+static bool works_only_on(const Bench *bare, const Bench *bench, Launch launch)
 {
-    bool was_in_pass = failed->running_pass && *failed->running_pass != '(';
-    if (!bench->plan->plugin || was_in_pass || failed->outcome.end == PROCESS_TIMED_OUT)
-        return false;
-    Plan bare = *bench->plan;
-    bare.plugin = NULL;
-    launch.plan = &bare;
-    g_autoptr(Reading) reading = compile(bench, &TIME_SOURCE, &launch);
-    return reading && outcome_succeeded(&reading->outcome);
-}
-
-static bool fails_only_with_hooks(const Bench *bench, const Launch *launch, const Reading *failed)
-{
-    if (!bench->hooks || failed->outcome.end == PROCESS_TIMED_OUT)
-        return false;
-    /* A crash that comes and goes is the compiler's, so the two have to differ every time. */
-    for (int i = 0; i < 2 * HOOK_TRIALS; i++) {
-        g_auto(Aside) aside = bench_aside(bench);
-        aside.hooks = i % 2 ? bench->hooks : NULL;
-        g_autoptr(Reading) reading = compile(&aside, &TIME_SOURCE, launch);
-        if (!reading || outcome_succeeded(&reading->outcome) != !aside.hooks)
+    for (int i = 0; i < 2 * BLAMING_TRIALS; i++) {
+        bool is_bare = i % 2 == 0;
+        g_auto(Aside) aside = bench_aside(is_bare ? bare : bench);
+        launch.plan = aside.plan;
+        g_autoptr(Reading) reading = compile(&aside, &TIME_SOURCE, &launch);
+        if (!reading || outcome_succeeded(&reading->outcome) != is_bare)
             return false;
     }
     return true;
+}
+
+/* A plugin that does not fit its compiler fails before the first pass. */
+static bool fails_only_with_plugin(const Bench *bench, Launch launch, const Reading *failed)
+{
+    Plan plan = *bench->plan;
+    plan.plugin = NULL;
+    Bench bare = *bench;
+    bare.plan = &plan;
+    return bench->plan->plugin && !row_is_pass(failed->running_pass) &&
+           works_only_on(&bare, bench, launch);
+}
+
+static bool fails_only_with_hooks(const Bench *bench, Launch launch)
+{
+    Bench bare = *bench;
+    bare.hooks = NULL;
+    return bench->hooks && works_only_on(&bare, bench, launch);
 }
 
 static void record_trouble(Bench *bench, const char *condition, const Reading *reading)
@@ -204,9 +220,10 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
     if (!reading || outcome_succeeded(&reading->outcome))
         return g_steal_pointer(&reading);
     if (source == &TIME_SOURCE) {
-        if (fails_only_with_plugin(bench, launch, reading))
+        bool ended = reading->outcome.end != PROCESS_TIMED_OUT;
+        if (ended && fails_only_with_plugin(bench, launch, reading))
             record_trouble(bench, "with the probe plugin", reading);
-        else if (fails_only_with_hooks(bench, &launch, reading))
+        else if (ended && fails_only_with_hooks(bench, launch))
             record_trouble(bench, "with hooks on its `functions`", reading);
         else
             record_failure(bench, reading);

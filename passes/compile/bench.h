@@ -43,6 +43,9 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
  * be counted, which the result's status says. */
 Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, const Launch *launch,
                      Counting wishes);
+/* Rows in parentheses are the work around the passes. `row` may be NULL. */
+bool row_is_pass(const char *row);
+bool reading_has_passes(const Reading *reading);
 /* Leaves the case unmeasured, for the counter's sake. */
 void bench_doubt_counter(Bench *bench, const char *cause);
 /* Links `output` into the scratch file `name`, and gives its path. A refusal is ERROR_INPUT. */

@@ -4,6 +4,7 @@
 #include "probes/symbols/names.h"
 #include "schema/each.h"
 #include "schema/error.h"
+#include "schema/files.h"
 
 /* An installed library with a smaller share of the instructions only serves the compiler. */
 #define LEAST_SHARE 0.01
@@ -14,14 +15,6 @@ enum {
     FUNCTIONS_ON_A_PAGE = 100,
 };
 
-/* The rest of `path`, or NULL when it is not in `folder`. */
-static const char *within(const char *path, const char *folder)
-{
-    gsize length = folder ? strlen(folder) : 0;
-    bool starts = folder && strncmp(path, folder, length) == 0;
-    return starts && (!path[length] || path[length] == '/') ? path + length + !!path[length] : NULL;
-}
-
 typedef struct {
     const char *build;
     const char *real_build;
@@ -30,8 +23,8 @@ typedef struct {
 
 static const char *shown_path(const Scope *scope, const char *path)
 {
-    const char *rest = within(path, scope->build);
-    rest = rest ? rest : within(path, scope->real_build);
+    const char *rest = files_within(path, scope->build);
+    rest = rest ? rest : files_within(path, scope->real_build);
     return rest ? rest : path;
 }
 
@@ -40,9 +33,9 @@ static bool is_under(const Scope *scope, const char *path)
 {
     const char *shown = shown_path(scope, path);
     for (const char *slash = *shown == '/' ? shown : NULL; slash; slash = strchr(slash + 1, '/'))
-        if (within(slash + 1, scope->under))
+        if (files_within(slash + 1, scope->under))
             return true;
-    return within(shown, scope->under) || within(path, scope->under);
+    return files_within(shown, scope->under) || files_within(path, scope->under);
 }
 
 /* The build's binaries; where it ran none, those that did the work. */
@@ -54,12 +47,12 @@ static GHashTable *find_own_binaries(const Catalogue *catalogue, const Scope *sc
     for (const GList *each = binaries; each; each = each->next) {
         const Binary *binary = each->data;
         instructions += binary->instructions;
-        has_built |= binary->starts->len > 0 && within(binary->path, scope->real_build);
+        has_built |= binary->starts->len > 0 && files_within(binary->path, scope->real_build);
     }
     GHashTable *own = g_hash_table_new(NULL, NULL);
     for (const GList *each = binaries; each; each = each->next) {
         const Binary *binary = each->data;
-        if (has_built ? within(binary->path, scope->real_build) != NULL
+        if (has_built ? files_within(binary->path, scope->real_build) != NULL
                       : binary->instructions >= LEAST_SHARE * instructions ||
                             !g_regex_match_simple(INSTALLED, binary->path, G_REGEX_RAW, 0))
             g_hash_table_add(own, each->data);

@@ -1,6 +1,7 @@
 #include "passes/profiles/code.h"
 
 #include "probes/profile/python/stubs.h"
+#include "schema/files.h"
 
 #include <gelf.h>
 
@@ -64,18 +65,11 @@ void code_free(Code *code)
     g_free(code);
 }
 
-/* The rest of the path, or NULL when it is elsewhere. */
-static const char *within(const char *folder, const char *path)
-{
-    size_t length = folder ? strlen(folder) : 0;
-    return folder && strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1
-                                                                               : NULL;
-}
-
 static bool is_built(const Code *code, const char *path)
 {
     if (code->surroundings.build)
-        return within(code->surroundings.build, path) || within(code->surroundings.scratch, path);
+        return files_within(path, code->surroundings.build) ||
+               files_within(path, code->surroundings.scratch);
     return !g_regex_match_simple(
         "/(ld-linux.*|lib(c|m|gcc_s|stdc\\+\\+|c\\+\\+(abi)?))\\.so[.\\d]*$", path, 0, 0);
 }
@@ -83,7 +77,7 @@ static bool is_built(const Code *code, const char *path)
 /* The headers of the system and the toolchain are library code, wherever they were compiled in. */
 static bool is_library_source(const Code *code, const char *file)
 {
-    return !within(code->surroundings.build, file) &&
+    return !files_within(file, code->surroundings.build) &&
            (g_str_has_prefix(file, "/usr/") || g_str_has_prefix(file, "/rustc/") ||
             (*file == '/' && strstr(file, "/include/")));
 }
@@ -92,7 +86,7 @@ static guint file_index(Code *code, const char *path)
 {
     if (!path)
         return NO_FILE;
-    const char *inside = within(code->surroundings.build, path);
+    const char *inside = files_within(path, code->surroundings.build);
     const char *file = inside ? inside : path;
     while (g_str_has_prefix(file, "./"))
         file += strlen("./");
@@ -164,7 +158,7 @@ static void name_python(Code *code, Routine *routine, gsize stub)
     if (inner)
         *inner = '\0';
     routine->is_part = inner;
-    routine->is_built = within(code->surroundings.build, file);
+    routine->is_built = files_within(file, code->surroundings.build);
     routine->file = file_index(code, file);
     routine->line = function->line;
 }

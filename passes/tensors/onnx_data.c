@@ -197,9 +197,9 @@ static bool write_files(const char *folder, const char *stem, const GPtrArray *d
         const ProtobufCMessage *message = datum.type && !is_optional
                                               ? &onnx_data_to_tensor(&datum, arena)->base
                                               : &to_container(&datum, is_optional, arena)->base;
-        guint8 *bytes = arena_allocate(arena, protobuf_c_message_get_packed_size(message), 1);
+        g_autoptr(GBytes) bytes = protobuf_pack(message);
         g_autofree char *path = g_strdup_printf("%s/%s_%u.pb", folder, stem, i);
-        if (!files_write(path, bytes, protobuf_c_message_pack(message, bytes), error))
+        if (!files_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
             return false;
     }
     return true;

@@ -136,6 +136,25 @@ def test_a_wrapper_script_leads_to_the_real_tool(measure, models, tmp_path):
     assert "GVNPass" in measure("llvm", tool=str(wrapper), counters="time")["passes"]
 
 
+@pytest.mark.parametrize(
+    ("condition", "status", "text"),
+    [
+        ('strstr(words[1], "plugin")', 3, "only with the probe plugin"),
+        ('!chdir(getenv("TMPDIR")) && !mkdir("once", 0700)', 1, "died of signal 6"),
+    ],
+    ids=["with the plugin", "now and then"],
+)
+def test_only_a_steady_crash_is_blamed_on_the_plugin(measure, models, condition, status, text):
+    (models / "a.ll").touch()
+    source = f"""__attribute__((constructor)) void start(int count, char **words) {{
+        if (count > 3 && strstr(words[count - 3], "a.ll") && {condition}) abort(); }}"""
+    headers = [f"-include{name}.h" for name in ("stdlib", "string", "unistd", "sys/stat")]
+    library = models.parent / "crash.so"
+    command = ["cc", "-shared", *headers, "-xc", "-", "-o", library]
+    subprocess.run(command, input=source, text=True, check=True)
+    assert text in measure("llvm", env={"LD_PRELOAD": str(library)}, status=status)["message"]
+
+
 def test_llc_counts_the_passes_that_its_own_report_names(measure, models):
     write_llvm(models / "sum.ll")
     case = measure("llvm", 2)
@@ -254,6 +273,8 @@ def test_onnxruntime_gives_its_transformers(measure, models):
     case = measure("onnx")
     assert len(case["passes"]) > 30
     assert 10**4 < cost(case, "ConstantFolding") < case["total"]["instructions"][0] < 5 * 10**7
+    whole = measure("onnx", passes=["extended"], status=1)
+    assert cost(case, "(set-up)") < 1.1 * cost(whole, "(set-up)"), "checking names is counted"
     for name, message in ("Pad_fusion", 'mean "Pad_Fusion"'), ("MemcpyTransformer", "always runs"):
         assert message in measure("onnx", passes=["basic", f"-{name}"], status=1)["message"]
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from support import ROOT
 from support.daemon import Daemon
 from support.models import PROGRAM_SOURCE, documented, write_convolution, write_llvm
 from support.onnx_models import node, save, value
@@ -129,6 +130,52 @@ def test_same_output_runs_again_only_on_a_new_runner_and_a_failure_is_a_finding(
     (failure,) = project.findings("run", status=1)
     assert (failure["kind"], failure["commit"]) == ("failed_check", culprit)
     assert "the produced program exited with status 1" in failure["message"]
+
+
+def test_same_output_runs_again_if_it_refers_to_the_build(project):
+    """As a program does that is linked against the revision's own runtime library."""
+    runtime = project.repository / "runtime.sh"
+    pipeline = {"name": "p", "command": ["echo", ". {build}/runtime.sh {model}"]}
+    pipeline |= {"models": "models/*.ir"}
+    pipeline |= {"run": ["sh", "{output}"], "attribution": "none", "counters": "time"}
+    project.configure(build={"artifacts": ["runtime.sh"]}, pipelines=[pipeline])
+    runtime.write_text("true")
+    project.commit("Add a runtime")
+    project.call("run")
+    runtime.write_text("false")
+    culprit = project.commit("Break the runtime")
+    (failure,) = project.findings("run", status=1)
+    assert (failure["kind"], failure["commit"]) == ("failed_check", culprit)
+
+
+def test_the_marked_run_includes_what_is_marked_inside_it(passwatch, tmp_path):
+    source = """#include "passwatch_probe.h"
+        static void burn(long rounds) { __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds)); }
+        int main(void) {
+            burn(9000000);
+            passwatch_pass_begin("run"), burn(500000);
+            passwatch_pass_begin("layer"), burn(1000000);
+            passwatch_pass_begin("kernel"), burn(2000000);
+            passwatch_pass_end(), passwatch_pass_end(), passwatch_pass_end();
+        }"""
+    (tmp_path / "a.c").write_text(source)
+    subprocess.run(["cc", f"-I{ROOT}/probes", "a.c", "-o", "a"], cwd=tmp_path, check=True)
+    pipeline = {"name": "p", "command": "cp {model} {output}", "models": "a.c", "run": "./a"}
+    passwatch.configure(pipeline)
+    (case,) = passwatch.measure()
+    assert case["total"]["run_instructions"][0] == pytest.approx(7e6, rel=0.01)
+
+
+def test_the_produced_program_gets_no_hooks(passwatch, tmp_path):
+    source = """static void burn(long n) { __asm__ volatile("1: dec %0; jnz 1b" : "+r"(n)); }
+        void run(void) { burn(500000); }
+        int main(void) { run(), burn(1000000); }"""
+    (tmp_path / "a.c").write_text(source)
+    subprocess.run(["cc", "a.c", "-o", "a"], cwd=tmp_path, check=True)
+    pipeline = {"name": "p", "command": "./a {model}", "models": "a.c", "functions": ["run"]}
+    passwatch.configure(pipeline | {"run": "./a"})
+    (case,) = passwatch.measure()
+    assert case["passes"]["run"]["instructions"][0] < 2e6 < case["total"]["run_instructions"][0]
 
 
 def test_pass_that_makes_worse_code_is_named_and_its_revert_is_the_fix(project):

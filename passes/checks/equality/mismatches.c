@@ -6,8 +6,6 @@
 #include <fts.h>
 #include <sys/stat.h>
 
-#define ROOT ".passwatch/mismatches"
-
 enum {
     MOST_KEPT = 200,
     MOST_BYTES = 512 << 20,
@@ -17,7 +15,7 @@ char *mismatches_folder(const char *pipeline, const char *model)
 {
     g_autofree char *name = g_strjoin("\n", pipeline, model, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
-    return g_strdup_printf(ROOT "/%.12s", digest);
+    return g_strdup_printf(MISMATCHES_ROOT "/%.12s", digest);
 }
 
 static int newest_first(const FTSENT **left, const FTSENT **right)

@@ -3,6 +3,8 @@
 
 #include "passes/checks/equality/equality.h"
 
+#define MISMATCHES_ROOT ".passwatch/mismatches"
+
 /* Where those of a case go, from the folder of the config. */
 char *mismatches_folder(const char *pipeline, const char *model);
 /* Saves a difference under `directory`, and drops the oldest ones beyond the limits. Returns the

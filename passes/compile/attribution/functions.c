@@ -55,7 +55,8 @@ static char *describe_missing(const Hooks *hooks, const char *wanted)
     if (near->len == 0)
         return g_strdup_printf(
             "the compiler has no function %s; it may be inlined, stripped of its name, "
-            "or in a program that is linked statically",
+            "or in a program that is linked statically; if it was renamed, write "
+            "{function: [OLD, NEW]}",
             wanted);
     g_ptr_array_add(near, NULL);
     g_autofree char *list = g_strjoinv(" or ", (GStrv)near->pdata);
@@ -146,8 +147,9 @@ static bool fall_back(Bench *bench, Reading *whole, const char *fault)
            staged_attribute(&bare, counter_source_find(plan.counters), whole);
 }
 
-bool functions_attribute(Bench *bench, Reading *whole, bool saw_a_pass)
+bool functions_attribute(Bench *bench, Reading *whole)
 {
+    bool saw_a_pass = reading_has_passes(whole);
     g_autofree char *fault = bench->hooks ? find_fault(bench, saw_a_pass)
                                           : g_strdup("`functions` get rows on x86-64 only");
     if (fault && bench->plan->pipeline->fallback)

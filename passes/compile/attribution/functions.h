@@ -5,4 +5,4 @@
 
 /* After a run. False, with the result's status, when a name matches nothing and the pipeline has no
  * fallback. A function that was never called is a remark. */
-bool functions_attribute(Bench *bench, Reading *whole, bool saw_a_pass);
+bool functions_attribute(Bench *bench, Reading *whole);

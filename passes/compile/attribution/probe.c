@@ -6,15 +6,6 @@
 #define DRIVER_ROW "(driver)"
 #define IMPORTS_ROW "(imports)"
 
-/* Rows in parentheses are the work around the passes. */
-static bool saw_a_pass(const Reading *reading)
-{
-    FOR_EACH (const Count, count, reading->counts)
-        if (*count->pass && *count->pass != '(')
-            return true;
-    return false;
-}
-
 static bool is_start_up(const Count *count)
 {
     return g_str_equal(count->pass, OUTSIDE_PASSES) || g_str_equal(count->pass, IMPORTS_ROW);
@@ -52,8 +43,8 @@ static void keep_nesting(CaseResult *result, const Reading *reading)
 static bool has_its_passes(Bench *bench, Reading *whole)
 {
     if (bench->plan->pipeline->functions)
-        return functions_attribute(bench, whole, saw_a_pass(whole));
-    if (saw_a_pass(whole))
+        return functions_attribute(bench, whole);
+    if (reading_has_passes(whole))
         return true;
     case_result_set_status(bench->result, CASE_UNMEASURED,
                            "the probe saw no pass. The compiler has to be linked dynamically, and "

@@ -115,7 +115,8 @@ def main(model: str, output: str, *passes: str) -> None:
     levels = [name for name in passes if not name.startswith("-")]
     if len(levels) != 1 or levels[0] not in LEVELS:
         sys.exit(f"passes are one of {', '.join(LEVELS)}, and -NAME for each one to leave out")
-    if disabled:
+    # The hooks would count the sessions of this check, which the native run has passed already.
+    if disabled and not driver.IS_COUNTED:
         check_disabled(output, levels[0], disabled)
     if driver.FOLLOWS_STEPS:
         step_through(model, output, levels[0], disabled)

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -84,7 +83,7 @@ def compile_model(
             with contextlib.suppress(Exception):
                 steps.stop()
                 objects = build(dialect, module, target)
-    if "PASSWATCH_COUNTED" not in os.environ:
+    if not driver.IS_COUNTED:
         with passwatch_probe.measured("(saving)"):
             tvm_dialect.save(module, options.output, options.target, objects)
 

@@ -10,6 +10,8 @@ from typing import NoReturn
 TRACE = os.environ.get("PASSWATCH_TRACE")
 MOST_STEPS = int(os.environ.get("PASSWATCH_STEPS", sys.maxsize))
 FOLLOWS_STEPS = bool(TRACE) or "PASSWATCH_STEPS" in os.environ
+# A native run came first, and nothing reads this run's output.
+IS_COUNTED = "PASSWATCH_COUNTED" in os.environ
 
 
 def trace(name: str, changed_to: bytes | None) -> None:
