@@ -148,6 +148,21 @@ bool repository_name_is_plausible(const char *name, GError **error)
            fail(error, ERROR_INPUT, "\"%.100s\" cannot be the name of a revision", name);
 }
 
+/* What a CI job's checkout most often lacks. */
+static char *advise_on(const Repository *repository, const char *name)
+{
+    if (!repository->is_local)
+        return g_strdup("");
+    g_autofree char *remote = g_strconcat("origin/", name, NULL);
+    g_autofree char *hash = resolve_in(repository, repository->address, remote);
+    if (hash)
+        return g_strdup_printf("; did you mean %s?", remote);
+    g_autofree char *shallow = repository_git(repository, repository->address, NULL, "rev-parse",
+                                              "--is-shallow-repository", NULL);
+    return g_strdup(g_strcmp0(shallow, "true") == 0 ? ", which is a shallow clone; fetch more of it"
+                                                    : "");
+}
+
 char *repository_resolve(const Repository *repository, const char *name, GError **error)
 {
     if (!repository_name_is_plausible(name, error))
@@ -156,9 +171,10 @@ char *repository_resolve(const Repository *repository, const char *name, GError 
     /* The mirror's HEAD is the watched branch, which the repository's own need not be. */
     if (!hash && !(repository->is_local && g_str_has_prefix(name, "HEAD")))
         hash = resolve_in(repository, repository->mirror, name);
-    if (!hash)
-        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "\"%.100s\" is no revision of %s", name,
-                    repository->address);
+    g_autofree char *advice = !hash && error ? advise_on(repository, name) : NULL;
+    if (advice)
+        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "\"%.100s\" is no revision of %s%s", name,
+                    repository->address, advice);
     return hash;
 }
 

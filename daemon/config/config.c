@@ -203,7 +203,9 @@ Config *config_parse(const char *path, const char *text, GError **error)
 static bool is_readable_config(const char *path, char **text, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return fail(error, ERROR_INPUT, "there is no %s; `passwatch init` writes one", path);
+        return fail(error, ERROR_INPUT,
+                    "there is no %s; `passwatch init` writes one, and -c FILE names one elsewhere",
+                    path);
     *text = file_read_text(path, error);
     return *text && (strlen(*text) <= LARGEST_CONFIG ||
                      fail(error, ERROR_INPUT, "%s is larger than 1 MiB", path));

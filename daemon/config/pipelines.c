@@ -231,9 +231,13 @@ static bool apply_preset(Yaml *yaml, yaml_node_t *node, PipelineConfig *config, 
     yaml_node_t *compiler = yaml_member(yaml, node, "compiler");
     g_auto(GStrv) names = preset_names();
     g_autofree char *name = NULL;
-    return !compiler ||
-           (read_choice(yaml, compiler, (const char *const *)names, (gpointer)&name, error) &&
-            apply_variant(name, false, yaml, node, config, error));
+    if (!compiler)
+        return true;
+    g_autoptr(GError) unknown = NULL;
+    if (!read_choice(yaml, compiler, (const char *const *)names, (gpointer)&name, &unknown))
+        return fail(error, ERROR_INPUT, "%s\nFor any other compiler, give a `command` instead",
+                    unknown->message);
+    return apply_variant(name, false, yaml, node, config, error);
 }
 
 /* Naming functions chooses that attribution, and choosing another drops a preset's functions. */

@@ -30,6 +30,9 @@ Store *config_open_store(const Config *config, GError **error)
     g_autofree char *usual = g_build_filename(config->state, STORE_FILE, NULL);
     if (!files_make_folder(config->state, error) || !files_make_folder(folder, error))
         return NULL;
+    g_autofree char *ignored = g_build_filename(config->state, ".gitignore", NULL);
+    if (!g_file_test(ignored, G_FILE_TEST_EXISTS))
+        files_write(ignored, "*\n", 2, NULL);
     const char *network = network_file_system(folder);
     if (network)
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,

@@ -10,6 +10,9 @@ pipelines:
 
 # To watch your own compiler, fill in the lines below, and let the pipeline above run something
 # from the build, such as "{build}/bin/clang". Then try `passwatch run`, and `passwatch serve`.
+# A compiler without a preset has these in place of `compiler`, `tool` and `args`:
+#     command: "{build}/bin/mycc -o {output} {model}"
+#     functions: [parse, optimise, emit]   # its passes; `passwatch doctor` suggests some
 
 # repository: ../mycompiler      # a path or a URL; it is only read
 # branch: main

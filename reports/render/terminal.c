@@ -170,6 +170,8 @@ void terminal_report(FILE *out, const Report *report, bool every_row)
     g_autofree char *revision = report->revision ? words_revision(report->revision) : NULL;
     if (!revision || !report->status)
         print_line(out, TONE_PLAIN, "%s.", sum);
+    else if (count == 0 && report->verdict && report->verdict->compared == 0)
+        print_line(out, TONE_PLAIN, "No findings, since nothing was compared at %s.", revision);
     else if (g_str_equal(report->status, "measured"))
         print_line(out, TONE_PLAIN, "%s; %s was measured.", sum, revision);
     else if (g_str_equal(report->status, "covered"))

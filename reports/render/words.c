@@ -51,6 +51,8 @@ static char *effect_of(const Finding *finding)
     if (g_str_equal(lead->metric, GROWTH))
         g_string_printf(text, "%s went from n^%.2f to n^%.2f in ", *lead->pass ? pass : "total",
                         lead->before, lead->after);
+    else if (*lead->metric && *lead->pass && lead->before == 0)
+        g_string_printf(text, "%s is new in ", pass);
     else if (*lead->metric)
         g_string_printf(text, "%s %s %s in ", *lead->pass ? pass : "total", change, lead->metric);
     else if (*pass)

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import shutil
+import subprocess
 
 import pytest
 from support import BUILD
@@ -147,6 +148,26 @@ def test_missing_things_are_named(project, passwatch):
     project.pipeline["command"] = ["no-such-compiler", "{model}"]
     project.configure()
     assert "not installed" in passwatch("measure", status=2).stderr
+
+
+def test_a_newcomer_is_told_what_to_do(project):
+    def checkout(*options):
+        shutil.rmtree(project.folder / "checkout", ignore_errors=True)
+        words = ["git", "clone", "--quiet", *options, f"file://{project.repository}", "checkout"]
+        subprocess.run(words, cwd=project.folder, check=True)
+
+    assert "since nothing was compared" in project.call("run").stdout
+    assert (project.state / ".gitignore").read_text() == "*\n"
+    project.change("cse", 400)
+    subprocess.run(["git", "branch", "topic"], cwd=project.repository, check=True)
+    project.configure(repository="checkout")
+    checkout()
+    assert "mean origin/topic?" in project.call("compare", "topic", "HEAD", status=2).stderr
+    checkout("--depth=1")
+    assert "shallow clone" in project.call("compare", "HEAD~1", "HEAD", status=2).stderr
+    project.pipeline["compiler"] = "mine"
+    project.configure()
+    assert "give a `command`" in project.call("run", status=2).stderr
 
 
 def test_store_from_a_newer_version_is_refused_untouched(project):
