@@ -240,11 +240,12 @@ def test_indexes_and_divisors_stay_valid_and_reach_the_last_row(pair):
 
 
 @pytest.mark.outside
-def test_an_output_with_fixed_dimensions_needs_them_named(equal, tmp_path, python_tools):
-    for name, size in ("a", "N"), ("b", 17):
+@pytest.mark.parametrize("fixed", [1, 17], ids=["as in some sets", "as in none"])
+def test_an_output_with_fixed_dimensions_needs_them_named(equal, tmp_path, python_tools, fixed):
+    for name, size in ("a", "N"), ("b", fixed):
         save(tmp_path / f"{name}.onnx", unary("Relu"), [value("x", [size])], [value("y", [size])])
     assert "takes fewer shapes" in equal("a.onnx", "b.onnx", status=2)
-    assert equal("a.onnx", "b.onnx", "--dimension", "N=17") == "the same on 10 input sets"
+    assert equal("a.onnx", "b.onnx", "--dimension", f"N={fixed}") == "the same on 10 input sets"
 
 
 @pytest.mark.outside

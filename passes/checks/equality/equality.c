@@ -157,7 +157,8 @@ static bool can_witness(const Original *original, guint set)
            (seeded != INPUTS_ZEROS && seeded != INPUTS_SMALL && seeded != INPUTS_WIDE);
 }
 
-/* A pipeline may fix dynamic dimensions on purpose. */
+/* A pipeline may fix dynamic dimensions on purpose, so that is no difference. Nor is it agreement,
+ * until `dimensions` say so. */
 static bool was_narrowed(const Original *original, const DataSet *answer)
 {
     return original->model && answer->failure && runner_refused_shape(answer->failure) &&
@@ -195,12 +196,12 @@ static bool judge_against_original(Original *original, DataSet **answers, Judgme
         compared++;
         saw_values |= i != original->stored + INPUTS_ZEROS && !is_all_nan(expected->outputs);
     }
-    if (saw_values && compared > 2 * witnesses)
-        conclude_agreement(original, judgment, compared - outliers, outliers);
-    else if (narrowed)
+    if (narrowed)
         conclude(judgment, UNCHECKED,
                  "the output takes fewer shapes than the original, so set `dimensions`: %s",
                  narrowed);
+    else if (saw_values && compared > 2 * witnesses)
+        conclude_agreement(original, judgment, compared - outliers, outliers);
     else
         conclude_unchecked(original, judgment);
     return true;
