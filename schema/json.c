@@ -63,3 +63,17 @@ char *json_to_text(const json_t *value)
 {
     return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 }
+
+void json_append_text(GString *out, const char *text)
+{
+    const char *end = text;
+    while (end && *end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+        end++;
+    if (end && !*end) {
+        g_string_append_c(g_string_append_len(g_string_append_c(out, '"'), text, end - text), '"');
+        return;
+    }
+    g_autoptr(json_t) json = json_text(text);
+    g_autofree char *escaped = json_to_text(json);
+    g_string_append(out, escaped);
+}

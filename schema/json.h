@@ -21,3 +21,5 @@ json_t *json_from_words(const char *const *words);
 GStrv json_to_words(const json_t *list);
 /* Compact text, to be freed with g_free(). */
 char *json_to_text(const json_t *value);
+/* Appends the text of json_text(). */
+void json_append_text(GString *out, const char *text);

@@ -101,7 +101,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultDocument, result_document_free)
 /* The same for documents with the same content in the same order, and different for others. */
 char *result_document_digest(const ResultDocument *document);
 
+/* Appends JSON with a line for each case, in which every value reads back exactly. */
+void result_document_write(GString *out, const ResultDocument *document);
+/* The same for a list. */
+char *result_documents_to_text(const GPtrArray *documents);
 json_t *result_document_to_json(const ResultDocument *document);
-json_t *result_documents_to_json(const GPtrArray *documents);
 /* An error names the place, as in `cases[2].total.instructions[0]`. */
 ResultDocument *result_document_from_json(json_t *json, GError **error);

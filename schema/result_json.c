@@ -1,66 +1,136 @@
 /* The result document's JSON form. */
+#include "schema/decimal.h"
 #include "schema/each.h"
 #include "schema/error.h"
 #include "schema/result.h"
 
-static json_t *metrics_of_pass(json_t *passes, const char *pass)
+#include <math.h>
+
+/* Writing makes text directly, since a tree for each sample costs three times as much. */
+
+/* Starts a list's item or an object's member. */
+static GString *next_item(GString *out)
 {
-    g_autofree char *repaired =
-        g_utf8_validate(pass, -1, NULL) ? NULL : g_utf8_make_valid(pass, -1);
-    const char *key = repaired ? repaired : pass;
-    json_t *metrics = json_object_get(passes, key);
-    if (!metrics) {
-        metrics = json_object();
-        json_object_set_new_nocheck(passes, key, metrics);
-    }
-    return metrics;
+    char last = out->str[out->len - 1];
+    return last == '{' || last == '[' ? out : g_string_append_c(out, ',');
 }
 
-static json_t *case_to_json(const CaseResult *result)
+static GString *write_key(GString *out, const char *key)
 {
-    json_t *total = json_object();
-    json_t *passes = json_object();
-    json_t *parents = result->parents ? json_object() : NULL;
-    FOR_EACH (const Series, series, result->series) {
-        json_t *values = json_array();
-        for (guint i = 0; i < series->values->len; i++)
-            json_array_append_new(values, json_figure(g_array_index(series->values, double, i)));
-        json_t *metrics = *series->pass ? metrics_of_pass(passes, series->pass) : total;
-        json_object_set_new(metrics, series->metric, values);
-        const char *parent = case_result_parent(result, series->pass);
-        if (parent)
-            json_object_set_new(parents, series->pass, json_text(parent));
+    json_append_text(next_item(out), key);
+    return g_string_append_c(out, ':');
+}
+
+/* Leaves the member out for NULL. */
+static void write_member(GString *out, const char *key, const char *text)
+{
+    if (text)
+        json_append_text(write_key(out, key), text);
+}
+
+static void write_series(GString *out, const Series *series)
+{
+    g_string_append_c(write_key(out, series->metric), '[');
+    for (guint i = 0; i < series->values->len; i++) {
+        double value = g_array_index(series->values, double, i);
+        if (isfinite(value))
+            decimal_append(next_item(out), value);
+        else
+            g_string_append(next_item(out), "null");
     }
-    json_t *checks = json_array();
-    FOR_EACH (const Check, check, result->checks)
-        json_array_append_new(
-            checks, json_pack("{so sb so* so*}", "name", json_text(check->name), "ok", check->ok,
-                              "message", check->message ? json_text(check->message) : NULL,
-                              "blames_machine", check->blames_machine ? json_true() : NULL));
-    return json_pack("{so so ss ss ss so* so* so so so* so}", "pipeline",
-                     json_text(result->pipeline), "model", json_text(result->model), "counters",
-                     result->counters, "definition", result->definition, "status",
-                     case_status_name(result->status), "message",
-                     result->message ? json_text(result->message) : NULL, "failed_pass",
-                     result->failed_pass ? json_text(result->failed_pass) : NULL, "total", total,
-                     "passes", passes, "parents", parents, "checks", checks);
+    g_string_append_c(out, ']');
+}
+
+typedef struct PassLink {
+    const Series *series;
+    struct PassLink *next; /* the next series of the same pass */
+    bool follows;          /* another series of its pass comes first */
+} PassLink;
+
+static PassLink *link_passes(const GPtrArray *list)
+{
+    PassLink *links = g_new0(PassLink, list->len);
+    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < list->len; i++) {
+        const Series *series = list->pdata[i];
+        PassLink *earlier = g_hash_table_lookup(latest, series->pass);
+        links[i] = (PassLink){series, .follows = earlier};
+        if (earlier)
+            earlier->next = &links[i];
+        g_hash_table_insert(latest, series->pass, &links[i]);
+    }
+    return links;
+}
+
+static void write_figures(GString *out, const CaseResult *result)
+{
+    g_string_append(out, ",\"total\":{");
+    FOR_EACH (const Series, series, result->series)
+        if (!*series->pass)
+            write_series(out, series);
+    g_string_append(out, "},\"passes\":{");
+    g_autofree PassLink *links = link_passes(result->series);
+    g_autoptr(GString) parents = g_string_new("{");
+    for (guint i = 0; i < result->series->len; i++) {
+        const char *pass = links[i].series->pass;
+        if (!*pass || links[i].follows)
+            continue;
+        g_string_append_c(write_key(out, pass), '{');
+        for (const PassLink *link = &links[i]; link; link = link->next)
+            write_series(out, link->series);
+        g_string_append_c(out, '}');
+        write_member(parents, pass, case_result_parent(result, pass));
+    }
+    g_string_append_c(out, '}');
+    if (result->parents)
+        g_string_append_printf(out, ",\"parents\":%s}", parents->str);
+}
+
+static void write_case(GString *out, const CaseResult *result)
+{
+    g_string_append(next_item(out), "\n{");
+    write_member(out, "pipeline", result->pipeline);
+    write_member(out, "model", result->model);
+    write_member(out, "counters", result->counters);
+    write_member(out, "definition", result->definition);
+    write_member(out, "status", case_status_name(result->status));
+    write_member(out, "message", result->message);
+    write_member(out, "failed_pass", result->failed_pass);
+    write_figures(out, result);
+    g_string_append(out, ",\"checks\":[");
+    FOR_EACH (const Check, check, result->checks) {
+        g_string_append_c(next_item(out), '{');
+        write_member(out, "name", check->name);
+        g_string_append(write_key(out, "ok"), check->ok ? "true" : "false");
+        write_member(out, "message", check->message);
+        g_string_append(out, check->blames_machine ? ",\"blames_machine\":true}" : "}");
+    }
+    g_string_append(out, "]}");
+}
+
+void result_document_write(GString *out, const ResultDocument *document)
+{
+    json_append_text(write_key(g_string_append_c(out, '{'), "revision"), document->revision);
+    json_append_text(write_key(out, "machine"), document->machine);
+    g_string_append(out, ",\"cases\":[");
+    FOR_EACH (const CaseResult, result, document->cases)
+        write_case(out, result);
+    g_string_append(out, "]}");
+}
+
+char *result_documents_to_text(const GPtrArray *documents)
+{
+    GString *out = g_string_new("[");
+    FOR_EACH (const ResultDocument, document, documents)
+        result_document_write(next_item(out), document);
+    return g_string_free(g_string_append_c(out, ']'), FALSE);
 }
 
 json_t *result_document_to_json(const ResultDocument *document)
 {
-    json_t *cases = json_array();
-    FOR_EACH (const CaseResult, result, document->cases)
-        json_array_append_new(cases, case_to_json(result));
-    return json_pack("{so so so}", "revision", json_text(document->revision), "machine",
-                     json_text(document->machine), "cases", cases);
-}
-
-json_t *result_documents_to_json(const GPtrArray *documents)
-{
-    json_t *list = json_array();
-    FOR_EACH (const ResultDocument, document, documents)
-        json_array_append_new(list, result_document_to_json(document));
-    return list;
+    g_autoptr(GString) text = g_string_new(NULL);
+    result_document_write(text, document);
+    return json_loadb(text->str, text->len, 0, NULL);
 }
 
 static bool read_metrics(CaseResult *result, const char *pass, json_t *metrics, GError **error)

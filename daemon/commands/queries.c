@@ -1,9 +1,9 @@
 /* The commands that read the store: regressions, show and history. */
 #include "daemon/commands/command.h"
 
-#include "daemon/cases/cases.h"
 #include "reports/render/json.h"
 #include "reports/render/terminal.h"
+#include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/store/histories.h"
@@ -52,9 +52,10 @@ ExitStatus command_show(Invocation *call, GError **error)
         OPTION_TEXT("model", &model, "Only this model", "PATH"), OPTION_ALL(&every_row),
         G_OPTION_ENTRY_NULL};
     g_auto(Project) project = {0};
-    g_autofree char *hash = command_open(call, options, &project, error)
-                                ? answer_revision(&project, call->operands[0], error)
-                                : NULL;
+    if (!command_open(call, options, &project, error))
+        return EXIT_BAD_INPUT;
+    g_autofree char *hash = answer_revision(
+        &project, call->operands[0] ? call->operands[0] : project.config->branch, error);
     if (!hash)
         return EXIT_BAD_INPUT;
     SeriesFilter filter = {.pipeline = pipeline, .model = model};
@@ -62,7 +63,8 @@ ExitStatus command_show(Invocation *call, GError **error)
     if (!store_check(project.store, error))
         return EXIT_INFRASTRUCTURE;
     if (call->json) {
-        command_print_json(result_documents_to_json(documents));
+        g_autofree char *text = result_documents_to_text(documents);
+        puts(text);
         return EXIT_CLEAN;
     }
     if (documents->len == 0)
@@ -79,10 +81,8 @@ enum {
 /* Unless a metric is asked for, a case that counts instructions shows just those. */
 static bool is_main_series(const SeriesHistory *history)
 {
-    bool counts = g_str_equal(history->counters, "exact") ||
-                  g_str_equal(history->counters, "papi") ||
-                  g_str_equal(history->counters, FALLBACK_COUNTERS);
-    return !counts || g_str_equal(history->metric, INSTRUCTIONS);
+    return !counters_count_instructions(history->counters) ||
+           g_str_equal(history->metric, INSTRUCTIONS);
 }
 
 /* Prints and drops the series in `batch`, and counts those that have points. */
@@ -121,7 +121,7 @@ static void print_histories(Store *store, const SeriesFilter *filter, guint last
     if (as_json)
         puts("\n]}");
     else if (printed == 0)
-        puts("No stored series matches.");
+        puts("No stored series matches. Names are exact, as `passwatch show` prints them.");
 }
 
 ExitStatus command_history(Invocation *call, GError **error)

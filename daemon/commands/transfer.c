@@ -80,7 +80,7 @@ ExitStatus command_import(Invocation *call, GError **error)
 static void export_all(const Project *project, const SeriesFilter *filter, bool as_json)
 {
     g_autoptr(GPtrArray) revisions = store_measured_revisions(project->store);
-    const char *separator = "";
+    g_autoptr(GString) text = g_string_new("\n");
     if (as_json)
         putchar('[');
     else
@@ -88,13 +88,13 @@ static void export_all(const Project *project, const SeriesFilter *filter, bool 
     FOR_EACH (const char, hash, revisions) {
         g_autoptr(GPtrArray) documents = store_documents(project->store, hash, filter, WHOLE_LIST);
         FOR_EACH (const ResultDocument, document, documents) {
-            g_autoptr(json_t) json = as_json ? result_document_to_json(document) : NULL;
-            g_autofree char *text = as_json ? json_to_text(json) : NULL;
-            if (as_json)
-                printf("%s\n%s", separator, text);
-            else
+            if (!as_json) {
                 export_csv(stdout, document);
-            separator = ",";
+                continue;
+            }
+            result_document_write(text, document);
+            fputs(text->str, stdout);
+            g_string_assign(text, ",\n");
         }
     }
     if (as_json)

@@ -166,8 +166,11 @@ static json_t *get_results(Request *request, GError **error)
     size_t cases = 0;
     FOR_EACH (const ResultDocument, document, documents)
         cases += document->cases->len;
-    return json_pack("{so so}", "documents", result_documents_to_json(documents), "next_offset",
-                     next_offset(page, cases));
+    g_autofree char *list = result_documents_to_text(documents);
+    g_autoptr(json_t) next = next_offset(page, cases);
+    g_autofree char *offset = json_to_text(next);
+    request->content_type = "application/json";
+    return json_sprintf("{\"documents\":%s,\"next_offset\":%s}", list, offset);
 }
 
 static json_t *get_comparison(Request *request, GError **error)

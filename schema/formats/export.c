@@ -1,7 +1,8 @@
 #include "schema/formats/export.h"
 
+#include "schema/decimal.h"
 #include "schema/each.h"
-#include "schema/formats/number.h"
+#include "schema/formats/sheet.h"
 
 #include <csv.h>
 #include <string.h>
@@ -43,8 +44,8 @@ static void write_series(FILE *out, GString *row, const Series *series)
     append_cell(row, series->metric);
     gsize of_series = row->len;
     for (guint i = 0; i < series->values->len; i++) {
-        number_append(g_string_truncate(row, of_series), i + 1);
-        number_append(g_string_append_c(row, ','), g_array_index(series->values, double, i));
+        decimal_append(g_string_truncate(row, of_series), i + 1);
+        decimal_append(g_string_append_c(row, ','), g_array_index(series->values, double, i));
         g_string_append_c(row, '\n');
         fwrite(row->str, 1, row->len, out);
     }

@@ -1,5 +1,6 @@
 #include "schema/formats/number.h"
 
+#include "schema/decimal.h"
 #include "schema/error.h"
 
 #include <math.h>
@@ -79,33 +80,10 @@ double number_parse(const char *text, char mark)
     return parse_plain(plain->str);
 }
 
-void number_append_whole(GString *out, guint64 number)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    char *first = digits + sizeof digits;
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    g_string_append_len(out, first, digits + sizeof digits - first);
-}
-
-void number_append(GString *out, double value)
-{
-    if (value >= 0 && value < 1e15 && value == floor(value)) {
-        number_append_whole(out, (guint64)value);
-        return;
-    }
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(text, sizeof text, "%.15g", value);
-    if (g_ascii_strtod(text, NULL) != value)
-        g_ascii_dtostr(text, sizeof text, value);
-    g_string_append(out, text);
-}
-
 char *number_text(double value)
 {
     GString *text = g_string_new(NULL);
-    number_append(text, value);
+    decimal_append(text, value);
     return g_string_free(text, FALSE);
 }
 

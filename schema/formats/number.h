@@ -7,8 +7,6 @@
 double number_parse(const char *text, char mark);
 /* Text that reads back as exactly `value`. */
 char *number_text(double value);
-void number_append(GString *out, double value);
-void number_append_whole(GString *out, guint64 number);
 /* A double for each row, NAN where the cell is empty or says "not available". The other cells of
  * the column decide what 1,234 means; where they cannot, an error names the line. */
 GArray *number_column(const Sheet *sheet, Column column, GError **error);

@@ -1,36 +1,26 @@
 #include "schema/store/figures.h"
 
-#include "schema/formats/number.h"
+#include "schema/decimal.h"
 #include "schema/result.h"
 
 #include <math.h>
 
-/* A whole number of this many digits and a power of ten up to the last below are both exact in a
- * double, so one division gives the nearest double to their decimal (Clinger's fast path). */
 enum {
-    EXACT_DIGITS = 15,
-    LARGEST_POWER = 22,
+    MOST_DIGITS = 19 /* that cannot overflow 64 bits */
 };
 
-static const double POWERS[LARGEST_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-
-static bool write_short(GString *out, double value)
+static void write_value(GString *out, double value)
 {
-    if (!(value >= 0 && value < POWERS[EXACT_DIGITS]))
-        return false;
-    int power = value == floor(value) ? 0 : EXACT_DIGITS - 1 - (int)floor(log10(value));
-    power = CLAMP(power, 0, LARGEST_POWER);
-    guint64 digits = llrint(value * POWERS[power]);
-    if ((double)digits / POWERS[power] != value)
-        return false;
-    for (; power > 0 && digits % 10 == 0; power--)
-        digits /= 10;
-    number_append_whole(out, digits);
-    if (power > 0)
-        number_append_whole(g_string_append(out, "e-"), power);
-    return true;
+    Decimal decimal;
+    if (!isfinite(value)) {
+        g_string_append(out, "null");
+    } else if (!decimal_of(value, &decimal)) {
+        decimal_append(out, value);
+    } else {
+        decimal_append_whole(out, decimal.digits);
+        if (decimal.power > 0)
+            decimal_append_whole(g_string_append(out, "e-"), decimal.power);
+    }
 }
 
 static void write_series(GString *out, const Series *series)
@@ -39,13 +29,9 @@ static void write_series(GString *out, const Series *series)
     if (values->len > 1)
         g_string_append_c(out, '[');
     for (guint i = 0; i < values->len; i++) {
-        double value = g_array_index(values, double, i);
-        char text[G_ASCII_DTOSTR_BUF_SIZE];
         if (i > 0)
             g_string_append_c(out, ',');
-        if (!write_short(out, value))
-            g_string_append(out,
-                            isfinite(value) ? g_ascii_dtostr(text, sizeof text, value) : "null");
+        write_value(out, g_array_index(values, double, i));
     }
     if (values->len > 1)
         g_string_append_c(out, ']');
@@ -84,15 +70,15 @@ static guint64 read_digits(const char **at)
 static double read_number(const char **at)
 {
     const char *start = *at;
-    guint64 digits = read_digits(at);
-    bool is_short = *at > start && *at - start <= EXACT_DIGITS;
-    guint64 power = 0;
+    Decimal decimal = {.digits = read_digits(at)};
+    bool is_short = *at > start && *at - start <= MOST_DIGITS;
     if ((*at)[0] == 'e' && (*at)[1] == '-') {
         *at += 2;
-        power = read_digits(at);
+        decimal.power = read_digits(at);
     }
-    if (is_short && power <= LARGEST_POWER && (**at == ',' || **at == ']'))
-        return (double)digits / POWERS[power];
+    double value = is_short && (**at == ',' || **at == ']') ? decimal_value(decimal) : NAN;
+    if (!isnan(value))
+        return value;
     *at = start + strcspn(start, ",]");
     return g_ascii_strtod(start, NULL);
 }

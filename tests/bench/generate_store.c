@@ -232,9 +232,9 @@ static void print_document(ResultDocument *document, Subject *subjects, int revi
     for (int item = 0; item < cases; item++)
         measure(&subjects[item], revision, item);
     document->revision = g_strdup_printf("r%d", revision);
-    g_autoptr(json_t) json = result_document_to_json(document);
-    g_autofree char *text = json_to_text(json);
-    puts(text);
+    g_autoptr(GString) text = g_string_new(NULL);
+    result_document_write(text, document);
+    puts(text->str);
 }
 
 int main(int argc, char **argv)
