@@ -15,11 +15,11 @@ static const Command COMMANDS[] = {
      command_compare},
     {"serve", "", 0, 0, "Run the schedules, the dashboard and the HTTP API", command_serve},
     {"regressions", "", 0, 0, "List findings", command_regressions},
-    {"show", "REV", 1, 1, "Print a revision's figures", command_show},
+    {"show", "[REV]", 0, 1, "Print a revision's figures", command_show},
     {"history", "", 0, 0, "Print series over time", command_history},
     {"report", "[BASE HEAD]", 0, 2, "Write a comparison or the week's summary as HTML or Markdown",
      command_report},
-    {"accept", "ID [REASON]", 1, 2, "Accept a finding: its level is the new baseline",
+    {"accept", "ID \"REASON\"", 1, 2, "Accept a finding: its level is the new baseline",
      command_accept},
     {"reopen", "ID", 1, 1, "Take an acceptance back", command_reopen},
     {"profile", "[[BASE] HEAD]", 0, 2, "Show the functions of a pass, or those that gained",
@@ -102,6 +102,17 @@ static ExitStatus dispatch(int argc, char **argv, GError **error)
                 argv[position]);
     return EXIT_BAD_INPUT;
 }
+
+/* Before 2.76, GLib keeps the memory of its small objects for good, so the daemon would stay as
+ * large as its largest request. That can be changed only before GLib's own constructor runs. */
+static void allocate_with_malloc(void)
+{
+    G_GNUC_BEGIN_IGNORE_DEPRECATIONS
+    g_slice_set_config(G_SLICE_CONFIG_ALWAYS_MALLOC, TRUE);
+    G_GNUC_END_IGNORE_DEPRECATIONS
+}
+__attribute__((used, section(".preinit_array"))) static void (*const BEFORE_LIBRARIES)(void) =
+    allocate_with_malloc;
 
 int main(int argc, char **argv)
 {

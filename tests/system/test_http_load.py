@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import wait_for
+from support import BUILD, generated, wait_for
 from support.daemon import TOKEN, Daemon, give_secrets
 
 HALF_A_REQUEST = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n"
@@ -44,9 +44,13 @@ def is_closed(client, seconds=0):
     return bool(poller.poll(seconds * 1000))
 
 
-def peak_megabytes(daemon):
+def megabytes(daemon, field):
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) // 1024
+    return int(status.split(f"{field}:")[1].split()[0]) // 1024
+
+
+def peak_megabytes(daemon):
+    return megabytes(daemon, "VmHWM")
 
 
 def test_a_hundred_clients_are_answered_beside_a_thousand_idle_ones(daemon, connect):
@@ -141,3 +145,10 @@ def test_a_document_is_read_case_by_case_whatever_its_text_holds(daemon):
     text = json.dumps(document)
     for end in range(0, len(text), 7):
         daemon.post("runs", text[:end], status=400)
+
+
+@pytest.mark.skipif("sanitize" in BUILD.name, reason="ASan holds freed memory back")
+def test_the_memory_of_a_large_request_is_given_back(daemon):
+    before = megabytes(daemon, "RssAnon")
+    daemon.post("runs", generated.document(2000, 0), status=201)
+    wait_for(lambda: megabytes(daemon, "RssAnon") < before + 5, seconds=20)
