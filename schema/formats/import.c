@@ -88,6 +88,8 @@ static bool is_json(const char *text)
 
 static bool read_text(Import *import, char *text, GError **error)
 {
+    if (!text[strspn(text, SPACES)])
+        return fail(error, ERROR_INPUT, "the file is empty");
     if (!(is_json(text) ? read_json(import, text, error) : read_csv(import, text, error)))
         return false;
     return import->documents->len > 0 ||
@@ -101,8 +103,9 @@ GPtrArray *import_read(const char *path, GError **error)
         return NULL;
     g_autoptr(GPtrArray) documents =
         g_ptr_array_new_with_free_func((GDestroyNotify)result_document_free);
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Import import = {.documents = documents, .known = known};
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GStringChunk) keys = g_string_chunk_new(BUFSIZ);
+    Import import = {.documents = documents, .known = known, .keys = keys};
     if (read_text(&import, text, error))
         return g_steal_pointer(&documents);
     g_prefix_error(error, "%s: ", path);

@@ -9,7 +9,7 @@
 
 static const char *stated(const char *text)
 {
-    return text && *text ? text : NULL;
+    return text && text[strspn(text, " \t\r\n")] ? text : NULL;
 }
 
 static char *document_key(const Import *import)
@@ -25,7 +25,7 @@ ResultDocument *import_document(Import *import)
     if (!document) {
         document = result_document_new(stated(import->revision), stated(import->machine));
         g_ptr_array_add(import->documents, document);
-        g_hash_table_insert(import->known, g_steal_pointer(&key), document);
+        g_hash_table_insert(import->known, g_string_chunk_insert(import->keys, key), document);
     }
     return document;
 }
@@ -40,7 +40,7 @@ static char *case_key(const Import *import, const char *pipeline, const char *mo
 static CaseResult *add_case(Import *import, const char *key, CaseResult *result)
 {
     g_ptr_array_add(import_document(import)->cases, result);
-    g_hash_table_insert(import->known, g_strdup(key), result);
+    g_hash_table_insert(import->known, g_string_chunk_insert(import->keys, key), result);
     return result;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     GPtrArray *documents; /* ResultDocument, in order of first appearance */
     GHashTable *known;    /* the documents and their cases, by key */
+    GStringChunk *keys;
     const char *revision; /* of what is being read; NULL or "" where the file does not say */
     const char *machine;
 } Import;

@@ -84,7 +84,8 @@ static const Example GOOD[] = {
 };
 
 static const Example BAD[] = {
-    {"", "no header"},
+    {" \n", "the file is empty"},
+    {"a\n", "no header"},
     {HEADER "a,1,-2\n", "line 2: the value \"-2\" is below 0"},
     {"{'cases':\n[}", "line 2, column 2"},
     {"{'other':1}", "no known format; known are"},
@@ -242,7 +243,31 @@ static void test_export_round_trip(void)
         g_autofree char *before = describe(documents, 17);
         g_autofree char *after = describe(again, 17);
         g_assert_cmpstr(after, ==, before);
+        g_autofree char *json = result_documents_to_text(documents);
+        g_autoptr(GPtrArray) from_json = import_text(json, &error);
+        g_assert_no_error(error);
+        g_autofree char *after_json = describe(from_json, 17);
+        g_assert_cmpstr(after_json, ==, before);
     }
+}
+
+static void test_json_gathers_the_series_of_a_pass(void)
+{
+    g_autoptr(ResultDocument) document = result_document_new(NULL, "m");
+    CaseResult *result = case_result_new("p", "a", "time", "");
+    g_ptr_array_add(document->cases, result);
+    case_result_add(result, "gvn", "t", 0.0025);
+    case_result_add(result, "cse", "t", 1e-7);
+    case_result_add(result, TOTAL, "t", NAN);
+    case_result_add(result, "gvn", "n", 120);
+    case_result_set_parent(result, "cse", "gvn");
+    g_autoptr(GString) text = g_string_new(NULL);
+    result_document_write(text, document);
+    g_assert_cmpstr(g_strdelimit(text->str, "\"", '\''), ==,
+                    "{'revision':null,'machine':'m','cases':[\n{'pipeline':'p','model':'a',"
+                    "'counters':'time','definition':'','status':'ok','total':{'t':[null]},"
+                    "'passes':{'gvn':{'t':[0.0025],'n':[120]},'cse':{'t':[1e-07]}},"
+                    "'parents':{'cse':'gvn'},'checks':[]}]}");
 }
 
 static void test_export_writes_no_formula(void)
@@ -274,6 +299,7 @@ int main(int argc, char **argv)
     g_test_add_func("/formats/bad", test_bad_files);
     g_test_add_func("/formats/damaged", test_damaged_files_give_documents_or_an_error);
     g_test_add_func("/formats/round-trip", test_export_round_trip);
+    g_test_add_func("/formats/json", test_json_gathers_the_series_of_a_pass);
     g_test_add_func("/formats/no-formula", test_export_writes_no_formula);
     g_test_add_func("/formats/check-message", test_check_survives_a_message_that_is_not_utf8);
     return g_test_run();
