@@ -79,25 +79,47 @@ static void respond(Exchange *exchange, json_t *answer, const GError *error)
     exchange->response = response;
 }
 
+/* In lower case; NULL where `uri` has none. */
+static char *host_of(const char *uri)
+{
+    g_autofree char *host = NULL;
+    return uri && g_uri_split_network(uri, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL)
+               ? g_ascii_strdown(host, -1)
+               : NULL;
+}
+
+static char *asked_host(const Request *request)
+{
+    const char *header = request_header(request, "Host");
+    g_autofree char *uri =
+        header && !strchr(header, '@') ? g_strconcat("http://", header, NULL) : NULL;
+    return host_of(uri);
+}
+
 /* A name that is not ours is how a web page reaches a loopback server (DNS rebinding). */
 static bool host_is_ours(const Exchange *exchange)
 {
-    const char *header = request_header(&exchange->request, "Host");
-    g_autofree char *uri = g_strconcat("http://", header, NULL);
-    g_autofree char *host = NULL;
-    g_autofree char *public_host = NULL;
-    if (!header || strchr(header, '@') ||
-        !g_uri_split_network(uri, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL))
-        return false;
-    if (exchange->config->api.url)
-        g_uri_split_network(exchange->config->api.url, G_URI_FLAGS_NONE, NULL, &public_host, NULL,
-                            NULL);
-    return g_hostname_is_ip_address(host) || g_ascii_strcasecmp(host, "localhost") == 0 ||
-           (public_host && g_ascii_strcasecmp(host, public_host) == 0);
+    g_autofree char *host = asked_host(&exchange->request);
+    g_autofree char *public_host = host_of(exchange->config->api.url);
+    return host && (g_hostname_is_ip_address(host) || g_str_equal(host, "localhost") ||
+                    g_strcmp0(host, public_host) == 0);
 }
 
-/* A browser sends a password by itself, even for another site's page, so that serves reads alone.
- */
+/* What a proxy passes on came from another address, whichever one we listen on. */
+static bool shows_a_proxy(const Request *request)
+{
+    static const char *const HEADERS[] = {"Forwarded",        "X-Forwarded-For",
+                                          "X-Forwarded-Host", "X-Forwarded-Proto",
+                                          "X-Real-IP",        "Via"};
+    for (guint i = 0; i < G_N_ELEMENTS(HEADERS); i++)
+        if (request_header(request, HEADERS[i]))
+            return true;
+    g_autofree char *host = asked_host(request);
+    return !host || !(g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
+                      (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127.")));
+}
+
+/* A browser sends a password by itself, even for another site's page, so it serves only reads. */
 static bool has_token(const Exchange *exchange)
 {
     const char *token = exchange->config->api.token.value;
@@ -113,11 +135,7 @@ static bool has_token(const Exchange *exchange)
 static bool needs_token(const Exchange *exchange)
 {
     const Config *config = exchange->config;
-    const Request *request = &exchange->request;
-    /* What a proxy passes on came from another address, whichever one we listen on. */
-    bool is_local = config_listens_on_loopback(config) &&
-                    !request_header(request, "X-Forwarded-For") &&
-                    !request_header(request, "Forwarded");
+    bool is_local = config_listens_on_loopback(config) && !shows_a_proxy(&exchange->request);
     Access access = exchange->route->access;
     return access == ACCESS_WRITE || (access == ACCESS_READ && !is_local && !config->api.is_public);
 }

@@ -117,9 +117,12 @@ def test_reads_from_elsewhere_need_the_token_unless_public(project, daemon):
 
 def test_host_header_is_checked(daemon):
     hosts = {"evil.example": 403, "localhost.evil.example": 403, "evil@localhost": 403}
-    hosts |= {"localhost:1": 200, "[::1]:1": 200, "passwatch.example.org": 200}
+    hosts |= {"localhost:1": 200, "[::1]:1": 200, "Passwatch.example.org": 401, "192.0.2.1": 401}
     for host, status in hosts.items():
         assert daemon.request("GET", "/api/v1/status", headers={"Host": host})[0] == status
+    public = {"Host": "passwatch.example.org"}
+    assert daemon.request("GET", "/api/v1/status", headers=public | BEARER)[0] == 200
+    assert daemon.request("GET", "/api/v1/status", headers={"X-Real-IP": "192.0.2.1"})[0] == 401
 
 
 def test_bad_requests_are_refused_with_their_cause(project, daemon):
