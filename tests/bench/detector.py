@@ -9,15 +9,16 @@ import random
 import statistics
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from figures import children_cpu_seconds
+
 STEP_SIZES = (3, 5, 10, 25)  # in robust sigmas of the noise
 GAP = 20  # between two steps, and from the ends
 NEAR = 3  # a report this close to a step has found it
-RUNS = 5  # of each tool in turn, because a machine's speed drifts; the median counts
+RUNS = 3  # of each tool in turn, because a machine's speed drifts; the median counts
 
 # Otava's command wants a config file and a column for each series, so its library reads the file.
 OTAVA = """
@@ -102,9 +103,9 @@ def compare(commands: dict[str, list[str]], planted: dict[str, list[int]]) -> No
     outputs = {}
     for _ in range(RUNS):
         for tool, command in commands.items():
-            started = time.perf_counter()
+            started = children_cpu_seconds()
             outputs[tool] = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-            times[tool].append(time.perf_counter() - started)
+            times[tool].append(children_cpu_seconds() - started)
     seconds = {tool: statistics.median(times[tool]) for tool in commands}
     for tool in commands:
         missed, false = count_errors(outputs[tool], planted)

@@ -1,5 +1,6 @@
 """What the rows of speed.py share."""
 
+import resource
 import statistics
 import time
 from dataclasses import dataclass
@@ -18,6 +19,17 @@ def seconds(action, *arguments, **options):
     start = time.perf_counter()
     action(*arguments, **options)
     return time.perf_counter() - start
+
+
+def children_cpu_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def cpu_seconds(action, *arguments, **options):
+    """Of the processes that the action starts and waits for."""
+    before = children_cpu_seconds()
+    action(*arguments, **options)
+    return children_cpu_seconds() - before
 
 
 def median_seconds(repeats, action, *arguments, **options):

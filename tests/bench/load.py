@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from figures import cpu_seconds
 from support.daemon import Daemon, give_secrets
 from support.project import Project
 
@@ -64,10 +65,6 @@ def report_api(project):
         print(f"A document of {len(body) / 1e6:.0f} MB is stored in {share:.1f} times its size")
 
 
-def cpu_seconds_of_children():
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
 def report_sandbox(project, cases=50):
     for number in range(1, cases):
         (project.folder / f"models/{number}.ir").touch()
@@ -76,9 +73,7 @@ def report_sandbox(project, cases=50):
     times = {"on": [], "off": []}
     for sandbox in ["on", "off"] * 9:
         project.configure(sandbox=sandbox)
-        before = cpu_seconds_of_children()
-        project.call("measure")
-        times[sandbox].append((cpu_seconds_of_children() - before) / cases * 1000)
+        times[sandbox].append(cpu_seconds(project.call, "measure") / cases * 1000)
     on, off = map(statistics.median, times.values())
     print(f"The sandbox adds {on - off:.1f} ms of CPU time to a case of {off:.1f} ms")
 

@@ -2,13 +2,12 @@
 
 import json
 import os
-import resource
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
-from figures import faster, seconds, within
+from figures import children_cpu_seconds, cpu_seconds, faster, within
 from support import BUILD, PROGRAM
 from support.project import Project
 
@@ -20,11 +19,11 @@ LLVM = {"name": "O2", "compiler": "llvm", "tool": "opt-19", "models": "*.bc"}
 
 def timed(folder, *command, **options):
     """What the command printed, and the CPU seconds of it and its children."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = children_cpu_seconds()
     done = subprocess.run(
         command, cwd=folder, check=True, capture_output=True, text=True, **options
     )
-    return done, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return done, children_cpu_seconds() - before
 
 
 def stb_source(*libraries):
@@ -45,7 +44,7 @@ def opt(name, level="O2"):
 
 
 def nightly(_):
-    """A clean run of 20 LLVM cases, beside cachegrind on each in turn."""
+    """A clean run of 20 LLVM cases, beside cachegrind on each, in CPU time."""
     with tempfile.TemporaryDirectory() as folder:
         project = Project(folder)
         levels = ["O1", "O2"]
@@ -58,13 +57,13 @@ def nightly(_):
         for night in "first", "second, which is longer":
             (project.repository / "passes.c").write_text(f'const char *night = "{night}";')
             project.commit(night)
-            ours = seconds(project.call, "run")
+            ours = cpu_seconds(project.call, "run")
         theirs = sum(
-            seconds(timed, folder, *CACHEGRIND, *opt(name, level))
+            timed(folder, *CACHEGRIND, *opt(name, level))[1]
             for name in LIBRARIES
             for level in levels
         )
-    yield faster("A clean nightly run of 20 LLVM cases", ours, "cachegrind in turn", theirs, 3)
+    yield faster("A clean nightly run of 20 LLVM cases", ours, "cachegrind", theirs, 3)
 
 
 def probe(_):
@@ -98,7 +97,7 @@ def probe(_):
 
 
 def overhead(_):
-    """passwatch's own cost for each case, on a compiler that does nothing."""
+    """passwatch's own CPU time for each case, on a compiler that does nothing."""
     with tempfile.TemporaryDirectory() as folder:
         project = Project(folder)
         count = 1000
@@ -109,13 +108,13 @@ def overhead(_):
         project.configure(build={"artifacts": ["passes"]}, pipelines=[pipeline])
         yield within(
             "Own cost for each case: `measure`",
-            seconds(project.call, "measure", "--build=.") / count,
+            cpu_seconds(project.call, "measure", "--build=.") / count,
             0.01,
         )
         project.call("run")
         project.change("cse", 1)
         yield within(
-            "The same: `run`, storing and judging", seconds(project.call, "run") / count, 0.01
+            "The same: `run`, storing and judging", cpu_seconds(project.call, "run") / count, 0.01
         )
 
 

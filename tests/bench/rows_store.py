@@ -10,7 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from figures import Figure, duration, faster, median_seconds, seconds, within
+from figures import Figure, cpu_seconds, duration, faster, median_seconds, seconds, within
 from stores import empty_store, generated_store
 
 LNT = "llvm-lnt==0.4.21"
@@ -52,8 +52,13 @@ def write_lnt_report(path, order):
     return path
 
 
+def bytes_per_sample(sizes):
+    """In all, and without the first run, which also brings the names."""
+    return sizes[-1] / LNT_RUNS / 10_000, (sizes[-1] - sizes[0]) / (LNT_RUNS - 1) / 10_000
+
+
 def lnt(folder):
-    """Ingest and comparison beside LNT on SQLite, from the same report files.
+    """Ingest and comparison beside LNT on SQLite, from the same report files, in CPU time.
 
     passwatch's times hold its whole process or request. LNT's leave out its start-up and its pages.
     """
@@ -65,11 +70,14 @@ def lnt(folder):
     subprocess.run([programs / "lnt", "create", instance], check=True, capture_output=True)
     driver = [programs / "python", Path(__file__).with_name("lnt_driver.py"), instance, *reports]
     theirs = json.loads(subprocess.check_output(driver).splitlines()[-1])
-    ingests = [seconds(store.call, "import", report) for report in reports]
+    ingests, sizes = [], []
+    for report in reports:
+        ingests.append(cpu_seconds(store.call, "import", report))
+        sizes.append(store.database.stat().st_size)
     with store.serve() as server:
         path = f"comparison?base={LNT_RUNS - 1}&head={LNT_RUNS}"
         assert len(json.loads(server.request(f"{path}&offset=9950"))["series"]) == 50
-        comparison = median_seconds(5, server.request, path)
+        comparison = statistics.median(server.cpu_seconds(path) for _ in range(5))
 
     # The first run also brings the names.
     ours, stores = statistics.median(ingests[1:]), statistics.median(theirs["store"][1:])
@@ -79,11 +87,10 @@ def lnt(folder):
     yield faster(
         "Comparing two such runs", comparison, "LNT", statistics.median(theirs["compare"]), 20
     )
-    sizes = [path.stat().st_size for path in (store.database, instance / "data/lnt.db")]
-    ours, theirs = (f"{size / LNT_RUNS / 10_000:.0f} bytes" for size in sizes)
-    yield Figure(
-        f"Disk per sample of these {LNT_RUNS} runs, one series to a case", ours, f"LNT: {theirs}"
-    )
+    ours, theirs = bytes_per_sample(sizes), bytes_per_sample(theirs["bytes"])
+    works = f"Disk per sample of these {LNT_RUNS} runs", "The same for each run after the first"
+    for work, mine, other in zip(works, ours, theirs, strict=True):
+        yield Figure(work, f"{mine:.0f} bytes", f"LNT: {other:.0f} bytes")
 
 
 def ingest(folder):

@@ -1,6 +1,7 @@
 """Generated stores for the benchmarks, and a daemon on them."""
 
 import contextlib
+import ctypes
 import hashlib
 import http.client
 import os
@@ -9,11 +10,22 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 
 from support import PROGRAM, ROOT, generated
 
 TOKEN = "benchmark-token"
-SHAPE = ["schema/migrations/001.sql", "tests/bench/generate_store.c", "reports/judge/watch.h"]
+HEADERS = {
+    "Authorization": f"Bearer {TOKEN}",
+    "X-Gitlab-Token": TOKEN,
+    "X-Gitlab-Event": "Push Hook",
+}
+SECRETS = "api: {token: {env: API_TOKEN}, hook_secret: {env: API_TOKEN}}\n"
+SHAPE = [
+    *sorted(ROOT.glob("schema/migrations/*.sql")),
+    "tests/bench/generate_store.c",
+    "reports/judge/watch.h",
+]
 
 
 class Store:
@@ -26,7 +38,10 @@ class Store:
 
     def call(self, *words):
         command = [PROGRAM, *map(str, words)]
-        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        done = subprocess.run(
+            command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+        )
+        assert done.returncode in (0, 1), done.stderr  # 1: a finding is open
 
     def sql(self, statement):
         with contextlib.closing(sqlite3.connect(self.database)) as database:
@@ -80,12 +95,19 @@ class Server:
         """On a new connection, as CI's would be."""
         path = path if path.startswith("/") else f"/api/v1/{path}"
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
-            headers = {"Authorization": f"Bearer {TOKEN}"}
-            connection.request("POST" if body else "GET", path, body, headers)
+            connection.request("POST" if body else "GET", path, body, HEADERS)
             reply = connection.getresponse()
             answer = reply.read()
         assert reply.status < 300, answer
         return answer
+
+    def cpu_seconds(self, path, body=None):
+        """What the daemon's threads spend on the request."""
+        clock = ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock))
+        before = time.clock_gettime(clock.value)
+        self.request(path, body)
+        return time.clock_gettime(clock.value) - before
 
     def resident_bytes(self):
         with open(f"/proc/{self.pid}/status") as status:
@@ -110,7 +132,7 @@ def generated_store(folder, revisions, cases):
     shutil.rmtree(store.folder, ignore_errors=True)
     generated.generate(store.folder, revisions - 1, cases)
     with (store.folder / "passwatch.yaml").open("a") as config:
-        config.write("api: {token: {env: API_TOKEN}}\n")
+        config.write(SECRETS)
     # The generator does not judge. The first import catches up on that, as after a bulk import.
     store.call("import", store.next_file())
     stamp.write_text(shape)
