@@ -63,8 +63,9 @@ static bool find_program(const Config *config, Case *common, const char *install
     bool is_built = strstr(name, "{build}") || (search_path && strstr(search_path, "{build}"));
     g_autofree char *program = is_built && !installed ? NULL : launch_find_program(&plan);
     if (!program && (!is_built || installed))
-        return fail(error, ERROR_INPUT, "%s: the pipeline \"%s\" runs %s, which is not installed",
-                    common->config->place, pipeline->name, name);
+        return fail(error, ERROR_INPUT, "%s: the pipeline \"%s\" runs %s, which is not %s",
+                    common->config->place, pipeline->name, name,
+                    is_built ? "in the folder that stands for {build}" : "installed");
     common->toolchain = toolchain_of_program(program);
 
     g_autoptr(GError) problem = NULL;
