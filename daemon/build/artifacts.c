@@ -47,14 +47,6 @@ bool artifacts_are_current(json_t *stamps)
     return true;
 }
 
-/* What follows `folder` in `path`; NULL when the path lies elsewhere. */
-static const char *within(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-    return g_str_has_prefix(path, folder) && (path[length] == '/' || !path[length]) ? path + length
-                                                                                    : NULL;
-}
-
 /* We copy with our own rights, so only from where the build itself may write. */
 static bool is_open_to_build(const Keeping *keeping, const char *path)
 {
@@ -67,7 +59,7 @@ static bool is_open_to_build(const Keeping *keeping, const char *path)
     g_auto(GStrv) open = g_strv_builder_end(folders);
     for (char **folder = open; real && *folder; folder++) {
         g_autofree char *real_folder = realpath(*folder, NULL);
-        if (real_folder && within(real, real_folder))
+        if (real_folder && files_within(real, real_folder))
             return true;
     }
     return !config_sandbox(config);
@@ -76,14 +68,14 @@ static bool is_open_to_build(const Keeping *keeping, const char *path)
 /* Nor do we write through a link that the build has left. */
 static bool stays_in_tree(const Keeping *keeping, const char *path)
 {
-    if (!within(path, keeping->tree) || g_str_equal(path, keeping->tree))
+    if (!files_within(path, keeping->tree) || g_str_equal(path, keeping->tree))
         return true;
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *real = realpath(path, NULL);
     g_autofree char *tree = realpath(keeping->tree, NULL);
     g_autofree char *site = realpath(keeping->site, NULL);
     if (real && tree && site)
-        return within(real, tree) || within(real, site);
+        return files_within(real, tree) || files_within(real, site);
     return !g_file_test(path, G_FILE_TEST_IS_SYMLINK) && stays_in_tree(keeping, folder);
 }
 
@@ -123,7 +115,8 @@ static bool exists(const char *path)
 /* The first link on the way from the site to `path`, or else the path. */
 static char *first_link(const Keeping *keeping, const char *path)
 {
-    for (const char *end = within(path, keeping->site); *end && (end = strchr(end + 1, '/'));) {
+    for (const char *end = files_within(path, keeping->site);
+         *end && (end = strchr(end + 1, '/'));) {
         g_autofree char *folder = g_strndup(path, end - path);
         if (g_file_test(folder, G_FILE_TEST_IS_SYMLINK))
             return g_steal_pointer(&folder);
@@ -134,7 +127,8 @@ static char *first_link(const Keeping *keeping, const char *path)
 static bool keep_from_site(const Keeping *keeping, const char *wanted, GError **error)
 {
     g_autofree char *path = first_link(keeping, wanted);
-    g_autofree char *copy = g_strconcat(keeping->tree, within(path, keeping->site), NULL);
+    g_autofree char *copy =
+        g_build_filename(keeping->tree, files_within(path, keeping->site), NULL);
     return exists(copy) || !exists(path) || copy_and_examine(keeping, path, copy, error);
 }
 
@@ -154,11 +148,11 @@ static bool follow_link(const Keeping *keeping, const char *source, const char *
 {
     g_autofree char *folder = g_path_get_dirname(source);
     g_autofree char *target = g_canonicalize_filename(text, folder);
-    if (within(target, keeping->site))
+    if (files_within(target, keeping->site))
         return keep_from_site(keeping, target, error);
     g_remove(copy);
     g_autofree char *real = realpath(target, NULL);
-    if (!real || within(source, real) || note_installed(keeping, target))
+    if (!real || files_within(source, real) || note_installed(keeping, target))
         return symlink(target, copy) == 0 || files_fail(error, "create", copy);
     return copy_and_examine(keeping, real, copy, error);
 }
@@ -175,7 +169,7 @@ static bool follow_references(const Keeping *keeping, const char *source, GError
 {
     g_auto(GStrv) paths = references_of(source, keeping->library_folders);
     for (char **path = paths; *path; path++) {
-        if (within(*path, keeping->site)
+        if (files_within(*path, keeping->site)
                 ? !keep_from_site(keeping, *path, error)
                 : !note_installed(keeping, *path) && !refuse(source, *path, error))
             return false;
@@ -223,7 +217,7 @@ static bool check_programs(const Keeping *keeping, GError **error)
         Plan plan = {
             .pipeline = &chosen->pipeline, .directory = config->directory, .build = keeping->site};
         g_autofree char *program = launch_find_program(&plan);
-        if (program && !within(program, keeping->site) &&
+        if (program && !files_within(program, keeping->site) &&
             stamp_of(program, true) >= keeping->started)
             return refuse(chosen->pipeline.name, program, error);
     }
