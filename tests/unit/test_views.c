@@ -48,6 +48,16 @@ static void test_every_format_says_what_was_compared(void)
     assert_has(junit, "name=\"&lt;new&gt;.bc\"><skipped message=\"not compared: the parent cannot");
 }
 
+static void test_an_imported_fix_keeps_its_whole_name(void)
+{
+    g_autoptr(Finding) finding =
+        finding_new(FINDING_SLOWDOWN, "nightly-2027-01-01", "nightly-2027-01-02");
+    finding->state = FINDING_FIXED;
+    finding->fixed_at = g_strdup("nightly-2027-01-03");
+    g_autofree char *state = words_state(finding);
+    g_assert_cmpstr(state, ==, "fixed as of nightly-2027-01-03");
+}
+
 static char *outline(const GArray *tree)
 {
     GString *text = g_string_new(NULL);
@@ -89,5 +99,7 @@ int main(int argc, char **argv)
                     test_every_format_says_what_was_compared);
     g_test_add_func("/views/tree adds up and keeps the way to dear passes",
                     test_tree_adds_up_and_keeps_the_way_to_dear_passes);
+    g_test_add_func("/views/an imported fix keeps its whole name",
+                    test_an_imported_fix_keeps_its_whole_name);
     return g_test_run();
 }
