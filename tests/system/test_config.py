@@ -89,7 +89,7 @@ def test_spaces_accents_crlf_and_a_byte_order_mark(tmp_path, passwatch):
     installed = tmp_path / "où passwatch vit"
     shutil.copytree(BUILD / "libexec", installed / "libexec")
     program = shutil.copy(BUILD / "passwatch", installed)
-    assert os.spawnl(os.P_WAIT, program, program, "-c", folder / "passwatch.yaml", "run") == 0
+    subprocess.run([program, "-c", folder / "passwatch.yaml", "run"], check=True)
 
     project.change("cse", 300)
     answer = passwatch("run", "--json", "-c", folder / "passwatch.yaml", status=1)
