@@ -1,47 +1,19 @@
 /* Exact instruction counts, from our translator. */
 #include "probes/counters/probed.h"
+#include "probes/counters/shared_file.h"
 #include "probes/exact/counts_format.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* Code in writable pages runs ten times slower, and a profile several times. */
 #define SLOWDOWN_ALLOWED 20
+#define RESERVED_SLOTS 16
 
 #ifdef HAS_TRANSLATOR
 #define IS_MISSING false
 #else
 #define IS_MISSING true
 #endif
-
-static void counts_file_unmap(CountsFile *counts)
-{
-    munmap(counts, sizeof *counts);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountsFile, counts_file_unmap)
-
-/* Space for the first slots is reserved, so that a full disk gives an error and not a crash. */
-static CountsFile *create_counts(const char *path, GError **error)
-{
-    unlink(path); /* which is quicker than cutting it short, on some file systems by far */
-    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    int cause = file < 0 || ftruncate(file, sizeof(CountsFile)) != 0
-                    ? errno
-                    : posix_fallocate(file, 0, offsetof(CountsFile, slots[16]));
-    void *counts =
-        cause ? MAP_FAILED
-              : mmap(NULL, sizeof(CountsFile), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (counts == MAP_FAILED)
-        g_set_error(error, PROBES_ERROR, PROBES_ERROR_FAILED, "cannot create %s: %s", path,
-                    g_strerror(cause ? cause : errno));
-    else
-        madvise(counts, sizeof(CountsFile), MADV_RANDOM);
-    if (file >= 0)
-        close(file);
-    return counts == MAP_FAILED ? NULL : counts;
-}
 
 static bool write_settings(const Counting *counting, CountsFile *counts, GError **error)
 {
@@ -80,21 +52,26 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
     static const char *const METRICS[] = {"instructions", NULL};
     if (EXACT_SOURCE.is_missing)
         return refuse(error, "the translator is for x86-64");
-    g_autofree char *path = g_build_filename(counting->scratch, "counts", NULL);
-    g_autoptr(CountsFile) counts = create_counts(path, error);
-    if (!counts || !write_settings(counting, counts, error))
+    g_auto(SharedFile) file = {0};
+    if (!shared_file_create(&file, counting->scratch, "counts", sizeof(CountsFile),
+                            offsetof(CountsFile, slots[RESERVED_SLOTS]), error))
+        return false;
+    CountsFile *counts = file.bytes;
+    madvise(counts, sizeof *counts, MADV_RANDOM); /* reading ahead would fill its holes */
+    if (!write_settings(counting, counts, error))
         return false;
 
     g_autofree char *translator = g_build_filename(counting->libexec, "passwatch-exact", NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, translator, path, NULL);
+    g_strv_builder_add_many(words, translator, file.path, NULL);
     g_strv_builder_addv(words, (const char **)counting->process.argv);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     Process process = counting->process;
     process.argv = (const char *const *)argv;
     process.timeout = counter_stretch_timeout(process.timeout, SLOWDOWN_ALLOWED);
     Probe probe = {.runtime = "exact", .events = METRICS, .metrics = METRICS, .unit = 1};
-    if (!probed_run(counting, process, &probe, reading, error))
+    if (!probed_run(counting, process, &probe, reading, error) ||
+        !shared_file_is_whole(&file, error))
         return false;
     if (counts->is_refused)
         return refuse(error, counts->refusal);

@@ -135,6 +135,11 @@ def test_interrupted_measure_leaves_no_process(passwatch, tmp_path):
     wait_for(lambda: not is_running(f"^{marker}"), 10)
 
 
+def test_a_compiler_that_empties_the_counts_file_is_told_so(measure):
+    (case,) = measure(command=script('test -z "$PASSWATCH_COUNTED" || : >$TMPDIR/counts'), status=3)
+    assert "the compiler overwrote" in case["message"]
+
+
 @pytest.mark.parametrize("text", ['test -z "$PASSWATCH_COUNTED"', "echo a$PASSWATCH_COUNTED > $1"])
 def test_difference_under_every_counter_is_no_measurement(measure, text):
     (case,) = measure(command=script(text), status=3)
