@@ -198,12 +198,13 @@ def test_any_start_of_a_function_takes_a_hook(build, measure):
         assert not case.get("message")
 
 
-def test_hooks_add_nothing_to_an_exact_count(build, measure):
+@pytest.mark.parametrize(("protection", "each"), [("none", 10), ("full", 11)])
+def test_hooks_add_nothing_to_an_exact_count(build, measure, protection, each):
     source = """PASS void small() { asm volatile(".rept 10; nop; .endr"); }
         int main() { for (int i = 0; i < 100000; i++) small(); }"""
-    build("cc", source)
+    build("cc", source, f"-fcf-protection={protection}")
     case = measure(["small"])
-    assert case["passes"]["small"]["instructions"] == [10 * 100000]  # the first is the caller's
+    assert case["passes"]["small"]["instructions"] == [each * 100000]  # the first is the caller's
     (once,) = measure(["main"])["total"]["instructions"]
     assert case["total"]["instructions"][0] == pytest.approx(once, abs=1000)
 
