@@ -12,11 +12,13 @@ import contextlib
 import ctypes
 import gc
 import importlib
+import threading
 from collections.abc import Iterator
 from typing import Any
 
 # What is measured as DISCOUNT + name is taken off the pass `name`.
 DISCOUNT = "(less) "
+_IMPORTS = b"(imports)"
 
 # PyDLL keeps the interpreter's lock, which a pass would otherwise pay for taking back.
 _program = ctypes.PyDLL(None)
@@ -24,21 +26,42 @@ _begin = getattr(_program, "passwatch_runtime_begin", lambda name, length: None)
 _end = getattr(_program, "passwatch_runtime_end", lambda: None)
 
 
+class _Thread(threading.local):
+    # Passes that an exception left. They stay open, so that passwatch sees which one failed,
+    # until the next boundary shows that the exception was caught.
+    abandoned = 0
+
+
+_this_thread = _Thread()
+
+
+def _end_abandoned() -> None:
+    while _this_thread.abandoned:
+        _this_thread.abandoned -= 1
+        _end()
+
+
 def begin(name: str) -> None:
+    _end_abandoned()
     text = name.encode()
     _begin(text, ctypes.c_size_t(len(text)))
 
 
 def end() -> None:
     """Ends the pass that this thread began last."""
+    _end_abandoned()
     _end()
 
 
 @contextlib.contextmanager
 def measured(name: str) -> Iterator[None]:
     begin(name)
-    yield
-    end()  # not after an exception, so that passwatch sees which pass failed
+    try:
+        yield
+    except BaseException:
+        _this_thread.abandoned += 1
+        raise
+    end()
 
 
 @contextlib.contextmanager
@@ -53,11 +76,12 @@ def compiling() -> Iterator[None]:
     find_and_load = machinery["_find_and_load"]
 
     def load(*arguments: Any) -> Any:
-        begin("(imports)")
+        # Printing an exception may import, which must end no abandoned pass.
+        _begin(_IMPORTS, ctypes.c_size_t(len(_IMPORTS)))
         try:
             return find_and_load(*arguments)
         finally:
-            end()
+            _end()
 
     machinery["_find_and_load"] = load
     was_collecting = gc.isenabled()

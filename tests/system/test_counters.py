@@ -295,3 +295,29 @@ def test_doctor_explains_a_missing_pmu_and_auto_falls_back(passwatch, measure):
     assert measure(command=["cat", "{model}"], counters="auto")[0]["counters"] == "exact"
     (case,) = measure(command=["cat", "{model}"], counters="papi", status=3)
     assert (case["message"], case["total"]) == (checks["papi"]["message"], {})
+
+
+CATCHES = """\
+import sys, passwatch_probe as probe
+with probe.compiling():
+    with probe.measured("outer"):
+        try:
+            with probe.measured("tries"), probe.measured("gives up"):
+                raise ValueError
+        except ValueError:
+            pass
+    sum(range(10**6))
+    with probe.measured("last"):
+        assert sys.argv[1] == "ends well"
+"""
+
+
+def test_python_passes_end_with_an_exception_that_is_caught(measure):
+    def run(ending, status):
+        command = ["/usr/bin/python3", "-S", "-c", CATCHES, ending, "{model}"]
+        environment = {"PYTHONPATH": "{helpers}/python"}
+        return measure(command=command, attribution="probe", env=environment, status=status)[0]
+
+    costs = {name: row["instructions"][0] for name, row in run("ends well", 0)["passes"].items()}
+    assert costs.pop("(driver)") > 10**7 > sum(costs.values())
+    assert run("fails", 1)["failed_pass"] == "last"
