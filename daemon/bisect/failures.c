@@ -251,13 +251,24 @@ static int next_candidate(const Hunt *hunt, const Case *item, int below)
     return earlier < below ? earlier : NOWHERE;
 }
 
-/* No revision is known to be without it. Then an empty output is just what the compiler gives, and
- * off the branch the failure is no news. */
+static bool was_known(const Hunt *hunt, const Case *item)
+{
+    FOR_EACH (const Evidence, retired, hunt->work->retired)
+        if (failure_is_of(hunt->failure, retired) &&
+            series_key_equal(&CASE_KEY(retired), &CASE_KEY(item)))
+            return true;
+    return false;
+}
+
+/* No revision is known to be without it. Then an empty output is just what the compiler gives, a
+ * revision on the way to the head may be older than the model, and off the branch the failure is no
+ * news. */
 static void conclude_without_commit(const Hunt *hunt, const Case *item)
 {
     Work *work = hunt->work;
     const char *head = branch_hash(work->branch, hunt->head);
-    if (g_strcmp0(hunt->failure.check, OUTPUT_CHECK) == 0)
+    if (g_strcmp0(hunt->failure.check, OUTPUT_CHECK) == 0 ||
+        (hunt->head != work->head && !was_known(hunt, item)))
         return;
     if (work->origin != ORIGIN_BRANCH) {
         work_say(work, "%s on %s fails at both revisions", item->pipeline, item->model);

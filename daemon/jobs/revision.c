@@ -165,26 +165,35 @@ static bool finish(Work *work, int position, const GPtrArray *cases, const GArra
     return store_check(work->store, error);
 }
 
-/* The last revision before a new crash or broken build, for the cases that it leaves without
- * figures; or NOWHERE. What happened up to there would stay hidden until the fix. */
+/* The last revision before the latest crash, empty output or broken build that leaves the case
+ * without a cost at `position`; or NOWHERE. */
+static int last_before_failure(const Work *work, int position, const Case *item)
+{
+    const char *hash = branch_hash(work->branch, position);
+    const CaseResult *result = results_figures(work, hash, item);
+    if (result && !result_is_empty(result))
+        return NOWHERE;
+    int last = NOWHERE;
+    g_autoptr(GPtrArray) debts =
+        work_debts(work, results_first(work, hash, item) ? item : NULL, position);
+    FOR_EACH (const Debt, debt, debts)
+        if (!debt->row && (!debt->cause->check || g_str_equal(debt->cause->check, OUTPUT_CHECK)))
+            last = MAX(last, branch_position(work->branch, debt->cause->good));
+    return last;
+}
+
+/* One such revision that is yet to be judged, with its cases in `hidden`. What happened up to there
+ * would stay hidden until the fix. */
 static int last_before_breakage(const Work *work, int position, const GPtrArray *cases,
                                 GPtrArray *hidden)
 {
-    const char *hash = branch_hash(work->branch, position);
     int last = NOWHERE;
     FOR_EACH (Case, item, cases) {
-        const CaseResult *result = results_figures(work, hash, item);
-        if (result && !result_is_empty(result))
+        int own = last_before_failure(work, position, item);
+        if (own == NOWHERE || own <= work_judged_before(work, item, position) ||
+            (last != NOWHERE && own != last))
             continue;
-        g_autoptr(GPtrArray) debts =
-            work_debts(work, results_first(work, hash, item) ? item : NULL, position);
-        const Debt *debt = find_failure(debts, NULL) ? find_failure(debts, NULL)
-                                                     : find_failure(debts, OUTPUT_CHECK);
-        int good = debt ? branch_position(work->branch, debt->cause->good) : NOWHERE;
-        if (good == NOWHERE || good <= work_judged_before(work, item, position) ||
-            (last != NOWHERE && good != last))
-            continue;
-        last = good;
+        last = own;
         g_ptr_array_add(hidden, item);
     }
     return last;
