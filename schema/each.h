@@ -9,6 +9,12 @@
     for (Type * item, **item##_at = (Type **)(array)->pdata;                                       \
          item##_at && item##_at < (Type **)(array)->pdata + (array)->len && (item = *item##_at);   \
          item##_at++)
+
+/* Moves each element for which `condition` holds, as `item`, from `list` to the end of `taken`. */
+#define MOVE_IF(Type, item, list, taken, condition)                                                \
+    for (guint item##_index = 0; item##_index < (list)->len; item##_index++)                       \
+        for (Type *item = (list)->pdata[item##_index]; item && (condition); item = NULL)           \
+    g_ptr_array_add(taken, g_ptr_array_steal_index(list, item##_index--))
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* A list of the same elements that does not own them. */

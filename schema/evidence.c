@@ -8,6 +8,7 @@ Evidence *evidence_new(FindingKind kind, const char *pipeline, const char *model
                          .pipeline = g_strdup(pipeline),
                          .model = g_strdup(model),
                          .tries = 1,
+                         .followed_position = NOWHERE,
                          .changes = change_list_new(),
                          .is_new = true};
     return g_memdup2(&evidence, sizeof evidence);
@@ -62,6 +63,17 @@ bool evidence_is_step(const Evidence *evidence)
     return !evidence->is_end &&
            (evidence->kind == FINDING_SLOWDOWN || evidence->kind == FINDING_IMPROVEMENT ||
             evidence->kind == FINDING_MOVED);
+}
+
+bool evidence_has_culprit(const Evidence *evidence)
+{
+    return !evidence->is_end &&
+           (evidence_is_failure(evidence) || evidence->kind == FINDING_SLOWDOWN);
+}
+
+bool evidence_stands(const Evidence *evidence)
+{
+    return evidence->state == FINDING_OPEN || evidence->state == FINDING_ACCEPTED;
 }
 
 const Change *evidence_row(const Evidence *evidence, const char *pass, const char *metric)

@@ -7,6 +7,10 @@
 /* The position of a revision that is not in the history. */
 #define NOWHERE (-1)
 
+/* One change may cost this many times as much on another base, in another case or under other
+ * terms. */
+#define SAME_CHANGE_GROWTH 1.25
+
 typedef struct {
     gint64 id; /* 0 until stored */
     FindingOrigin origin;
@@ -26,9 +30,10 @@ typedef struct {
     char *terms;     /* the digest of what its figures hold for */
     bool is_dormant; /* its case has left the config */
 
-    char *check;       /* the one that failed, or NULL */
-    guint tries;       /* the runs that show a revision to be without a failure */
-    char *followed_to; /* the commits up to this one that may undo it were judged; or NULL */
+    char *check;           /* the one that failed, or NULL */
+    guint tries;           /* the runs that show a revision to be without a failure */
+    char *followed_to;     /* the commits up to this one that may undo it were judged; or NULL */
+    int followed_position; /* of that commit on the branch, or NOWHERE */
     char *message;
     GPtrArray *changes; /* Change. Each metric's stand together, the total first */
 
@@ -50,12 +55,23 @@ SeriesKey evidence_key(const Evidence *evidence);
 bool evidence_is_step(const Evidence *evidence);
 /* Whether it is the start or the end of a failure. */
 bool evidence_is_failure(const Evidence *evidence);
+/* Whether it is of a slowdown or a failure that came with some commit of its range. */
+bool evidence_has_culprit(const Evidence *evidence);
+/* Whether its finding is open or accepted. */
+bool evidence_stands(const Evidence *evidence);
 /* The row of `pass` in `metric`, or NULL. */
 const Change *evidence_row(const Evidence *evidence, const char *pass, const char *metric);
 /* By position, and then as recorded. */
 void evidence_sort(GPtrArray *evidence);
 
-/* What a person decided about a finding, with the finding as it stood then. */
+/* How far one metric's total has drifted, as a fraction. */
+typedef struct {
+    const char *metric; /* interned; NULL for the case's first */
+    double fraction;
+} Drifted;
+
+/* What a person decided about a finding, with the finding as it stood then. The row of a failure
+ * has the name of its check for a metric; "" stands for any. */
 typedef struct {
     char *reason; /* for accepting it; NULL when it was reopened */
     Finding *finding;

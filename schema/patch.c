@@ -124,6 +124,11 @@ bool patches_are_alike(const Patch *a, const Patch *b)
     return a && b && 2 * count_shared(a->lines, 1, b->lines) > MIN(a->lines->len, b->lines->len);
 }
 
+bool patch_is_within(const Patch *part, const Patch *whole)
+{
+    return part && whole && count_shared(part->lines, 1, whole->lines) == part->lines->len;
+}
+
 bool patch_touches(const Patch *later, const Patch *earlier)
 {
     return later && earlier && count_shared(earlier->lines, -1, later->lines) > 0;

@@ -26,6 +26,8 @@ void patch_add_diff(Patch *patch, const char *diff);
 bool patches_share_a_commit(const Patch *a, const Patch *b);
 /* Whether most lines of the smaller one are in the other. */
 bool patches_are_alike(const Patch *a, const Patch *b);
+/* Whether `whole` has every line of `part`. */
+bool patch_is_within(const Patch *part, const Patch *whole);
 /* Whether `later` takes back any line of `earlier`. */
 bool patch_touches(const Patch *later, const Patch *earlier);
 bool patch_says_revert(const Patch *later, const Patch *earlier);

@@ -192,6 +192,13 @@ void case_result_add_figures(CaseResult *result, const CaseResult *more)
     }
 }
 
+Check *case_result_copy_check(CaseResult *result, const Check *check)
+{
+    Check *copy = case_result_add_check(result, check->name, check->ok, check->message);
+    copy->blames_machine = check->blames_machine;
+    return copy;
+}
+
 void case_result_merge(CaseResult *result, const CaseResult *more)
 {
     if (result->status == CASE_OK &&
@@ -202,8 +209,7 @@ void case_result_merge(CaseResult *result, const CaseResult *more)
         return;
     g_ptr_array_set_size(result->checks, 0);
     FOR_EACH (const Check, check, more->checks)
-        case_result_add_check(result, check->name, check->ok, check->message)->blames_machine =
-            check->blames_machine;
+        case_result_copy_check(result, check);
 }
 
 const char *check_obstacle(const Check *check)

@@ -72,6 +72,7 @@ void case_result_add(CaseResult *result, const char *pass, const char *metric, d
 void case_result_add_all(CaseResult *result, const char *pass, const char *metric,
                          const double *values, guint count);
 Check *case_result_add_check(CaseResult *result, const char *name, bool ok, const char *message);
+Check *case_result_copy_check(CaseResult *result, const Check *check);
 /* A pass's figures are its own, without those of the passes that it ran. */
 void case_result_set_parent(CaseResult *result, const char *pass, const char *parent);
 /* NULL for a pass at the top. */

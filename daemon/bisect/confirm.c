@@ -1,5 +1,6 @@
 #include "daemon/bisect/confirm.h"
 
+#include "daemon/bisect/repeats.h"
 #include "daemon/bisect/results.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -35,21 +36,25 @@ static bool needs_native_runs(const char *metric)
 void confirm_doubt(Work *work, const Case *item, const char *metric)
 {
     CaseState *state = work_state(work, item);
-    if (!metric) {
-        state->doubts_counts = state->doubts_native = state->doubts_time = false;
-        return;
-    }
     bool is_native = needs_native_runs(metric);
     state->doubts_time |= metric_find(metric)->unit == UNIT_SECONDS;
     state->doubts_native |= is_native || item->members || !case_is_counted(item);
     state->doubts_counts |= (!is_native || item->members) && case_is_counted(item);
 }
 
+void confirm_doubt_only(Work *work, const Case *item, const char *metric)
+{
+    CaseState *state = work_state(work, item);
+    state->doubts_counts = state->doubts_native = state->doubts_time = false;
+    if (metric)
+        confirm_doubt(work, item, metric);
+}
+
 GPtrArray *confirm_changes(Work *work, Pair pair, const Case *item)
 {
     CaseState *state = work_state(work, item);
-    const CaseResult *before = results_repeats(work, pair.good, item);
-    const CaseResult *after = results_repeats(work, pair.bad, item);
+    const CaseResult *before = repeats_at(work, pair.good, item);
+    const CaseResult *after = repeats_at(work, pair.bad, item);
     if (!before || !after || state->is_troubled)
         return change_list_new();
     if (!state->noise)
@@ -72,8 +77,7 @@ GPtrArray *confirm_changes(Work *work, Pair pair, const Case *item)
 
 static guint repeats_of(const Work *work, Pair pair, const Case *item)
 {
-    return MIN(results_count_repeats(work, pair.good, item),
-               results_count_repeats(work, pair.bad, item));
+    return MIN(repeats_count(work, pair.good, item), repeats_count(work, pair.bad, item));
 }
 
 static bool takes_turns(const Work *work, const Case *item)
@@ -90,8 +94,8 @@ static bool take_in_turn(Work *work, Pair pair, const GPtrArray *cases, guint ro
         FOR_EACH (Case, item, cases)
             if (count <= (guint)item->config->max_repeats && repeats_of(work, pair, item) < count)
                 g_ptr_array_add(open, item);
-        if (!results_repeat(work, count % 2 ? pair.good : pair.bad, open, count, count, error) ||
-            !results_repeat(work, count % 2 ? pair.bad : pair.good, open, count, count, error))
+        if (!repeats_take(work, count % 2 ? pair.good : pair.bad, open, count, count, error) ||
+            !repeats_take(work, count % 2 ? pair.bad : pair.good, open, count, count, error))
             return false;
     }
     return true;
@@ -113,8 +117,8 @@ static bool take_round(Work *work, Pair pair, const GPtrArray *cases, guint roun
         g_ptr_array_set_size(in_turn, 0);
     }
     return take_in_turn(work, pair, in_turn, round, error) &&
-           results_repeat(work, pair.good, together, round, round, error) &&
-           results_repeat(work, pair.bad, together, round, round, error);
+           repeats_take(work, pair.good, together, round, round, error) &&
+           repeats_take(work, pair.bad, together, round, round, error);
 }
 
 static bool needs_more(Work *work, Pair pair, const Case *item)
@@ -131,20 +135,19 @@ static void pair_up(Work *work, Pair pair, const Case *item)
 {
     CaseState *state = work_state(work, item);
     g_autofree char *name = g_strconcat(pair.good, pair.bad, NULL);
-    bool are_level =
-        results_count_repeats(work, pair.good, item) == results_count_repeats(work, pair.bad, item);
+    bool are_level = repeats_count(work, pair.good, item) == repeats_count(work, pair.bad, item);
     if (!takes_turns(work, item) || (are_level && g_strcmp0(state->timed_pair, name) == 0))
         return;
     g_free(state->timed_pair);
     state->timed_pair = g_steal_pointer(&name);
-    results_drop_repeats(work, pair.good, item);
-    results_drop_repeats(work, pair.bad, item);
+    repeats_drop(work, pair.good, item);
+    repeats_drop(work, pair.bad, item);
 }
 
 bool confirm_settle(Work *work, Pair pair, const GPtrArray *cases, GError **error)
 {
-    if (!results_repeat(work, pair.good, cases, 0, 0, error) ||
-        !results_repeat(work, pair.bad, cases, 0, 0, error))
+    if (!repeats_take(work, pair.good, cases, 0, 0, error) ||
+        !repeats_take(work, pair.bad, cases, 0, 0, error))
         return false;
     FOR_EACH (const Case, item, cases)
         pair_up(work, pair, item);

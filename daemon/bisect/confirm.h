@@ -20,7 +20,9 @@ typedef struct {
 Criteria confirm_criteria(const Work *work, const Case *item, Rigour rigour);
 /* What the first results say. Both have to have figures. */
 GPtrArray *confirm_first_changes(const Work *work, Pair pair, const Case *item);
-/* From now on the case's repeats measure `metric`; with NULL, nothing. */
+/* From now on the case's repeats measure `metric`, and no other; with NULL, nothing. */
+void confirm_doubt_only(Work *work, const Case *item, const char *metric);
+/* They measure this one too. */
 void confirm_doubt(Work *work, const Case *item, const char *metric);
 /* Repeats each case at both revisions until nothing is in doubt, or `max_repeats` is reached. */
 bool confirm_settle(Work *work, Pair pair, const GPtrArray *cases, GError **error);

@@ -4,6 +4,8 @@
 #include "daemon/bisect/confirm.h"
 #include "daemon/bisect/evidence.h"
 #include "daemon/bisect/explain.h"
+#include "daemon/bisect/merges.h"
+#include "daemon/bisect/repeats.h"
 #include "daemon/bisect/results.h"
 #include "daemon/bisect/search.h"
 #include "reports/judge/conclude.h"
@@ -12,9 +14,6 @@
 #include "schema/metric.h"
 
 #include <math.h>
-
-static bool search_costs(Work *work, Range range, const GPtrArray *cases, GPtrArray *found,
-                         GError **error);
 
 static Pair pair_of(Range range, Rigour rigour)
 {
@@ -74,120 +73,14 @@ static GHashTable *find_renames(const Work *work, Pair pair, const char *pipelin
     g_autoptr(GPtrArray) before = g_ptr_array_new();
     g_autoptr(GPtrArray) after = g_ptr_array_new();
     FOR_EACH (const Case, item, work->cases) {
-        const CaseResult *old = results_repeats(work, pair.good, item);
-        const CaseResult *new = results_repeats(work, pair.bad, item);
+        const CaseResult *old = repeats_at(work, pair.good, item);
+        const CaseResult *new = repeats_at(work, pair.bad, item);
         if (old && new && g_str_equal(item->pipeline, pipeline)) {
             g_ptr_array_add(before, (gpointer)old);
             g_ptr_array_add(after, (gpointer) new);
         }
     }
     return renames_find(before, after);
-}
-
-static bool holds(const GPtrArray *list, const Case *item, FindingKind kind)
-{
-    FOR_EACH (const Evidence, evidence, list)
-        if (evidence->kind == kind && series_key_equal(&CASE_KEY(evidence), &CASE_KEY(item)))
-            return true;
-    return false;
-}
-
-static bool holds_a_gain(const GPtrArray *list, const Case *item)
-{
-    FOR_EACH (const Evidence, evidence, list)
-        if (series_key_equal(&CASE_KEY(evidence), &CASE_KEY(item)))
-            FOR_EACH (const Change, row, evidence->changes)
-                if (row->direction == DIRECTION_FASTER)
-                    return true;
-    return false;
-}
-
-/* The commits that a merge or a comparison brings, one by one; NULL if they are only one. */
-static Branch *commits_within(Work *work, Range range)
-{
-    History *history = work->history;
-    g_auto(GStrv) parents = history->parents(history, range_bad(range));
-    bool is_merge = range.high == range.low + 1 && g_strv_length(parents) > 1;
-    if (!is_merge && (range.branch != work->branch || work->origin != ORIGIN_COMPARISON))
-        return NULL;
-    const char *last =
-        !is_merge ? range_bad(range) : parents[g_str_equal(parents[0], range_good(range))];
-    char *first = history->merge_base(history, range_good(range), last);
-    if (!first)
-        return NULL;
-    GPtrArray *hashes = history->path(history, first, last);
-    g_ptr_array_insert(hashes, 0, first);
-    g_autoptr(Branch) within = branch_new(hashes);
-    return hashes->len > 2 ? g_steal_pointer(&within) : NULL;
-}
-
-/* The step was measured on the older base that `inner` starts from. It takes the levels and the
- * names of passes that `range` starts from, so that it adds up with the branch's. */
-static void rebase_step(const Work *work, Range range, Range inner, const Case *item,
-                        const Evidence *step)
-{
-    Pair bases = {.good = range_good(inner), .bad = range_good(range)};
-    g_autoptr(GHashTable) renames = find_renames(work, bases, item->pipeline);
-    const CaseResult *older_base = results_figures(work, bases.good, item);
-    const CaseResult *base = results_figures(work, bases.bad, item);
-    FOR_EACH (Change, row, step->changes) {
-        const Series *older = case_result_find(older_base, row->pass, row->metric);
-        FOR_EACH (const Series, series, base->series)
-            if (g_strcmp0(g_hash_table_lookup(renames, series->pass), row->pass) == 0) {
-                g_free(row->pass);
-                row->pass = g_strdup(series->pass);
-            }
-        const Series *own = case_result_find(base, row->pass, row->metric);
-        double shift = own && older ? series_mean(own) - series_mean(older) : 0;
-        row->before += shift;
-        row->after += shift;
-    }
-}
-
-/* A gain in one commit of a merge or a pull request must not hide a slowdown in another, which
- * would have been found had they landed one by one. Where it does, their evidence stands for the
- * whole. */
-static bool uncover(Work *work, Range range, const GPtrArray *cases, GPtrArray *list,
-                    GError **error)
-{
-    g_autoptr(GPtrArray) hiding = g_ptr_array_new();
-    FOR_EACH (Case, item, cases)
-        if (holds_a_gain(list, item))
-            g_ptr_array_add(hiding, item);
-    g_autoptr(Branch) within = hiding->len > 0 ? commits_within(work, range) : NULL;
-    if (!within)
-        return true;
-    Range inner = {within, 0, branch_tip(within)};
-    if (!results_take_first(work, range_good(inner), hiding, error) ||
-        !results_take_first(work, range_bad(inner), hiding, error))
-        return false;
-    for (guint i = hiding->len; i-- > 0;)
-        if (!costs_are_comparable(work, range_good(inner), range_bad(inner), hiding->pdata[i]))
-            g_ptr_array_remove_index(hiding, i);
-    g_autoptr(GPtrArray) steps = evidence_list_new();
-    if (!search_costs(work, inner, hiding, steps, error))
-        return false;
-    FOR_EACH (const Case, item, hiding) {
-        if (!holds(steps, item, FINDING_SLOWDOWN))
-            continue;
-        for (guint i = list->len; i-- > 0;)
-            if (series_key_equal(&CASE_KEY((Evidence *)list->pdata[i]), &CASE_KEY(item)))
-                g_ptr_array_remove_index(list, i);
-        for (guint i = 0; i < steps->len;) {
-            Evidence *step = steps->pdata[i];
-            if (!series_key_equal(&CASE_KEY(step), &CASE_KEY(item))) {
-                i++;
-                continue;
-            }
-            rebase_step(work, range, inner, item, step);
-            if (step->kind == FINDING_SLOWDOWN && !step->message)
-                step->message = g_strdup_printf("The commit " SHORT_HASH
-                                                " slows it. A gain in another hides some of that.",
-                                                step->bad);
-            g_ptr_array_add(list, g_ptr_array_steal_index(steps, i));
-        }
-    }
-    return true;
 }
 
 static GPtrArray *conclude_each(Work *work, Pair pair, const GPtrArray *cases)
@@ -219,7 +112,7 @@ static bool conclude(const Question *question, Range range, bool unfinished, con
         return false;
     g_autoptr(GPtrArray) list = differ ? conclude_each(work, pair, cases) : evidence_list_new();
     if (!explain_slowdown(work, pair, cases, list, error) ||
-        !uncover(work, range, cases, list, error))
+        !merges_uncover(work, range, cases, list, error))
         return false;
     while (list->len > 0) {
         Evidence *evidence = g_ptr_array_steal_index(list, 0);
@@ -275,8 +168,7 @@ static char *suspect_pass(const Question *question, Range range, const Case *ite
 }
 
 /* Builds are dear, so the whole range is confirmed before the first. */
-static bool search_costs(Work *work, Range range, const GPtrArray *cases, GPtrArray *found,
-                         GError **error)
+bool costs_find(Work *work, Range range, const GPtrArray *cases, GPtrArray *found, GError **error)
 {
     Pair pair = pair_of(range, RIGOUR_ALARM);
     Question question = {visit, is_usable, narrow, suspect_pass, conclude, work, found, NULL};
@@ -299,7 +191,7 @@ static GPtrArray *find_suspects(Work *work, Pair pair, const GPtrArray *cases)
     GPtrArray *suspects = g_ptr_array_new();
     FOR_EACH (Case, item, cases) {
         g_autoptr(GPtrArray) changes = confirm_first_changes(work, pair, item);
-        confirm_doubt(work, item, NULL);
+        confirm_doubt_only(work, item, NULL);
         FOR_EACH (const Change, row, changes)
             if (change_is_suspect(row))
                 confirm_doubt(work, item, row->metric);
@@ -317,7 +209,7 @@ void costs_retire(Work *work, Range range, const Case *item)
     g_autoptr(GPtrArray) earlier = work_evidence(work, item, range.high);
     FOR_EACH (Evidence, evidence, earlier)
         if (evidence_has_range(evidence, range_good(range), range_bad(range)) &&
-            (evidence_is_step(evidence) || evidence->kind > FINDING_DRIFT))
+            !evidence->is_end && !evidence_is_failure(evidence) && evidence->kind != FINDING_DRIFT)
             work_retire(work, evidence);
 }
 
@@ -334,7 +226,7 @@ bool costs_search(Work *work, Range range, const GPtrArray *cases, GError **erro
 {
     g_autoptr(GPtrArray) suspects = find_suspects(work, pair_of(range, RIGOUR_GUIDE), cases);
     g_autoptr(GPtrArray) found = evidence_list_new();
-    bool is_done = search_costs(work, range, suspects, found, error);
+    bool is_done = costs_find(work, range, suspects, found, error);
     g_hash_table_remove_all(work->same_output);
     if (!is_done)
         return false;

@@ -10,3 +10,5 @@ bool costs_are_comparable(const Work *work, const char *good, const char *bad, c
 bool costs_search(Work *work, Range range, const GPtrArray *cases, GError **error);
 /* Retires what the case's evidence says of the range as a whole. */
 void costs_retire(Work *work, Range range, const Case *item);
+/* Confirms and bisects the cases that are in doubt already, and only adds to `found`. */
+bool costs_find(Work *work, Range range, const GPtrArray *cases, GPtrArray *found, GError **error);

@@ -2,8 +2,8 @@
 
 #include "reports/judge/ledger.h"
 #include "schema/each.h"
-#include "schema/store/decisions.h"
 #include "schema/store/judgements.h"
+#include "schema/store/patches.h"
 
 /* New evidence sorts after all that is stored. */
 #define FIRST_PROVISIONAL_ID (G_MAXINT64 / 2)
@@ -33,7 +33,8 @@ void work_add_evidence(Work *work, const Case *item, Evidence *evidence)
     evidence->id = FIRST_PROVISIONAL_ID + work->found->len;
     evidence->origin = work->origin;
     evidence->position = branch_position(work->branch, evidence->bad);
-    evidence->terms = item ? g_strdup(work_state(work, item)->terms) : NULL;
+    const CaseState *state = work_state(work, item);
+    evidence->terms = state ? g_strdup(state->terms) : NULL;
     g_ptr_array_add(work->found, evidence);
     g_ptr_array_add(list_of(work, item), evidence);
 }
@@ -55,21 +56,33 @@ GPtrArray *work_evidence(const Work *work, const Case *item, int position)
     return list;
 }
 
-GPtrArray *work_debts(const Work *work, const Case *item, int position)
+GPtrArray *work_debts_of(const Work *work, const GPtrArray *evidence)
 {
-    g_autoptr(GPtrArray) evidence = work_evidence(work, item, position);
     g_autoptr(GHashTable) patches = patch_table_new();
-    FOR_EACH (const Evidence, step, evidence) {
-        Patch *patch =
-            evidence_is_step(step) ? store_patch(work->store, step->good, step->bad) : NULL;
-        if (patch)
-            patch_table_put(patches, step->good, step->bad, patch);
-    }
+    FOR_EACH (const Evidence, step, evidence)
+        if (evidence_is_step(step))
+            store_read_patch(work->store, step->good, step->bad, patches);
     GPtrArray *debts = ledger_debts(evidence, patches);
     for (guint i = debts->len; i-- > 0;)
         if (((Debt *)debts->pdata[i])->paid_by)
             g_ptr_array_remove_index(debts, i);
     return debts;
+}
+
+GPtrArray *work_debts(const Work *work, const Case *item, int position)
+{
+    g_autoptr(GPtrArray) evidence = work_evidence(work, item, position);
+    return work_debts_of(work, evidence);
+}
+
+bool work_is_unpaid(const Work *work, const Evidence *cause)
+{
+    Case item = {.pipeline = cause->pipeline, .model = cause->model};
+    g_autoptr(GPtrArray) debts = work_debts(work, &item, G_MAXINT);
+    FOR_EACH (const Debt, debt, debts)
+        if (debt->cause == cause)
+            return true;
+    return false;
 }
 
 Finding *work_details(Work *work, FindingKind kind, const char *good, const char *bad)

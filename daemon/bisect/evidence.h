@@ -12,6 +12,10 @@ void work_retire(Work *work, Evidence *evidence);
 GPtrArray *work_evidence(const Work *work, const Case *item, int position);
 /* Its Debts that are unpaid there. */
 GPtrArray *work_debts(const Work *work, const Case *item, int position);
+/* The same for any list of evidence. */
+GPtrArray *work_debts_of(const Work *work, const GPtrArray *evidence);
+/* Whether any debt of it is unpaid in the end. */
+bool work_is_unpaid(const Work *work, const Evidence *cause);
 /* Where to put what the finding of this kind and range is to show besides its evidence. */
 Finding *work_details(Work *work, FindingKind kind, const char *good, const char *bad);
 

@@ -1,6 +1,7 @@
 #include "daemon/bisect/explain.h"
 
 #include "daemon/bisect/builds.h"
+#include "daemon/bisect/repeats.h"
 #include "daemon/bisect/results.h"
 #include "passes/compile/steps.h"
 #include "probes/process/supervise.h"
@@ -56,15 +57,15 @@ static bool name_by_time(Work *work, Pair pair, Case *item, Evidence *evidence, 
 {
     g_autoptr(GPtrArray) only = only_case(item);
     confirm_doubt(work, item, CPU_TIME);
-    if (!results_repeat(work, pair.good, only, 0, REPEATS_FOR_ALARM, error) ||
-        !results_repeat(work, pair.bad, only, 0, REPEATS_FOR_ALARM, error))
+    if (!repeats_take(work, pair.good, only, 0, REPEATS_FOR_ALARM, error) ||
+        !repeats_take(work, pair.bad, only, 0, REPEATS_FOR_ALARM, error))
         return false;
     g_autoptr(GHashTable) times = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(times, CPU_TIME, (gpointer)&metric_find(CPU_TIME)->threshold);
     Criteria criteria = confirm_criteria(work, item, RIGOUR_GUIDE);
     criteria.thresholds = times;
-    g_autoptr(GPtrArray) changes = compare_results(
-        results_repeats(work, pair.good, item), results_repeats(work, pair.bad, item), &criteria);
+    g_autoptr(GPtrArray) changes = compare_results(repeats_at(work, pair.good, item),
+                                                   repeats_at(work, pair.bad, item), &criteria);
     const Change *largest = NULL;
     FOR_EACH (const Change, row, changes)
         if (*row->pass && g_str_equal(row->metric, CPU_TIME) &&

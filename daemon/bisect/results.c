@@ -11,23 +11,7 @@ enum {
     CRASH_SETBACKS = 8,
     FLAKY_SETBACKS = 24, /* once some run of it has come through */
     OTHER_SETBACKS = 2,
-    /* Layout 0 is the first result's, which must not vouch for its own suspicion. */
-    CHECKED_REPEAT = 1,
-    FIRST_UNCHECKED_REPEAT = 2,
 };
-
-typedef struct {
-    GPtrArray *checked;   /* CaseResult: each run that made the checks. They own `first` */
-    GPtrArray *unchecked; /* the others that are of no use for their figures */
-    const CaseResult *first;
-    bool is_stored; /* `first` is from an earlier job */
-    CaseResult *repeats;
-    char *artifacts; /* the digest of those that were repeated */
-    guint layouts;   /* that the repeats have used up */
-    guint setbacks;  /* in a row */
-    bool has_run;    /* to its end, between the setbacks or before them */
-    bool has_new_repeats;
-} Results;
 
 static void results_free(gpointer data)
 {
@@ -39,7 +23,7 @@ static void results_free(gpointer data)
     g_free(results);
 }
 
-static Results *results_of(const Work *work, const char *hash, const Case *item)
+Results *results_of(const Work *work, const char *hash, const Case *item)
 {
     GHashTable *by_case = g_hash_table_lookup(work->results, hash);
     if (!by_case) {
@@ -56,12 +40,12 @@ static Results *results_of(const Work *work, const char *hash, const Case *item)
     return results;
 }
 
-static bool is_whole(const CaseResult *result, const Case *item)
+bool result_is_whole(const CaseResult *result, const Case *item)
 {
     return result->status == CASE_OK && g_str_equal(result->counters, item->counters);
 }
 
-static bool has_had_enough(Results *results, const CaseResult *setback)
+bool results_count_setback(Results *results, const CaseResult *setback)
 {
     bool is_crash = setback->status == CASE_CRASHED || setback->status == CASE_FAILED;
     bool has_crashed = is_crash || results->setbacks >= OTHER_SETBACKS;
@@ -154,19 +138,14 @@ static bool copy_from_twins(Work *work, const char *hash, GPtrArray *missing, gi
         return build;
     g_autoptr(GPtrArray) twins = work->executor->twins(work->executor, hash, build);
     FOR_EACH (const char, twin, twins) {
-        guint before = missing->len;
+        g_autoptr(GPtrArray) copied = g_ptr_array_new();
+        MOVE_IF(Case, item, missing, copied, take_stored(work, hash, item, twin));
         store_begin(work->store);
-        for (guint i = 0; i < missing->len;) {
-            if (!take_stored(work, hash, missing->pdata[i], twin)) {
-                i++;
-                continue;
-            }
-            const Case *item = g_ptr_array_steal_index(missing, i);
+        FOR_EACH (const Case, item, copied)
             store_first(work, hash, item, results_first(work, hash, item), run);
-        }
         if (!store_commit(work->store, error))
             return false;
-        if (missing->len < before)
+        if (copied->len > 0)
             work_say(work, SHORT_HASH " has the artifacts of " SHORT_HASH ", and takes its figures",
                      hash, twin);
     }
@@ -179,9 +158,10 @@ static bool settle_first(Work *work, const char *hash, Case *item, CaseResult *r
     Results *results = results_of(work, hash, item);
     const CaseResult *earlier = results->checked->len > 0 ? results->checked->pdata[0] : NULL;
     g_ptr_array_add(results->checked, result);
-    if (!is_whole(result, item) && !has_had_enough(results, result) && !item->obstacle)
+    if (!result_is_whole(result, item) && !results_count_setback(results, result) &&
+        !item->obstacle)
         return false;
-    if (result->status == CASE_OK && !is_whole(result, item))
+    if (result->status == CASE_OK && !result_is_whole(result, item))
         fall_back(work, item, hash);
     else if (result->status == CASE_OK && earlier && earlier->message && !result->message)
         result->message = g_strconcat("on a first try, ", earlier->message, NULL);
@@ -250,204 +230,4 @@ const CaseResult *results_figures(const Work *work, const char *hash, const Case
 {
     const CaseResult *first = results_first(work, hash, item);
     return first && first->status == CASE_OK ? first : NULL;
-}
-
-const CaseResult *results_repeats(const Work *work, const char *hash, const Case *item)
-{
-    return results_of(work, hash, item)->repeats;
-}
-
-static guint count_of(const Results *results, const char *metric)
-{
-    return results->repeats ? case_result_repeats(results->repeats, metric) : 0;
-}
-
-guint results_count_repeats(const Work *work, const char *hash, const Case *item)
-{
-    const Results *results = results_of(work, hash, item);
-    const CaseState *state = work_state(work, item);
-    guint counted = state->doubts_counts ? count_of(results, INSTRUCTIONS) : G_MAXUINT;
-    return MIN(counted, state->doubts_native ? count_of(results, WALL_TIME) : G_MAXUINT);
-}
-
-void results_drop_repeats(Work *work, const char *hash, const Case *item)
-{
-    Results *results = results_of(work, hash, item);
-    g_clear_pointer(&results->repeats, case_result_free);
-    results->layouts = 0;
-}
-
-static Repeats lacking(const Work *work, const char *hash, const Case *item, guint counted,
-                       guint native)
-{
-    const Results *results = results_of(work, hash, item);
-    const CaseState *state = work_state(work, item);
-    Repeats repeats = {.first = FIRST_UNCHECKED_REPEAT + (int)results->layouts,
-                       .same_output = work->same_output};
-    if (state->doubts_counts && !state->is_troubled)
-        repeats.counted = (int)(counted - MIN(counted, count_of(results, INSTRUCTIONS)));
-    if (state->doubts_native && !state->is_troubled)
-        repeats.native = (int)(native - MIN(native, count_of(results, WALL_TIME)));
-    return repeats;
-}
-
-/* The figures of the runs before a crash count like any others. Takes `result`. */
-static void add_repeats(Work *work, const char *hash, const Case *item, Repeats asked,
-                        CaseResult *result)
-{
-    Results *results = results_of(work, hash, item);
-    if (!results->repeats)
-        results->repeats =
-            case_result_new(item->pipeline, item->model, item->counters, item->definition);
-    guint before = count_of(results, INSTRUCTIONS) + count_of(results, WALL_TIME);
-    if (g_str_equal(result->counters, item->counters) &&
-        (result->status == CASE_OK || !item->members))
-        case_result_add_figures(results->repeats, result);
-    results->layouts += MAX(asked.counted, asked.native);
-    results->has_new_repeats = true;
-    if (count_of(results, INSTRUCTIONS) + count_of(results, WALL_TIME) > before)
-        results->setbacks = 0;
-    else if (has_had_enough(results, result))
-        work_give_up(work, item, hash,
-                     result->message ? result->message : "its repeats could not be counted");
-    if (is_whole(result, item))
-        case_result_free(result);
-    else
-        g_ptr_array_add(results->unchecked, result);
-}
-
-/* Repeats of artifacts that have been built anew say nothing of the new ones. */
-static bool prepare_repeats(Work *work, const char *hash, const GPtrArray *cases, GError **error)
-{
-    const Build *build = work_build(work, hash, error);
-    if (!build)
-        return false;
-    g_autofree char *cause = g_strconcat("it built before, but now ", build->failure, NULL);
-    FOR_EACH (const Case, item, cases) {
-        Results *results = results_of(work, hash, item);
-        if (build->failure)
-            work_give_up(work, item, hash, cause);
-        if (build->failure || g_strcmp0(results->artifacts, build->digest) == 0)
-            continue;
-        results_drop_repeats(work, hash, item);
-        g_free(results->artifacts);
-        results->artifacts = g_strdup(build->digest);
-    }
-    return true;
-}
-
-bool results_repeat(Work *work, const char *hash, const GPtrArray *cases, guint counted,
-                    guint native, GError **error)
-{
-    if (cases->len > 0 && !prepare_repeats(work, hash, cases, error))
-        return false;
-    for (;;) {
-        Repeats asked = {0};
-        g_autoptr(GPtrArray) alike = g_ptr_array_new();
-        FOR_EACH (Case, item, cases) {
-            Repeats own = lacking(work, hash, item, counted, native);
-            if (alike->len == 0)
-                asked = own;
-            if (own.counted + own.native > 0 && own.first == asked.first &&
-                own.counted == asked.counted && own.native == asked.native)
-                g_ptr_array_add(alike, item);
-        }
-        if (alike->len == 0)
-            return true;
-        g_autoptr(GPtrArray) measured =
-            work->executor->measure(work->executor, hash, alike, asked, error);
-        if (!measured)
-            return false;
-        FOR_EACH (const Case, item, alike)
-            add_repeats(work, hash, item, asked, g_ptr_array_steal_index(measured, 0));
-    }
-}
-
-/* The latest result at a revision is the one that counts, so it has to be whole. */
-static CaseResult *complete(const Results *results)
-{
-    const CaseResult *repeats = results->repeats;
-    CaseResult *whole =
-        case_result_new(repeats->pipeline, repeats->model, repeats->counters, repeats->definition);
-    case_result_add_figures(whole, repeats);
-    FOR_EACH (const Series, series, results->first->series)
-        if (case_result_repeats(repeats, series->metric) == 0) {
-            case_result_add_all(whole, series->pass, series->metric,
-                                (const double *)series->values->data, series->values->len);
-            case_result_set_parent(whole, series->pass,
-                                   case_result_parent(results->first, series->pass));
-        }
-    FOR_EACH (const Check, check, results->first->checks)
-        case_result_add_check(whole, check->name, check->ok, check->message)->blames_machine =
-            check->blames_machine;
-    case_result_set_status(whole, CASE_OK, results->first->message, results->first->failed_pass);
-    return whole;
-}
-
-void results_store_repeats(Work *work)
-{
-    g_autoptr(GList) hashes =
-        g_list_sort(g_hash_table_get_keys(work->results), (GCompareFunc)strcmp);
-    for (const GList *hash = hashes; hash; hash = hash->next) {
-        gint64 run = 0;
-        FOR_EACH (const Case, item, work->cases) {
-            Results *results = results_of(work, hash->data, item);
-            if (!results->has_new_repeats || !results->repeats ||
-                !results_figures(work, hash->data, item))
-                continue;
-            if (!run)
-                run = store_add_run(work->store, hash->data, work->executor->machine, NULL);
-            g_autoptr(CaseResult) whole = complete(results);
-            store_add_result(work->store, run, whole, item->toolchain);
-            results->has_new_repeats = false;
-        }
-        store_mark_repeats(work->store, run);
-    }
-}
-
-static void add_to_tally(Tally *tally, Failure failure, const CaseResult *result)
-{
-    Presence presence = failure_presence(failure, result);
-    tally->shown += presence == PRESENCE_SHOWN;
-    tally->unknown += presence == PRESENCE_UNKNOWN;
-    if (presence == PRESENCE_SHOWN && !tally->example)
-        tally->example = result;
-    tally->absent += presence == PRESENCE_ABSENT;
-}
-
-Tally results_tally(const Work *work, const char *hash, const Case *item, Failure failure)
-{
-    const Results *results = results_of(work, hash, item);
-    Tally tally = {.was_absent = results->is_stored &&
-                                 failure_presence(failure, results->first) == PRESENCE_ABSENT,
-                   .is_unsteady = results->first && results->first->status == CASE_OK &&
-                                  results->first != results->checked->pdata[0]};
-    FOR_EACH (const CaseResult, result, results->checked)
-        add_to_tally(&tally, failure, result);
-    if (failure.kind != FINDING_CRASH)
-        return tally;
-    /* Each native run that finished counts, also those before a crash. */
-    FOR_EACH (const CaseResult, result, results->unchecked) {
-        add_to_tally(&tally, failure, result);
-        guint runs = case_result_repeats(result, WALL_TIME);
-        tally.absent += runs - MIN(runs, result->status == CASE_OK);
-    }
-    return tally;
-}
-
-bool results_try(Work *work, const char *hash, const GPtrArray *cases, bool checks, guint count,
-                 GError **error)
-{
-    Repeats repeats = {.first = checks ? CHECKED_REPEAT : FIRST_UNCHECKED_REPEAT,
-                       .native = checks ? 1 : (int)count};
-    g_autoptr(GPtrArray) measured =
-        work->executor->measure(work->executor, hash, cases, repeats, error);
-    if (!measured)
-        return false;
-    FOR_EACH (const Case, item, cases) {
-        Results *results = results_of(work, hash, item);
-        g_ptr_array_add(checks ? results->checked : results->unchecked,
-                        g_ptr_array_steal_index(measured, 0));
-    }
-    return true;
 }

@@ -67,7 +67,7 @@ static bool is_out_of_time(Work *work)
 static bool is_worth_it_anyway(const Work *work, const char *hash)
 {
     FOR_EACH (const Evidence, evidence, work->known)
-        if (evidence->proven && evidence->kind <= FINDING_SLOWDOWN &&
+        if (evidence->proven && evidence_has_culprit(evidence) &&
             (g_strcmp0(evidence->good, hash) == 0 || g_str_equal(evidence->bad, hash)))
             return true;
     return g_hash_table_contains(work->builds, hash);
@@ -106,20 +106,6 @@ static void take_step(Search *search, guint depth, BisectionStep step, const cha
     g_array_append_val(g_array_set_size(search->trail, depth), step);
 }
 
-/* The cases that this revision cannot answer for stay, and try another. */
-static GPtrArray *take_usable(const Question *question, Range range, const char *hash,
-                              GPtrArray *cases)
-{
-    GPtrArray *usable = g_ptr_array_new();
-    for (guint i = 0; i < cases->len;) {
-        if (question->is_usable(question, range, hash, cases->pdata[i]))
-            g_ptr_array_add(usable, g_ptr_array_steal_index(cases, i));
-        else
-            i++;
-    }
-    return usable;
-}
-
 static bool search_between(Search *search, Range range, const GPtrArray *cases, guint allowance,
                            GError **error)
 {
@@ -153,7 +139,9 @@ static bool search_between(Search *search, Range range, const GPtrArray *cases, 
         work_say(work, "Bisecting %u commits", length);
         if (!question->visit(question, hash, open, error))
             return false;
-        g_autoptr(GPtrArray) usable = take_usable(question, range, hash, open);
+        /* The cases that this revision cannot answer for stay, and try another. */
+        g_autoptr(GPtrArray) usable = g_ptr_array_new();
+        MOVE_IF(Case, item, open, usable, question->is_usable(question, range, hash, item));
         work->has_narrowed |= usable->len > 0;
         guint left = allowance > 0 ? allowance - 1 : 0;
         BisectionStep step = {.hash = (char *)hash, .commits = length, .position = chosen};

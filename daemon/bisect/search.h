@@ -6,6 +6,10 @@
 
 typedef struct Question Question;
 
+/* The range cannot be narrowed further for these cases, or there is no time left to. */
+typedef bool (*Conclude)(const Question *question, Range range, bool unfinished,
+                         const GPtrArray *cases, GError **error);
+
 struct Question {
     /* Builds and measures a revision for the first time. */
     bool (*visit)(const Question *question, const char *hash, const GPtrArray *cases,
@@ -17,9 +21,7 @@ struct Question {
                    GError **error);
     /* The pass whose source to suspect, to be freed; NULL for none. May itself be NULL. */
     char *(*suspect_pass)(const Question *question, Range range, const Case *item);
-    /* The range cannot be narrowed further for these cases, or there is no time left to. */
-    bool (*conclude)(const Question *question, Range range, bool unfinished, const GPtrArray *cases,
-                     GError **error);
+    Conclude conclude;
     Work *work;
     GPtrArray *found; /* the Evidence that it has concluded */
     gpointer data;

@@ -148,7 +148,8 @@ void work_give_up(Work *work, const Case *item, const char *hash, const char *ca
 
 bool work_may_go_on(Work *work, GError **error)
 {
-    g_autoptr(Job) next = work->has_advanced ? queue_next(work->config, work->store) : NULL;
+    g_autoptr(Job) next =
+        work->has_advanced && !work->job->is_at_desk ? queue_next(work->config, work->store) : NULL;
     return !next || next->source >= work->job->source ||
            fail(error, ERROR_INTERRUPTED, "stepping aside for job %" G_GINT64_FORMAT, next->id);
 }

@@ -101,9 +101,7 @@ static char *ask(Executor *executor, const char *name, const Case *item, const c
 Job *folders_compare(const Config *config, Store *store, const Job *order, GError **error)
 {
     g_autofree char *machine = toolchain_machine(config);
-    Job own = *order;
-    own.source = SOURCE_API; /* the queue drops a command's job that has no lock */
-    g_autoptr(Job) job = store_job(store, store_add_job(store, &own));
+    g_autoptr(Job) job = store_job(store, store_add_job(store, order));
     job->sought = order->sought ? g_ptr_array_ref(order->sought) : NULL;
     job->is_at_desk = true;
     FolderHistory history = {

@@ -5,6 +5,7 @@
 #include "schema/store/decisions.h"
 #include "schema/store/evidence.h"
 #include "schema/store/findings.h"
+#include "schema/store/patches.h"
 #include "schema/store/revisions.h"
 
 static void facts_clear(Facts *facts)
@@ -53,33 +54,17 @@ static void read_scope(Store *store, const Scope *scope, Facts *facts)
     }
 }
 
-static void read_patch(Store *store, Facts *facts, const char *good, const char *bad)
-{
-    Patch *patch =
-        patch_table_get(facts->patches, good, bad) ? NULL : store_patch(store, good, bad);
-    if (patch)
-        patch_table_put(facts->patches, good, bad, patch);
-}
-
 static void read_patches(Store *store, Facts *facts)
 {
     FOR_EACH (const Evidence, evidence, facts->evidence)
-        read_patch(store, facts, evidence->good, evidence->bad);
+        store_read_patch(store, evidence->good, evidence->bad, facts->patches);
     FOR_EACH (const Finding, finding, facts->findings)
-        read_patch(store, facts, finding->good, finding->bad);
+        store_read_patch(store, finding->good, finding->bad, facts->patches);
     FOR_EACH (const Decision, decision, facts->decisions) {
-        read_patch(store, facts, decision->finding->good, decision->finding->bad);
+        store_read_patch(store, decision->finding->good, decision->finding->bad, facts->patches);
         FOR_EACH (const Finding, user, decision->uses)
-            read_patch(store, facts, user->good, user->bad);
+            store_read_patch(store, user->good, user->bad, facts->patches);
     }
-}
-
-static bool has_new_evidence(const Conclusion *conclusion)
-{
-    FOR_EACH (const Evidence, evidence, conclusion->evidence)
-        if (evidence->is_new)
-            return true;
-    return false;
 }
 
 /* Yields whether there is anything new to say of the finding. */
@@ -87,8 +72,13 @@ static bool apply(Store *store, const Conclusion *conclusion)
 {
     Finding *finding = conclusion->finding;
     const Finding *known = conclusion->known;
-    bool is_news = !known || known->state != finding->state || has_new_evidence(conclusion);
-    if (is_news || known->series->len != finding->series->len ||
+    bool is_news = !known || known->state != finding->state;
+    bool has_changed_evidence = false;
+    FOR_EACH (const Evidence, evidence, conclusion->evidence) {
+        is_news |= evidence->finding != finding->id;
+        has_changed_evidence |= evidence->is_new;
+    }
+    if (is_news || has_changed_evidence || known->series->len != finding->series->len ||
         known->unfinished != finding->unfinished ||
         g_strcmp0(known->reason, finding->reason) != 0 ||
         g_strcmp0(known->fixed_at, finding->fixed_at) != 0)

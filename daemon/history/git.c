@@ -130,25 +130,27 @@ static GPtrArray *between(History *history, const char *good, const char *bad)
  * a squash the second. */
 static Patch *patch(History *history, const char *good, const char *bad)
 {
-    Patch *made = patch_new();
+    g_autoptr(Patch) made = patch_new();
     g_autofree char *authorship = ask(history, "log", "-1", "--format=%ae %at %s", bad, "--");
     made->authorship = patch_mark(authorship ? authorship : bad);
     patch_add_commit(made, bad);
     if (!good)
-        return made;
+        return g_steal_pointer(&made);
     g_auto(GStrv) commits = split(ask(history, "rev-list", bad, "--not", good, "--"), "\n");
     for (char **commit = commits; *commit; commit++)
         if (!g_str_equal(*commit, bad))
             patch_add_commit(made, *commit);
     g_autofree char *whole = ask(history, "diff", PLAIN_DIFF, good, bad, "--");
-    patch_add_diff(made, whole ? whole : "");
+    if (!whole)
+        return NULL;
+    patch_add_diff(made, whole);
     if (made->commits->len == 1 || made->commits->len > MOST_COMMITS_WITH_LINES)
-        return made;
+        return g_steal_pointer(&made);
     g_auto(GStrv) diffs = split(
         ask(history, "log", "--no-merges", DIFFS_BY_COMMIT, bad, "--not", good, "--"), COMMIT_MARK);
     for (char **diff = diffs; *diff; diff++)
         patch_add_diff(made, *diff);
-    return made;
+    return g_steal_pointer(&made);
 }
 
 static GStrv touching(History *history, const char *from, const char *to, const char *pass,
@@ -161,11 +163,10 @@ static GStrv touching(History *history, const char *from, const char *to, const 
     return split(*paths ? repository_git_on_paths(repository, words, paths) : NULL, "\n");
 }
 
-static GStrv changed_files(History *history, const char *good, const char *bad)
+/* As paths for git. Takes `names`, which has one to a line. */
+static GStrv literal_paths(char *names)
 {
-    GStrv files = split(ask(history, "-c", "core.quotePath=false", "diff", "--name-only",
-                            "--no-renames", good, bad, "--"),
-                        "\n");
+    GStrv files = split(names, "\n");
     for (char **file = files; *file; file++) {
         g_autofree char *name = *file;
         *file = g_strconcat(":(literal)", name, NULL);
@@ -176,13 +177,21 @@ static GStrv changed_files(History *history, const char *good, const char *bad)
 static GStrv undoing(History *history, const char *from, const char *to, const char *good,
                      const char *bad)
 {
-    g_auto(GStrv) files = changed_files(history, good, bad);
+    char *names = ask(history, "-c", "core.quotePath=false", "diff", "--name-only", "--no-renames",
+                      good, bad, "--");
+    if (!names)
+        return NULL;
+    g_auto(GStrv) files = literal_paths(names);
+    if (!*files || g_strv_length(files) > MOST_FILES_TO_FOLLOW)
+        return g_new0(char *, 1);
     const char *words[] = {"log", "--first-parent", DIFFS_BY_COMMIT, to, "--not", from, NULL};
-    bool is_followed = *files && g_strv_length(files) <= MOST_FILES_TO_FOLLOW;
-    g_auto(GStrv) diffs = split(
-        is_followed ? repository_git_on_paths(((Git *)history)->repository, words, files) : NULL,
-        COMMIT_MARK);
+    char *log = repository_git_on_paths(((Git *)history)->repository, words, files);
+    if (!log)
+        return NULL;
+    g_auto(GStrv) diffs = split(log, COMMIT_MARK);
     g_autoptr(Patch) earlier = *diffs ? patch(history, good, bad) : NULL;
+    if (*diffs && !earlier)
+        return NULL;
     g_autoptr(GStrvBuilder) hashes = g_strv_builder_new();
     for (char **diff = diffs; *diff; diff++) {
         g_autoptr(Patch) later = patch_new();

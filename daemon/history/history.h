@@ -30,12 +30,14 @@ struct History {
     /* A Revision for each commit that `bad` has and `good` lacks; for `bad` alone if `good` is
      * NULL. Empty when the history lacks them. */
     GPtrArray *(*between)(History *history, const char *good, const char *bad);
+    /* NULL when it cannot be read now. */
     Patch *(*patch)(History *history, const char *good, const char *bad);
     /* The first parents after `from`, up to `to`, that change the source of `pass`. `sources` are
      * its paths, or NULL to have them found. */
     GStrv (*touching)(History *history, const char *from, const char *to, const char *pass,
                       GStrv sources);
-    /* Those that take back a line of what `good` to `bad` changed, newest first. */
+    /* Those that take back a line of what `good` to `bad` changed, newest first. NULL when
+     * that cannot be read now. */
     GStrv (*undoing)(History *history, const char *from, const char *to, const char *good,
                      const char *bad);
 

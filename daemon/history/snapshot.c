@@ -50,17 +50,23 @@ static bool is_text(const char *path)
     return !memchr(start, '\0', size);
 }
 
-/* What the user's own builds have left must not get into a clean one. */
-static void exclude_products(const Repository *tree, GStrvBuilder *words)
+static bool is_tracked(const Repository *tree, const char *path)
 {
     GError **error = NULL;
+    g_autofree char *files = git_in(tree, "ls-files", "--", path);
+    return files && *files;
+}
+
+/* What the user's own builds have left must not get into a clean one. An artifact with tracked
+ * files is source, such as a compiler's Python package. */
+static void exclude_products(const Repository *tree, GStrvBuilder *words)
+{
     const Config *config = tree->config;
     for (char **artifact = config->build.artifacts; artifact && *artifact; artifact++) {
         g_autofree char *top = g_strndup(*artifact, strcspn(*artifact, "/"));
-        g_autofree char *tracked = git_in(tree, "ls-files", "--", top);
-        g_autofree char *rule =
-            g_strconcat(":(exclude,literal)", tracked && !*tracked ? top : *artifact, NULL);
-        if (!g_str_equal(*artifact, "."))
+        const char *folder = is_tracked(tree, top) ? *artifact : top;
+        g_autofree char *rule = g_strconcat(":(exclude,literal)", folder, NULL);
+        if (!is_tracked(tree, folder))
             g_strv_builder_add(words, rule);
     }
     g_autofree char *prefix = g_strconcat(tree->address, "/", NULL);

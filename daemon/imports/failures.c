@@ -48,14 +48,14 @@ static void judge_result(const Walk *walk, const char *hash, const CaseResult *r
 {
     for (guint i = walk->standing->len; i-- > 0;) {
         const Evidence *start = walk->standing->pdata[i];
-        if (failure_presence((Failure){start->kind, start->check}, result) == PRESENCE_ABSENT)
+        if (failure_presence(failure_of(start), result) == PRESENCE_ABSENT)
             runs_add_evidence(walk->runs, g_ptr_array_steal_index(walk->standing, i),
                               walk->key.machine, walk->good, hash);
     }
     g_autoptr(GArray) shown = failures_shown(result);
     for (guint i = 0; i < shown->len; i++) {
         Failure failure = g_array_index(shown, Failure, i);
-        if (stands(walk, failure) || (!had_output && g_strcmp0(failure.check, OUTPUT_CHECK) == 0))
+        if (stands(walk, failure) || (!had_output && failure_is_lost_output(failure)))
             continue;
         runs_add_evidence(walk->runs, failure_start(failure, result), walk->key.machine, walk->good,
                           hash);
@@ -71,8 +71,7 @@ static void rewind_evidence(const Walk *walk, int first)
         store_imported_evidence(runs->store, walk->key.pipeline, walk->key.model);
     g_autoptr(GPtrArray) earlier = g_ptr_array_new();
     FOR_EACH (Evidence, evidence, all) {
-        if (evidence->kind > FINDING_FAILED_CHECK ||
-            g_strcmp0(evidence->machine, walk->key.machine) != 0)
+        if (!evidence_is_failure(evidence) || g_strcmp0(evidence->machine, walk->key.machine) != 0)
             continue;
         int place = runs_place(runs, evidence->bad);
         if (place == NOWHERE || place >= first)
@@ -83,7 +82,7 @@ static void rewind_evidence(const Walk *walk, int first)
     g_autoptr(GPtrArray) debts = ledger_debts(earlier, NULL);
     FOR_EACH (const Debt, debt, debts)
         if (!debt->paid_by)
-            add_standing(walk, (Failure){debt->cause->kind, debt->cause->check});
+            add_standing(walk, failure_of(debt->cause));
 }
 
 static void judge_case(const Runs *runs, SeriesKey key, int first)
@@ -95,10 +94,12 @@ static void judge_case(const Runs *runs, SeriesKey key, int first)
     rewind_evidence(&walk, first);
     const char *last = NULL;
     bool had_output = false;
-    for (int place = first - 1; place >= 0 && !last; place--) {
+    for (int place = first - 1; place >= 0; place--) {
         g_autoptr(CaseResult) result = result_at(&walk, place);
-        last = result ? run_at(runs, place)->hash : NULL;
-        had_output = result && !result_is_empty(result);
+        last = result && !last ? run_at(runs, place)->hash : last;
+        had_output = result && result_has_output(result);
+        if (result && result->status == CASE_OK)
+            break;
     }
     for (int place = first; place < (int)runs->runs->len; place++) {
         g_autoptr(CaseResult) result = result_at(&walk, place);
@@ -108,31 +109,44 @@ static void judge_case(const Runs *runs, SeriesKey key, int first)
         if (g_strcmp0(last, hash) != 0)
             walk.good = last;
         judge_result(&walk, hash, result, had_output);
-        had_output |= !result_is_empty(result);
+        had_output |= result_has_output(result);
         last = hash;
     }
 }
 
+static SeriesKey key_of(const ResultDocument *document, const CaseResult *result)
+{
+    return (SeriesKey){
+        .pipeline = result->pipeline, .model = result->model, .machine = document->machine};
+}
+
+/* The keys of the cases that have ever failed, in the new runs too. */
+static GHashTable *find_failing(const Runs *runs)
+{
+    GHashTable *failing = store_imported_failures(runs->store);
+    FOR_EACH (const ImportedRun, run, runs->runs) {
+        const ResultDocument *document = runs_document(runs, run);
+        if (!document)
+            continue;
+        FOR_EACH (const CaseResult, result, document->cases)
+            if (!case_result_passes(result) || result_is_empty(result))
+                series_table_put(failing, key_of(document, result), NULL);
+    }
+    return failing;
+}
+
 void runs_judge_failures(const Runs *runs)
 {
-    g_autoptr(GHashTable) has_failed = store_imported_failures(runs->store);
+    g_autoptr(GHashTable) failing = find_failing(runs);
     g_autoptr(GHashTable) done = series_table_new(NULL);
-    /* A case's oldest new result may be one that passes. */
-    for (int sweep = 0; sweep < 2; sweep++) {
-        for (int place = 0; place < (int)runs->runs->len; place++) {
-            const ResultDocument *document = runs_document(runs, run_at(runs, place));
-            if (!document)
-                continue;
-            FOR_EACH (const CaseResult, result, document->cases) {
-                SeriesKey key = {.pipeline = result->pipeline,
-                                 .model = result->model,
-                                 .machine = document->machine};
-                if (sweep == 0 && (!case_result_passes(result) || result_is_empty(result)))
-                    series_table_put(has_failed, key, NULL);
-                else if (sweep == 1 && g_hash_table_size(has_failed) > 0 &&
-                         series_table_has(has_failed, key) && series_table_put(done, key, NULL))
-                    judge_case(runs, key, place);
-            }
+    for (int place = 0; g_hash_table_size(failing) > 0 && place < (int)runs->runs->len; place++) {
+        const ResultDocument *document = runs_document(runs, run_at(runs, place));
+        if (!document)
+            continue;
+        FOR_EACH (const CaseResult, result, document->cases) {
+            SeriesKey key = key_of(document, result);
+            if (series_table_has(failing, key) && series_table_put(done, key, NULL))
+                judge_case(runs, key, place);
         }
     }
 }

@@ -56,16 +56,13 @@ static void note_comparison(Store *store, const char *machine, const CaseResult 
                             Verdict *verdict)
 {
     g_auto(GStrv) nearest = store_nearest_track(store, machine, result);
-    const char *other = !*nearest                                    ? NULL
-                        : !g_str_equal(nearest[0], machine)          ? "machine"
-                        : !g_str_equal(nearest[1], result->counters) ? "counter source"
-                                                                     : "definition";
-    g_autofree char *reason =
-        !other ? g_strdup(NO_EARLIER_RESULT)
-               : g_strdup_printf("its earlier results are of another %s%s", other,
-                                 *other == 'm'
-                                     ? "; where hosts are alike, give them one name with --machine"
-                                     : "");
+    const char *reason = !*nearest ? NO_EARLIER_RESULT
+                         : !g_str_equal(nearest[0], machine)
+                             ? "its earlier results are of another machine; where hosts are alike, "
+                               "give them one name with --machine"
+                         : !g_str_equal(nearest[1], result->counters)
+                             ? "its earlier results are of another counter source"
+                             : "its earlier results are of another definition";
     verdict_leave_out(verdict, result->pipeline, result->model, reason);
 }
 

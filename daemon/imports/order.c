@@ -5,8 +5,10 @@
 #include "schema/store/imports.h"
 #include "schema/store/revisions.h"
 
-/* Names such as r100, and dates that start with the year. */
-#define SORTS_BY_NAME "^(?:(\\D*)\\d+|\\d{4}-\\d\\d-\\d\\d.*)$"
+/* Names such as r100, versions, and dates that start with the year. */
+#define SORTS_BY_NAME "^(?|(\\D*)\\d+|" VERSION "|\\d{4}-\\d\\d-\\d\\d.*)$"
+/* v1.10 or 18.1.0, but neither the fraction 1.25 nor the date 1.2.2024. */
+#define VERSION "([A-Za-z]\\D*)\\d+(?:\\.\\d+)+|\\d+\\.\\d+\\.\\d{1,3}"
 
 static void add_if_unplaced(Store *store, const char *name, GPtrArray *hashes)
 {

@@ -46,67 +46,145 @@ bool carry_names(Work *work, GError **error)
     return store_commit(store, error);
 }
 
-/* One that has yet to come to `position` will meet the change by itself. */
-static bool passed_under_other_terms(const Work *work, const Case *item, int position)
+/* The cases that are new, or were last judged under other terms, each with the last position at
+ * which it was; G_MAXINT for a new one. */
+static GHashTable *find_changed_cases(const Work *work)
 {
-    g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
-    return (last.position == NOWHERE || last.position >= position) &&
-           last.terms != patch_mark(work_state(work, item)->terms);
+    GHashTable *changed = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    FOR_EACH (Case, item, work->cases) {
+        g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
+        int position = last.position == NOWHERE ? G_MAXINT : last.position;
+        if (last.terms != patch_mark(work_state(work, item)->terms))
+            g_hash_table_insert(changed, item, g_memdup2(&position, sizeof position));
+    }
+    return changed;
 }
 
-static bool has_overlap(const Work *work, const Case *item, const Evidence *like)
+typedef struct {
+    Work *work;
+    GHashTable *changed;
+} Carry;
+
+static Range range_of(const Work *work, const Evidence *step)
+{
+    return (Range){work->branch, branch_position(work->branch, step->good), step->position};
+}
+
+/* The case's step that overlaps the range, or NULL. */
+static const Evidence *step_in(const Work *work, const Case *item, Range range)
 {
     g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
     FOR_EACH (const Evidence, step, own)
-        if (evidence_is_step(step) && branch_position(work->branch, step->good) < like->position &&
-            branch_position(work->branch, like->good) < step->position)
-            return true;
-    return false;
+        if (evidence_is_step(step) && range_of(work, step).low < range.high &&
+            range.low < step->position)
+            return step;
+    return NULL;
 }
 
-static bool is_unpaid(const Work *work, const Case *item, const Evidence *step)
+/* Whether the case may show a step in the range today, though it has none. One that has yet to
+ * come to the range will meet it by itself. */
+static bool may_inherit(const Carry *carry, const Case *item, Range range)
 {
-    g_autoptr(GPtrArray) debts = work_debts(work, item, G_MAXINT);
-    FOR_EACH (const Debt, debt, debts)
-        if (debt->cause == step)
-            return true;
-    return false;
+    const Work *work = carry->work;
+    const int *judged = g_hash_table_lookup(carry->changed, item);
+    return judged && *judged >= range.high && !step_in(work, item, range) &&
+           results_figures(work, branch_hash(work->branch, work->head), item);
 }
 
-static bool has_lost_a_case(const Work *work, gint64 finding)
+/* Measures the range for each of `cases` that may inherit its step, and yields those. A case that
+ * was judged across a longer range may have the step's undoing beside it, so it gets the rest of
+ * that range compared too. */
+static GPtrArray *measure_heirs(const Carry *carry, Range range, const GPtrArray *cases,
+                                GError **error)
 {
-    FOR_EACH (const Evidence, evidence, work->known)
-        if (evidence->finding == finding && evidence->is_dormant)
-            return true;
-    return false;
-}
-
-/* Its own cases under new terms. If it has lost a case, or has no evidence under today's terms,
- * also every case that is new or changed, since one that was renamed and edited at once is among
- * those. */
-static GPtrArray *cases_to_measure(const Work *work, const Evidence *like)
-{
-    const char *head = branch_hash(work->branch, work->head);
-    GPtrArray *cases = g_ptr_array_new();
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    bool is_current = false;
-    FOR_EACH (Case, item, work->cases) {
-        g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
-        const Evidence *step = NULL;
-        FOR_EACH (const Evidence, evidence, own)
-            if (evidence_is_step(evidence) && evidence_has_range(evidence, like->good, like->bad))
-                step = evidence;
-        if (step && g_strcmp0(step->terms, work_state(work, item)->terms) == 0)
-            is_current = true;
-        else if (results_figures(work, head, item) &&
-                 (step ? is_unpaid(work, item, step) : !has_overlap(work, item, like)))
-            g_ptr_array_add(step ? cases : others, item);
+    Work *work = carry->work;
+    g_autoptr(GPtrArray) heirs = g_ptr_array_new();
+    g_autoptr(GArray) around = g_array_new(FALSE, FALSE, sizeof(Range));
+    FOR_EACH (Case, item, cases) {
+        if (range.low == NOWHERE || !may_inherit(carry, item, range))
+            continue;
+        Range judged = {work->branch, work_judged_before(work, item, range.low + 1),
+                        work_judged_after(work, item, range.high - 1)};
+        g_ptr_array_add(heirs, item);
+        g_array_append_val(around, judged);
     }
-    if ((!is_current && cases->len > 0) || has_lost_a_case(work, like->finding))
-        FOR_EACH (Case, item, others)
-            if (passed_under_other_terms(work, item, like->position))
-                g_ptr_array_add(cases, item);
-    return cases;
+    if (heirs->len > 0 && !revision_compare(work, range, heirs, NULL, error))
+        return NULL;
+    for (guint i = 0; i < heirs->len; i++) {
+        Range judged = g_array_index(around, Range, i);
+        Range before = {work->branch, judged.low, range.low};
+        Range after = {work->branch, range.high, judged.high};
+        g_autoptr(GPtrArray) only = only_case(heirs->pdata[i]);
+        if (judged.low == NOWHERE || !step_in(work, heirs->pdata[i], range))
+            continue;
+        if ((before.low < before.high && !revision_compare(work, before, only, NULL, error)) ||
+            (after.low < after.high && !revision_compare(work, after, only, NULL, error)))
+            return NULL;
+    }
+    return g_steal_pointer(&heirs);
+}
+
+/* A case that takes over a debt has to learn what has happened to it since, such as a rename. */
+static bool measure_payers(const Carry *carry, const Evidence *cause, const GPtrArray *heirs,
+                           GError **error)
+{
+    Work *work = carry->work;
+    Case former = {.pipeline = cause->pipeline, .model = cause->model};
+    g_autoptr(GPtrArray) debts = work_debts(work, &former, work->head);
+    g_autoptr(GPtrArray) payers = g_ptr_array_new();
+    FOR_EACH (const Debt, debt, debts)
+        if (debt->cause->position == cause->position)
+            g_ptr_array_extend(payers, debt->payers, NULL, NULL);
+    FOR_EACH (const Evidence, payer, payers) {
+        g_autoptr(GPtrArray) measured = measure_heirs(carry, range_of(work, payer), heirs, error);
+        if (!measured)
+            return false;
+    }
+    return true;
+}
+
+/* What the job's cases have of one slowdown. */
+typedef struct {
+    GPtrArray *outdated; /* the cases that owe it under other terms */
+    bool is_current;     /* some case has it under today's */
+    bool has_lost_a_case;
+} Witnesses;
+
+static Witnesses find_witnesses(const Work *work, const Evidence *like)
+{
+    Witnesses witnesses = {.outdated = g_ptr_array_new()};
+    FOR_EACH (Case, item, work->cases) {
+        const Evidence *step = step_in(work, item, range_of(work, like));
+        if (!step || !evidence_has_range(step, like->good, like->bad))
+            continue;
+        if (g_strcmp0(step->terms, work_state(work, item)->terms) == 0)
+            witnesses.is_current = true;
+        else if (results_figures(work, branch_hash(work->branch, work->head), item) &&
+                 work_is_unpaid(work, step))
+            g_ptr_array_add(witnesses.outdated, item);
+    }
+    FOR_EACH (const Evidence, evidence, work->known)
+        witnesses.has_lost_a_case |= evidence->finding == like->finding && evidence->is_dormant;
+    return witnesses;
+}
+
+/* Its own cases are measured again. Where that may leave it without any, so is each that is new or
+ * changed, since a case that was renamed and edited at once is among those. */
+static bool carry_slowdown(const Carry *carry, const Evidence *like, GError **error)
+{
+    Work *work = carry->work;
+    Range range = range_of(work, like);
+    Witnesses witnesses = find_witnesses(work, like);
+    g_autoptr(GPtrArray) outdated = witnesses.outdated;
+    if (outdated->len > 0)
+        work_say(work, "Measuring finding %" G_GINT64_FORMAT " again under today's terms",
+                 like->finding);
+    if (witnesses.has_lost_a_case || (outdated->len > 0 && !witnesses.is_current)) {
+        g_autoptr(GPtrArray) heirs = measure_heirs(carry, range, work->cases, error);
+        if (!heirs || !measure_payers(carry, like, heirs, error))
+            return false;
+    }
+    return outdated->len == 0 || revision_compare(work, range, outdated, NULL, error);
 }
 
 static bool is_to_carry(const Work *work, const Evidence *evidence)
@@ -114,54 +192,21 @@ static bool is_to_carry(const Work *work, const Evidence *evidence)
     bool is_open = evidence->state == FINDING_OPEN ||
                    (evidence->state == FINDING_WITHDRAWN && evidence->is_dormant);
     return is_open && evidence_is_step(evidence) && evidence->kind == FINDING_SLOWDOWN &&
-           evidence->position != NOWHERE && evidence->position <= work->head &&
+           range_of(work, evidence).low != NOWHERE && evidence->position != NOWHERE &&
+           evidence->position <= work->head &&
            !store_build_is_broken(work->store, evidence->good, work->executor->recipe) &&
            !store_build_is_broken(work->store, evidence->bad, work->executor->recipe);
 }
 
-static bool measure_again(Work *work, const Evidence *like, const GPtrArray *cases, GError **error)
-{
-    Range range = {work->branch, branch_position(work->branch, like->good), like->position};
-    return range.low == NOWHERE || cases->len == 0 ||
-           revision_compare(work, range, cases, NULL, error);
-}
-
-/* A case that takes over a debt has to learn what has happened to it since, such as a rename. */
-static bool measure_sequels(Work *work, const Evidence *cause, const GPtrArray *cases,
-                            GError **error)
-{
-    Case former = {.pipeline = cause->pipeline, .model = cause->model};
-    g_autoptr(GPtrArray) debts = work_debts(work, &former, work->head);
-    g_autoptr(GPtrArray) sequels = g_ptr_array_new();
-    FOR_EACH (const Debt, debt, debts)
-        if (debt->cause->position == cause->position)
-            g_ptr_array_extend(sequels, debt->payers, NULL, NULL);
-    FOR_EACH (const Evidence, sequel, sequels) {
-        g_autoptr(GPtrArray) unaware = g_ptr_array_new();
-        FOR_EACH (Case, item, cases)
-            if (!has_overlap(work, item, sequel) &&
-                passed_under_other_terms(work, item, sequel->position))
-                g_ptr_array_add(unaware, item);
-        if (!measure_again(work, sequel, unaware, error))
-            return false;
-    }
-    return true;
-}
-
 bool carry_findings(Work *work, GError **error)
 {
-    g_autoptr(GHashTable) done = g_hash_table_new(g_int64_hash, g_int64_equal);
-    FOR_EACH (Evidence, evidence, work->known) {
-        if (!is_to_carry(work, evidence) || !g_hash_table_add(done, &evidence->finding))
-            continue;
-        g_autoptr(GPtrArray) cases = cases_to_measure(work, evidence);
-        if (cases->len == 0)
-            continue;
-        work_say(work, "Measuring finding %" G_GINT64_FORMAT " again under today's terms",
-                 evidence->finding);
-        if (!measure_again(work, evidence, cases, error) ||
-            !measure_sequels(work, evidence, cases, error))
+    g_autoptr(GHashTable) changed = find_changed_cases(work);
+    g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Carry carry = {work, changed};
+    FOR_EACH (const Evidence, evidence, work->known)
+        if (is_to_carry(work, evidence) &&
+            g_hash_table_add(done, g_strconcat(evidence->good, evidence->bad, NULL)) &&
+            !carry_slowdown(&carry, evidence, error))
             return false;
-    }
     return true;
 }

@@ -16,16 +16,29 @@ enum {
     LISTED_CONTRIBUTORS = 5,
 };
 
-/* One case's drift. It is measured from `start`, the first revision under today's terms, and what
- * it had come to by then is carried over as a fraction. */
+/* One case's drift since its baseline. Results under different terms cannot be compared, so it is
+ * measured from `start`, the first revision under today's, and what came before is carried. */
 typedef struct {
     Work *work;
     Case *item;
     int baseline;
     int start;
-    double carried;
+    Drifted carried;
     const Evidence *open; /* its drift that is neither accepted nor paid, or NULL */
+    GPtrArray *grown;     /* the rows of a drift that this job has confirmed, or NULL */
 } Drift;
+
+static void drift_free(gpointer data)
+{
+    Drift *drift = data;
+    g_clear_pointer(&drift->grown, g_ptr_array_unref);
+    g_free(drift);
+}
+
+static const Change *total_of(const GPtrArray *rows)
+{
+    return rows->pdata[0];
+}
 
 static int latest_pin(const Work *work)
 {
@@ -59,7 +72,7 @@ static Drift find_drift(Work *work, Case *item, int pin)
     do {
         g_auto(Judgement) start = store_judgement_from(work->store, CASE_KEY(item), from, terms);
         drift.start = start.position;
-        drift.carried = start.position == first.position ? 0 : start.drift;
+        drift.carried = start.position == first.position ? (Drifted){0} : start.drift;
         from = start.position + 1;
     } while (drift.start != NOWHERE &&
              store_build_is_broken(work->store, branch_hash(work->branch, drift.start),
@@ -107,7 +120,7 @@ static void add_contributors(const Drift *drift, Finding *details)
         g_autoptr(GPtrArray) changes = compare_for_drift(drift, before, after);
         g_autoptr(GPtrArray) evidence = evidence_between(drift, from, to);
         g_autoptr(Revision) revision = to == from + 1 ? store_revision(work->store, hash) : NULL;
-        double share = drift_share(evidence, changes, 0);
+        double share = drift_share(evidence, changes, (Drifted){total_of(drift->grown)->metric, 0});
         if (share > 0)
             finding_add_contributor(details, branch_hash(work->branch, from), hash,
                                     revision ? revision->subject : NULL, share);
@@ -138,25 +151,41 @@ static GPtrArray *confirm_drift(const Drift *drift, Pair pair, const GPtrArray *
     return drift_rows(evidence, changes, drift->carried, DRIFT_THRESHOLDS);
 }
 
+/* Building the start again is dear, so it waits until the kept build shows the drift. */
+static bool confirm(Drift *drift, Pair pair, const GPtrArray *evidence, GError **error)
+{
+    g_autoptr(GPtrArray) kept = confirm_drift(drift, pair, evidence, error);
+    if (!kept || kept->len == 0)
+        return kept;
+    g_autoptr(GPtrArray) rebuilt = work_build_alike(drift->work, pair.good, pair.bad, error)
+                                       ? confirm_drift(drift, pair, evidence, error)
+                                       : NULL;
+    if (rebuilt && rebuilt->len > 0)
+        drift->grown = g_ptr_array_ref(rebuilt);
+    return rebuilt;
+}
+
 /* An open drift is measured again only once it has grown by a threshold. */
 static double thresholds_to_suspect(const Drift *drift)
 {
-    const Change *total = drift->open ? drift->open->changes->pdata[0] : NULL;
+    const Change *total = drift->open ? total_of(drift->open->changes) : NULL;
     return total ? change_delta(total) / total->threshold + 1 : DRIFT_THRESHOLDS;
 }
 
-static void end_drift(const Drift *drift)
+static void end_drift(Drift *drift)
 {
     Work *work = drift->work;
     Evidence *end = evidence_new(FINDING_DRIFT, drift->item->pipeline, drift->item->model);
     end->is_end = true;
     evidence_set_range(end, drift->open->bad, branch_hash(work->branch, work->head));
-    g_ptr_array_add(end->changes, change_copy(drift->open->changes->pdata[0]));
+    g_ptr_array_add(end->changes, change_copy(total_of(drift->open->changes)));
     work_add_evidence(work, drift->item, end);
+    drift->open = NULL;
 }
 
-/* Sets `*rows` if the case has drifted, or drifted further. */
-static bool judge_case(const Drift *drift, GArray *judged, GPtrArray **rows, GError **error)
+/* Notes in `judged` how far the case has come, in the metric that is halfway to a finding, or else
+ * in its first. */
+static bool judge_case(Drift *drift, GArray *judged, GError **error)
 {
     Work *work = drift->work;
     Case *item = drift->item;
@@ -171,110 +200,120 @@ static bool judge_case(const Drift *drift, GArray *judged, GPtrArray **rows, GEr
     g_autoptr(GPtrArray) evidence = evidence_between(drift, drift->start, work->head);
     g_autoptr(GPtrArray) first = compare_for_drift(drift, results_figures(work, pair.good, item),
                                                    results_figures(work, pair.bad, item));
-    Judged head = {item, work->head, drift_share(evidence, first, drift->carried), NULL};
-    g_autoptr(GPtrArray) remaining =
+    g_autoptr(GPtrArray) halfway =
         drift_rows(evidence, first, drift->carried, DRIFT_THRESHOLDS / 2.0);
     g_autoptr(GPtrArray) suspected =
         drift_rows(evidence, first, drift->carried, thresholds_to_suspect(drift));
-    if (drift->open && remaining->len == 0)
-        end_drift(drift);
+    Judged head = {item, work->head, drift->carried, NULL};
     if (suspected->len > 0) {
-        confirm_doubt(work, item, NULL);
-        confirm_doubt(work, item, ((Change *)first->pdata[0])->metric);
-        confirm_doubt(work, item, ((Change *)suspected->pdata[0])->metric);
-        /* Building the start again is dear, so it waits until the kept build shows the drift. */
-        g_autoptr(GPtrArray) kept = confirm_drift(drift, pair, evidence, error);
-        if (!kept || (kept->len > 0 && !(work_build_alike(work, pair.good, pair.bad, error) &&
-                                         (*rows = confirm_drift(drift, pair, evidence, error)))))
+        confirm_doubt_only(work, item, total_of(first)->metric);
+        confirm_doubt(work, item, total_of(suspected)->metric);
+        if (!confirm(drift, pair, evidence, error))
             return false;
-        if (*rows && (*rows)->len == 0)
-            g_clear_pointer(rows, g_ptr_array_unref);
-        head.drift = *rows || drift->open ? head.drift : drift->carried;
     }
+    bool is_refuted = suspected->len > 0 && !drift->grown && !drift->open;
+    if (!is_refuted && halfway->len > 0)
+        head.drift = (Drifted){g_intern_string(total_of(halfway)->metric),
+                               change_fraction(total_of(halfway))};
+    else if (!is_refuted)
+        head.drift.fraction = drift_share(evidence, first, drift->carried);
     g_array_append_val(judged, head);
+    if (drift->open && halfway->len == 0)
+        end_drift(drift);
     return true;
 }
 
-/* All cases' drift is one finding, so what is open moves on to the head with what is new. */
-static void restate(Work *work, const GArray *drifts, const GPtrArray *all_rows)
+static void add_drift(Work *work, const Case *item, const char *good, const GPtrArray *rows)
 {
-    const char *head = branch_hash(work->branch, work->head);
+    Evidence *evidence = evidence_new(FINDING_DRIFT, item->pipeline, item->model);
+    evidence_set_range(evidence, good, branch_hash(work->branch, work->head));
+    FOR_EACH (const Change, row, rows)
+        g_ptr_array_add(evidence->changes, change_copy(row));
+    work_add_evidence(work, item, evidence);
+}
+
+static bool is_open_drift(const Evidence *evidence)
+{
+    return evidence->kind == FINDING_DRIFT && evidence->finding && evidence->state == FINDING_OPEN;
+}
+
+/* All cases' drift is one finding with one range, so all that is open moves on to the head with
+ * what has grown: also that of cases which this job does not run. */
+static void restate(Work *work, const GPtrArray *drifts)
+{
     int baseline = work->head;
     const Drift *lead = NULL;
-    double largest = 0;
-    for (guint i = 0; i < drifts->len; i++) {
-        const Drift *drift = &g_array_index(drifts, Drift, i);
-        const GPtrArray *rows = all_rows->pdata[i];
-        if (rows || drift->open)
-            baseline = MIN(baseline, drift->baseline);
-        if (rows && change_share(rows->pdata[0]) > largest) {
-            largest = change_share(rows->pdata[0]);
+    g_autoptr(GHashTable) grown = series_table_new(NULL);
+    FOR_EACH (const Drift, drift, drifts) {
+        if (!drift->grown)
+            continue;
+        series_table_put(grown, CASE_KEY(drift->item), NULL);
+        baseline = MIN(baseline, drift->baseline);
+        if (!lead || change_share(total_of(drift->grown)) > change_share(total_of(lead->grown)))
             lead = drift;
-        }
     }
     if (!lead)
         return;
-    const char *good = branch_hash(work->branch, baseline);
-    add_contributors(lead, work_details(work, FINDING_DRIFT, good, head));
-    for (guint i = 0; i < drifts->len; i++) {
-        const Drift *drift = &g_array_index(drifts, Drift, i);
-        const GPtrArray *rows = all_rows->pdata[i] ? all_rows->pdata[i]
-                                : drift->open      ? drift->open->changes
-                                                   : NULL;
-        if (!rows)
-            continue;
-        Evidence *evidence = evidence_new(FINDING_DRIFT, drift->item->pipeline, drift->item->model);
-        evidence_set_range(evidence, good, head);
-        FOR_EACH (const Change, row, rows)
-            g_ptr_array_add(evidence->changes, change_copy(row));
-        work_add_evidence(work, drift->item, evidence);
-        if (drift->open)
-            work_retire(work, (Evidence *)drift->open);
+    FOR_EACH (const Evidence, old, work->known) {
+        int good = branch_position(work->branch, old->good);
+        if (is_open_drift(old) && good != NOWHERE)
+            baseline = MIN(baseline, good);
     }
+    const char *good = branch_hash(work->branch, baseline);
+    add_contributors(
+        lead, work_details(work, FINDING_DRIFT, good, branch_hash(work->branch, work->head)));
+    FOR_EACH (Evidence, old, work->known) {
+        Case item = {.pipeline = old->pipeline, .model = old->model};
+        if (!is_open_drift(old))
+            continue;
+        if (!series_table_has(grown, CASE_KEY(old)) && !old->is_dormant &&
+            work_is_unpaid(work, old))
+            add_drift(work, &item, good, old->changes);
+        work_retire(work, old);
+    }
+    FOR_EACH (const Drift, drift, drifts)
+        if (drift->grown)
+            add_drift(work, drift->item, good, drift->grown);
 }
 
-/* It has to wait while a range may still hold a culprit, or when the head is behind it. */
-static bool can_be_judged(const Work *work)
+static bool is_head_behind_drift(const Work *work)
 {
     FOR_EACH (const Evidence, evidence, work->known)
-        if ((evidence->unfinished && !evidence->is_dormant) ||
-            (evidence->kind == FINDING_DRIFT && evidence->state == FINDING_OPEN &&
-             evidence->position > work->head))
-            return false;
-    return true;
+        if (is_open_drift(evidence) && evidence->position > work->head)
+            return true;
+    return false;
 }
 
-static void rows_free(gpointer rows)
+/* Such a range may still hold a culprit. */
+static bool has_unfinished(const Work *work, const Case *item)
 {
-    if (rows)
-        g_ptr_array_unref(rows);
+    g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
+    FOR_EACH (const Evidence, evidence, own)
+        if (evidence->unfinished)
+            return true;
+    return false;
 }
 
 bool drift_judge(Work *work, GError **error)
 {
-    if (!can_be_judged(work))
+    if (is_head_behind_drift(work))
         return true;
     int pin = latest_pin(work);
-    g_autoptr(GArray) drifts = g_array_new(FALSE, FALSE, sizeof(Drift));
-    g_autoptr(GPtrArray) all_rows = g_ptr_array_new_with_free_func(rows_free);
+    g_autoptr(GPtrArray) drifts = g_ptr_array_new_with_free_func(drift_free);
     g_autoptr(GArray) judged = g_array_new(FALSE, FALSE, sizeof(Judged));
     FOR_EACH (Case, item, work->cases) {
-        if (!work_state(work, item)->is_compared)
+        if (!work_state(work, item)->is_compared || has_unfinished(work, item))
             continue;
-        Drift drift = find_drift(work, item, pin);
-        GPtrArray *rows = NULL;
-        guint found = work->found->len;
-        if (drift.start != NOWHERE && drift.start < work->head &&
-            !judge_case(&drift, judged, &rows, error))
+        Drift *drift = g_new(Drift, 1);
+        *drift = find_drift(work, item, pin);
+        g_ptr_array_add(drifts, drift);
+        if (drift->start != NOWHERE && drift->start < work->head &&
+            !judge_case(drift, judged, error))
             return false;
         /* A pin at the head leaves nothing to have drifted. */
-        if (drift.open && drift.baseline == work->head)
-            end_drift(&drift);
-        if (work->found->len > found)
-            continue;
-        g_array_append_val(drifts, drift);
-        g_ptr_array_add(all_rows, rows);
+        if (drift->open && drift->baseline == work->head)
+            end_drift(drift);
     }
-    restate(work, drifts, all_rows);
+    restate(work, drifts);
     return record_evidence(work, judged, error);
 }

@@ -2,10 +2,14 @@
 
 #include "daemon/bisect/builds.h"
 #include "daemon/bisect/confirm.h"
+#include "daemon/bisect/evidence.h"
+#include "daemon/bisect/hunt.h"
+#include "daemon/bisect/repeats.h"
 #include "daemon/bisect/results.h"
 #include "reports/judge/ledger.h"
 #include "schema/each.h"
 #include "schema/metric.h"
+#include "schema/store/evidence.h"
 
 #include <math.h>
 
@@ -45,40 +49,62 @@ static void note(Remainder *worst, Remainder own)
         *worst = own;
 }
 
-/* One that comes and goes needs twice the clean runs that its rate calls for. */
 static bool judge_failure(Work *work, const Evidence *evidence, Case *item, Remainder *worst,
                           GError **error)
 {
-    Failure failure = {evidence->kind, evidence->check};
+    Hunt hunt = {.work = work, .failure = failure_of(evidence)};
     g_autoptr(GPtrArray) only = only_case(item);
-    Tally tally = results_tally(work, work->job->head, item, failure);
-    for (guint tries = 1; tries < 2 * evidence->tries && evidence->tries > 1 && !tally.shown;
-         tries++) {
-        if (!results_try(work, work->job->head, only, failure.check, 1, error))
-            return false;
-        tally = results_tally(work, work->job->head, item, failure);
-    }
-    note(worst, (Remainder){tally.shown > 0, !tally.shown && !tally.absent, NAN, item});
+    work_state(work, item)->tries = evidence->tries;
+    if (!hunt_clear(&hunt, work->job->head, only, error))
+        return false;
+    Presence presence = hunt_presence(&hunt, work->job->head, item);
+    note(worst, (Remainder){presence == PRESENCE_SHOWN, presence == PRESENCE_UNKNOWN, NAN, item});
     return true;
 }
 
-/* By the history, and for folders by the level that the base is nearer to. */
-static bool base_has_cost(const Work *work, const Evidence *evidence, const Change *then,
-                          double level)
+static bool base_has(const Work *work, const Evidence *evidence)
+{
+    g_autofree char *fork =
+        work->history->merge_base(work->history, evidence->bad, work->job->base);
+    return g_strcmp0(fork, evidence->bad) == 0;
+}
+
+/* The part of the cost that the branch has not given back by the base. */
+static double owed_at_base(const Work *work, const Evidence *cause, const char *metric)
+{
+    g_autoptr(GPtrArray) all = store_branch_evidence(work->store);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    FOR_EACH (Evidence, evidence, all)
+        if (series_key_equal(&CASE_KEY(evidence), &CASE_KEY(cause)) &&
+            evidence->position != NOWHERE &&
+            (evidence->position <= cause->position || base_has(work, evidence)))
+            g_ptr_array_add(own, evidence);
+    double owed = 0;
+    double size = 0;
+    g_autoptr(GPtrArray) debts = work_debts_of(work, own);
+    FOR_EACH (const Debt, debt, debts)
+        if (debt->cause->id == cause->id && g_str_equal(debt->row->metric, metric)) {
+            owed += debt->owed;
+            size += debt->size;
+        }
+    return size > 0 ? owed / size : cause->origin != ORIGIN_BRANCH;
+}
+
+/* How much of the cost the base has, as a part: by the history, and for folders by its `level`. */
+static double part_in_base(const Work *work, const Evidence *evidence, const Change *then,
+                           double level)
 {
     if (!revision_is_hash(work->job->base) || !revision_is_hash(evidence->bad) ||
         evidence->state == FINDING_FIXED)
         return fabs(level - then->after) < fabs(level - then->before);
-    g_autofree char *fork =
-        work->history->merge_base(work->history, evidence->bad, work->job->base);
-    return g_strcmp0(fork, evidence->bad) == 0;
+    return base_has(work, evidence) ? owed_at_base(work, evidence, then->metric) : 0;
 }
 
 static double level_of(const Work *work, const char *hash, const Case *item, const Change *row)
 {
     const CaseResult *result = metric_find(row->metric)->is_steady
                                    ? results_figures(work, hash, item)
-                                   : results_repeats(work, hash, item);
+                                   : repeats_at(work, hash, item);
     const Series *series = result ? case_result_find(result, row->pass, row->metric) : NULL;
     return series ? series_mean(series) : NAN;
 }
@@ -93,14 +119,13 @@ static bool judge_cost(Work *work, const Evidence *evidence, Case *item, Remaind
         double size = metric_loss(row->metric, change_delta(row));
         if (!row->leads && (*row->pass || size < row->threshold))
             continue;
-        confirm_doubt(work, item, NULL);
-        confirm_doubt(work, item, row->metric);
+        confirm_doubt_only(work, item, row->metric);
         if (!metric_find(row->metric)->is_steady && results_figures(work, pair.good, item) &&
             results_figures(work, pair.bad, item) && !confirm_settle(work, pair, only, error))
             return false;
         double base = level_of(work, pair.good, item, row);
         double left = metric_loss(row->metric, level_of(work, pair.bad, item, row) - base) +
-                      (base_has_cost(work, evidence, row, base) ? size : 0);
+                      size * part_in_base(work, evidence, row, base);
         /* A pass that is gone leaves the word to the total. */
         if (!isnan(left) || !*row->pass || !results_figures(work, pair.bad, item))
             note(worst, (Remainder){left > ledger_forgiven(row->metric, size, row->threshold),

@@ -118,6 +118,22 @@ static bool compare_since_crash(const Group *group, Case *item, GError **error)
     return range.low == NOWHERE || revision_compare(work, range, only, NULL, error);
 }
 
+/* What has happened since the first revision that builds can be compared, if not what came before.
+ */
+static bool compare_since_build(const Group *group, GError **error)
+{
+    Work *work = group->work;
+    Range range = {work->branch, group->position, group->position};
+    for (int broken = group->before; broken + 1 < range.low;) {
+        int middle = (broken + range.low) / 2;
+        const char *hash = branch_hash(work->branch, middle);
+        if (hash && !work_build(work, hash, error))
+            return false;
+        *(hash && !work_build_failure(work, hash) ? &range.low : &broken) = middle;
+    }
+    return range.low == range.high || revision_compare(work, range, group->cases, NULL, error);
+}
+
 /* A revision that fails to build gets a second chance in the next job, and is then let go. */
 static bool compare_before(const Group *group, GPtrArray *compared, GError **error)
 {
@@ -129,7 +145,7 @@ static bool compare_before(const Group *group, GPtrArray *compared, GError **err
     if (was_broken && !work_build_failure(work, hash) && !work_rebuild(work, hash, error))
         return false;
     if (was_broken && work_build_failure(work, hash))
-        return true;
+        return compare_since_build(group, error);
     if (!revision_compare(work, range, group->cases, compared, error))
         return false;
     g_autofree char *cause =
@@ -141,6 +157,24 @@ static bool compare_before(const Group *group, GPtrArray *compared, GError **err
            record_covered(work, range, error);
 }
 
+/* The case's own earlier revision gets a second chance too, where the machine may be to blame. */
+static bool gets_second_chance(const Group *group, const Case *item)
+{
+    Work *work = group->work;
+    const char *hash = branch_hash(work->branch, group->before);
+    const CaseResult *result = results_first(work, hash, item);
+    if (!result || (result->status != CASE_UNMEASURED && result->status != CASE_TIMED_OUT) ||
+        work->origin != ORIGIN_BRANCH ||
+        work_judged_before(work, item, group->position) != group->before)
+        return false;
+    g_autofree char *name = g_strconcat("unmeasured ", hash, work_state(work, item)->terms, NULL);
+    g_autofree char *job = g_strdup_printf("%" G_GINT64_FORMAT, work->job->id);
+    g_autofree char *first_job = store_setting(work->store, name);
+    if (!first_job)
+        store_set_setting(work->store, name, job);
+    return !first_job || g_str_equal(first_job, job);
+}
+
 /* A case that was compared with a neighbour is judged here and at that neighbour. One that was not
  * gets a reason, and at the head it is judged all the same, so that the next night starts there. */
 static bool conclude_case(const Group *group, Case *item, bool compared_before, bool compared_after,
@@ -150,7 +184,9 @@ static bool conclude_case(const Group *group, Case *item, bool compared_before, 
     g_autofree char *reason = compared_before || (compared_after && group->before == NOWHERE)
                                   ? NULL
                                   : why_not(group, item);
-    if (reason && group->before != NOWHERE && !compare_since_crash(group, item, error))
+    if (reason && group->before != NOWHERE && gets_second_chance(group, item))
+        work_give_up(work, item, branch_hash(work->branch, group->before), reason);
+    else if (reason && group->before != NOWHERE && !compare_since_crash(group, item, error))
         return false;
     if (work_state(work, item)->is_troubled)
         return true;

@@ -1,20 +1,19 @@
 #include "daemon/jobs/record.h"
 
 #include "daemon/bisect/evidence.h"
-#include "daemon/bisect/results.h"
+#include "daemon/bisect/repeats.h"
 #include "daemon/findings/apply.h"
 #include "schema/each.h"
-#include "schema/store/decisions.h"
 #include "schema/store/evidence.h"
 #include "schema/store/findings.h"
+#include "schema/store/patches.h"
 #include "schema/store/revisions.h"
 #include "schema/store/steps.h"
 
 /* By its patch a change is known again under another hash. */
 static void keep_patch(Work *work, const Evidence *evidence, GHashTable *seen)
 {
-    bool is_of_change = evidence->kind < FINDING_DRIFT || evidence->kind == FINDING_IMPROVEMENT;
-    if (evidence->is_end || !is_of_change ||
+    if ((!evidence_has_culprit(evidence) && !evidence_is_step(evidence)) ||
         !g_hash_table_add(seen, g_strconcat(evidence->bad, evidence->good, NULL)))
         return;
     g_autoptr(Patch) patch = store_patch(work->store, evidence->good, evidence->bad);
@@ -24,7 +23,8 @@ static void keep_patch(Work *work, const Evidence *evidence, GHashTable *seen)
     g_autoptr(GPtrArray) facts = work->history->between(work->history, NULL, evidence->bad);
     FOR_EACH (const Revision, revision, facts)
         store_describe_revision(work->store, revision);
-    store_set_patch(work->store, evidence->good, evidence->bad, patch);
+    if (patch)
+        store_set_patch(work->store, evidence->good, evidence->bad, patch);
 }
 
 static void keep_patches(Work *work)
@@ -32,9 +32,9 @@ static void keep_patches(Work *work)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const Evidence, evidence, work->found)
         keep_patch(work, evidence, seen);
-    /* An earlier release kept none. */
+    /* Git may have failed to give it before, and an earlier release kept none. */
     FOR_EACH (const Evidence, evidence, work->known)
-        if (!evidence->terms && evidence->state <= FINDING_ACCEPTED)
+        if (evidence_stands(evidence))
             keep_patch(work, evidence, seen);
 }
 
@@ -89,7 +89,7 @@ bool record_evidence(Work *work, const GArray *judged, GError **error)
     keep_patches(work);
 
     store_begin(store);
-    results_store_repeats(work);
+    repeats_store(work);
     store_evidence(work);
     for (guint i = 0; judged && i < judged->len; i++)
         record_judged(work, &g_array_index(judged, Judged, i));

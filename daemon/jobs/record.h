@@ -8,7 +8,7 @@
 typedef struct {
     const Case *item;
     int position;
-    double drift;
+    Drifted drift;
     const char *reason; /* why it was not compared, or NULL */
 } Judged;
 

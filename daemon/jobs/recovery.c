@@ -25,12 +25,22 @@ static double allowed_rise(const GPtrArray *debts, const Debt *debt)
     return level - debt->base + BACK_WITHIN * debt->threshold;
 }
 
+/* A gain that comes with wrong output is no fix. */
+static bool has_gone_wrong_since(const Evidence *cause, const GPtrArray *debts)
+{
+    FOR_EACH (const Debt, debt, debts)
+        if (debt->cause->kind == FINDING_FAILED_CHECK && debt->cause->state == FINDING_OPEN &&
+            debt->cause->position > cause->position)
+            return true;
+    return false;
+}
+
 /* A debt whose work has moved to other passes is not paid because its own has shrunk. */
 static bool seems_back(const Work *work, const Case *item, const Debt *debt, const GPtrArray *debts)
 {
     const Evidence *cause = debt->cause;
     if (cause->kind != FINDING_SLOWDOWN || cause->state != FINDING_OPEN || debt->passes->len > 1 ||
-        cause->position >= work->head ||
+        cause->position >= work->head || has_gone_wrong_since(cause, debts) ||
         g_strcmp0(cause->terms, work_state(work, item)->terms) != 0 ||
         store_build_is_broken(work->store, cause->good, work->executor->recipe))
         return false;
@@ -48,8 +58,7 @@ static bool confirm_back(Work *work, Case *item, const Debt *debt, double allowe
     if (!build || build->failure)
         return build;
     g_autoptr(GPtrArray) only = only_case(item);
-    confirm_doubt(work, item, NULL);
-    confirm_doubt(work, item, debt->row->metric);
+    confirm_doubt_only(work, item, debt->row->metric);
     if (!confirm_settle(work, pair, only, error))
         return false;
     g_autoptr(GPtrArray) changes = confirm_changes(work, pair, item);

@@ -1,6 +1,7 @@
 #include "daemon/jobs/reverts.h"
 
 #include "daemon/bisect/evidence.h"
+#include "daemon/bisect/results.h"
 #include "daemon/jobs/revision.h"
 #include "schema/each.h"
 #include "schema/store/evidence.h"
@@ -11,7 +12,7 @@ enum {
 
 /* A commit, or a range that cannot be narrowed, whose finding still stands. */
 typedef struct {
-    const char *good;
+    const char *good; /* may be NULL */
     int position;
     int followed_to; /* the commits up to here have been looked through */
     GPtrArray *cases;
@@ -29,11 +30,23 @@ static Culprit *culprit_at(GArray *culprits, const Evidence *cause)
 {
     for (guint i = 0; i < culprits->len; i++)
         if (g_array_index(culprits, Culprit, i).position == cause->position &&
-            g_str_equal(g_array_index(culprits, Culprit, i).good, cause->good))
+            g_strcmp0(g_array_index(culprits, Culprit, i).good, cause->good) == 0)
             return &g_array_index(culprits, Culprit, i);
     Culprit culprit = {g_intern_string(cause->good), cause->position, G_MAXINT, g_ptr_array_new(),
                        g_array_new(FALSE, FALSE, sizeof(gint64))};
     return &g_array_index(g_array_append_val(culprits, culprit), Culprit, culprits->len - 1);
+}
+
+/* A guest that has been followed past its host's fix is taken to have outlived it. So the head has
+ * to show whether it is still there. */
+static bool shows_at_head(const Work *work, const Case *item, const Evidence *cause)
+{
+    if (cause->proven || !item)
+        return true;
+    const char *head = branch_hash(work->branch, work->head);
+    return cause->kind == FINDING_SLOWDOWN ? work_state(work, item)->is_compared
+           : cause->kind == FINDING_CRASH  ? results_first(work, head, item) != NULL
+                                           : results_figures(work, head, item) != NULL;
 }
 
 /* `item` is NULL for the build, whose undoing concerns every case. */
@@ -42,13 +55,14 @@ static void add_culprits(const Work *work, Case *item, GHashTable *followed, GAr
     g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
     FOR_EACH (const Evidence, cause, own) {
         int followed_to = MAX(cause->position, branch_position(work->branch, cause->followed_to));
-        if (!cause->good || cause->unfinished || cause->is_end || cause->kind > FINDING_SLOWDOWN ||
-            cause->state > FINDING_ACCEPTED || followed_to >= work->head ||
+        if (!evidence_has_culprit(cause) || cause->unfinished || !evidence_stands(cause) ||
+            followed_to >= work->head ||
             !g_hash_table_add(followed, g_memdup2(&cause->id, sizeof cause->id)))
             continue;
         Culprit *culprit = culprit_at(culprits, cause);
         culprit->followed_to = MIN(culprit->followed_to, followed_to);
-        g_array_append_val(culprit->evidence, cause->id);
+        if (shows_at_head(work, item, cause))
+            g_array_append_val(culprit->evidence, cause->id);
         FOR_EACH (Case, concerned, work->cases)
             if ((!item || concerned == item) && !g_ptr_array_find(culprit->cases, concerned, NULL))
                 g_ptr_array_add(culprit->cases, concerned);
@@ -60,11 +74,13 @@ static bool follow(Work *work, const Culprit *culprit, GError **error)
     const Branch *branch = work->branch;
     const char *head = branch_hash(branch, work->head);
     g_auto(GStrv) commits =
-        culprit->followed_to + 1 < work->head
+        culprit->good && culprit->followed_to + 1 < work->head
             ? work->history->undoing(work->history, branch_hash(branch, culprit->followed_to), head,
                                      culprit->good, branch_hash(branch, culprit->position))
-            : NULL;
-    for (guint i = commits ? MIN(g_strv_length(commits), MOST_FOR_A_CULPRIT) : 0; i-- > 0;) {
+            : g_new0(char *, 1);
+    if (!commits)
+        return true;
+    for (guint i = MIN(g_strv_length(commits), MOST_FOR_A_CULPRIT); i-- > 0;) {
         int position = branch_position(branch, commits[i]);
         if (position != NOWHERE && position < work->head &&
             !revision_judge(work, position, culprit->cases, error))

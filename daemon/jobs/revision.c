@@ -3,9 +3,10 @@
 #include "daemon/bisect/broken.h"
 #include "daemon/bisect/builds.h"
 #include "daemon/bisect/costs.h"
+#include "daemon/bisect/ends.h"
 #include "daemon/bisect/evidence.h"
-#include "daemon/bisect/failures.h"
 #include "daemon/bisect/results.h"
+#include "daemon/bisect/starts.h"
 #include "daemon/jobs/neighbours.h"
 #include "daemon/jobs/record.h"
 #include "reports/judge/ledger.h"
@@ -33,17 +34,19 @@ static bool judge_failures(Work *work, int position, const GPtrArray *cases, GEr
 {
     const char *hash = branch_hash(work->branch, position);
     return results_take_first(work, hash, cases, error) && broken_judge(work, position, error) &&
-           (work_build_failure(work, hash) || (failures_find_ends(work, position, cases, error) &&
-                                               failures_find_starts(work, position, cases, error)));
+           (work_build_failure(work, hash) ||
+            (ends_find(work, position, cases, error) && starts_find(work, position, cases, error)));
 }
 
-/* A failure that was known only from some later revision on may now get its commit. */
-static int retire_failures_without_commit(Work *work, int position, const Case *item)
+/* A failure whose range holds the position may now get a narrower one, or have its start there.
+ * Yields the position at which to trace it again. */
+static int retire_failures_around(Work *work, int position, const Case *item)
 {
     int later = NOWHERE;
     g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
     FOR_EACH (Evidence, evidence, own) {
-        if (!evidence->good && evidence->position > position) {
+        if (evidence_is_failure(evidence) && !evidence->is_end && evidence->position > position &&
+            branch_position(work->branch, evidence->good) < position) {
             later = MAX(later, evidence->position);
             work_retire(work, evidence);
         }
@@ -69,7 +72,9 @@ static bool judge_later_failures(Work *work, int position, const GPtrArray *case
     if (later != NOWHERE && found_a_failure(work) && !judge_failures(work, later, cases, error))
         return false;
     FOR_EACH (Case, item, cases) {
-        int first_seen = retire_failures_without_commit(work, position, item);
+        int first_seen = results_first(work, branch_hash(work->branch, position), item)
+                             ? retire_failures_around(work, position, item)
+                             : NOWHERE;
         g_autoptr(GPtrArray) only = only_case(item);
         if (first_seen != NOWHERE && !judge_failures(work, first_seen, only, error))
             return false;
@@ -228,9 +233,9 @@ bool revision_judge(Work *work, int position, const GPtrArray *cases, GError **e
     /* Repeats may meet a crash that the first result did not, so its starts are sought last. */
     g_autoptr(GArray) judged = g_array_new(FALSE, FALSE, sizeof(Judged));
     if (!work_build_failure(work, hash) &&
-        !((work->origin == ORIGIN_COMPARISON || failures_find_ends(work, position, cases, error)) &&
+        !((work->origin == ORIGIN_COMPARISON || ends_find(work, position, cases, error)) &&
           neighbours_compare(work, position, cases, judged, error) &&
-          failures_find_starts(work, position, cases, error)))
+          starts_find(work, position, cases, error)))
         return false;
     return judge_later_failures(work, position, cases, error) &&
            finish(work, position, cases, judged, error) &&

@@ -2,9 +2,9 @@
  *
  *   1. Renamed cases take over their past (carry.c). A command then goes on with unfinished
  *      bisections, and a range has its earlier revisions judged as heads, oldest first.
- *   2. The head is measured, open slowdowns are carried into new terms (carry.c), and the head is
- * compared with each case's last judged revision. What differs is confirmed and bisected, and
- * becomes evidence (revision.c).
+ *   2. The head is measured, open slowdowns are carried into new terms (carry.c), and the head
+ *      is compared with each case's last judged revision. What differs is confirmed and bisected,
+ *      and becomes evidence (revision.c).
  *   3. Commits that may have undone a culprit in between are judged too (reverts.c).
  *   4. Costs that have come back by small steps, or crept up by them, become evidence (recovery.c,
  *      drift.c).
@@ -17,8 +17,8 @@
 #include "daemon/bisect/builds.h"
 #include "daemon/bisect/costs.h"
 #include "daemon/bisect/evidence.h"
-#include "daemon/bisect/failures.h"
 #include "daemon/bisect/results.h"
+#include "daemon/bisect/starts.h"
 #include "daemon/jobs/carry.h"
 #include "daemon/jobs/drift.h"
 #include "daemon/jobs/record.h"
@@ -27,6 +27,7 @@
 #include "daemon/jobs/revision.h"
 #include "daemon/jobs/verdict.h"
 #include "schema/each.h"
+#include "schema/store/evidence.h"
 
 static bool judge_head(Work *work, int position, GError **error)
 {
@@ -72,6 +73,20 @@ static GPtrArray *take_unfinished(Work *work, const Evidence *like)
     return cases;
 }
 
+/* Under today's terms its ends may fail to build or to compile a model. Then the range is final. */
+static void finish_incomparable(Work *work, Range range, const GPtrArray *cases)
+{
+    FOR_EACH (const Case, item, cases) {
+        if (costs_are_comparable(work, range_good(range), range_bad(range), item))
+            continue;
+        g_autoptr(GPtrArray) own = work_evidence(work, item, range.high);
+        FOR_EACH (const Evidence, evidence, own)
+            if (evidence_is_step(evidence) &&
+                evidence_has_range(evidence, range_good(range), range_bad(range)))
+                store_finish_evidence(work->store, evidence);
+    }
+}
+
 static bool resume(Work *work, Evidence *unfinished, GError **error)
 {
     Range range = {work->branch, branch_position(work->branch, unfinished->good),
@@ -84,9 +99,12 @@ static bool resume(Work *work, Evidence *unfinished, GError **error)
     if (!results_take_first(work, range_bad(range), cases, error))
         return false;
     if (!evidence_is_step(unfinished))
-        return failures_find_starts(work, range.high, cases, error);
+        return starts_find(work, range.high, cases, error);
     work->series_count = MAX(work->series_count, cases->len * unfinished->changes->len);
-    return revision_compare(work, range, cases, NULL, error);
+    if (!revision_compare(work, range, cases, NULL, error))
+        return false;
+    finish_incomparable(work, range, cases);
+    return true;
 }
 
 static Evidence *next_unfinished(const Work *work, GHashTable *tried)

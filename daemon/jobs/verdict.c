@@ -5,6 +5,7 @@
 #include "daemon/jobs/locate.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
+#include "schema/metric.h"
 #include "schema/store/findings.h"
 #include "schema/store/jobs.h"
 
@@ -24,32 +25,44 @@ static bool tie_findings(Work *work)
     Store *store = work->store;
     g_autoptr(GHashTable) tied = g_hash_table_new(g_int64_hash, g_int64_equal);
     bool any_is_open = false;
+    FOR_EACH (const Evidence, evidence, work->known)
+        if (!evidence->is_end && evidence->position > work->head)
+            store_remove_job_finding(store, work->job->id, &(Finding){.id = evidence->finding});
     FOR_EACH (Evidence, evidence, work->known) {
-        Finding finding = {.id = evidence->finding};
         bool is_open = evidence->state == FINDING_OPEN;
-        if (evidence->is_end || !finding.id)
-            continue;
-        if (evidence->position > work->head) {
-            store_remove_job_finding(store, work->job->id, &finding);
-        } else if ((is_open || work->origin != ORIGIN_BRANCH) && concerns_job(work, evidence) &&
-                   g_hash_table_add(tied, &evidence->finding)) {
-            store_add_job_finding(store, work->job->id, &finding);
+        if (!evidence->is_end && evidence->finding && evidence->position <= work->head &&
+            (is_open || work->origin != ORIGIN_BRANCH) && concerns_job(work, evidence) &&
+            g_hash_table_add(tied, &evidence->finding)) {
+            store_add_job_finding(store, work->job->id, &(Finding){.id = evidence->finding});
             any_is_open |= is_open;
         }
     }
     return any_is_open;
 }
 
-/* A change that is not bisected to the end may hide a slowdown. */
-static void note_unfinished(Work *work, const Case *item)
+static bool seems_slower(const Evidence *evidence)
+{
+    FOR_EACH (const Change, row, evidence->changes)
+        if (row->threshold > 0 && metric_loss(row->metric, change_delta(row)) >= row->threshold)
+            return true;
+    return false;
+}
+
+/* A change that is not bisected to the end, or too noisy to confirm, may hide a slowdown. */
+static void note_doubts(Work *work, const Case *item)
 {
     g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
-    FOR_EACH (const Evidence, evidence, own)
+    FOR_EACH (const Evidence, evidence, own) {
         if (evidence->unfinished && evidence_is_step(evidence) && evidence->state != FINDING_OPEN)
             work_leave_out(work, item,
                            "a change in " SHORT_HASH ".." SHORT_HASH
                            " is not bisected yet, and may hide a slowdown",
                            evidence->good, evidence->bad);
+        if (evidence->kind == FINDING_UNSTABLE && evidence->position == work->head &&
+            seems_slower(evidence))
+            work_leave_out(work, item, "it seems slower, but is too noisy to tell in %d repeats",
+                           item->config->max_repeats);
+    }
 }
 
 static Verdict *make_verdict(Work *work)
@@ -58,7 +71,7 @@ static Verdict *make_verdict(Work *work)
     verdict->fix = (Fix){work->fix.finding, g_strdup(work->fix.remainder)};
     FOR_EACH (const Case, item, work->cases) {
         const CaseState *state = work_state(work, item);
-        note_unfinished(work, item);
+        note_doubts(work, item);
         verdict->compared += state->is_compared;
         if (state->reason || !state->is_compared)
             verdict_leave_out(verdict, item->pipeline, item->model,

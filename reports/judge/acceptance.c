@@ -7,9 +7,6 @@
 
 #include <math.h>
 
-/* The same change costs a little more or less on another base. */
-#define ALLOWED_GROWTH 1.25
-
 /* An acceptance that a finding of the branch has taken. */
 typedef struct {
     const Decision *decision;
@@ -86,23 +83,21 @@ static bool is_within(double cost, double base, const Change *accepted)
     /* Under other terms, only the ratio says how much was accepted. */
     if (accepted->before > 0)
         allowed = MAX(allowed, allowed / accepted->before * base);
-    return cost <= ALLOWED_GROWTH * allowed;
+    return cost <= SAME_CHANGE_GROWTH * allowed;
 }
 
 /* The pass may have been renamed since, and then the case's total decides. In a case that the
- * acceptance did not see, the same pass will do, and any in such a pipeline. A range may hold
- * other changes too, so there the pass must not have grown by more. */
-static bool covers(const Finding *accepted, const Debt *debt)
+ * acceptance did not see, any cost of the same pass will do, and any at all in such a pipeline. But
+ * where more has changed than was accepted, only that pass may have grown, and by no more. */
+static bool covers_cost(const Finding *accepted, const Debt *debt, bool is_same_change)
 {
     const Change *row = debt->row;
-    if (!row)
-        return true;
     const Change *total = evidence_row(debt->cause, TOTAL, row->metric);
-    const Change *accepted_total = NULL;
     bool saw_pipeline = false;
     bool saw_case = false;
     bool saw_pass = false;
-    bool is_like_a_pass = debt->cause->proven;
+    bool is_like_a_total = false;
+    bool is_like_a_pass = is_same_change;
     FOR_EACH (const Change, old, accepted->series) {
         bool is_of_case =
             change_is_of(old, row->pipeline, row->model) && g_str_equal(old->metric, row->metric);
@@ -110,26 +105,56 @@ static bool covers(const Finding *accepted, const Debt *debt)
             g_str_equal(old->pass, row->pass) && g_str_equal(old->metric, row->metric);
         if (is_of_case && is_of_pass)
             return is_within(debt->owed, debt->base, old);
-        accepted_total = is_of_case && !*old->pass ? old : accepted_total;
         saw_pipeline |= g_str_equal(old->pipeline, row->pipeline);
         saw_case |= is_of_case;
         saw_pass |= is_of_pass;
+        is_like_a_total |= is_of_case && !*old->pass && total &&
+                           is_within(fabs(change_delta(total)), total->before, old);
         is_like_a_pass |=
             is_of_pass && old->before > 0 &&
-            debt->owed <= ALLOWED_GROWTH * fabs(change_delta(old)) / old->before * debt->base;
+            debt->owed <= SAME_CHANGE_GROWTH * fabs(change_delta(old)) / old->before * debt->base;
     }
     if (saw_case)
-        return debt->cause->proven && total && accepted_total &&
-               is_within(fabs(change_delta(total)), total->before, accepted_total);
-    return saw_pass ? is_like_a_pass : !saw_pipeline;
+        return debt->cause->proven && is_like_a_total;
+    return saw_pass ? is_like_a_pass : !saw_pipeline && is_same_change;
 }
 
-static const Decision *find_cover(const GPtrArray *candidates, const Debt *debt)
+/* Whether the acceptance names the failure's check; with `in_its_case`, there. */
+static bool saw_failure(const Finding *accepted, const Evidence *failure, bool in_its_case)
+{
+    FOR_EACH (const Change, old, accepted->series)
+        if ((!*old->metric || g_strcmp0(old->metric, failure->check) == 0) &&
+            (!in_its_case || change_is_of(old, failure->pipeline, failure->model)))
+            return true;
+    return failure->kind == FINDING_BROKEN_BUILD;
+}
+
+static bool covers(const Acceptances *acceptances, const Decision *decision, const Debt *debt)
+{
+    const Evidence *cause = debt->cause;
+    const Finding *accepted = decision->finding;
+    bool is_same_change =
+        patch_is_within(patch_table_get(acceptances->facts->patches, cause->good, cause->bad),
+                        patch_of(acceptances, accepted));
+    return debt->row ? covers_cost(accepted, debt, is_same_change)
+                     : saw_failure(accepted, cause, !is_same_change);
+}
+
+static const Decision *find_cover(const Acceptances *acceptances, const GPtrArray *candidates,
+                                  const Debt *debt)
 {
     FOR_EACH (const Decision, decision, candidates)
-        if (covers(decision->finding, debt))
+        if (covers(acceptances, decision, debt))
             return decision;
     return NULL;
+}
+
+static bool saw_every_check(const Finding *accepted, const GPtrArray *debts)
+{
+    FOR_EACH (const Debt, debt, debts)
+        if (!debt->row && !saw_failure(accepted, debt->cause, false))
+            return false;
+    return true;
 }
 
 static const Decision *find_acceptance(const Acceptances *acceptances, const Finding *finding,
@@ -139,18 +164,34 @@ static const Decision *find_acceptance(const Acceptances *acceptances, const Fin
     FOR_EACH (Decision, decision, acceptances->facts->decisions) {
         const Finding *decided = decision->finding;
         /* The last word on this very finding stands, whatever it has come to cost. */
-        if (decided->id == finding->id &&
-            (!decision->reason ||
-             identity_has_cause(decided, finding->kind, finding->good, finding->bad)))
-            return decision->reason ? decision : NULL;
+        if (decided->id == finding->id && !decision->reason)
+            return NULL;
+        if (decided->id == finding->id && saw_every_check(decided, debts) &&
+            identity_has_cause(decided, finding->kind, finding->good, finding->bad))
+            return decision;
         if (is_of_change(acceptances, decision, finding))
             g_ptr_array_insert(candidates, 0, decision);
     }
     const Decision *cover = NULL;
     FOR_EACH (const Debt, debt, debts)
-        if (!(cover = find_cover(candidates, debt)))
+        if (!(cover = find_cover(acceptances, candidates, debt)))
             break;
     return cover;
+}
+
+bool acceptances_overlook(const Acceptances *acceptances, const Evidence *cause,
+                          const Evidence *other)
+{
+    Finding change = {.kind = cause->kind, .good = cause->good, .bad = cause->bad};
+    bool is_accepted = false;
+    FOR_EACH (const Decision, decision, acceptances->facts->decisions) {
+        if (!is_of_change(acceptances, decision, &change))
+            continue;
+        if (saw_failure(decision->finding, other, true))
+            return false;
+        is_accepted = true;
+    }
+    return is_accepted;
 }
 
 const Decision *acceptances_apply(Acceptances *acceptances, const Finding *finding,

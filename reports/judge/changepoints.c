@@ -5,6 +5,8 @@
  * A list of cuts holds rising positions, from 0 to the number of points, both included. */
 #include "reports/judge/changepoints.h"
 
+#include "reports/judge/statistics.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -63,13 +65,6 @@ typedef struct {
     double score; /* of the best fit that ends on this level */
     guint start;  /* where that fit steps onto it */
 } Level;
-
-static int compare_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
 
 /* Hoare's selection: moves the value of rank `rank` to that place, and the smaller ones before it.
  * The pivots are random, because a history may have any shape. */
@@ -181,7 +176,7 @@ static GArray *candidate_levels(const Signal *signal)
             lines[count++] = (double)line;
         }
     }
-    qsort(lines, count, sizeof(double), compare_doubles);
+    qsort(lines, count, sizeof(double), statistics_ascending);
     GArray *levels = g_array_new(FALSE, FALSE, sizeof(Level));
     for (guint i = 0; i < count; i++) {
         Level level = {.value = lines[i] * spacing};

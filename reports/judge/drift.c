@@ -53,17 +53,22 @@ static void add_largest_passes(GPtrArray *rows, const GPtrArray *evidence, const
             g_ptr_array_add(rows, change_copy(row));
 }
 
+static bool is_of(Drifted drifted, const GPtrArray *changes, const Change *total)
+{
+    return drifted.metric ? g_str_equal(drifted.metric, total->metric) : total == changes->pdata[0];
+}
+
 static Change *discounted_total(const GPtrArray *evidence, const GPtrArray *changes,
-                                const Change *change, double carried)
+                                const Change *change, Drifted carried)
 {
     Change *total = discounted(evidence, change);
-    if (change == changes->pdata[0])
-        total->total = total->before /= 1 + carried;
+    if (is_of(carried, changes, change))
+        total->total = total->before /= 1 + carried.fraction;
     total->leads = true;
     return total;
 }
 
-GPtrArray *drift_rows(const GPtrArray *evidence, const GPtrArray *changes, double carried,
+GPtrArray *drift_rows(const GPtrArray *evidence, const GPtrArray *changes, Drifted carried,
                       double thresholds)
 {
     GPtrArray *rows = change_list_new();
@@ -83,12 +88,15 @@ GPtrArray *drift_rows(const GPtrArray *evidence, const GPtrArray *changes, doubl
     return rows;
 }
 
-double drift_share(const GPtrArray *evidence, const GPtrArray *changes, double carried)
+double drift_share(const GPtrArray *evidence, const GPtrArray *changes, Drifted carried)
 {
-    if (changes->len == 0)
-        return carried;
-    Change *total = discounted_total(evidence, changes, changes->pdata[0], carried);
-    double share = total->before > 0 ? change_fraction(total) : 0;
-    change_free(total);
-    return share;
+    FOR_EACH (const Change, change, changes) {
+        if (*change->pass || !is_of(carried, changes, change))
+            continue;
+        Change *total = discounted_total(evidence, changes, change, carried);
+        double share = total->before > 0 ? change_fraction(total) : 0;
+        change_free(total);
+        return share;
+    }
+    return carried.fraction;
 }

@@ -3,10 +3,10 @@
 
 #include "schema/evidence.h"
 
-/* Takes out of one case's `changes` what its `evidence` in the range explains. `carried` is the
- * drift in the first metric that came before the range, as a fraction. Yields the total and the
- * largest passes of the first metric in which `thresholds` or more are left, or nothing. */
-GPtrArray *drift_rows(const GPtrArray *evidence, const GPtrArray *changes, double carried,
+/* Takes out of one case's `changes` what its `evidence` in the range explains, and adds what was
+ * `carried` into the range. Yields the total and the largest passes of the first metric in which
+ * `thresholds` or more are left, or nothing. */
+GPtrArray *drift_rows(const GPtrArray *evidence, const GPtrArray *changes, Drifted carried,
                       double thresholds);
-/* The same for the first metric's total alone, as a fraction, however small. */
-double drift_share(const GPtrArray *evidence, const GPtrArray *changes, double carried);
+/* The same for the total of the carried metric alone, as a fraction, however small. */
+double drift_share(const GPtrArray *evidence, const GPtrArray *changes, Drifted carried);

@@ -20,24 +20,47 @@ bool result_is_empty(const CaseResult *result)
     return size && series_mean(size) == 0;
 }
 
-/* A check that is not there has passed, unless one that could not be made may stand for it. */
+bool result_has_output(const CaseResult *result)
+{
+    return case_result_find(result, TOTAL, OUTPUT_SIZE) && !result_is_empty(result);
+}
+
+/* A family has the check once for each member. */
+static const Check *find_failed(const char *name, const CaseResult *result)
+{
+    FOR_EACH (const Check, check, result->checks)
+        if (check_has_failed(check) && g_str_equal(check->name, name))
+            return check;
+    return NULL;
+}
+
+/* A check that is not there has passed. But stored outputs go unmentioned where the equality test
+ * could not even begin. */
 static Presence check_presence(const char *name, const CaseResult *result)
 {
-    Presence presence = PRESENCE_ABSENT;
+    if (find_failed(name, result))
+        return PRESENCE_SHOWN;
+    bool has_passed = false;
+    bool any_is_unmade = false;
     FOR_EACH (const Check, check, result->checks) {
-        if (check_obstacle(check))
-            presence = PRESENCE_UNKNOWN;
-        else if (g_str_equal(check->name, name))
-            return check->ok ? PRESENCE_ABSENT : PRESENCE_SHOWN;
+        if (g_str_equal(check->name, name) && !check->ok)
+            return PRESENCE_UNKNOWN;
+        has_passed |= g_str_equal(check->name, name);
+        any_is_unmade |= check_obstacle(check) != NULL;
     }
-    return presence;
+    return !has_passed && any_is_unmade && g_str_equal(name, "expected outputs") ? PRESENCE_UNKNOWN
+                                                                                 : PRESENCE_ABSENT;
+}
+
+bool failure_is_lost_output(Failure failure)
+{
+    return g_strcmp0(failure.check, OUTPUT_CHECK) == 0;
 }
 
 Presence failure_presence(Failure failure, const CaseResult *result)
 {
-    bool is_of_output = g_strcmp0(failure.check, OUTPUT_CHECK) == 0;
     /* A compiler that does nothing may also keep its counter from measuring. */
-    if (is_of_output && result_is_empty(result))
+    if (failure_is_lost_output(failure) && result_is_empty(result))
         return PRESENCE_SHOWN;
     if (result->status == CASE_UNMEASURED)
         return PRESENCE_UNKNOWN;
@@ -45,8 +68,7 @@ Presence failure_presence(Failure failure, const CaseResult *result)
         return result->status == CASE_OK ? PRESENCE_ABSENT : PRESENCE_SHOWN;
     if (result->status != CASE_OK)
         return PRESENCE_UNKNOWN;
-    Presence presence = check_presence(failure.check, result);
-    return is_of_output && presence == PRESENCE_UNKNOWN ? PRESENCE_ABSENT : presence;
+    return check_presence(failure.check, result);
 }
 
 static void add_if_shown(GArray *failures, Failure failure, const CaseResult *result)
@@ -61,9 +83,14 @@ GArray *failures_shown(const CaseResult *result)
     add_if_shown(failures, (Failure){FINDING_CRASH, NULL}, result);
     add_if_shown(failures, (Failure){FINDING_FAILED_CHECK, OUTPUT_CHECK}, result);
     FOR_EACH (const Check, check, result->checks)
-        if (!check->ok && !g_str_equal(check->name, OUTPUT_CHECK))
+        if (check == find_failed(check->name, result) && !g_str_equal(check->name, OUTPUT_CHECK))
             add_if_shown(failures, (Failure){FINDING_FAILED_CHECK, check->name}, result);
     return failures;
+}
+
+Failure failure_of(const Evidence *evidence)
+{
+    return (Failure){evidence->kind, evidence->check};
 }
 
 bool failure_is_of(Failure failure, const Evidence *evidence)
@@ -75,9 +102,9 @@ static char *describe(Failure failure, const CaseResult *result)
 {
     if (!failure.check)
         return case_result_failure(result);
-    FOR_EACH (const Check, check, result->checks)
-        if (g_str_equal(check->name, failure.check))
-            return g_strjoin(": ", check->name, check->message, NULL);
+    const Check *check = find_failed(failure.check, result);
+    if (check)
+        return g_strjoin(": ", check->name, check->message, NULL);
     return g_strdup(OUTPUT_CHECK ": the compiler succeeds, but its output is now empty or missing");
 }
 

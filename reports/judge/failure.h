@@ -20,8 +20,12 @@ typedef enum {
 Presence failure_presence(Failure failure, const CaseResult *result);
 /* Each Failure that the result shows. They point into it. */
 GArray *failures_shown(const CaseResult *result);
+Failure failure_of(const Evidence *evidence);
+bool failure_is_lost_output(Failure failure);
 bool failure_is_of(Failure failure, const Evidence *evidence);
+/* A result without the size of an output is neither. */
 bool result_is_empty(const CaseResult *result);
+bool result_has_output(const CaseResult *result);
 
 /* Evidence, still without a range, of a failure that `result` shows. */
 Evidence *failure_start(Failure failure, const CaseResult *result);

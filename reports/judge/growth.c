@@ -137,8 +137,9 @@ void growth_fold(CaseResult *family, const Member *members, guint count, bool is
             all_ran = member->status == CASE_OK;
         }
         FOR_EACH (const Check, check, member->checks) {
-            g_autofree char *message = naming_member(member, check->message);
-            case_result_add_check(family, check->name, check->ok, message);
+            Check *own = case_result_copy_check(family, check);
+            g_free(own->message);
+            own->message = naming_member(member, check->message);
         }
     }
     if (all_ran)

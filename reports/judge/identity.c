@@ -113,6 +113,19 @@ static const Finding *find_orphan(const Facts *facts, const Finding *fresh, Like
     return best;
 }
 
+/* A job may conclude a finding on its way that turns out to be one which people know of. */
+static void prefer_announced(const Facts *facts, Conclusion *conclusion, GHashTable *taken)
+{
+    const Finding *own = conclusion->known;
+    const Finding *orphan = own && !own->announced
+                                ? find_orphan(facts, conclusion->finding, LIKENESS_LINES, taken)
+                                : NULL;
+    if (!orphan || !orphan->announced || orphan->state != FINDING_OPEN)
+        return;
+    g_hash_table_remove(taken, own);
+    adopt(conclusion, orphan, taken);
+}
+
 GPtrArray *identity_assign(const Facts *facts, const GPtrArray *conclusions)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
@@ -125,6 +138,8 @@ GPtrArray *identity_assign(const Facts *facts, const GPtrArray *conclusions)
                 adopt(conclusion, orphan, taken);
         }
     }
+    FOR_EACH (Conclusion, conclusion, conclusions)
+        prefer_announced(facts, conclusion, taken);
     GPtrArray *orphans = g_ptr_array_new();
     FOR_EACH (Finding, known, facts->findings)
         if (!g_hash_table_contains(taken, known))

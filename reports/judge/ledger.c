@@ -1,6 +1,7 @@
 #include "reports/judge/ledger.h"
 
 #include "reports/judge/failure.h"
+#include "reports/judge/wrong_output.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/patch.h"
@@ -143,7 +144,12 @@ static void follow_work(const Entry *entry, Debt *debt)
             g_ptr_array_add(debt->passes, row->pass);
 }
 
-/* 2 if the gain says that it reverts the debt's change, 1 if it touches its lines, and else 0. */
+enum {
+    TOUCHES_LINES = 1,
+    SAYS_REVERT,
+};
+
+/* How surely the gain's commit takes back the debt's; 0 for not at all. */
 static int undoes(const Entry *entry, const Debt *debt)
 {
     if (!entry->patches)
@@ -151,22 +157,46 @@ static int undoes(const Entry *entry, const Debt *debt)
     const Patch *gain =
         patch_table_get(entry->patches, entry->evidence->good, entry->evidence->bad);
     const Patch *cause = patch_table_get(entry->patches, debt->cause->good, debt->cause->bad);
-    return patch_says_revert(gain, cause) ? 2 : patch_touches(gain, cause);
+    return patch_says_revert(gain, cause) ? SAYS_REVERT
+                                          : patch_touches(gain, cause) * TOUCHES_LINES;
+}
+
+static bool lowers(const Evidence *gain, const Debt *debt)
+{
+    FOR_EACH (const Change, row, gain->changes)
+        if (loss_of(row) < 0 &&
+            g_ptr_array_find_with_equal_func(debt->passes, row->pass, g_str_equal, NULL))
+            return true;
+    return false;
+}
+
+static bool gives_back_exactly(const Evidence *gain, const Debt *debt)
+{
+    const Change *row =
+        evidence_row(gain, debt->passes->pdata[debt->passes->len - 1], debt->row->metric);
+    return row && fabs(debt->owed * debt->stretch + loss_of(row)) <=
+                      ledger_forgiven(row->metric, debt->size, debt->threshold);
 }
 
 /* Whether the gain undoes a slowdown that only other cases saw, and so is no fix for this one's. */
 static bool is_spoken_for(const Entry *entry)
 {
-    if (entry->evidence->origin == ORIGIN_IMPORT) /* it has no patches */
+    const Evidence *gain = entry->evidence;
+    if (gain->origin == ORIGIN_IMPORT) /* it has no patches */
         return false;
     FOR_EACH (const Debt, debt, entry->unpaid)
         if (debt->row && undoes(entry, debt))
             return false;
+    int surest = 0;
     FOR_EACH (const Debt, debt, entry->all)
-        if (debt->row && (!debt->paid_by || debt->paid_by->position == entry->evidence->position) &&
-            undoes(entry, debt))
-            return true;
-    return false;
+        if (debt->row && (!debt->paid_by || debt->paid_by->position == gain->position))
+            surest = MAX(surest, undoes(entry, debt) == SAYS_REVERT || lowers(gain, debt)
+                                     ? undoes(entry, debt)
+                                     : 0);
+    FOR_EACH (const Debt, debt, entry->unpaid)
+        if (surest == TOUCHES_LINES && debt->row && gives_back_exactly(gain, debt))
+            return false;
+    return surest;
 }
 
 /* How much of a gain it takes to undo the debt, when `scale` of that gain is net. */
@@ -299,7 +329,7 @@ static void enter_failure(const Entry *entry)
 {
     const Evidence *evidence = entry->evidence;
     FOR_EACH (Debt, debt, entry->unpaid) {
-        if (!failure_is_of((Failure){evidence->kind, evidence->check}, debt->cause))
+        if (!failure_is_of(failure_of(evidence), debt->cause))
             continue;
         if (evidence->is_end || evidence->good)
             settle(debt, evidence, evidence->is_end ? evidence->bad : evidence->good);
@@ -323,7 +353,10 @@ GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches)
     g_autoptr(GHashTable) unpaid = series_table_of_lists();
     g_autoptr(GPtrArray) ordered = list_borrow(evidence);
     g_ptr_array_sort(ordered, passes_first);
+    g_autoptr(GHashTable) of_wrong_output = wrong_output_explains(ordered);
     FOR_EACH (const Evidence, item, ordered) {
+        if (g_hash_table_contains(of_wrong_output, item))
+            continue;
         Entry entry = {item, patches, all, series_table_list(by_case, evidence_key(item)),
                        series_table_list(unpaid, evidence_key(item))};
         if (evidence_is_failure(item))

@@ -25,7 +25,8 @@ typedef struct {
     const char *paid_at; /* the first revision that is known to be without it */
 } Debt;
 
-/* Every Debt of `evidence`, which is in the order of history. `patches` may be NULL. */
+/* Every Debt of `evidence`, which is in the order of history. `patches` may be NULL. What wrong
+ * output explains stays out of the books. */
 GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches);
 /* How much of a cost of `size` may be left once it is fixed. */
 double ledger_forgiven(const char *metric, double size, double threshold);

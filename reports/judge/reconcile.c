@@ -1,10 +1,12 @@
 #include "reports/judge/reconcile.h"
 
 #include "reports/judge/acceptance.h"
+#include "reports/judge/guests.h"
 #include "reports/judge/identity.h"
 #include "reports/judge/ledger.h"
 #include "reports/judge/wrong_output.h"
 #include "schema/each.h"
+#include "schema/patch.h"
 
 /* A cost that only just crossed the threshold may not cross it on the way back. */
 #define CLEAR_THRESHOLDS 2
@@ -78,6 +80,23 @@ static bool shows_failure_of(const Finding *finding, const Evidence *evidence)
            change_is_of(last, evidence->pipeline, evidence->model);
 }
 
+static bool is_guest(const Conclusion *conclusion, const Evidence *evidence)
+{
+    return !identity_has_cause(conclusion->finding, evidence->kind, evidence->good, evidence->bad);
+}
+
+/* One message for each check that fails. */
+static void add_message(Conclusion *conclusion, const Evidence *evidence)
+{
+    Finding *finding = conclusion->finding;
+    for (guint i = 0; finding->message && conclusion->evidence->pdata[i] != evidence; i++)
+        if (g_strcmp0(((Evidence *)conclusion->evidence->pdata[i])->check, evidence->check) == 0)
+            return;
+    g_autofree char *earlier = finding->message;
+    finding->message =
+        earlier ? g_strjoin("\n", earlier, evidence->message, NULL) : g_strdup(evidence->message);
+}
+
 static void describe(Conclusion *conclusion)
 {
     Finding *finding = conclusion->finding;
@@ -86,12 +105,16 @@ static void describe(Conclusion *conclusion)
         finding->proven |= evidence->proven;
         if (evidence->is_dormant && !shows_dormant)
             continue;
-        finding->unfinished |= evidence->unfinished && !evidence->is_dormant;
-        if (!finding->message)
-            finding->message = g_strdup(evidence->message);
-        if (!shows_failure_of(finding, evidence))
-            FOR_EACH (const Change, row, evidence->changes)
-                g_ptr_array_add(finding->series, change_copy(row));
+        finding->unfinished |= evidence->unfinished && !evidence->is_dormant && !finding->proven;
+        add_message(conclusion, evidence);
+        if (shows_failure_of(finding, evidence))
+            continue;
+        bool may_lead = !is_guest(conclusion, evidence) || finding->series->len == 0;
+        FOR_EACH (const Change, row, evidence->changes) {
+            Change *copy = change_copy(row);
+            copy->leads &= may_lead;
+            g_ptr_array_add(finding->series, copy);
+        }
     }
     if (finding->origin == ORIGIN_IMPORT)
         choose_leads(finding);
@@ -130,7 +153,39 @@ static void withdraw(Finding *finding, const char *reason)
     finding->reason = g_strdup(reason);
 }
 
-static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Acceptances *acceptances)
+/* Those that an acceptance has to cover. Its guests' were explained by the others. */
+static GPtrArray *debts_to_accept(const Conclusion *conclusion, const GPtrArray *standing,
+                                  const GPtrArray *all)
+{
+    GPtrArray *own = g_ptr_array_new();
+    FOR_EACH (Debt, debt, standing)
+        if (!is_guest(conclusion, debt->cause))
+            g_ptr_array_add(own, debt);
+    if (own->len == 0 && all->len > 0)
+        g_ptr_array_add(own, all->pdata[0]);
+    return own;
+}
+
+/* Its fix has left the branch, and the cases that owe again have yet to be judged without it. */
+static bool awaits_its_fix(const Conclusion *conclusion, const GPtrArray *unpaid,
+                           GHashTable *waiting_cases)
+{
+    FOR_EACH (const Debt, debt, unpaid)
+        if (!series_table_has(waiting_cases, evidence_key(debt->cause)))
+            return false;
+    return conclusion->known && conclusion->known->state == FINDING_FIXED;
+}
+
+static void set_fixed(Finding *finding, const char *revision, bool is_proven)
+{
+    finding->state = FINDING_FIXED;
+    finding->unfinished = false;
+    finding->fixed_at = g_strdup(revision);
+    finding->fix_proven = is_proven;
+}
+
+static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Acceptances *acceptances,
+                         GHashTable *waiting_cases)
 {
     Finding *finding = conclusion->finding;
     g_autoptr(GPtrArray) binding = binding_debts(conclusion, debts);
@@ -143,13 +198,14 @@ static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Accepta
             last_paid = debt;
     }
     bool is_fixed = last_paid && unpaid->len == 0;
-    conclusion->acceptance = acceptances_apply(acceptances, finding, is_fixed ? binding : unpaid);
+    g_autoptr(GPtrArray) to_accept =
+        debts_to_accept(conclusion, is_fixed ? binding : unpaid, debts);
+    conclusion->acceptance = acceptances_apply(acceptances, finding, to_accept);
     if (is_fixed) {
-        finding->state = FINDING_FIXED;
-        finding->unfinished = false;
-        finding->fixed_at = g_strdup(last_paid->paid_at);
-        finding->fix_proven =
-            last_paid->paid_by->proven && last_paid->paid_at == last_paid->paid_by->bad;
+        set_fixed(finding, last_paid->paid_at,
+                  last_paid->paid_by->proven && last_paid->paid_at == last_paid->paid_by->bad);
+    } else if (awaits_its_fix(conclusion, unpaid, waiting_cases)) {
+        set_fixed(finding, conclusion->known->fixed_at, conclusion->known->fix_proven);
     } else if (conclusion->acceptance) {
         finding->state = FINDING_ACCEPTED;
         finding->reason = g_strdup(conclusion->acceptance->reason);
@@ -229,61 +285,95 @@ static GHashTable *deal_out(const GPtrArray *conclusions, const GPtrArray *debts
     return dealt;
 }
 
-/* Evidence on a commit that has left stands until its case is judged on the new history. */
-static void conclude_orphan(GPtrArray *conclusions, const Facts *facts, const Finding *known,
-                            GHashTable *waiting)
+static const char *why_withdrawn(const Facts *facts, const Finding *known, const Evidence *left)
+{
+    if (left)
+        return "the culprit of another finding explains it";
+    if (g_hash_table_contains(facts->departed, known->bad))
+        return "its commit left the branch";
+    if (known->unfinished)
+        return "bisection found no single commit that reaches the threshold";
+    return known->origin == ORIGIN_IMPORT ? "later results do not bear it out"
+                                          : "it does not show when it is measured again";
+}
+
+/* Whether its commit has left, and its change may be in this range that is still being bisected. */
+static bool may_have_moved_to(const Facts *facts, const Finding *known, const Evidence *evidence)
+{
+    return evidence->unfinished && !evidence->is_dormant &&
+           g_hash_table_contains(facts->departed, known->bad) &&
+           patches_are_alike(patch_table_get(facts->patches, known->good, known->bad),
+                             patch_table_get(facts->patches, evidence->good, evidence->bad));
+}
+
+/* A known finding that no evidence leads to. One on a commit that has left stands until its cases
+ * are judged on the new history. */
+static void conclude_orphan(GPtrArray *conclusions, const Facts *facts, const Finding *known)
 {
     Conclusion *conclusion = add_conclusion(conclusions, finding_copy(known));
     conclusion->known = known;
-    if (g_hash_table_contains(waiting, &known->id) || known->state == FINDING_FIXED ||
-        known->state == FINDING_WITHDRAWN)
+    if (known->state == FINDING_FIXED || known->state == FINDING_WITHDRAWN)
         return;
-    withdraw(conclusion->finding,
-             g_hash_table_contains(facts->departed, known->bad) ? "its commit left the branch"
-             : known->unfinished ? "bisection found no single commit that reaches the threshold"
-             : known->origin == ORIGIN_IMPORT ? "later results do not bear it out"
-                                              : "it does not show when it is measured again");
+    const Evidence *left = NULL;
+    FOR_EACH (const Evidence, evidence, facts->evidence) {
+        if (evidence->position == NOWHERE ? evidence->finding == known->id
+                                          : may_have_moved_to(facts, known, evidence))
+            return;
+        left = evidence->finding == known->id && !evidence->is_end ? evidence : left;
+    }
+    withdraw(conclusion->finding, why_withdrawn(facts, known, left));
+}
+
+/* Adds a conclusion for each cause, and maps each piece of evidence but the ends to its own. */
+static GHashTable *gather(const GPtrArray *placed, GHashTable *guests, GPtrArray *conclusions)
+{
+    GHashTable *owners = g_hash_table_new(NULL, NULL);
+    FOR_EACH (Evidence, evidence, placed)
+        if (!evidence->is_end && !g_hash_table_contains(guests, evidence)) {
+            Conclusion *conclusion = conclusion_for(conclusions, evidence);
+            g_ptr_array_add(conclusion->evidence, evidence);
+            g_hash_table_insert(owners, evidence, conclusion);
+        }
+    FOR_EACH (Evidence, evidence, placed)
+        if (g_hash_table_contains(guests, evidence)) {
+            Conclusion *host = g_hash_table_lookup(owners, g_hash_table_lookup(guests, evidence));
+            g_ptr_array_add(host->evidence, evidence);
+            g_hash_table_insert(owners, evidence, host);
+        }
+    FOR_EACH (Conclusion, conclusion, conclusions)
+        describe(conclusion);
+    return owners;
 }
 
 GPtrArray *reconcile(const Facts *facts)
 {
-    GPtrArray *conclusions = g_ptr_array_new_with_free_func(conclusion_free);
     g_autoptr(GPtrArray) placed = g_ptr_array_new();
-    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) waiting = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) waiting_cases = series_table_new(NULL);
     FOR_EACH (Evidence, evidence, facts->evidence) {
-        if (evidence->position == NOWHERE) {
-            g_hash_table_add(waiting, &evidence->finding);
-            continue;
-        }
-        g_ptr_array_add(placed, evidence);
-        if (evidence->is_end)
-            continue;
-        Conclusion *conclusion = conclusion_for(conclusions, evidence);
-        g_ptr_array_add(conclusion->evidence, evidence);
-        g_hash_table_insert(owners, evidence, conclusion);
+        if (evidence->position == NOWHERE)
+            series_table_put(waiting_cases, evidence_key(evidence), NULL);
+        else
+            g_ptr_array_add(placed, evidence);
     }
-    FOR_EACH (Conclusion, conclusion, conclusions)
-        describe(conclusion);
+    g_autoptr(GPtrArray) debts = ledger_debts(placed, facts->patches);
+    g_autoptr(Acceptances) acceptances = acceptances_new(facts);
+    g_autoptr(GHashTable) guests = guests_find(debts, facts->patches, acceptances);
+    GPtrArray *conclusions = g_ptr_array_new_with_free_func(conclusion_free);
+    g_autoptr(GHashTable) owners = gather(placed, guests, conclusions);
     g_autoptr(GPtrArray) orphans = identity_assign(facts, conclusions);
 
     g_autoptr(GHashTable) explained = wrong_output_explains(placed);
-    g_autoptr(GPtrArray) counted = g_ptr_array_new();
-    FOR_EACH (Evidence, evidence, placed)
-        if (!g_hash_table_contains(explained, evidence))
-            g_ptr_array_add(counted, evidence);
-    g_autoptr(GPtrArray) debts = ledger_debts(counted, facts->patches);
-    g_autoptr(Acceptances) acceptances = acceptances_new(facts);
     g_autoptr(GHashTable) dealt = deal_out(conclusions, debts, owners);
     FOR_EACH (Conclusion, conclusion, conclusions)
         if (is_all_in(conclusion, explained))
             withdraw(conclusion->finding, "it comes from output that fails a check");
         else if (finding_is_regression(conclusion->finding))
-            decide_state(conclusion, g_hash_table_lookup(dealt, conclusion), acceptances);
+            decide_state(conclusion, g_hash_table_lookup(dealt, conclusion), acceptances,
+                         waiting_cases);
     tie_to_failed_checks(debts, explained);
     find_settlements(conclusions, debts, owners);
 
     FOR_EACH (const Finding, orphan, orphans)
-        conclude_orphan(conclusions, facts, orphan, waiting);
+        conclude_orphan(conclusions, facts, orphan);
     return conclusions;
 }

@@ -33,13 +33,13 @@ static GArray *find_strays(const CaseResult *result, const CaseResult *other)
     return strays;
 }
 
-static const char *former_name(const Stray *come, const GArray *gone)
+static const char *former_name(const Stray *come, const GArray *gone, double within)
 {
     for (guint i = 0; i < gone->len; i++) {
         const Stray *old = &g_array_index(gone, Stray, i);
         double cost = series_mean(come->series);
         if (g_str_equal(old->follows, come->follows) && old->distance == come->distance &&
-            fabs(series_mean(old->series) - cost) <= RENAME_WITHIN * cost)
+            !(fabs(series_mean(old->series) - cost) > within * cost))
             return old->series->pass;
     }
     return NULL;
@@ -60,7 +60,7 @@ GHashTable *renames_find(const GPtrArray *before, const GPtrArray *after)
         g_autoptr(GHashTable) paired = g_hash_table_new(g_str_hash, g_str_equal);
         for (guint i = 0; i < come->len; i++) {
             char *pass = g_array_index(come, Stray, i).series->pass;
-            const char *former = former_name(&g_array_index(come, Stray, i), gone);
+            const char *former = former_name(&g_array_index(come, Stray, i), gone, RENAME_WITHIN);
             const char *elsewhere = g_hash_table_lookup(renames, pass);
             if (!former || (elsewhere && !g_str_equal(elsewhere, former))) {
                 g_hash_table_add(refuted, pass);
@@ -74,5 +74,18 @@ GHashTable *renames_find(const GPtrArray *before, const GPtrArray *after)
                 g_hash_table_add(refuted, g_array_index(gone, Stray, i).series->pass);
     }
     g_hash_table_foreach_remove(renames, is_refuted, refuted);
+    return renames;
+}
+
+GHashTable *renames_by_place(const CaseResult *before, const CaseResult *after)
+{
+    GHashTable *renames = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) gone = find_strays(before, after);
+    g_autoptr(GArray) come = find_strays(after, before);
+    for (guint i = 0; i < come->len; i++) {
+        const Stray *stray = &g_array_index(come, Stray, i);
+        g_hash_table_insert(renames, stray->series->pass,
+                            (char *)former_name(stray, gone, INFINITY));
+    }
     return renames;
 }

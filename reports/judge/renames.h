@@ -7,3 +7,6 @@
  * among the other passes, on every model that runs either name. The two lists hold one pipeline's
  * CaseResults as they were measured, model by model. */
 GHashTable *renames_find(const GPtrArray *before, const GPtrArray *after);
+/* The same by place alone, for revisions between which anything may have changed a cost. The table
+ * points into the results. */
+GHashTable *renames_by_place(const CaseResult *before, const CaseResult *after);

@@ -16,7 +16,7 @@ typedef struct {
     int kept;
 } Summary;
 
-static int ascending(const void *left, const void *right)
+int statistics_ascending(const void *left, const void *right)
 {
     double a = *(const double *)left;
     double b = *(const double *)right;
@@ -33,7 +33,7 @@ static Summary summarise(const GArray *sample, gboolean trims)
     double highest = INFINITY;
     if (cut) {
         values = sorted = g_memdup2(values, count * sizeof *values);
-        qsort(sorted, count, sizeof *sorted, ascending);
+        qsort(sorted, count, sizeof *sorted, statistics_ascending);
         lowest = sorted[cut];
         highest = sorted[count - 1 - cut];
     }
@@ -87,7 +87,8 @@ double statistics_rank_score(const GArray *before, const GArray *after)
     double lead = 0;
     for (guint i = 0; i < before->len; i++)
         for (guint j = 0; j < after->len; j++)
-            lead += ascending(&g_array_index(after, double, j), &g_array_index(before, double, i));
+            lead += statistics_ascending(&g_array_index(after, double, j),
+                                         &g_array_index(before, double, i));
     return lead / sqrt((double)before->len * after->len * (before->len + after->len + 1) / 3);
 }
 

@@ -28,3 +28,5 @@ void statistics_pool(Difference *difference, Noise noise);
 double statistics_rank_score(const GArray *before, const GArray *after);
 /* The t that Student's distribution exceeds in size with probability `alpha`. */
 double statistics_critical_t(double alpha, int degrees);
+/* For sorting doubles. */
+int statistics_ascending(const void *left, const void *right);

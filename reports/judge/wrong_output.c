@@ -12,15 +12,19 @@ static bool comes_with(const GPtrArray *checks, const Evidence *evidence, bool e
     return false;
 }
 
+/* Under other terms the gain has another size, of which only its ratio is known. */
 static bool only_takes_back(const Evidence *slowdown, const Evidence *gain)
 {
+    bool has_same_terms = g_strcmp0(slowdown->terms, gain->terms) == 0;
     FOR_EACH (const Change, row, slowdown->changes) {
         const Change *earlier = evidence_row(gain, row->pass, row->metric);
-        double level = earlier ? earlier->before : row->before;
-        if (row->threshold != NAMES_ONLY && row->after - level >= row->threshold)
+        double gained = earlier ? -change_delta(earlier) : 0;
+        if (earlier && !has_same_terms && earlier->after > 0)
+            gained *= SAME_CHANGE_GROWTH * row->before / earlier->after;
+        if (row->threshold != NAMES_ONLY && change_delta(row) - gained >= row->threshold)
             return false;
     }
-    return g_strcmp0(slowdown->terms, gain->terms) == 0;
+    return true;
 }
 
 GHashTable *wrong_output_explains(const GPtrArray *evidence)

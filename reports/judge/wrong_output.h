@@ -5,5 +5,5 @@
 #include <glib.h>
 
 /* The set of such Evidence: gains that come with a failed check of their case, and slowdowns that
- * come with its end and lead no higher than the case was before. */
+ * come with its end and add no more than that gain took off. */
 GHashTable *wrong_output_explains(const GPtrArray *evidence);

@@ -4,7 +4,11 @@ SELECT id, ?2, good_id, bad_id FROM findings WHERE id = ?1 RETURNING id;
 -- name: add_decision_series
 INSERT INTO decision_series
 SELECT ?1, position, pipeline, model, pass, metric, before, after
-FROM finding_series WHERE finding_id = ?2;
+FROM finding_series WHERE finding_id = ?2 AND metric != ''
+UNION ALL
+SELECT ?1, -id, pipeline, model, '', coalesce(check_name, ''), NULL, NULL
+FROM evidence
+WHERE finding_id = ?2 AND kind IN ('crash', 'failed_check') AND NOT is_end AND NOT is_retired;
 -- name: decisions
 SELECT decisions.id, finding_id, decisions.reason, kind, origin, good.hash, bad.hash
 FROM decisions
@@ -21,9 +25,3 @@ FROM findings
 JOIN revisions AS bad ON bad.id = bad_id
 LEFT JOIN revisions AS good ON good.id = good_id
 WHERE decision_id = ? AND origin = 'branch' AND bad.depth IS NOT NULL AND state != 'withdrawn';
-
--- name: set_patch
-INSERT OR REPLACE INTO patches VALUES (?, ?, ?, ?, ?);
--- name: patch
-SELECT subject, authorship, commits, lines FROM revisions JOIN patches ON bad_id = id
-WHERE hash = ?2 AND good_id = coalesce((SELECT id FROM revisions WHERE hash = ?1), 0);

@@ -29,6 +29,11 @@ void store_follow_evidence(Store *store, gint64 id, const char *hash)
     query_integer(store, "follow_evidence", "ii", id, store_revision_id(store, hash));
 }
 
+void store_finish_evidence(Store *store, const Evidence *evidence)
+{
+    query_integer(store, "finish_evidence", "i", evidence->id);
+}
+
 void store_set_dormant(Store *store, const char *pipeline, const char *model, bool is_dormant)
 {
     query_integer(store, "set_dormant", "ssn", pipeline, model, is_dormant);
@@ -77,6 +82,7 @@ static void add_one(Store *store, gint64 id, GPtrArray *list)
             evidence->state = name_index(FINDING_STATES, column_text(row, 17));
         evidence->is_new = sqlite3_column_int(row, 18);
         evidence->followed_to = column_copy(row, 19);
+        evidence->followed_position = sqlite3_column_int(row, 20);
         read_changes(store, evidence);
         g_ptr_array_add(list, evidence);
     }

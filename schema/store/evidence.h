@@ -6,7 +6,10 @@
 
 void store_add_evidence(Store *store, Evidence *evidence);
 void store_retire_evidence(Store *store, const Evidence *evidence);
+/* For a guest that is news, since it may have outlived its host. */
 void store_follow_evidence(Store *store, gint64 id, const char *hash);
+/* Its range cannot be narrowed any more. */
+void store_finish_evidence(Store *store, const Evidence *evidence);
 /* Says whether the case is out of the config. */
 void store_set_dormant(Store *store, const char *pipeline, const char *model, bool is_dormant);
 

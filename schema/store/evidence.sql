@@ -10,7 +10,13 @@ UPDATE evidence SET is_retired = 1, is_new = 1 WHERE id = ?;
 UPDATE evidence SET is_dormant = ?3, is_new = 1
 WHERE origin = 'branch' AND pipeline = ?1 AND model = ?2 AND NOT is_retired AND is_dormant != ?3;
 -- name: follow_evidence
-UPDATE evidence SET followed_id = ?2 WHERE id = ?1;
+UPDATE evidence SET followed_id = ?2, is_new = is_new OR EXISTS (
+    SELECT 1 FROM findings
+    WHERE id = finding_id
+      AND (findings.good_id, findings.bad_id) IS NOT (evidence.good_id, evidence.bad_id))
+WHERE id = ?1;
+-- name: finish_evidence
+UPDATE evidence SET unfinished = 0, is_new = 1 WHERE id = ?;
 -- name: link_evidence
 UPDATE evidence SET finding_id = nullif(?2, 0) WHERE id = ?1;
 -- name: age_evidence
@@ -23,10 +29,11 @@ SELECT evidence.origin, evidence.kind, is_end, good.hash, bad.hash, evidence.pro
                                      WHEN 'import' THEN coalesce(bad.depth, (1 << 30) + bad.rank)
                                      ELSE side_position END, -1),
        pipeline, model, machine, terms, is_dormant, check_name, tries, evidence.message, finding_id,
-       state, is_new, (SELECT hash FROM revisions WHERE id = followed_id)
+       state, is_new, followed.hash, coalesce(followed.depth, -1)
 FROM evidence
 JOIN revisions AS bad ON bad.id = evidence.bad_id
 LEFT JOIN revisions AS good ON good.id = evidence.good_id
+LEFT JOIN revisions AS followed ON followed.id = followed_id
 LEFT JOIN findings ON findings.id = finding_id
 WHERE evidence.id = ?;
 -- name: evidence_series

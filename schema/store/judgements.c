@@ -13,8 +13,8 @@ void store_judge(Store *store, SeriesKey key, gint64 case_id, const char *hash,
 {
     gint64 revision = store_revision_id(store, hash);
     query_integer(store, "unjudge", "ssi", key.pipeline, key.model, revision);
-    query_integer(store, "judge", "iiids", case_id, revision, judgement->terms, judgement->drift,
-                  judgement->reason);
+    query_integer(store, "judge", "iiidss", case_id, revision, judgement->terms,
+                  judgement->drift.fraction, judgement->reason, judgement->drift.metric);
 }
 
 void store_mark_judged(Store *store, const char *hash)
@@ -26,8 +26,10 @@ static Judgement read_judgement(Store *store, sqlite3_stmt *row)
 {
     Judgement judgement = {.position = -1};
     while (query_next(store, row))
-        judgement = (Judgement){sqlite3_column_int(row, 0), sqlite3_column_int64(row, 1),
-                                column_real(row, 2), column_copy(row, 3)};
+        judgement = (Judgement){sqlite3_column_int(row, 0),
+                                sqlite3_column_int64(row, 1),
+                                {g_intern_string(column_text(row, 4)), column_real(row, 2)},
+                                column_copy(row, 3)};
     return judgement;
 }
 

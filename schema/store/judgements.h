@@ -3,14 +3,14 @@
  * A case is named by pipeline and model here, whatever its definition was at the time. */
 #pragma once
 
-#include "schema/series_key.h"
+#include "schema/evidence.h"
 #include "schema/store/store.h"
 
 typedef struct {
-    int position; /* -1 when there is none */
-    gint64 terms; /* a mark of their digest */
-    double drift; /* from the baseline up to there, as a fraction */
-    char *reason; /* why it was not compared; NULL if it was */
+    int position;  /* -1 when there is none */
+    gint64 terms;  /* a mark of their digest */
+    Drifted drift; /* from the baseline up to there */
+    char *reason;  /* why it was not compared; NULL if it was */
 } Judgement;
 
 void judgement_clear(Judgement *judgement);

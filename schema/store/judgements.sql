@@ -2,17 +2,17 @@
 DELETE FROM judgements
 WHERE case_id IN (SELECT id FROM cases WHERE pipeline = ? AND model = ?) AND revision_id = ?;
 -- name: judge
-INSERT INTO judgements VALUES (?, ?, ?, ?, ?);
+INSERT INTO judgements VALUES (?, ?, ?, ?, ?, ?);
 -- name: mark_judged
 UPDATE revisions SET is_judged = 1 WHERE hash = ? AND NOT is_judged;
 -- name: judgement_until
-SELECT depth, terms, drift, reason
+SELECT depth, terms, drift, reason, drift_metric
 FROM revisions INDEXED BY judged_by_depth
 CROSS JOIN cases ON pipeline = ?1 AND model = ?2
 CROSS JOIN judgements ON case_id = cases.id AND revision_id = revisions.id
 WHERE is_judged AND depth <= ?3 ORDER BY depth DESC LIMIT 1;
 -- name: judgement_from
-SELECT depth, terms, drift, reason
+SELECT depth, terms, drift, reason, drift_metric
 FROM revisions INDEXED BY judged_by_depth
 CROSS JOIN cases ON pipeline = ?1 AND model = ?2
 CROSS JOIN judgements ON case_id = cases.id AND revision_id = revisions.id

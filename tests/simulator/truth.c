@@ -58,23 +58,49 @@ Edits trial_regressions(const Trial *trial, int commit)
            ~trial->accepted;
 }
 
-/* The edits of its kind that came in its range. */
+static Edits brought_by(const World *world, const char *good, const char *bad)
+{
+    Edits before = good ? world->commits[world_find(world, good)].edits : 0;
+    return world->commits[world_find(world, bad)].edits & ~before;
+}
+
+/* The edits of its kind that came in its range. Without a commit, those that stand at its end. */
 static Edits edits_of(const World *world, const Finding *finding)
 {
-    Edits before = finding->good ? world->commits[world_find(world, finding->good)].edits : 0;
-    return of_finding_kind(world, world->commits[world_find(world, finding->bad)].edits & ~before,
+    Edits brought = brought_by(world, finding->good, finding->bad);
+    return of_finding_kind(world, finding->good ? brought : world_live(world, brought),
                            finding->kind);
 }
 
+/* Where a case has no figures around two slowdowns of one pass, it shows only their sum. That may
+ * pass for the one which other cases have proven. */
+static Edits edits_beside(const World *world, const Finding *finding)
+{
+    Edits beside = 0;
+    g_autoptr(GPtrArray) all = store_finding_evidence(world->store, finding->id);
+    FOR_EACH (const Evidence, evidence, all) {
+        if (evidence->kind != FINDING_SLOWDOWN || evidence->is_end || evidence->proven ||
+            evidence->unfinished)
+            continue;
+        Edits slow = of_finding_kind(world, brought_by(world, evidence->good, evidence->bad),
+                                     FINDING_SLOWDOWN);
+        Edits proven = world_shown_on(world, slow, 1);
+        for (int i = 0; i < world->edit_count; i++)
+            for (int other = 0; slow & ~proven & EDIT_BIT(i) && other < world->edit_count; other++)
+                if (proven & EDIT_BIT(other) && world->edits[other].pass == world->edits[i].pass)
+                    beside |= EDIT_BIT(i);
+    }
+    return beside;
+}
+
 /* Only commits without figures can keep a range from being narrowed to one, and only a case
- * without a past can fail without any. Such a finding may stand beside the proven one. */
+ * without a past can fail without any. */
 static bool could_be_proven(const World *world, const Finding *finding)
 {
     const Change *lead = finding_lead(finding);
     if (!finding->good && lead)
         return *lead->model != '0' + LATE_MODEL && g_str_has_suffix(lead->pipeline, "0");
-    Edits brought = world->commits[world_find(world, finding->bad)].edits &
-                    ~(finding->good ? world->commits[world_find(world, finding->good)].edits : 0);
+    Edits brought = brought_by(world, finding->good, finding->bad);
     Edits flaky = world_of_kind(world, world->commits[world_find(world, finding->bad)].edits,
                                 EDIT_FLAKY, EDIT_FLAKY);
     if (flaky && finding->kind != FINDING_CRASH)
@@ -92,21 +118,20 @@ static void read_alert(Trial *trial, const Alert *alert)
     trial_tell(trial, "    %s #%d %s", event, (int)finding->id,
                json_get_text(alert->payload, "text"));
     Edits edits = edits_of(&trial->world, finding);
-    /* While a bisection is unfinished, its range may hold a culprit that is told of by itself. */
-    bool is_unsettled = store_last_unfinished(trial->world.store);
-    if (g_str_equal(event, "withdrawn") && (is_unsettled || !trial->world.has_model[0]))
+    if (g_str_equal(event, "withdrawn") && !trial->world.has_model[0])
         trial->told &= ~edits;
     /* Imports in any order may show a change before the results that place it. */
     if (!g_str_equal(event, "opened") || finding->origin == ORIGIN_IMPORT)
         return;
     expect(trial, edits, "finding %d is a false alarm", (int)finding->id);
-    if (!finding->proven && !could_be_proven(&trial->world, finding))
+    /* That a new case fails is news, though others were accepted to fail in the same way. */
+    if (!finding->good && edits & trial->accepted)
         return;
-    expect(trial, edits & ~trial->told || is_unsettled, "edit %d was alerted twice",
-           first_of(edits));
+    expect(trial, edits & ~trial->told, "edit %d was alerted twice", first_of(edits));
     expect(trial, edits & ~trial->accepted || finding->unfinished,
            "edit %d was alerted, though accepted", first_of(edits));
-    trial->told |= finding->proven ? edits : 0;
+    /* A range with several edits may have been alerted for any of them. */
+    trial->told |= finding->proven || edits == EDIT_BIT(first_of(edits)) ? edits : 0;
 }
 
 static void read_alerts(Trial *trial)
@@ -121,15 +146,13 @@ static void read_alerts(Trial *trial)
     }
 }
 
-/* Behind a breakage, a small slowdown in the pass of an accepted one cannot be told from it. */
-static void accept_hidden(Trial *trial)
+static void accept_beside(Trial *trial)
 {
     FindingFilter filter = {
         .first_origin = ORIGIN_BRANCH, .last_origin = ORIGIN_BRANCH, .state = "accepted"};
     g_autoptr(GPtrArray) findings = store_findings(trial->world.store, &filter, WHOLE_LIST);
     FOR_EACH (const Finding, finding, findings)
-        if (!finding->proven && !finding->unfinished && !could_be_proven(&trial->world, finding))
-            trial->accepted |= edits_of(&trial->world, finding);
+        trial->accepted |= edits_beside(&trial->world, finding);
 }
 
 /* A job that is killed is taken up again, as the daemon would. Yields its id. */
@@ -155,7 +178,7 @@ static gint64 perform(Trial *trial, Job order, GError **error)
     store_move_job(world->store, id, *error ? JOB_FAILED : JOB_DONE, *error);
     expect(trial, !store_has_failed(world->store), "the store failed");
     read_alerts(trial);
-    accept_hidden(trial);
+    accept_beside(trial);
     return id;
 }
 
@@ -214,7 +237,7 @@ static void accept(Trial *trial, const Finding *finding)
 {
     Store *store = trial->world.store;
     trial_tell(trial, "accept #%d", (int)finding->id);
-    trial->accepted |= edits_of(&trial->world, finding);
+    trial->accepted |= edits_of(&trial->world, finding) | edits_beside(&trial->world, finding);
     store_begin(store);
     findings_decide(store, finding, "worth it");
     announce_findings(trial->world.config, store);
@@ -293,7 +316,7 @@ static Edits edits_found(const Trial *trial)
     g_autoptr(GPtrArray) findings = open_findings(trial);
     Edits found = 0;
     FOR_EACH (const Finding, finding, findings)
-        found |= edits_of(&trial->world, finding);
+        found |= edits_of(&trial->world, finding) | edits_beside(&trial->world, finding);
     return found;
 }
 
@@ -329,8 +352,8 @@ void trial_conclude(Trial *trial)
         if (has_left && world_of_kind(world, truth, EDIT_CRASH, EDIT_BREAK))
             continue;
         expect(trial, own, "finding %d is open without a cause", (int)finding->id);
-        expect(trial, !(own & found) || !finding->proven, "edit %d has two findings",
-               first_of(own));
+        expect(trial, !own || own & ~found || trial->origin == ORIGIN_IMPORT,
+               "edit %d has two findings", first_of(own));
         expect(trial, !has_left, "finding %d is on a commit that has left", (int)finding->id);
         expect(trial,
                finding->proven || trial->origin == ORIGIN_IMPORT ||

@@ -292,7 +292,7 @@ static void test_a_roughly_known_step_leaves_no_drift(void)
         g_autoptr(GPtrArray) known = evidence_list_new();
         g_ptr_array_add(known, step(FINDING_SLOWDOWN, 13, 263, is_rough ? 10 : 0.1));
         g_autoptr(Evidence) whole = step(FINDING_NONE, 7, 261, 0.1);
-        g_autoptr(GPtrArray) rows = drift_rows(known, whole->changes, 0, 4);
+        g_autoptr(GPtrArray) rows = drift_rows(known, whole->changes, (Drifted){0}, 4);
         g_assert_cmpuint(rows->len, ==, !is_rough);
     }
 }
