@@ -259,9 +259,10 @@ static bool stands(const Work *work, const Case *item, int position, Failure fai
 }
 
 /* Many commands write no output at all, and are not to be tried again each night for that. */
-static bool had_no_output(const Work *work, const Case *item, int position)
+static bool had_no_output(Work *work, const Case *item, int position)
 {
-    int earlier = work_earlier(work, item, position);
+    Hunt hunt = {work, {FINDING_FAILED_CHECK, OUTPUT_CHECK}, .head = position};
+    int earlier = MAX(work_earlier(work, item, position), last_end(&hunt, item));
     g_autoptr(CaseResult) result =
         earlier == NOWHERE ? NULL : results_stored(work, branch_hash(work->branch, earlier), item);
     return earlier == NOWHERE || (result && result_is_empty(result));

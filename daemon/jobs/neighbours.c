@@ -238,16 +238,19 @@ static void repeat_verdict(const Group *group, const Case *item)
 static int earlier_of(const Work *work, const Case *item, int position)
 {
     int earlier = work_earlier(work, item, position);
-    int before_loss = NOWHERE;
     g_autoptr(GPtrArray) own = work_evidence(work, item, position);
-    FOR_EACH (const Evidence, evidence, own) {
-        if (g_strcmp0(evidence->check, OUTPUT_CHECK) != 0)
+    int back_at = NOWHERE;
+    for (guint i = own->len; i-- > 0;) {
+        const Evidence *evidence = own->pdata[i];
+        int good = branch_position(work->branch, evidence->good);
+        if (!failure_is_lost_output(failure_of(evidence)))
             continue;
-        if (evidence->is_end && evidence->position > earlier && before_loss != NOWHERE)
-            return before_loss;
-        before_loss = !evidence->is_end && evidence->position <= earlier
-                          ? branch_position(work->branch, evidence->good)
-                          : NOWHERE;
+        if (!evidence->is_end && evidence->position <= earlier && earlier < back_at &&
+            good != NOWHERE) {
+            int judged = work_judged_before(work, item, good + 1);
+            earlier = judged == NOWHERE ? good : judged;
+        }
+        back_at = evidence->is_end ? evidence->position : NOWHERE;
     }
     return earlier;
 }

@@ -15,6 +15,7 @@ typedef enum {
     LIKENESS_AUTHORSHIP,
     LIKENESS_LINES,
     LIKENESS_COMMIT,
+    LIKENESS_COMMIT_AND_LEAD,
 } Likeness;
 
 /* Machines import at different revisions, so their ranges for one cause start apart. */
@@ -33,6 +34,12 @@ static const Change *row_like_lead(const Finding *finding, const Finding *other)
 static bool share_a_series(const Finding *a, const Finding *b)
 {
     return !finding_lead(a) || row_like_lead(a, b) || row_like_lead(b, a);
+}
+
+static bool have_one_lead(const Finding *a, const Finding *b)
+{
+    return finding_lead(a) && finding_lead(b) &&
+           g_str_equal(finding_lead(a)->pass, finding_lead(b)->pass);
 }
 
 static bool have_one_effect(const Finding *fresh, const Finding *known)
@@ -64,7 +71,9 @@ static Likeness likeness(const Facts *facts, const Finding *fresh, const Finding
     const Patch *now = patch_table_get(facts->patches, fresh->good, fresh->bad);
     const Patch *then = patch_table_get(facts->patches, known->good, known->bad);
     if (patches_share_a_commit(now, then))
-        return share_a_series(fresh, known) ? LIKENESS_COMMIT : LIKENESS_LINES;
+        return have_one_lead(fresh, known)    ? LIKENESS_COMMIT_AND_LEAD
+               : share_a_series(fresh, known) ? LIKENESS_COMMIT
+                                              : LIKENESS_LINES;
     if (!g_hash_table_contains(facts->departed, known->bad))
         return LIKENESS_NONE;
     if (patches_are_alike(now, then))
@@ -130,7 +139,7 @@ GPtrArray *identity_assign(const Facts *facts, const GPtrArray *conclusions)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     adopt_same_causes(facts, conclusions, taken);
-    for (Likeness least = LIKENESS_COMMIT; least > LIKENESS_NONE; least--) {
+    for (Likeness least = LIKENESS_COMMIT_AND_LEAD; least > LIKENESS_NONE; least--) {
         FOR_EACH (Conclusion, conclusion, conclusions) {
             const Finding *orphan =
                 conclusion->known ? NULL : find_orphan(facts, conclusion->finding, least, taken);

@@ -21,6 +21,7 @@ typedef struct {
     GPtrArray *all;    /* every Debt so far */
     GPtrArray *own;    /* those of its case */
     GPtrArray *unpaid; /* of those */
+    bool may_owe_more; /* an earlier range of its case is not bisected to the end */
 } Entry;
 
 /* One metric of it. Passes that moved the other way are netted off those that moved most. */
@@ -178,7 +179,8 @@ static bool gives_back_exactly(const Evidence *gain, const Debt *debt)
                       ledger_forgiven(row->metric, debt->size, debt->threshold);
 }
 
-/* Whether the gain undoes a slowdown that only other cases saw, and so is no fix for this one's. */
+/* Whether the gain may undo a slowdown that is not in the books of its case, and so is no fix for
+ * those that are: one that only other cases saw, or one that is yet to be found. */
 static bool is_spoken_for(const Entry *entry)
 {
     const Evidence *gain = entry->evidence;
@@ -187,7 +189,7 @@ static bool is_spoken_for(const Entry *entry)
     FOR_EACH (const Debt, debt, entry->unpaid)
         if (debt->row && undoes(entry, debt))
             return false;
-    int surest = 0;
+    int surest = entry->may_owe_more ? TOUCHES_LINES : 0;
     FOR_EACH (const Debt, debt, entry->all)
         if (debt->row && (!debt->paid_by || debt->paid_by->position == gain->position))
             surest = MAX(surest, undoes(entry, debt) == SAYS_REVERT || lowers(gain, debt)
@@ -351,14 +353,21 @@ GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches)
     GPtrArray *all = g_ptr_array_new_with_free_func(debt_free);
     g_autoptr(GHashTable) by_case = series_table_of_lists();
     g_autoptr(GHashTable) unpaid = series_table_of_lists();
+    g_autoptr(GHashTable) unfinished = series_table_new(NULL);
     g_autoptr(GPtrArray) ordered = list_borrow(evidence);
     g_ptr_array_sort(ordered, passes_first);
     g_autoptr(GHashTable) of_wrong_output = wrong_output_explains(ordered);
     FOR_EACH (const Evidence, item, ordered) {
         if (g_hash_table_contains(of_wrong_output, item))
             continue;
-        Entry entry = {item, patches, all, series_table_list(by_case, evidence_key(item)),
-                       series_table_list(unpaid, evidence_key(item))};
+        Entry entry = {item,
+                       patches,
+                       all,
+                       series_table_list(by_case, evidence_key(item)),
+                       series_table_list(unpaid, evidence_key(item)),
+                       series_table_has(unfinished, evidence_key(item))};
+        if (item->unfinished && evidence_is_step(item))
+            series_table_put(unfinished, evidence_key(item), NULL);
         if (evidence_is_failure(item))
             enter_failure(&entry);
         else

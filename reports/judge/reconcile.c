@@ -242,7 +242,9 @@ static void find_settlements(const GPtrArray *conclusions, const GPtrArray *debt
     g_autoptr(GHashTable) until = g_hash_table_new(NULL, NULL);
     static const Evidence OPEN = {.position = NEVER};
     FOR_EACH (Conclusion, conclusion, conclusions)
-        g_hash_table_insert(until, conclusion, conclusion->evidence->pdata[0]);
+        g_hash_table_insert(until, conclusion,
+                            conclusion->finding->unfinished ? (gpointer)&OPEN
+                                                            : conclusion->evidence->pdata[0]);
     for (bool has_moved = true; has_moved;) {
         has_moved = false;
         FOR_EACH (const Debt, debt, debts) {

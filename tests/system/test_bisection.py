@@ -162,10 +162,13 @@ def test_baseline_that_never_builds_again_does_not_stall_the_branch(project):
     (project.folder / "outage").touch()
     (project.repository / "mended").touch()
     project.change("cse", 300)
+    since = project.change("fold", 300)
     assert "built before" in project.call("run", status=3).stderr
-    assert "cannot be built" in project.call("run", status=3).stderr
-    culprit = project.change("dce", 300)
-    assert [f["commit"] for f in project.findings("run", status=1)] == [culprit]
+    answer = project.json("run", status=1)
+    assert "cannot be built" in answer["uncompared"][0]["reason"]
+    assert [f["commit"] for f in answer["findings"]] == [since]
+    culprit = project.change("dce", 600)
+    assert [f["commit"] for f in project.findings("run", status=1)] == [culprit, since]
 
 
 def test_crash_at_every_revision_blames_no_commit(project):

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+SLOWS_CSE = '#include "toy.h"\n__attribute__((constructor)) static void f(void) {toy_extra[1]=1e6;}'
+
 
 def everything_in(folder):
     return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
@@ -37,16 +39,20 @@ def test_working_tree_is_judged_and_left_alone(project, listener):
 
 @pytest.mark.parametrize("how", ["staged", "untracked", "committed on a branch"])
 def test_new_file_counts_however_far_it_has_come(project, how):
-    source = (
-        '#include "toy.h"\n__attribute__((constructor)) static void f(void) {toy_extra[1]=1e6;}'
-    )
     (project.repository / 'passes/é"x.h').write_text("")
-    (project.repository / "passes/new.c").write_text(source)
+    (project.repository / "passes/new.c").write_text(SLOWS_CSE)
     if how == "staged":
         project.git("add", "passes/new.c")
     elif how != "untracked":
         project.git("switch", "--quiet", "--create", "work")
         project.commit("Work")
+    assert lead(project.json("compare", "main", status=1))[0] == "cse"
+
+
+def test_new_file_counts_in_an_artifact_that_is_source(project):
+    project.config["build"]["artifacts"].append("passes")
+    project.configure()
+    (project.repository / "passes/new.c").write_text(SLOWS_CSE)
     assert lead(project.json("compare", "main", status=1))[0] == "cse"
 
 
@@ -86,11 +92,26 @@ def test_finding_is_called_fixed_only_when_its_cost_is_gone(project):
     assert "no regression #99" in project.call("compare", "main", "--finding=99", status=2).stderr
 
 
+def test_second_half_of_a_fix_is_enough(project):
+    project.call("run")
+    project.change("cse", 400)
+    project.change("cse", -240)
+    (finding,) = project.findings("run", status=1)
+    asked = ("compare", "main", "--finding", finding["id"])
+    assert "is not fixed: 40% of its cost" in project.call(*asked, status=1).stdout
+    project.edit("cse", -160)
+    assert "is fixed" in project.call(*asked).stdout
+
+
 def test_crash_is_called_fixed_when_it_is_gone(project):
     project.call("run")
     project.change("cse", code="abort();")
     (finding,) = project.findings("run", status=1)
     asked = ("compare", "main", "--finding", finding["id"])
+    assert "still fails" in project.call(*asked, status=1).stdout
+    runs = project.let_write("runs")
+    counted = f'FILE *f = fopen("{runs}", "a"); fputc(0, f); fflush(f);'
+    project.edit("cse", code=counted + "if (ftell(f) > 6 && ftell(f) % 2) abort();")
     assert "still fails" in project.call(*asked, status=1).stdout
     project.edit("cse", code="")
     assert "is fixed" in project.call(*asked).stdout

@@ -60,6 +60,13 @@ def test_posted_failure_is_alerted_once_and_closed(project, listener, failure, k
     assert listener.events() == ["opened", "fixed"]
 
 
+def test_crash_between_two_empty_outputs_is_no_output_that_went_missing(project):
+    empty = case() | {"total": {"output_size": [0]}}
+    for i, result in enumerate([empty, case(**CRASH), empty]):
+        store(project, document(f"r{i}", result))
+    assert ledger(project) == [("crash", "r0", "r1", "fixed", "r2")]
+
+
 def test_first_result_may_fail_and_another_machine_does_not_clear_it(project):
     store(project, document("r0", case(**CRASH)))
     store(project, document("r0", case(), machine="other"), document("r1", case(), machine="other"))
