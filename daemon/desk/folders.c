@@ -1,9 +1,12 @@
 /* The two folders pose as a history of two revisions, whose builds are kept. */
 #include "daemon/desk/folders.h"
 
+#include "daemon/build/references.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/executors/local.h"
 #include "daemon/jobs/jobs.h"
+#include "passes/compile/launch.h"
+#include "schema/each.h"
 #include "schema/store/jobs.h"
 
 bool folder_is_named(const char *word)
@@ -19,6 +22,52 @@ bool folders_check(const char *base, const char *head, GError **error)
     for (guint i = 0; i < G_N_ELEMENTS(ends); i++)
         if (folder_is_named(ends[i]) && !g_file_test(ends[i], G_FILE_TEST_IS_DIR))
             return fail(error, ERROR_INPUT, "there is no folder %s", ends[i]);
+    return true;
+}
+
+/* The file in `folder` whose path there is an end of `path`, or NULL. */
+static char *copy_in(const char *folder, const char *path)
+{
+    for (const char *end = path; end; end = strchr(end + 1, '/')) {
+        g_autofree char *copy = g_build_filename(folder, end, NULL);
+        if (g_file_test(copy, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&copy);
+    }
+    return NULL;
+}
+
+/* A copy of a build still loads the libraries of the folder that it was built in. */
+static bool check_program(const char *folder, const char *program, GStrv libraries, GError **error)
+{
+    g_auto(GStrv) used = references_of(program, libraries);
+    for (char **path = used; *path; path++) {
+        g_autofree char *copy = copy_in(folder, *path);
+        if (copy && !g_str_equal(copy, program) && !g_strv_contains((const char **)used, copy))
+            return fail(error, ERROR_INPUT,
+                        "%s uses %s in place of %s; build it in its own folder, or add "
+                        "LD_LIBRARY_PATH under {build} to the pipeline's `env`",
+                        program, *path, copy);
+    }
+    return true;
+}
+
+static bool check_own_code(const Config *config, const char *name, GError **error)
+{
+    g_autofree char *folder = g_canonicalize_filename(name, NULL);
+    FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
+        Plan plan = {
+            .pipeline = &chosen->pipeline, .directory = config->directory, .build = folder};
+        Launch launch = {&plan, (const char *[]){NULL}, "", "", ""};
+        g_auto(GStrv) environment = launch_environment(&launch);
+        const char *search = g_environ_getenv(environment, "LD_LIBRARY_PATH");
+        g_auto(GStrv) libraries = g_strsplit(search ? search : "", ":", -1);
+        g_auto(GStrv) words = launch_command(&launch);
+        for (char **word = words; *word; word++) {
+            const char *program = strstr(*word, folder);
+            if (program && !check_program(folder, program, libraries, error))
+                return false;
+        }
+    }
     return true;
 }
 
@@ -100,6 +149,8 @@ static char *ask(Executor *executor, const char *name, const Case *item, const c
 
 Job *folders_compare(const Config *config, Store *store, const Job *order, GError **error)
 {
+    if (!check_own_code(config, order->base, error) || !check_own_code(config, order->head, error))
+        return NULL;
     g_autofree char *machine = toolchain_machine(config);
     g_autoptr(Job) job = store_job(store, store_add_job(store, order));
     job->sought = order->sought ? g_ptr_array_ref(order->sought) : NULL;

@@ -140,6 +140,27 @@ def test_two_folders_need_no_repository(project):
     assert "cannot start" in project.call("compare", "./old", "./new", status=3).stderr
 
 
+def test_copy_of_a_build_does_not_run_the_original(passwatch, tmp_path):
+    def build(rounds):
+        loop = f"void spin(void) {{ for (volatile int i = 0; i < {rounds}; i++); }}"
+        command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", new / "libspin.so"]
+        subprocess.run(command, input=loop, text=True, check=True)
+
+    new = tmp_path / "new"
+    new.mkdir()
+    build(100_000)
+    (tmp_path / "main.c").write_text("void spin(void); int main(void) { spin(); }")
+    link = ["cc", "main.c", "-o", "new/cc", "-Lnew", "-lspin", f"-Wl,-rpath,{new}"]
+    subprocess.run(link, cwd=tmp_path, check=True)
+    shutil.copytree(new, tmp_path / "old")
+    build(900_000)
+    pipeline = {"name": "p", "command": ["{build}/cc", "{model}"], "models": ["main.c"]}
+    passwatch.configure(pipeline)
+    assert "old/libspin.so" in passwatch("compare", "./old", "./new", status=2).stderr
+    passwatch.configure(pipeline | {"env": {"LD_LIBRARY_PATH": "{build}"}})
+    passwatch("compare", "./old", "./new", status=1)
+
+
 def test_folders_say_whether_a_finding_is_fixed(project):
     project.call("run")
     build_in(project, "fixed")

@@ -98,6 +98,16 @@ def test_the_table_has_the_worst_first(passwatch, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("noise", [0, 0.0003, 0.003])
+@pytest.mark.parametrize("slope", [0.001, 0.005, -0.001])
+def test_a_smooth_ramp_shows_as_steps(detect, noise, slope):
+    dice = random.Random(1)
+    rows = [("a", i, 1000 * (1 + slope) ** i * dice.gauss(1, noise)) for i in range(300)]
+    changes = detect(HEADER + lines("{},{},{}", rows))
+    assert all(change["change"] * slope > 0 for change in changes)
+    assert sum(change["change"] for change in changes) / slope > 250
+
+
 def test_no_change_is_an_answer(detect, passwatch):
     assert detect(HEADER + "a,1,5\n") == []
     assert passwatch("detect", "history.csv").stdout == "No change in 1 series.\n"

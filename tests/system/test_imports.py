@@ -110,6 +110,17 @@ def test_what_a_crashed_compiler_counted_is_no_improvement(project):
     assert [row[0] for row in ledger(project)] == ["crash"]
 
 
+def test_ramp_gives_findings_that_stay_as_it_grows(project):
+    runs = [document(f"r{i}", case(total=round(1e6 * 1.0005**i))) for i in range(560)]
+    store(project, *runs[:440])
+    early = ledger(project)
+    for start in range(440, 560, 20):
+        store(project, *runs[start : start + 20])
+    assert len(early) >= 9
+    assert set(early) < set(ledger(project))
+    assert {state for _, _, _, state, _ in ledger(project)} == {"open"}
+
+
 def test_runs_one_by_one_give_one_finding_for_one_cause(project):
     dice = random.Random(1)
 
