@@ -96,6 +96,18 @@ def test_a_family_that_cannot_show_growth_is_refused(project, sizes, cause):
     assert cause in measure(project, status=2).stderr
 
 
+def test_a_check_that_fails_on_one_member_alone_is_a_finding(project):
+    add_family(project, "models/n-{size}.ir")
+    for size in SIZES:
+        (project.folder / f"models/n-{size}.rule").write_text("RULE SANE $(line_count ^666) = 0")
+    watch(project, "models/n-{size}.ir", counters="time")
+    project.call("run")
+    culprit = project.change("dce", code="if (p->count == 400) *p->nodes[0] = 666;")
+    (finding,) = project.findings("run", status=1)
+    assert (finding["kind"], finding["commit"]) == ("failed_check", culprit)
+    assert finding["message"].endswith("expected = 0 (on models/n-400.ir)")
+
+
 def test_a_failure_names_the_member(project):
     add_family(project, "models/n-{size}.ir")
     watch(project, "models/n-{size}.ir", counters="time")

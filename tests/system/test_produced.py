@@ -132,6 +132,19 @@ def test_same_output_runs_again_only_on_a_new_runner_and_a_failure_is_a_finding(
     assert "the produced program exited with status 1" in failure["message"]
 
 
+def test_a_failing_program_is_bisected_though_equality_cannot_be_checked(project):
+    project.pipeline |= {"run": ["sh", "-c", "! grep -q 666 $0", "{output}"], "counters": "time"}
+    project.pipeline["runner"] = "sh -c 'echo no runtime >&2; false' {model}"
+    project.configure()
+    project.call("run")
+    culprit = project.change("fold", code="*p->nodes[0] = 666;")
+    (failure,) = project.findings("run", status=1)
+    assert (failure["kind"], failure["commit"]) == ("failed_check", culprit)
+    project.change("fold", code="")
+    project.call("run")
+    assert project.findings("regressions") == []
+
+
 def test_same_output_runs_again_if_it_refers_to_the_build(project):
     """As a program does that is linked against the revision's own runtime library."""
     runtime = project.repository / "runtime.sh"
