@@ -2,7 +2,7 @@
 
 PYTHONPATH=tests python3 tests/bench/dashboard.py [FOLDER]
 
-FOLDER keeps the generated store (1 GB) for the next time. Build the target generate-store first.
+FOLDER keeps the generated store (1 GB), as speed.py's does. Build the target generate-store first.
 """
 
 import os
@@ -11,26 +11,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import generated
+from stores import generated_store
 from support.browser import Browser
-from support.daemon import Daemon
-from support.project import Project
 
 REPEATS = 5
-CASE = "pipeline=pipeline-3&model=models/model-11.ir"
-PAGES = [
-    "",
-    "findings?state=all",
-    "findings/300",
-    "commit?rev=HEAD~500",
-    "compare?base=HEAD~999&head=HEAD",
-    "compare?base=HEAD~999&head=HEAD&by=pass&sort=change",
-    "history?pipeline=pipeline-3",
-    "history?pipeline=pipeline-3&pass=SplitLoadsPass",
-    f"history?{CASE}",
-    "coverage",
-    "search?text=s",
-]
+ENDS = "base=HEAD~998&head=HEAD"
+PAGES = {
+    "Overview": "",
+    "All findings": "findings?state=all",
+    "A finding": "findings/300",
+    "A commit": "commit?rev=HEAD~500",
+    "The first revision against the last, by case": f"compare?{ENDS}",
+    "The same by pass": f"compare?{ENDS}&by=pass&sort=change",
+    "History of a pipeline": "history?pipeline=pipeline-3",
+    "History of a pass on all its models": "history?pipeline=pipeline-3&pass=SplitLoadsPass",
+    "History of a case, stacked by pass": "history?pipeline=pipeline-3&model=models/model-11.ir",
+    "Coverage": "coverage",
+    "Search for one letter": "search?text=s",
+}
 # Charts are drawn before the load event.
 TIMING = """
 const [entry] = performance.getEntriesByType("navigation");
@@ -38,17 +36,6 @@ const [paint] = performance.getEntriesByName("first-contentful-paint");
 const undrawn = document.querySelectorAll(".plot:not(:has(canvas))").length;
 return [entry.responseStatus, undrawn, Math.max(entry.loadEventEnd, paint?.startTime ?? 0)];
 """
-
-
-class Stored(Project):
-    def __init__(self, folder):
-        self.folder = folder
-        self.environment = {}
-
-
-def cpu_milliseconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()
-    return sum(map(int, fields[11:15])) * 1000 / os.sysconf("SC_CLK_TCK")
 
 
 def load(browser, url):
@@ -60,17 +47,18 @@ def load(browser, url):
 
 
 def measure(folder):
-    if not (folder / "passwatch.yaml").exists():
-        generated.generate(folder, 1000, 1000)
+    store = generated_store(folder, 1000, 1000)
+    store.read_into_cache()
     print(f"Load average: {os.getloadavg()[0]:.1f}\n")
     print("| Page | Median, ms | Slowest, ms | The daemon's CPU, ms |\n|---|--:|--:|--:|")
-    with Daemon(Stored(folder)) as daemon, Browser() as browser:
-        load(browser, f"{daemon.url}/search")  # the browser's own start is not the page's
-        for page in PAGES:
-            before = cpu_milliseconds(daemon.process)
-            times = [load(browser, f"{daemon.url}/{page}") for _ in range(REPEATS)]
-            cpu = (cpu_milliseconds(daemon.process) - before) / REPEATS
-            print(f"| `/{page}` | {statistics.median(times):.0f} | {max(times):.0f} | {cpu:.0f} |")
+    with store.serve() as server, Browser() as browser:
+        url = f"http://127.0.0.1:{server.port}"
+        load(browser, f"{url}/search")  # the browser's own start is not the page's
+        for name, page in PAGES.items():
+            before = server.cpu_clock()
+            times = [load(browser, f"{url}/{page}") for _ in range(REPEATS)]
+            cpu = (server.cpu_clock() - before) * 1000 / REPEATS
+            print(f"| {name} | {statistics.median(times):.0f} | {max(times):.0f} | {cpu:.0f} |")
 
 
 if __name__ == "__main__":

@@ -2,12 +2,13 @@
 """How much of a compile has a pass, and what the hooks cost. Needs `tests/run.sh` before it."""
 
 import json
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from figures import children_cpu_seconds
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import PROGRAM  # noqa: E402
@@ -41,19 +42,14 @@ def write_models(folder):
     subprocess.run(command, cwd=folder, check=True, stderr=subprocess.DEVNULL)
 
 
-def cpu_of_children():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def measure(folder, pipeline, repeats=1):
     """The case, and the CPU time of all that `measure` did but the native runs."""
     (folder / "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline]}))
-    before = cpu_of_children()
+    before = children_cpu_seconds()
     command = [PROGRAM, "measure", "--json", f"--repeats={repeats}"]
     done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
     (case,) = json.loads(done.stdout)["cases"]
-    return case, cpu_of_children() - before - sum(case["total"]["cpu_time"])
+    return case, children_cpu_seconds() - before - sum(case["total"]["cpu_time"])
 
 
 def print_shares(folder, pipeline):

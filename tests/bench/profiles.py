@@ -13,7 +13,6 @@ import collections
 import json
 import random
 import re
-import resource
 import sqlite3
 import statistics
 import subprocess
@@ -22,6 +21,7 @@ import tempfile
 from pathlib import Path
 
 import yaml
+from figures import cpu_seconds
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -111,13 +111,6 @@ def callgrind(arguments):
                 f"  {name}: +{ours:,.0f}; callgrind +{gains[name]:,}, "
                 f"of which its own {own[name] - own_before[name]:+,}"
             )
-
-
-def cpu_seconds(action, *words, **options):
-    start = resource.getrusage(resource.RUSAGE_CHILDREN)
-    action(*words, **options)
-    end = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return end.ru_utime + end.ru_stime - start.ru_utime - start.ru_stime
 
 
 def cost(arguments):

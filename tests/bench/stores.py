@@ -101,13 +101,16 @@ class Server:
         assert reply.status < 300, answer
         return answer
 
-    def cpu_seconds(self, path, body=None):
-        """What the daemon's threads spend on the request."""
+    def cpu_clock(self):
+        """The CPU seconds of the daemon's threads so far, without its children's."""
         clock = ctypes.c_int()
         ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock))
-        before = time.clock_gettime(clock.value)
+        return time.clock_gettime(clock.value)
+
+    def cpu_seconds(self, path, body=None):
+        before = self.cpu_clock()
         self.request(path, body)
-        return time.clock_gettime(clock.value) - before
+        return self.cpu_clock() - before
 
     def resident_bytes(self):
         with open(f"/proc/{self.pid}/status") as status:
