@@ -75,6 +75,13 @@ static void describe_commits(Store *store, const Repository *repository, const G
 int order_import(const Project *project, const GPtrArray *documents, Verdict *verdict,
                  GError **error)
 {
+    /* A stray space would start a history of its own, which is compared with nothing. */
+    FOR_EACH (ResultDocument, document, documents) {
+        if (document->revision)
+            g_strstrip(document->revision);
+        if (document->machine)
+            g_strstrip(document->machine);
+    }
     g_autoptr(Repository) repository = repository_new(project->config, NULL);
     g_autoptr(History) history = repository ? git_history_for_reading(repository) : NULL;
     if (repository)

@@ -9,20 +9,21 @@ CROSS JOIN series ON series.track_id = tracks.id AND pass = ?3
 WHERE (?1 IS NULL OR pipeline = ?1) AND (?2 IS NULL OR model = ?2)
   AND (?4 IS NULL OR tracks.id IN (
       SELECT track_id FROM revisions CROSS JOIN runs ON revision_id = revisions.id
-                                     CROSS JOIN results ON run_id = runs.id WHERE hash = ?4))
+      CROSS JOIN results ON results.id BETWEEN first_result AND last_result WHERE hash = ?4))
 GROUP BY metric;
 
 -- name: timeline
 SELECT hash, subject, coalesce(depth, -1), coalesce(nullif(committed, 0), min(created))
 FROM revisions JOIN runs ON revision_id = revisions.id
-GROUP BY revisions.id HAVING depth IS NOT NULL OR count(import_digest) > 0
-ORDER BY depth DESC NULLS FIRST, min(runs.id) DESC;
+GROUP BY revisions.id HAVING depth IS NOT NULL OR (count(import_digest) > 0 AND NOT is_passed_by)
+ORDER BY depth DESC NULLS FIRST, rank DESC;
 
 -- name: shared_cases
 SELECT count(DISTINCT later.track_id)
-FROM runs AS head CROSS JOIN results AS later ON later.run_id = head.id
+FROM runs AS head
+CROSS JOIN results AS later ON later.id BETWEEN head.first_result AND head.last_result
 CROSS JOIN runs AS base
-CROSS JOIN results AS earlier ON earlier.run_id = base.id AND earlier.track_id = later.track_id
+CROSS JOIN results AS earlier ON earlier.id = base.first_result + later.track_id
 WHERE base.revision_id = (SELECT id FROM revisions WHERE hash = ?1)
   AND head.revision_id = (SELECT id FROM revisions WHERE hash = ?2);
 

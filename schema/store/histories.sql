@@ -30,4 +30,4 @@ WHERE imported OR (is_on_branch AND NOT ?) ORDER BY position DESC, run_id DESC;
 
 -- name: run_figures
 SELECT track_id, figures, toolchain_id FROM results
-WHERE run_id = ? AND track_id BETWEEN ? AND ? AND status = 'ok';
+WHERE id BETWEEN (?1 << 32) + ?2 AND (?1 << 32) + ?3 AND status = 'ok';

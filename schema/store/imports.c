@@ -23,7 +23,8 @@ GPtrArray *store_imported_runs(Store *store)
 void store_visit_figures(Store *store, gint64 run, VisitFigures *visit, gpointer data)
 {
     Figures figures = {0};
-    sqlite3_stmt *row = query_rows(store, "run_figures", "iii", run, (gint64)0, G_MAXINT64);
+    sqlite3_stmt *row =
+        query_rows(store, "run_figures", "iii", run, (gint64)0, (gint64)G_MAXUINT32);
     while (query_next(store, row)) {
         figures_read(&figures, column_text(row, 1), G_MAXUINT);
         visit(sqlite3_column_int64(row, 0), &figures, data);

@@ -6,7 +6,7 @@ WHERE imported ORDER BY position, run_id;
 SELECT tracks.id
 FROM cases
 CROSS JOIN tracks ON case_id = cases.id
-CROSS JOIN results ON run_id = ?1 AND track_id = tracks.id
+CROSS JOIN results ON results.id = (?1 << 32) + tracks.id
 WHERE pipeline = ?2 AND model = ?3 AND status != 'unmeasured'
 ORDER BY status = 'ok', NOT EXISTS (
     SELECT 1 FROM checks WHERE run_id = ?1 AND track_id = tracks.id AND NOT ok) LIMIT 1;

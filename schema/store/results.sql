@@ -28,7 +28,7 @@ INSERT INTO series VALUES (?, ?, ?, ?, ?);
 -- name: set_parent
 UPDATE series SET parent = ?3 WHERE track_id = ?1 AND pass = ?2;
 -- name: add_result
-INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?);
+INSERT INTO results VALUES ((? << 32) + ?, ?, nullif(?, 'ok'), ?, ?, ?, ?);
 -- name: add_check
 INSERT INTO checks VALUES (?, ?, ?, ?, ?, ?);
 
@@ -36,7 +36,7 @@ INSERT INTO checks VALUES (?, ?, ?, ?, ?, ?);
 SELECT pipeline, model, counters, definition, track_id,
        run_id, status, message, failed_pass, figures, has_checks
 FROM results JOIN tracks ON tracks.id = track_id JOIN cases ON cases.id = case_id
-WHERE run_id = ? AND track_id = ?;
+WHERE results.id = (? << 32) + ?;
 -- name: result_checks
 SELECT name, ok, message, blames_machine FROM checks WHERE run_id = ? AND track_id = ? ORDER BY rowid;
 
@@ -46,7 +46,7 @@ FROM revisions
 CROSS JOIN machines
 CROSS JOIN tracks ON case_id = ?3 AND tracks.machine_id = machines.id AND counters = ?4
 CROSS JOIN runs ON revision_id = revisions.id AND runs.machine_id = machines.id
-CROSS JOIN results ON run_id = runs.id AND track_id = tracks.id
+CROSS JOIN results ON results.id = first_result + tracks.id
 CROSS JOIN toolchains ON toolchains.id = toolchain_id
 WHERE hash = ?1 AND machines.name = ?2 AND digest = ?5
 ORDER BY runs.id DESC LIMIT 1;
@@ -57,7 +57,7 @@ SELECT max(runs.id), track_id, machines.name
 FROM revisions
 CROSS JOIN runs ON revision_id = revisions.id
 CROSS JOIN machines ON machines.id = runs.machine_id
-CROSS JOIN results ON run_id = runs.id
+CROSS JOIN results ON results.id BETWEEN first_result AND last_result
 CROSS JOIN tracks ON tracks.id = track_id
 CROSS JOIN cases ON cases.id = case_id
 WHERE hash = ?1 AND (?2 IS NULL OR pipeline = ?2) AND (?3 IS NULL OR model = ?3)
@@ -71,8 +71,9 @@ SELECT pipeline, model, counters, definition, tracks.id,
 FROM results AS head
 CROSS JOIN tracks ON tracks.id = head.track_id
 CROSS JOIN cases ON cases.id = case_id
-LEFT JOIN results AS base ON base.track_id = tracks.id AND base.run_id = ?2
-WHERE head.run_id = ?1 AND (?3 IS NULL OR pipeline = ?3) AND (?4 IS NULL OR model = ?4);
+LEFT JOIN results AS base ON base.id = (?2 << 32) + tracks.id
+WHERE head.id BETWEEN ?1 << 32 AND (?1 << 32) + 0xFFFFFFFF
+  AND (?3 IS NULL OR pipeline = ?3) AND (?4 IS NULL OR model = ?4);
 -- name: runs_with_base
 -- The runs of a revision, newest first, each with the latest of another on the same machine.
 SELECT head.id, name, count(*) OVER (PARTITION BY head.machine_id) > 1,
@@ -86,22 +87,22 @@ WHERE hash = ?1 ORDER BY name, head.id DESC;
 SELECT max(run_id)
 FROM revisions
 CROSS JOIN runs ON revision_id = revisions.id
-CROSS JOIN results ON run_id = runs.id AND track_id = ?2
+CROSS JOIN results ON results.id = first_result + ?2
 WHERE hash = ?1;
 
 -- name: recent_repeats
 SELECT max(run_id), track_id
-FROM (SELECT id, revision_id FROM runs
+FROM (SELECT first_result, revision_id FROM runs
       WHERE has_repeats AND machine_id = (SELECT id FROM machines WHERE name = ?1)
       ORDER BY id DESC LIMIT 500) AS recent
-CROSS JOIN results ON run_id = recent.id AND status = 'ok' AND track_id = (
+CROSS JOIN results ON status = 'ok' AND results.id = first_result + (
     SELECT tracks.id FROM machines JOIN tracks ON machine_id = machines.id
     WHERE name = ?1 AND case_id = ?2 AND counters = ?3)
 GROUP BY revision_id ORDER BY 1 DESC LIMIT ?4;
 
 -- name: runs
 SELECT runs.id, hash, machines.name, created, import_digest IS NOT NULL,
-       (SELECT count(*) FROM results WHERE run_id = runs.id)
+       (SELECT count(*) FROM results WHERE results.id BETWEEN first_result AND last_result)
 FROM (SELECT * FROM runs ORDER BY id DESC LIMIT ? OFFSET ?) AS runs
 JOIN revisions ON revisions.id = revision_id JOIN machines ON machines.id = machine_id
 ORDER BY runs.id DESC;
