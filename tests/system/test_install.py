@@ -155,6 +155,7 @@ def test_an_unprivileged_user_runs_the_package_with_the_sources_gone(tmp_path):
             "PATH": f"{home}/root/usr/bin:/usr/bin:/bin",
             "HOME": name,
             "TMPDIR": name,
+            "TOY_LAUNCHER": "",  # its cache is ours
         }
         output = call(
             "unshare", "--mount", "sh", "-ec", script, cwd=project.folder, env=environment
