@@ -88,6 +88,10 @@ REQUESTS = [
 QUEUEING_REQUESTS = ["POST /api/v1/jobs", "POST /api/v1/jobs/{job}/cancel", "POST /api/v1/hooks"]
 BODIES = {"accept": {"reason": "Worth it"}, "jobs": {"head": "HEAD~3"}}
 PUSH = {"ref": "refs/heads/main"}
+LATEST = {
+    "finding": "SELECT max(finding) FROM v_findings WHERE state IN ('open', 'accepted')",
+    "job": "SELECT max(id) FROM jobs",
+}
 
 
 def check_routes():
@@ -104,14 +108,13 @@ class Names(dict):
     def __init__(self, store):
         on_branch = "SELECT revision FROM v_revisions WHERE depth >= 0 ORDER BY depth"
         commits = [row[0] for row in store.sql(on_branch)]
-        ((finding,),) = store.sql("SELECT max(finding) FROM v_findings WHERE state = 'open'")
-        super().__init__(base=commits[0], head=commits[-1], finding=finding)
+        super().__init__(base=commits[0], head=commits[-1])
         self.store = store
 
     def __missing__(self, name):
         if name == "next":
             return self.store.next_file()
-        return self.store.sql("SELECT max(id) FROM jobs")[0][0]
+        return self.store.sql(LATEST[name])[0][0]
 
 
 def time_request(server, request, names):
