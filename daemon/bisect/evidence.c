@@ -45,6 +45,12 @@ void work_retire(Work *work, Evidence *evidence)
     g_ptr_array_add(work->retired, evidence);
 }
 
+bool work_concerns(const Work *work, const Evidence *evidence)
+{
+    const char *const *pipelines = (const char *const *)work->job->pipelines;
+    return !*pipelines || !*evidence->pipeline || g_strv_contains(pipelines, evidence->pipeline);
+}
+
 GPtrArray *work_evidence(const Work *work, const Case *item, int position)
 {
     GPtrArray *list = g_ptr_array_new();

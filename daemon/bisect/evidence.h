@@ -8,6 +8,8 @@ void work_know(Work *work, GPtrArray *known);
 /* Takes `evidence`, which has its range. `item` is NULL for the build, here and below. */
 void work_add_evidence(Work *work, const Case *item, Evidence *evidence);
 void work_retire(Work *work, Evidence *evidence);
+/* Whether it is of the build, or of a pipeline that the job runs. */
+bool work_concerns(const Work *work, const Evidence *evidence);
 /* The case's evidence up to `position`, in the order of history. */
 GPtrArray *work_evidence(const Work *work, const Case *item, int position);
 /* Its Debts that are unpaid there. */

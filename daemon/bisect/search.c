@@ -59,7 +59,7 @@ static bool is_out_of_time(Work *work)
     double now = work->executor->seconds(work->executor);
     if (!work->deadline)
         work->deadline = now + work->config->bisect_budget;
-    return work->has_narrowed && now > work->deadline;
+    return work->has_narrowed && !work->has_no_budget && now > work->deadline;
 }
 
 /* Past the budget, only a revision that is built already, or one that could tie the range to a

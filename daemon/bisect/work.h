@@ -47,6 +47,7 @@ typedef struct {
     GString *trouble;     /* what the infrastructure kept from being judged */
     guint series_count;   /* in the revision that is being judged */
     double deadline;      /* of bisection, on the executor's clock; 0 until that starts */
+    bool has_no_budget;   /* findings have to be found again on a rewritten branch */
     bool has_narrowed;    /* a range, by a step of bisection */
     bool has_advanced;    /* it has built or stored something that a restart would find */
     bool has_fallen_back; /* a case has changed its counter source, and lost its results */

@@ -13,7 +13,7 @@
 /* By its patch a change is known again under another hash. */
 static void keep_patch(Work *work, const Evidence *evidence, GHashTable *seen)
 {
-    if ((!evidence_has_culprit(evidence) && !evidence_is_step(evidence)) ||
+    if ((!evidence_has_culprit(evidence) && evidence->kind != FINDING_IMPROVEMENT) ||
         !g_hash_table_add(seen, g_strconcat(evidence->bad, evidence->good, NULL)))
         return;
     g_autoptr(Patch) patch = store_patch(work->store, evidence->good, evidence->bad);

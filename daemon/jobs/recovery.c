@@ -25,12 +25,13 @@ static double allowed_rise(const GPtrArray *debts, const Debt *debt)
     return level - debt->base + BACK_WITHIN * debt->threshold;
 }
 
-/* A gain that comes with wrong output is no fix. */
+/* A gain that comes with wrong output is no fix until that is accepted, and one with no output
+ * never is. */
 static bool has_gone_wrong_since(const Evidence *cause, const GPtrArray *debts)
 {
     FOR_EACH (const Debt, debt, debts)
-        if (debt->cause->kind == FINDING_FAILED_CHECK && debt->cause->state == FINDING_OPEN &&
-            debt->cause->position > cause->position)
+        if (debt->cause->kind == FINDING_FAILED_CHECK && debt->cause->position > cause->position &&
+            (debt->cause->state == FINDING_OPEN || failure_is_lost_output(failure_of(debt->cause))))
             return true;
     return false;
 }

@@ -63,13 +63,21 @@ static bool found_a_failure(const Work *work)
 }
 
 /* A failure that starts or ends inside history that was judged as a whole has been undone later
- * in it. */
+ * in it: most likely by the next judged revision, and at the latest by the last. */
+static bool judge_undoing(Work *work, int position, const GPtrArray *cases, GError **error)
+{
+    bool is_branch = work->origin == ORIGIN_BRANCH;
+    int next = is_branch ? store_judged_after(work->store, position) : NOWHERE;
+    int last = MAX(work->head, is_branch ? store_judged_before(work->store, G_MAXINT) : NOWHERE);
+    if (work->head > position && (next == NOWHERE || work->head < next))
+        next = work->head;
+    return next == NOWHERE || (judge_failures(work, next, cases, error) &&
+                               (last == next || judge_failures(work, last, cases, error)));
+}
+
 static bool judge_later_failures(Work *work, int position, const GPtrArray *cases, GError **error)
 {
-    int later = work->origin == ORIGIN_BRANCH ? store_judged_after(work->store, position) : NOWHERE;
-    if (work->head > position && (later == NOWHERE || work->head < later))
-        later = work->head;
-    if (later != NOWHERE && found_a_failure(work) && !judge_failures(work, later, cases, error))
+    if (found_a_failure(work) && !judge_undoing(work, position, cases, error))
         return false;
     FOR_EACH (Case, item, cases) {
         int first_seen = results_first(work, branch_hash(work->branch, position), item)

@@ -131,11 +131,24 @@ static bool resume_all(Work *work, GError **error)
     return true;
 }
 
+/* An unfinished range could not be told from the findings that it holds. */
+static bool has_departed_findings(const Work *work)
+{
+    FOR_EACH (const Evidence, evidence, work->known)
+        if (evidence->position == NOWHERE && evidence_has_culprit(evidence) &&
+            evidence_stands(evidence) && !evidence->is_dormant && work_concerns(work, evidence))
+            return true;
+    return false;
+}
+
 static bool open_branch(Work *work, const Branch *branch, GError **error)
 {
     work->origin = ORIGIN_BRANCH;
     work->branch = branch;
-    return carry_names(work, error) && record_evidence(work, NULL, error);
+    if (!carry_names(work, error) || !record_evidence(work, NULL, error))
+        return false;
+    work->has_no_budget = has_departed_findings(work);
+    return true;
 }
 
 static bool run(Work *work, GError **error)

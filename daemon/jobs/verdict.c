@@ -13,12 +13,6 @@ enum {
     LISTED_REASONS = 10
 };
 
-static bool concerns_job(const Work *work, const Evidence *evidence)
-{
-    const char *const *pipelines = (const char *const *)work->job->pipelines;
-    return !*pipelines || !*evidence->pipeline || g_strv_contains(pipelines, evidence->pipeline);
-}
-
 /* Yields whether any is open. One on a commit that has left counts until it is judged again. */
 static bool tie_findings(Work *work)
 {
@@ -31,7 +25,7 @@ static bool tie_findings(Work *work)
     FOR_EACH (Evidence, evidence, work->known) {
         bool is_open = evidence->state == FINDING_OPEN;
         if (!evidence->is_end && evidence->finding && evidence->position <= work->head &&
-            (is_open || work->origin != ORIGIN_BRANCH) && concerns_job(work, evidence) &&
+            (is_open || work->origin != ORIGIN_BRANCH) && work_concerns(work, evidence) &&
             g_hash_table_add(tied, &evidence->finding)) {
             store_add_job_finding(store, work->job->id, &(Finding){.id = evidence->finding});
             any_is_open |= is_open;

@@ -187,7 +187,9 @@ bool acceptances_overlook(const Acceptances *acceptances, const Evidence *cause,
     FOR_EACH (const Decision, decision, acceptances->facts->decisions) {
         if (!is_of_change(acceptances, decision, &change))
             continue;
-        if (saw_failure(decision->finding, other, true))
+        if (evidence_is_failure(other)
+                ? saw_failure(decision->finding, other, true)
+                : finding_has_case(decision->finding, other->pipeline, other->model))
             return false;
         is_accepted = true;
     }

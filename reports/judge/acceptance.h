@@ -15,6 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Acceptances, acceptances_free)
 /* An acceptance, if each Debt of `debts` has one; else NULL. Ask in the order of history. */
 const Decision *acceptances_apply(Acceptances *acceptances, const Finding *finding,
                                   const GPtrArray *debts);
-/* Whether the change of `cause` was accepted, and not as the cause of the failure `other`. */
+/* Whether the change of `cause` was accepted, but without the case of `other` in view. */
 bool acceptances_overlook(const Acceptances *acceptances, const Evidence *cause,
                           const Evidence *other);

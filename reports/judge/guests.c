@@ -5,6 +5,9 @@
 #include "schema/each.h"
 #include "schema/patch.h"
 
+/* Cases differ in what one change costs them, and people see the guest's rows beside the host's. */
+#define GROWTH_IN_VIEW 1.5
+
 typedef struct {
     GPtrArray *debts; /* of the evidence that is no guest; those of one position stand together */
     GHashTable *patches;
@@ -67,7 +70,7 @@ static Rise rise_of(const Debt *debt, double cost)
 }
 
 /* Each culprit counts with the case that it hurt most. */
-static bool explain_cost(const GPtrArray *hosts, const Debt *guest)
+static bool explain_cost(const GPtrArray *hosts, const Debt *guest, double growth)
 {
     Rise whole = {0};
     for (guint i = 0; i < hosts->len;) {
@@ -82,8 +85,8 @@ static bool explain_cost(const GPtrArray *hosts, const Debt *guest)
             (Rise){(1 + whole.of_pass) * (1 + most.of_pass) - 1, whole.of_total + most.of_total};
     }
     Rise own = rise_of(guest, guest->paid_by ? guest->size : guest->owed);
-    return (guest->row->before > 0 && own.of_pass <= SAME_CHANGE_GROWTH * whole.of_pass) ||
-           own.of_total <= SAME_CHANGE_GROWTH * whole.of_total;
+    return (guest->row->before > 0 && own.of_pass <= growth * whole.of_pass) ||
+           own.of_total <= growth * whole.of_total;
 }
 
 static GPtrArray *possible_hosts(const Hosts *hosts, const Debt *guest)
@@ -101,7 +104,7 @@ static int paid_at(const Debt *debt)
 }
 
 /* `debts` are those of one cause, and those that stay longest have to be explained. An unfinished
- * range will show its other culprits soon, so until then it may stay with a host that is red. */
+ * range will show its other culprits soon, so until then it may stay where people see it. */
 static const Evidence *find_host(const Hosts *hosts, const GPtrArray *debts)
 {
     int last = 0;
@@ -114,10 +117,13 @@ static const Evidence *find_host(const Hosts *hosts, const GPtrArray *debts)
             continue;
         g_autoptr(GPtrArray) own = possible_hosts(hosts, debt);
         const Debt *first = own->len > 0 ? own->pdata[0] : NULL;
-        if (first && debt->cause->unfinished &&
-            !acceptances_overlook(hosts->acceptances, first->cause, debt->cause))
+        bool is_in_view =
+            first && !acceptances_overlook(hosts->acceptances, first->cause, debt->cause);
+        if (is_in_view && debt->cause->unfinished)
             return first->cause;
-        is_explained &= first && (!debt->row || explain_cost(own, debt));
+        is_explained &=
+            first && (!debt->row ||
+                      explain_cost(own, debt, is_in_view ? GROWTH_IN_VIEW : SAME_CHANGE_GROWTH));
         host = first ? first->cause : host;
     }
     return is_explained ? host : NULL;

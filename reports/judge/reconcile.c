@@ -6,7 +6,6 @@
 #include "reports/judge/ledger.h"
 #include "reports/judge/wrong_output.h"
 #include "schema/each.h"
-#include "schema/patch.h"
 
 /* A cost that only just crossed the threshold may not cross it on the way back. */
 #define CLEAR_THRESHOLDS 2
@@ -299,15 +298,6 @@ static const char *why_withdrawn(const Facts *facts, const Finding *known, const
                                           : "it does not show when it is measured again";
 }
 
-/* Whether its commit has left, and its change may be in this range that is still being bisected. */
-static bool may_have_moved_to(const Facts *facts, const Finding *known, const Evidence *evidence)
-{
-    return evidence->unfinished && !evidence->is_dormant &&
-           g_hash_table_contains(facts->departed, known->bad) &&
-           patches_are_alike(patch_table_get(facts->patches, known->good, known->bad),
-                             patch_table_get(facts->patches, evidence->good, evidence->bad));
-}
-
 /* A known finding that no evidence leads to. One on a commit that has left stands until its cases
  * are judged on the new history. */
 static void conclude_orphan(GPtrArray *conclusions, const Facts *facts, const Finding *known)
@@ -318,8 +308,7 @@ static void conclude_orphan(GPtrArray *conclusions, const Facts *facts, const Fi
         return;
     const Evidence *left = NULL;
     FOR_EACH (const Evidence, evidence, facts->evidence) {
-        if (evidence->position == NOWHERE ? evidence->finding == known->id
-                                          : may_have_moved_to(facts, known, evidence))
+        if (evidence->finding == known->id && evidence->position == NOWHERE)
             return;
         left = evidence->finding == known->id && !evidence->is_end ? evidence : left;
     }
