@@ -114,18 +114,6 @@ static int further_back(const Hunt *hunt, const Case *item, int below)
     return rewritten < below ? rewritten : NOWHERE;
 }
 
-/* The next revision under `below` that may be clean, or NOWHERE. */
-static int next_candidate(const Hunt *hunt, const Case *item, int below)
-{
-    int earlier = work_earlier(hunt->work, item, hunt->head);
-    if (earlier >= below && failure_is_lost_output(hunt->failure))
-        return NOWHERE;
-    int likely = earlier < below ? earlier : last_shared_start(hunt, below);
-    int candidate =
-        MAX(likely != NOWHERE ? likely : further_back(hunt, item, below), last_end(hunt, item));
-    return candidate < below ? candidate : NOWHERE;
-}
-
 static bool starts_in(const Evidence *evidence, const Case *item, int position)
 {
     return !evidence->is_end && evidence->position == position &&
@@ -139,6 +127,21 @@ static const Evidence *find_retired(const Hunt *hunt, const Case *item)
         if (failure_is_of(hunt->failure, retired) && starts_in(retired, item, hunt->head))
             return retired;
     return NULL;
+}
+
+/* The next revision under `below` that may be clean, or NOWHERE. */
+static int next_candidate(const Hunt *hunt, const Case *item, int below)
+{
+    int earlier = work_earlier(hunt->work, item, hunt->head);
+    const Evidence *retired = find_retired(hunt, item);
+    if (retired)
+        earlier = MAX(earlier, branch_position(hunt->work->branch, retired->good));
+    if (earlier >= below && failure_is_lost_output(hunt->failure))
+        return NOWHERE;
+    int likely = earlier < below ? earlier : last_shared_start(hunt, below);
+    int candidate =
+        MAX(likely != NOWHERE ? likely : further_back(hunt, item, below), last_end(hunt, item));
+    return candidate < below ? candidate : NOWHERE;
 }
 
 static bool stands_on_branch(const Hunt *hunt, const Case *item)

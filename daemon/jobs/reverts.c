@@ -37,6 +37,16 @@ static Culprit *culprit_at(GArray *culprits, const Evidence *cause)
     return &g_array_index(g_array_append_val(culprits, culprit), Culprit, culprits->len - 1);
 }
 
+/* A failure without a commit is undone by what undoes its host, if it has one. */
+static const Evidence *with_a_commit(const Work *work, const Evidence *cause)
+{
+    FOR_EACH (const Evidence, host, work->known)
+        if (!cause->good && host->finding == cause->finding && host->good && !host->is_end &&
+            host->position != NOWHERE)
+            return host;
+    return cause;
+}
+
 /* A guest that has been followed past its host's fix is taken to have outlived it. So the head has
  * to show whether it is still there. */
 static bool shows_at_head(const Work *work, const Case *item, const Evidence *cause)
@@ -59,7 +69,7 @@ static void add_culprits(const Work *work, Case *item, GHashTable *followed, GAr
             followed_to >= work->head ||
             !g_hash_table_add(followed, g_memdup2(&cause->id, sizeof cause->id)))
             continue;
-        Culprit *culprit = culprit_at(culprits, cause);
+        Culprit *culprit = culprit_at(culprits, with_a_commit(work, cause));
         culprit->followed_to = MIN(culprit->followed_to, followed_to);
         if (shows_at_head(work, item, cause))
             g_array_append_val(culprit->evidence, cause->id);

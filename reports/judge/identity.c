@@ -16,6 +16,7 @@ typedef enum {
     LIKENESS_LINES,
     LIKENESS_COMMIT,
     LIKENESS_COMMIT_AND_LEAD,
+    LIKENESS_COMMIT_AND_EFFECT,
 } Likeness;
 
 /* Machines import at different revisions, so their ranges for one cause start apart. */
@@ -58,6 +59,15 @@ static bool was_standing(const Finding *known)
            known->state == FINDING_NOTED;
 }
 
+/* A range may have held several culprits, and goes on as the one that people were told of. */
+static Likeness likeness_beside_commit(const Finding *fresh, const Finding *known)
+{
+    if (have_one_lead(fresh, known))
+        return have_one_effect(fresh, known) ? LIKENESS_COMMIT_AND_EFFECT
+                                             : LIKENESS_COMMIT_AND_LEAD;
+    return share_a_series(fresh, known) ? LIKENESS_COMMIT : LIKENESS_LINES;
+}
+
 static Likeness likeness(const Facts *facts, const Finding *fresh, const Finding *known)
 {
     if (fresh->kind != known->kind)
@@ -71,9 +81,7 @@ static Likeness likeness(const Facts *facts, const Finding *fresh, const Finding
     const Patch *now = patch_table_get(facts->patches, fresh->good, fresh->bad);
     const Patch *then = patch_table_get(facts->patches, known->good, known->bad);
     if (patches_share_a_commit(now, then))
-        return have_one_lead(fresh, known)    ? LIKENESS_COMMIT_AND_LEAD
-               : share_a_series(fresh, known) ? LIKENESS_COMMIT
-                                              : LIKENESS_LINES;
+        return likeness_beside_commit(fresh, known);
     if (!g_hash_table_contains(facts->departed, known->bad))
         return LIKENESS_NONE;
     if (patches_are_alike(now, then))
@@ -139,7 +147,7 @@ GPtrArray *identity_assign(const Facts *facts, const GPtrArray *conclusions)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     adopt_same_causes(facts, conclusions, taken);
-    for (Likeness least = LIKENESS_COMMIT_AND_LEAD; least > LIKENESS_NONE; least--) {
+    for (Likeness least = LIKENESS_COMMIT_AND_EFFECT; least > LIKENESS_NONE; least--) {
         FOR_EACH (Conclusion, conclusion, conclusions) {
             const Finding *orphan =
                 conclusion->known ? NULL : find_orphan(facts, conclusion->finding, least, taken);

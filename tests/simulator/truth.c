@@ -12,6 +12,7 @@
 
 enum {
     NIGHTS_FOR_A_FLAKY_CRASH = 40,
+    MOST_FOLLOW_UPS = 100,
 };
 
 void trial_tell(Trial *trial, const char *format, ...)
@@ -301,10 +302,8 @@ void trial_import(Trial *trial, int commit, int machine)
 
 static void finish_bisections(Trial *trial)
 {
-    for (gint64 last = 0; last != store_last_unfinished(trial->world.store);) {
-        last = store_last_unfinished(trial->world.store);
-        if (!last)
-            return;
+    for (int jobs = 0; store_last_unfinished(trial->world.store) && !trial->fault; jobs++) {
+        expect(trial, jobs < MOST_FOLLOW_UPS, "a bisection never ends");
         g_autoptr(GError) error = NULL;
         trial_tell(trial, "follow up");
         perform(trial, (Job){.kind = JOB_BISECT, .source = SOURCE_FOLLOW_UP}, &error);
