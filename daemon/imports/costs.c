@@ -78,6 +78,20 @@ static bool is_due(Watched *track, guint slot)
     return track->needs_all || track->is_filled_in || watch_of(track, slot)->is_due;
 }
 
+static bool is_count_of_total(const SeriesHistory *series)
+{
+    return !*series->pass && g_str_equal(series->metric, INSTRUCTIONS);
+}
+
+/* A change in time may have joined one in instructions, which a search can move or take back. */
+static void make_times_due(Watched *track, const GPtrArray *all)
+{
+    FOR_EACH (const SeriesHistory, count, all)
+        if (is_count_of_total(count) && is_due(track, count->slot))
+            FOR_EACH (const SeriesHistory, series, all)
+                watch_of(track, series->slot)->is_due |= !metric_find(series->metric)->is_steady;
+}
+
 /* Adds the track's due series to `batch`, after its totals, which weigh them. Instructions go
  * first, since they place a change best. */
 static void add_due_series(Store *store, Watched *track, GPtrArray *batch)
@@ -88,10 +102,11 @@ static void add_due_series(Store *store, Watched *track, GPtrArray *batch)
     if (!any_due)
         return;
     g_autoptr(GPtrArray) all = store_track_series(store, track->id);
+    make_times_due(track, all);
     int first = (int)batch->len;
     for (guint i = 0; i < all->len; i++) {
         const SeriesHistory *series = all->pdata[i];
-        bool goes_first = !*series->pass && g_str_equal(series->metric, INSTRUCTIONS);
+        bool goes_first = is_count_of_total(series);
         if (!*series->pass || is_due(track, series->slot))
             g_ptr_array_insert(batch, goes_first ? first : -1, g_steal_pointer(&all->pdata[i]));
     }

@@ -4,9 +4,11 @@ import csv
 import itertools
 import json
 import random
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from support import PROGRAM, generated
 from support.daemon import Daemon, give_secrets
 
 CRASH = {"status": "crashed", "message": "died of SIGSEGV", "failed_pass": "cse"}
@@ -235,3 +237,18 @@ def test_check_that_could_not_be_made_is_no_fix(project):
     assert ledger(project) == [("failed_check", "r0", "r1", "open", None)]
     store(project, document("r3", case()))
     assert ledger(project) == [("failed_check", "r0", "r1", "fixed", "r3")]
+
+
+def test_time_that_joined_a_count_can_be_accepted_after_the_count_moved(tmp_path):
+    generated.generate(tmp_path, revisions=29, cases=3)
+
+    def call(*words):
+        return json.loads(subprocess.check_output([PROGRAM, *words, "--json"], cwd=tmp_path))
+
+    for position in 29, 30:
+        (tmp_path / "in.json").write_bytes(generated.document(3, position))
+        call("import", "in.json")
+    states = {
+        call("accept", str(f["id"]), "Fine")["state"] for f in call("regressions")["findings"]
+    }
+    assert states == {"accepted"}
