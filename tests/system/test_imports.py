@@ -4,6 +4,7 @@ import csv
 import itertools
 import json
 import random
+import re
 import subprocess
 from xml.etree import ElementTree
 
@@ -252,3 +253,26 @@ def test_time_that_joined_a_count_can_be_accepted_after_the_count_moved(tmp_path
         call("accept", str(f["id"]), "Fine")["state"] for f in call("regressions")["findings"]
     }
     assert states == {"accepted"}
+
+
+def test_stray_spaces_start_no_history_of_their_own(project):
+    store(project, document("r1", case()), document(" r2\n", case(), machine="m "))
+    give_secrets(project)
+    with Daemon(project) as daemon:
+        posted = daemon.post("runs", document("r3 ", case(), machine="\tm"), status=201)
+    assert posted["compared"] == 1
+    store(project, document("r4", case(), machine=" "))
+    assert project.sql("SELECT revision, machine FROM v_results ORDER BY run") == [
+        ("r1", "m"),
+        ("r2", "m"),
+        ("r3", "m"),
+        ("r4", "imported"),
+    ]
+
+
+def test_pages_follow_the_order_of_revisions_not_of_imports(project):
+    for name in "v1.10", "v1.8", "v1.9":
+        store(project, document(name, case()))
+    with Daemon(project) as daemon:
+        page = daemon.request("GET", "/commit")[1]
+    assert set(re.findall(r"rev=(v[\d.]+)", page)) - {"v1.10"} == {"v1.9"}
