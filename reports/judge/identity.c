@@ -63,8 +63,9 @@ static bool was_standing(const Finding *known)
 static Likeness likeness_beside_commit(const Finding *fresh, const Finding *known)
 {
     if (have_one_lead(fresh, known))
-        return have_one_effect(fresh, known) ? LIKENESS_COMMIT_AND_EFFECT
-                                             : LIKENESS_COMMIT_AND_LEAD;
+        return row_like_lead(fresh, known) && have_one_effect(fresh, known)
+                   ? LIKENESS_COMMIT_AND_EFFECT
+                   : LIKENESS_COMMIT_AND_LEAD;
     return share_a_series(fresh, known) ? LIKENESS_COMMIT : LIKENESS_LINES;
 }
 
