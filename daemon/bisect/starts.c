@@ -7,6 +7,7 @@
 #include "reports/judge/ledger.h"
 #include "schema/each.h"
 #include "schema/store/evidence.h"
+#include "schema/store/judgements.h"
 
 static Evidence *start_at(const Hunt *hunt, const char *hash, const Case *item)
 {
@@ -271,6 +272,20 @@ static bool had_no_output(Work *work, const Case *item, int position)
     return earlier == NOWHERE || (result && result_is_empty(result));
 }
 
+/* A case that was renamed and edited at once is a new one, and its first run may miss a crash that
+ * came and went under its former name. */
+static bool may_inherit_crash(const Work *work, const Case *item)
+{
+    FOR_EACH (const Evidence, start, work->known) {
+        if (!start->is_dormant || start->kind != FINDING_CRASH || start->tries == 1 ||
+            start->state == FINDING_FIXED)
+            continue;
+        g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
+        return last.position == NOWHERE;
+    }
+    return false;
+}
+
 /* What the case's runs have shown, and what is to be traced again whether they show it or not. */
 static GArray *suspected_failures(Work *work, const Case *item, int position)
 {
@@ -278,7 +293,7 @@ static GArray *suspected_failures(Work *work, const Case *item, int position)
     GArray *failures = failures_shown(results_first(work, hash, item));
     Hunt crash = {.work = work, .failure = {FINDING_CRASH, NULL}};
     Tally crashes = hunt_tally(&crash, hash, item);
-    if (crashes.shown > 0 || crashes.is_unsteady)
+    if (crashes.shown > 0 || crashes.is_unsteady || may_inherit_crash(work, item))
         g_array_append_val(failures, crash.failure);
     FOR_EACH (const Evidence, retired, work->retired)
         if (evidence_is_failure(retired) && starts_in(retired, item, position))

@@ -86,6 +86,14 @@ static bool is_within(double cost, double base, const Change *accepted)
     return cost <= SAME_CHANGE_GROWTH * allowed;
 }
 
+/* Where the pass's own level has moved too, the part of its case says it. */
+static bool is_within_share(double cost, double total, const Finding *accepted, const Change *row)
+{
+    const Change *whole = finding_row(accepted, row, TOTAL);
+    return whole &&
+           fabs(cost) * whole->before <= SAME_CHANGE_GROWTH * fabs(change_delta(row)) * total;
+}
+
 /* The pass may have been renamed since, and then the case's total decides. In a case that the
  * acceptance did not see, any cost of the same pass will do, and any at all in such a pipeline. But
  * where more has changed than was accepted, only that pass may have grown, and by no more. */
@@ -104,7 +112,9 @@ static bool covers_cost(const Finding *accepted, const Debt *debt, bool is_same_
         bool is_of_pass =
             g_str_equal(old->pass, row->pass) && g_str_equal(old->metric, row->metric);
         if (is_of_case && is_of_pass)
-            return is_within(debt->owed, debt->base, old);
+            return is_within(debt->owed, debt->base, old) ||
+                   is_within_share(debt->owed / debt->size * change_delta(row), row->total,
+                                   accepted, old);
         saw_pipeline |= g_str_equal(old->pipeline, row->pipeline);
         saw_case |= is_of_case;
         saw_pass |= is_of_pass;

@@ -384,12 +384,14 @@ static void import_all(Play *play)
                 trial_import(play->trial, commit, machine);
 }
 
-/* What lands behind a breakage cannot be seen until it is mended. */
+/* What lands behind a breakage cannot be seen until it is mended, and a flaky crash needs many
+ * nights. */
 static void mend_what_hides(Play *play)
 {
     World *world = play->world;
     int blocker = choose_edit(play, live_at_tip(world, EDIT_CRASH, EDIT_BREAK));
     if (blocker != NONE && (world->commits[world->tip].edits >> blocker > 1 || choose(play, 2) ||
+                            live_at_tip(world, EDIT_FLAKY, EDIT_FLAKY) ||
                             !(trial_regressions(play->trial, world->tip) & EDIT_BIT(blocker))))
         revert(play, blocker);
 }
