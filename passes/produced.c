@@ -2,6 +2,7 @@
 
 #include "passes/checks/checks.h"
 #include "passes/checks/runners/runner.h"
+#include "schema/checks.h"
 #include "schema/each.h"
 #include "schema/error.h"
 #include "schema/files.h"
@@ -29,7 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Program, program_clear)
 static bool record_failure(const Bench *bench, bool is_of_output, const char *message)
 {
     if (is_of_output)
-        case_result_add_check(bench->result, RUN_ROW, false, message);
+        case_result_add_check(bench->result, RUN_CHECK, false, message);
     else
         case_result_set_status(bench->result, CASE_UNMEASURED, message, NULL);
     return is_of_output;

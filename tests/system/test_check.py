@@ -179,10 +179,13 @@ def test_mlir_resources_are_no_operations(check):
 
 def test_rules_that_share_a_name_are_told_apart(passwatch, tmp_path):
     (tmp_path / "model").write_bytes(CIRCLE)
-    names = ["A", "B", "A", "'A #2'", "A"]
+    names = ["A", "B", "A", "'A #2'", "A", "output", "run"]
     (tmp_path / "a.rule").write_text("".join(f"RULE {name} 1 = 1\n" for name in names))
     checks = json.loads(passwatch("check", "--json", "a.rule", "model").stdout)["checks"]
-    assert [one["name"] for one in checks] == ["A", "B", "A #2", "A #2 #2", "A #3"]
+    assert [one["name"] for one in checks] == [
+        *("A", "B", "A #2", "A #2 #2", "A #3"),
+        *("output #2", "run #2"),
+    ]
 
 
 def test_line_count(check):

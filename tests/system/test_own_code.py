@@ -80,3 +80,13 @@ def test_compiler_that_never_writes_is_run_once_a_night(project):
     for helper in ("first", "second"):
         project.change("fold", helper=helper)
         assert "Trying" not in project.call("run").stderr
+
+
+def test_accepted_rule_named_output_hides_no_output_that_goes_missing(project):
+    (project.folder / "models/a.rule").write_text("RULE output $(line_count '^1$') = 0\n")
+    project.call("run")
+    project.change("fold", code="*p->nodes[0] = 1;")
+    (broken,) = project.findings("run", status=1)
+    project.call("accept", broken["id"], "Known")
+    empty = project.change("cse", code="passwatch_pass_end(); exit(0);")
+    assert found(project) == {("failed_check", empty)}

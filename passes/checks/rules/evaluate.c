@@ -1,5 +1,6 @@
 #include "passes/checks/rules/rule.h"
 #include "passes/checks/rules/rules.h"
+#include "schema/checks.h"
 #include "schema/each.h"
 #include "schema/error.h"
 #include "schema/files.h"
@@ -81,6 +82,8 @@ void rules_check(const Rules *rules, const char *model_path, CaseResult *result)
         subject.bytes = g_bytes_get_size(file) ? g_bytes_get_data(file, &subject.size) : "";
     g_prefix_error(&subject.problem, "cannot open the model: ");
     g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    claim_name(uses, OUTPUT_CHECK);
+    claim_name(uses, RUN_CHECK);
     FOR_EACH (const Check, check, result->checks)
         claim_name(uses, check->name);
     FOR_EACH (const Rule, rule, rules->list)
