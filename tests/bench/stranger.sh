@@ -4,6 +4,8 @@
 # In one minimal root a user runs both README commands in a clone, installs from it and makes the
 # package. Another gets only the package. In each, with the clone gone, a user without privileges then
 # finds a slow pass. Needs root and debootstrap. The roots stay in build/stranger.
+#
+# For Debian only: SUITE and MIRROR choose its release, and Ubuntu's `universe` is not enabled.
 set -eu
 url=${1:?usage: stranger.sh GIT-URL [PYTEST-ARGUMENT...]}
 shift
