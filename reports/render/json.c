@@ -197,10 +197,11 @@ json_t *histories_to_json(const GPtrArray *histories)
     json_t *list = json_array();
     FOR_EACH (const SeriesHistory, history, histories)
         json_array_append_new(
-            list, json_pack("{so so so so so so so}", "pipeline", json_text(history->pipeline),
+            list, json_pack("{so so so so so so si so}", "pipeline", json_text(history->pipeline),
                             "model", json_text(history->model), "pass", json_name(history->pass),
                             "metric", json_text(history->metric), "counters",
                             json_text(history->counters), "machine", json_text(history->machine),
-                            "points", points_to_json(history->points, revisions)));
+                            "definition_number", history->definition_number, "points",
+                            points_to_json(history->points, revisions)));
     return list;
 }

@@ -3,6 +3,7 @@
 #include "reports/render/table.h"
 #include "reports/render/text.h"
 #include "reports/render/words.h"
+#include "reports/views/history.h"
 #include "reports/views/passes.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -285,9 +286,9 @@ static void add_point(Table *table, const Point *point, const char *metric, doub
 void terminal_histories(FILE *out, const GPtrArray *histories)
 {
     FOR_EACH (const SeriesHistory, history, histories) {
-        print_line(out, TONE_STRONG, "%s on %s: %s, %s (%s, %s)", history->pipeline, history->model,
-                   *history->pass ? history->pass : "total", history->metric, history->counters,
-                   history->machine);
+        g_autofree char *label = history_label(history);
+        print_line(out, TONE_STRONG, "%s on %s: %s, %s (%s)", history->pipeline, history->model,
+                   *history->pass ? history->pass : "total", history->metric, label);
         g_autoptr(Table) table = table_new("revision|>value|>change|>repeats|subject");
         double previous = NAN;
         FOR_EACH_VALUE (const Point, point, history->points) {

@@ -149,19 +149,28 @@ static double *add_curve(Chart *chart, char *name, double fill)
     return curve.values;
 }
 
+char *history_label(const SeriesHistory *history)
+{
+    GString *label = g_string_new(NULL);
+    g_string_printf(label, "%s, %s", history->counters, history->machine);
+    if (history->definition_number > 1)
+        g_string_append_printf(label, ", definition %d", history->definition_number);
+    return g_string_free(label, FALSE);
+}
+
 static void add_series(Chart *chart, const SeriesHistory *history)
 {
+    g_autofree char *label = history_label(history);
+    int toolchains = 1;
     double *values = NULL;
     FOR_EACH_VALUE (const Point, point, history->points) {
         guint at = index_of(chart->revisions, point);
         if (!values)
-            values =
-                add_curve(chart, g_strjoin(", ", history->machine, history->counters, NULL), NAN);
+            values = add_curve(chart, g_strdup(label), NAN);
         if (point->starts_toolchain) {
             values[at] = point->former_value;
-            values = add_curve(
-                chart, g_strjoin(", ", history->machine, history->counters, "new toolchain", NULL),
-                NAN);
+            values =
+                add_curve(chart, g_strdup_printf("%s, toolchain %d", label, ++toolchains), NAN);
         }
         values[at] = point->value;
     }

@@ -10,6 +10,9 @@
 GArray *trend_of(const GPtrArray *histories);
 /* From the first of some Points to the last, as a fraction. */
 double points_change(const GArray *points);
+/* What tells a series from the others of its case, pass and metric. */
+char *history_label(const SeriesHistory *history);
+
 const Point *points_last(const GArray *points);
 /* At that revision, in the last of the SeriesHistories that has it; or NAN. */
 double histories_value_at(const GPtrArray *histories, const char *hash);

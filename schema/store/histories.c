@@ -44,7 +44,8 @@ static GPtrArray *read_series(Store *store, sqlite3_stmt *row)
                                  .machine = column_copy(row, 5),
                                  .points = g_array_new(FALSE, FALSE, sizeof(Point)),
                                  .track = sqlite3_column_int64(row, 6),
-                                 .slot = sqlite3_column_int(row, 7)};
+                                 .slot = sqlite3_column_int(row, 7),
+                                 .definition_number = sqlite3_column_int(row, 8)};
         g_ptr_array_add(histories, g_memdup2(&history, sizeof history));
     }
     return histories;

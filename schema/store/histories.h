@@ -35,6 +35,7 @@ typedef struct {
     char *metric;
     char *counters;
     char *machine;
+    int definition_number; /* from 1, in the order in which the case had its definitions */
     GArray *points;
     gint64 track; /* the same for series that are measured together */
     guint slot;

@@ -1,5 +1,7 @@
 -- name: series_of_pass
-SELECT pipeline, model, pass, metric, counters, machines.name, track_id, slot
+SELECT pipeline, model, pass, metric, counters, machines.name, track_id, slot,
+       (SELECT count(*) FROM cases AS older
+        WHERE older.pipeline = cases.pipeline AND older.model = cases.model AND older.id <= cases.id)
 FROM cases
 CROSS JOIN tracks ON case_id = cases.id
 CROSS JOIN machines ON machines.id = machine_id
@@ -8,7 +10,9 @@ WHERE (?1 IS NULL OR pipeline = ?1) AND (?2 IS NULL OR model = ?2) AND (?4 IS NU
 ORDER BY pipeline, model, metric, track_id LIMIT ?5 OFFSET ?6;
 
 -- name: series_of_any_pass
-SELECT pipeline, model, pass, metric, counters, machines.name, track_id, slot
+SELECT pipeline, model, pass, metric, counters, machines.name, track_id, slot,
+       (SELECT count(*) FROM cases AS older
+        WHERE older.pipeline = cases.pipeline AND older.model = cases.model AND older.id <= cases.id)
 FROM cases
 CROSS JOIN tracks ON case_id = cases.id
 CROSS JOIN machines ON machines.id = machine_id
@@ -17,7 +21,9 @@ WHERE (?1 IS NULL OR pipeline = ?1) AND (?2 IS NULL OR model = ?2) AND (?4 IS NU
 ORDER BY pipeline, model, pass, metric, track_id LIMIT ?5 OFFSET ?6;
 
 -- name: series_of_track
-SELECT pipeline, model, pass, metric, counters, machines.name, track_id, slot
+SELECT pipeline, model, pass, metric, counters, machines.name, track_id, slot,
+       (SELECT count(*) FROM cases AS older
+        WHERE older.pipeline = cases.pipeline AND older.model = cases.model AND older.id <= cases.id)
 FROM tracks
 JOIN cases ON cases.id = case_id
 JOIN machines ON machines.id = machine_id

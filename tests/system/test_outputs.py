@@ -1,8 +1,11 @@
 """What a verdict covered, and where a toolchain changed, in each place that shows it."""
 
+import html
+import re
 from xml.etree import ElementTree
 
 from support.daemon import Daemon, give_secrets
+from support.documents import document, store
 from support.services import FORGE_TOKEN, GitHub
 
 SUM = "1 case compared, 1 not"
@@ -55,3 +58,19 @@ def test_a_revision_that_two_toolchains_measured_has_both_figures(project):
         (head, False),
     ]
     assert 490_000 < points[1]["value"] - points[0]["value"] < 510_000
+
+
+def test_the_series_of_one_case_have_labels_of_their_own(project):
+    for revision, definition in ("r1", "old"), ("r2", "new"), ("r3", "new"), ("r4", "new"):
+        store(project, revision, document("", [1e6], definition=definition))
+    project.sql("INSERT INTO toolchains (id, digest) VALUES (3, 'second'), (4, 'third')")
+    project.sql("UPDATE results SET toolchain_id = run_id WHERE run_id > 2")
+    old, new = "exact, ci", "exact, ci, definition 2"
+    assert re.findall(r"instructions \((.*)\)", project.call("history").stdout) == [old, new]
+    assert [series["definition_number"] for series in project.json("history")["series"]] == [1, 2]
+    with Daemon(project) as daemon:
+        page = html.unescape(daemon.request("GET", "/history?model=m")[1])
+        table = daemon.request("GET", "/history")[1]
+    assert sorted(re.findall(r'>m</a> <span class="quiet">(.*?)<', table)) == [old, new]
+    curves = re.findall(r'"name":"(exact[^"]*)"', page)
+    assert curves == [old, new, f"{new}, toolchain 2", f"{new}, toolchain 3"]

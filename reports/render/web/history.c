@@ -91,6 +91,16 @@ static json_t *data_of_sparkline(const GArray *points, double flattest)
     return json_string(text->str);
 }
 
+/* Whether another row has the same model. The series of one case stand together. */
+static bool is_ambiguous(const HistoryView *view, guint index)
+{
+    SeriesHistory **rows = (SeriesHistory **)view->listed->pdata;
+    const char *model = rows[index]->model;
+    return !view->lists_passes &&
+           ((index > 0 && g_str_equal(rows[index - 1]->model, model)) ||
+            (index + 1 < view->listed->len && g_str_equal(rows[index + 1]->model, model)));
+}
+
 /* Passes go by how much they changed, and cases by what fraction. */
 static json_t *data_of_series(const HistoryView *view, guint index)
 {
@@ -99,8 +109,10 @@ static json_t *data_of_series(const HistoryView *view, guint index)
     const Point *last = points_last(history->points);
     double change = points_change(history->points);
     double delta = last->value - first->value;
-    return json_pack("{so so so so so so so so si}", "name",
-                     json_text(view->lists_passes ? history->pass : history->model), "before",
+    g_autofree char *label = history_label(history);
+    return json_pack("{so so* so so so so so so so si}", "name",
+                     json_text(view->lists_passes ? history->pass : history->model), "label",
+                     is_ambiguous(view, index) ? json_text(label) : NULL, "before",
                      json_figure(first->value), "after", json_figure(last->value), "change",
                      json_figure(change), "delta", json_figure(delta), "base",
                      json_text(first->hash), "head", json_text(last->hash), "weight",
