@@ -10,6 +10,7 @@ from support import ROOT
 from support.onnx_models import node, save, value
 
 SUM = "int sum(int *a, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }"
+PRINTS = '#include <stdio.h>\nint main(void) { printf("sum\\n%d\\n", TEXT); return STATUS; }'
 PROGRAM_SOURCE = """
 #include <stdlib.h>
 __attribute__((noinline)) static unsigned work(unsigned a, unsigned b, int rounds) {
@@ -75,3 +76,8 @@ def write_convolution(path):
         node("Relu", ["c"], ["y"]),
     ]
     save(path, nodes, [value("x", [1, 2, 8, 8])], [value("y", [1, 4, 6, 6])], **weights)
+
+
+def program(text=7, status=0):
+    """C source of a program that prints `text` and exits with `status`."""
+    return PRINTS.replace("TEXT", str(text)).replace("STATUS", str(status))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pty
 import shutil
 import sqlite3
 import subprocess
@@ -158,11 +159,29 @@ class Project:
         assert status in (process.returncode, None), output + errors
         return subprocess.CompletedProcess(words, process.returncode, output, errors)
 
+    def on_a_terminal(self, *words):
+        self.environment["NO_COLOR"] = ""
+        ours, theirs = pty.openpty()
+        shown = b""
+        with self.start(*words, stdout=theirs), open(ours, "rb", buffering=0) as screen:
+            os.close(theirs)
+            with contextlib.suppress(OSError):  # how a terminal tells its end
+                while part := screen.read(4096):
+                    shown += part
+        return shown.decode()
+
     def json(self, *words, status=0):
         return json.loads(self.call(*words, "--json", status=status).stdout)
 
     def findings(self, *words, status=0):
         return self.json(*words, status=status)["findings"]
+
+    def culprits(self, *words, status=1):
+        """The commit of each finding, by default of a run."""
+        return [finding["commit"] for finding in self.findings(*words or ["run"], status=status)]
+
+    def make(self):
+        subprocess.run(["make", "--silent"], cwd=self.repository, check=True)
 
     def builds(self):
         return (self.folder / "builds.log").read_text().split()

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import hmac
 import json
 import re
 import threading
@@ -255,3 +256,7 @@ class GitLab(Forge):
             case "GET", "merge_requests":
                 return self.page(request, self.pulls)
         return 404, {"message": "404 Not Found"}
+
+
+def signature(secret, body):
+    return "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()

@@ -2,13 +2,13 @@ import collections
 import json
 import random
 import subprocess
-from pathlib import Path
 
 import onnx
 import pytest
 from onnx import TensorProto, helper
 from support import circle_writer as circle
 from support.circle_writer import operator, tensor
+from support.model_folders import NODE_MODELS
 from support.onnx_models import value
 
 FIRST = (
@@ -263,7 +263,7 @@ def test_agrees_with_onnx_on_its_own_models(check):
             for attribute in node.attribute:
                 yield from operators(attribute.g)
 
-    paths = sorted(Path("/usr/share/libonnx-testdata/data/node").glob("*/model.onnx"))
+    paths = sorted(NODE_MODELS.glob("*/model.onnx"))
     for path in random.Random(6).sample(paths, 60):
         counts = collections.Counter(operators(onnx.load(path).graph))
         rules = [f"$(op_count {name}) = {count}" for name, count in counts.items()]

@@ -134,7 +134,7 @@ def test_remote_script_runs_waits_and_sends(project):
         assert remote("run", "nonsense").returncode == 2
         assert remote("run", slower, token="wrong").returncode == 2
 
-        subprocess.run(["make", "-s"], cwd=project.repository, check=True)
+        project.make()
         document = project.call("measure", "--build=compiler", "--revision=ci-7", "--json").stdout
         (project.folder / "result.json").write_text(document)
         assert remote("send", project.folder / "result.json").returncode == 0

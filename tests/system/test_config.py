@@ -1,8 +1,6 @@
-"""Configs as people type them, and the store's format."""
+"""Configs as people type them."""
 
 import json
-import os
-import pty
 import shutil
 import subprocess
 
@@ -121,7 +119,7 @@ def test_an_empty_row_of_a_list_names_nothing(tmp_path, passwatch):
         "      - a.ir\n"
         "      - # b.ir\n"
     )
-    cases = json.loads(passwatch("measure", "--json").stdout)["cases"]
+    cases = passwatch.measure()
     assert [case["model"] for case in cases] == ["a.ir"]
     config = (tmp_path / "passwatch.yaml").read_text()
     (tmp_path / "passwatch.yaml").write_text(config.replace("- a.ir", "- ''"))
@@ -168,31 +166,3 @@ def test_a_newcomer_is_told_what_to_do(project):
     project.pipeline["compiler"] = "mine"
     project.configure()
     assert "give a `command`" in project.call("run", status=2).stderr
-
-
-def test_store_from_a_newer_version_is_refused_untouched(project):
-    project.call("regressions")
-    project.sql("PRAGMA user_version = 999")
-    before = (project.state / "passwatch.db").read_bytes()
-    for command in ("run", "regressions", "serve"):
-        assert "newer passwatch" in project.call(command, status=2).stderr
-    assert (project.state / "passwatch.db").read_bytes() == before
-
-
-def test_table_is_aligned_and_coloured_on_a_terminal_only(project):
-    project.call("run")
-    project.change("dce", 100)
-    project.change("cse", 300, subject="Clear \033[2J the screen")
-    text = project.call("run", status=1).stdout
-    assert "\033" not in text
-    assert text.index(" cse ") < text.index(" dce ")
-    heading, row = text.splitlines()[2:4]
-    assert len(heading) == len(row)
-    assert " M " in row
-
-    terminal, its_end = pty.openpty()
-    project.environment["NO_COLOR"] = ""
-    project.start("regressions", stdout=its_end).wait()
-    shown = os.read(terminal, 65536)
-    assert b"\033[31m" in shown
-    assert b"\033[2J" not in shown

@@ -131,9 +131,7 @@ def test_a_module_goes_through_passes_with_equality_and_rules(
         "passes": passes,
         "counters": "time",
     }
-    (tmp_path / "passwatch.yaml").write_text(
-        json.dumps({"corpus": ["generated"], "pipelines": [pipeline]})
-    )
+    passwatch.configure(pipeline, corpus=["generated"])
     (case,) = passwatch.measure()
     assert {check["name"]: check["ok"] for check in case["checks"]} == {
         "equality": True,

@@ -118,7 +118,8 @@ def test_failing_compiler_is_stopped_with_its_children(tmp_path, measure, status
     marker = f"sleep 600.{os.getpid()}"
     (tmp_path / "bad.txt").touch()
     text = f"case $0 in *bad.txt) setsid {marker} & echo last words >&2; {ending};; esac"
-    bad, good = measure(command=script(text), timeout="2s", max_output="1M", status=1)
+    timeout = "4s" if status == "timed_out" else "5m"
+    bad, good = measure(command=script(text), timeout=timeout, max_output="1M", status=1)
     assert (bad["status"], good["status"]) == (status, "ok")
     assert "last words" in bad["message"]
     assert len(bad["message"]) < 5000
@@ -197,7 +198,7 @@ def test_our_own_instructions_are_in_no_row_and_no_total(tmp_path, measure):
 def test_staged_failure_names_its_pass_and_start_up_has_its_own_row(project):
     project.pipeline["attribution"] = "staged"
     project.configure()
-    subprocess.run(["make", "-s"], cwd=project.repository, check=True)
+    project.make()
     (case,) = project.json("measure", "--build=compiler")["cases"]
     rows = {name: row["instructions"][0] for name, row in case["passes"].items()}
     assert rows["cse"] == pytest.approx(1_000_000, rel=0.03)
@@ -205,7 +206,7 @@ def test_staged_failure_names_its_pass_and_start_up_has_its_own_row(project):
     assert not any(path.is_file() for path in project.state.rglob("*"))
 
     project.edit("cse", code="abort();")
-    subprocess.run(["make", "-s"], cwd=project.repository, check=True)
+    project.make()
     (case,) = project.json("measure", "--build=compiler", status=1)["cases"]
     assert (case["status"], case["failed_pass"]) == ("crashed", "cse")
 

@@ -10,12 +10,9 @@ import h5py
 import numpy
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-from support import circle_writer as circle
-from support.models import write_llvm
+from support.model_folders import NODE_MODELS, cut, write_nnpackage, write_test_folder
+from support.models import program, write_llvm
 from support.onnx_models import BOOL, FLOAT, INT64, node, save, value
-
-NODE_MODELS = Path("/usr/share/libonnx-testdata/data/node")
-PRINTS = '#include <stdio.h>\nint main(void) { printf("sum\\n%d\\n", TEXT); return STATUS; }'
 
 
 def constant(number):
@@ -279,35 +276,12 @@ def test_onnx_test_folders_meet_their_expectations(equal, python_tools, name):
     assert equal(folder, folder) == "the same on 11 input sets | as stored in 1 data set"
 
 
-def write_test_folder(folder, factor=1):
-    save(folder / "model.onnx", unary("Relu"))
-    given = numpy.arange(-8, 8, dtype="float32")
-    (folder / "test_data_set_0").mkdir(exist_ok=True)
-    for name, data in ("input", given), ("output", factor * numpy.maximum(given, 0)):
-        packed = numpy_helper.from_array(data).SerializeToString()
-        (folder / f"test_data_set_0/{name}_0.pb").write_bytes(packed)
-    return folder
-
-
 @pytest.mark.outside
 def test_a_wrong_expectation_blames_no_pass(equal, tmp_path, python_tools):
     folder = write_test_folder(tmp_path / "relu", factor=2)
     message = equal(folder / "model.onnx", folder, status=1)
     assert "| on test_data_set_0, y[15] is 7 instead of 14 (7 of 16" in message
     assert "the original misses it too" in message
-
-
-def write_nnpackage(folder, mark, offset=0):
-    """x + x, with big-endian floats as ONE writes them."""
-    name = "add.circle" if mark == b"CIR0" else "add.tflite"
-    (folder / "metadata/tc").mkdir(parents=True, exist_ok=True)
-    (folder / name).write_bytes(circle.doubling(mark))
-    (folder / "metadata/MANIFEST").write_text(json.dumps({"models": [name]}))
-    given = numpy.arange(4).reshape(1, 4)
-    for stem, data in ("input", given), ("expected", 2 * given + offset):
-        with h5py.File(folder / f"metadata/tc/{stem}.h5", "w") as file:
-            file["value/0"] = data.astype(">f4")
-    return folder
 
 
 @pytest.mark.outside
@@ -328,10 +302,6 @@ def test_tvm_runs_onnx(pair):
 def test_a_lone_sequence_is_one_output_under_tvm(equal, python_tools):
     folder = NODE_MODELS / "test_if_seq"
     assert equal(folder, folder, "--runner=tvm").startswith("the same on 11 input sets |")
-
-
-def cut(path):
-    path.write_bytes(path.read_bytes()[:-20])
 
 
 def write_integers(path):
@@ -426,10 +396,6 @@ def test_an_own_command_that_hangs_is_waited_for_once(equal, tmp_path):
     runner = "--runner=sh -c 'echo >> starts; exec sleep 999' {model} {data}"
     assert "stopped at its timeout" in equal("a.onnx", "b.onnx", runner, "--timeout=1", status=2)
     assert len((tmp_path / "starts").read_text()) == 1
-
-
-def program(text=7, status=0):
-    return PRINTS.replace("TEXT", str(text)).replace("STATUS", str(status))
 
 
 def test_lli_compares_status_and_output(equal, tmp_path):

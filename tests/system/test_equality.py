@@ -7,9 +7,9 @@ import sys
 import numpy
 import onnx
 import pytest
-from support.models import write_convolution, write_llvm
+from support.model_folders import NODE_MODELS, cut, write_nnpackage, write_test_folder
+from support.models import program, write_convolution, write_llvm
 from support.onnx_models import FLOAT, node, save, save_pad_then_pool, value
-from test_equal import NODE_MODELS, cut, program, write_nnpackage, write_test_folder
 
 COPY = {"command": ["cp", "{model}", "{output}"]}
 # sh -c SCRIPT PASSES MODEL OUTPUT. The pass `twist` swaps one operator's name for another's.

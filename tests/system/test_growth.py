@@ -1,7 +1,6 @@
 """Families of models, and passes that turn quadratic."""
 
 import random
-import subprocess
 
 import pytest
 
@@ -22,7 +21,7 @@ def watch(project, *patterns, **keys):
 
 
 def measure(project, *words, status=0):
-    subprocess.run(["make", "-s"], cwd=project.repository, check=True)
+    project.make()
     return project.call("measure", "--build", "compiler", *words, status=status)
 
 

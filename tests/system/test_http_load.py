@@ -49,10 +49,6 @@ def megabytes(daemon, field):
     return int(status.split(f"{field}:")[1].split()[0]) // 1024
 
 
-def peak_megabytes(daemon):
-    return megabytes(daemon, "VmHWM")
-
-
 def test_a_hundred_clients_are_answered_beside_a_thousand_idle_ones(daemon, connect):
     idle = [connect(daemon, HALF_A_REQUEST * (number % 2)) for number in range(1000)]
     with ThreadPoolExecutor(100) as clients:
@@ -127,7 +123,7 @@ FILLER = "[" + "{}," * 5_000_000 + "{}]"
 def test_a_body_of_many_small_values_is_refused_in_little_memory(daemon, path, body):
     headers = {"Authorization": f"Bearer {TOKEN}"}
     assert daemon.request("POST", f"/api/v1/{path}", body % FILLER, headers)[0] in (400, 413)
-    assert peak_megabytes(daemon) < 200
+    assert megabytes(daemon, "VmHWM") < 200
 
 
 def test_a_document_is_read_case_by_case_whatever_its_text_holds(daemon):

@@ -1,4 +1,4 @@
-"""What a verdict covered, and where a toolchain changed, in each place that shows it."""
+"""Verdicts and histories, in each place that shows them."""
 
 import html
 import re
@@ -74,3 +74,19 @@ def test_the_series_of_one_case_have_labels_of_their_own(project):
     assert sorted(re.findall(r'>m</a> <span class="quiet">(.*?)<', table)) == [old, new]
     curves = re.findall(r'"name":"(exact[^"]*)"', page)
     assert curves == [old, new, f"{new}, toolchain 2", f"{new}, toolchain 3"]
+
+
+def test_table_is_aligned_and_coloured_on_a_terminal_only(project):
+    project.call("run")
+    project.change("dce", 100)
+    project.change("cse", 300, subject="Clear \033[2J the screen")
+    text = project.call("run", status=1).stdout
+    assert "\033" not in text
+    assert text.index(" cse ") < text.index(" dce ")
+    heading, row = text.splitlines()[2:4]
+    assert len(heading) == len(row)
+    assert " M " in row
+
+    shown = project.on_a_terminal("regressions")
+    assert "\033[31m" in shown
+    assert "\033[2J" not in shown

@@ -115,6 +115,7 @@ def test_same_output_runs_again_only_on_a_new_runner_and_a_failure_is_a_finding(
     project.configure()
     project.call("run")
     first = runs()
+    assert first > 0
     project.change("cse", 300)
     (slower,) = project.findings("run", status=1)
     assert (slower["metric"], runs()) == ("instructions", first)

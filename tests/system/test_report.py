@@ -2,8 +2,6 @@
 
 import html
 import json
-import os
-import pty
 import re
 import subprocess
 
@@ -97,22 +95,13 @@ def test_a_trend_ignores_cases_that_come_or_are_left_out(project):
     assert steps == [0, 0, pytest.approx(0.1), None]
 
 
-def on_a_terminal(project, *words):
-    ours, theirs = pty.openpty()
-    with project.start(*words, stdout=theirs):
-        os.close(theirs)
-    with open(ours, "rb", buffering=0) as screen:
-        return screen.read(4096).decode()
-
-
 def test_a_score_that_rises_is_a_gain_and_one_that_falls_a_loss(project):
-    project.environment["NO_COLOR"] = ""
     for at, score in enumerate([100] * 12 + [150] * 12 + [75] * 12):
         total = {"score": [score + at % 3 / 10]}
         store(project, f"r{at}", document("", [1], counters="lnt", total=total, passes={}))
     green, red = "\033[32m", "\033[31m"
-    assert f"{green}+" in on_a_terminal(project, "regressions", "--kind", "improvement")
-    assert f"{red}-" in on_a_terminal(project, "regressions")
+    assert f"{green}+" in project.on_a_terminal("regressions", "--kind", "improvement")
+    assert f"{red}-" in project.on_a_terminal("regressions")
     assert "1 better" in project.call("report", "r11", "r12").stdout
     assert 'class="change faster"' in project.call("report", "r11", "r12", "--format=html").stdout
     assert "1 worse" in project.call("report", "r23", "r24").stdout

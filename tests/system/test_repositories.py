@@ -21,10 +21,6 @@ def break_cse(project):
     return culprit
 
 
-def blamed(project):
-    return [finding["commit"] for finding in project.findings("run", status=1)]
-
-
 def clone(project, *options, name="clone"):
     project.git("clone", "-q", *options, f"file://{project.repository}", project.folder / name)
     project.configure(repository=name)
@@ -41,7 +37,7 @@ def test_a_partial_clone_is_bisected_and_never_written_to(project, options):
     folder = clone(project, *options.split())
     before = files_of(folder)
     project.call("run", project.first)
-    assert blamed(project) == [culprit]
+    assert project.culprits() == [culprit]
     assert files_of(folder) == before
 
 
@@ -74,7 +70,7 @@ def test_sha256_names(project, address):
     project.configure(repository=address.format(project.repository))
     project.call("run")
     culprit = break_cse(project)
-    assert blamed(project) == [culprit]
+    assert project.culprits() == [culprit]
     assert len(culprit) == 64
 
 
@@ -83,7 +79,7 @@ def test_a_worktree_has_its_own_head(project):
     culprit = break_cse(project)
     project.configure(repository="tree")
     assert project.json("run", "HEAD")["revision"] == project.first
-    assert blamed(project) == [culprit]
+    assert project.culprits() == [culprit]
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from support.models import write_llvm
+from support.project import Project
 
 DRIVEN = """\
 import sys, passwatch_probe
@@ -81,3 +82,25 @@ def test_a_presets_plugin_is_built_by_the_script(project):
     project.configure(build={"artifacts": ["passes.txt"]}, pipelines=[pipeline])
     (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
     assert_shows(reproduce(project, finding, "here")[1], finding)
+
+
+def test_repro_folder_works_without_project_or_passwatch(tmp_path):
+    (tmp_path / "project").mkdir()
+    project = Project(tmp_path / "project")
+    project.pipeline["attribution"] = "staged"
+    project.config["build"]["command"] = "make"
+    project.configure()
+    project.call("run")
+    project.change("cse", 500)
+    (finding,) = project.findings("run", status=1)
+    folder = tmp_path / "it's here"
+    project.call("repro", finding["id"], tmp_path / "first")
+    (tmp_path / "first").rename(folder)
+    project.folder.rename(tmp_path / "gone")
+
+    assert (folder / "pass-input.ir").read_text().startswith("1000\n0\n")
+    lines = subprocess.check_output([folder / "repro.sh"], text=True).splitlines()
+    assert len(lines) == 2
+    for line in lines:
+        words = line.split(": ")[1].split()
+        assert int(words[2]) - int(words[0]) == pytest.approx(500_000, rel=0.05)

@@ -5,10 +5,6 @@ import shutil
 import pytest
 
 
-def culprits(project, *words, status=1):
-    return [f["commit"] for f in project.findings(*words or ["run"], status=status)]
-
-
 def edit_model(project):
     (project.folder / "models/a.ir").write_text("1500\n")
 
@@ -40,9 +36,9 @@ def test_new_terms_keep_the_old_finding_and_find_the_new(project, listener, upse
     upset(project)
     project.configure()
     second = project.change("dce", 600)
-    assert culprits(project) == [second, first]
+    assert project.culprits() == [second, first]
     project.change("cse", -300)
-    assert culprits(project) == [second]
+    assert project.culprits() == [second]
     assert listener.events() == ["opened", "opened", "fixed"]
 
 
@@ -109,7 +105,7 @@ def test_acceptance_follows_a_change_onto_the_branch(project, listener, how):
     project.git(*ways[how], "--no-commit", head)
     landed = project.commit("Land it")
     project.call("run")
-    assert culprits(project, "regressions", "--state=accepted", status=0) == [landed]
+    assert project.culprits("regressions", "--state=accepted", status=0) == [landed]
     assert listener.requests == []
 
 
@@ -121,7 +117,7 @@ def test_merge_the_other_way_round_loses_no_slowdown(project, listener):
     project.change("fold", helper="tidied")
     project.git("merge", "--quiet", "--no-edit", "main")
     project.git("switch", "--quiet", "-C", "main")
-    assert culprits(project) == [slow]
+    assert project.culprits() == [slow]
     assert listener.events() == ["opened"]
 
 
@@ -138,7 +134,7 @@ def test_slowdown_that_is_reverted_and_comes_again_blames_the_second(project):
     project.call("run", status=1)
     project.change("cse", -300, subject='Revert "Try it"')
     again = project.change("cse", 300, subject="Try it again")
-    assert culprits(project) == [again]
+    assert project.culprits() == [again]
 
 
 def test_run_of_an_earlier_commit_fixes_nothing(project):
@@ -147,4 +143,4 @@ def test_run_of_an_earlier_commit_fixes_nothing(project):
     between = project.change("fold", helper="tidied")
     project.change("cse", 400)
     project.call("accept", project.findings("run", status=1)[0]["id"], "Worth it")
-    assert culprits(project, "run", between) == [first]
+    assert project.culprits("run", between) == [first]

@@ -53,6 +53,8 @@ def test_released_store_stays_red_and_turns_green_on_the_fix(project, listener):
         (2, "fixed", fix, None),
     ]
     assert listener.events() == ["fixed"]
+    headings = [line for line in project.call("history").stdout.splitlines() if "total" in line]
+    assert len(set(headings)) == len(headings) == 2
 
 
 def test_released_import_keeps_its_failure_and_its_machine(project):
@@ -81,3 +83,12 @@ def test_released_import_keeps_its_failure_and_its_machine(project):
         ("lab", "ok", None),
     ]
     assert project.sql("SELECT state, fixed_at FROM v_findings") == [("fixed", "r2")]
+
+
+def test_store_from_a_newer_version_is_refused_untouched(project):
+    project.call("regressions")
+    project.sql("PRAGMA user_version = 999")
+    before = (project.state / "passwatch.db").read_bytes()
+    for command in ("run", "regressions", "serve"):
+        assert "newer passwatch" in project.call(command, status=2).stderr
+    assert (project.state / "passwatch.db").read_bytes() == before

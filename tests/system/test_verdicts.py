@@ -1,10 +1,8 @@
 """What is a finding, and what is not."""
 
 import random
-import subprocess
 
 import pytest
-from support.project import Project
 
 
 def causes(findings):
@@ -155,10 +153,10 @@ def test_series_that_flips_between_two_levels_is_unstable(project, listener):
     )
     project.call("run")
     dice = random.Random(5)
-    notes = []
-    while not notes:
+    for _ in range(20):
         project.neutral(dice, "fold")
-        notes = project.json("run")["notes"]
+        if notes := project.json("run")["notes"]:
+            break
     assert [note["kind"] for note in notes] == ["unstable"]
     assert listener.requests == []
 
@@ -252,25 +250,3 @@ def test_pin_chooses_where_drift_starts(project):
     assert project.findings("run") == []
     project.call("baseline", "unpin", "v1.4")
     assert [f["kind"] for f in project.findings("run", status=1)] == ["drift"]
-
-
-def test_repro_folder_works_without_project_or_passwatch(tmp_path):
-    (tmp_path / "project").mkdir()
-    project = Project(tmp_path / "project")
-    project.pipeline["attribution"] = "staged"
-    project.config["build"]["command"] = "make"
-    project.configure()
-    project.call("run")
-    project.change("cse", 500)
-    (finding,) = project.findings("run", status=1)
-    folder = tmp_path / "it's here"
-    project.call("repro", finding["id"], tmp_path / "first")
-    (tmp_path / "first").rename(folder)
-    project.folder.rename(tmp_path / "gone")
-
-    assert (folder / "pass-input.ir").read_text().startswith("1000\n0\n")
-    lines = subprocess.check_output([folder / "repro.sh"], text=True).splitlines()
-    assert len(lines) == 2
-    for line in lines:
-        words = line.split(": ")[1].split()
-        assert int(words[2]) - int(words[0]) == pytest.approx(500_000, rel=0.05)

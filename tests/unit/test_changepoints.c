@@ -1,15 +1,11 @@
 #include "reports/judge/changepoints.h"
+#include "tests/support/normal.h"
 
 #include <math.h>
 #include <stdbool.h>
 
 #define COUNT 400
 #define TRIALS 500
-
-static double normal(GRand *random)
-{
-    return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
-}
 
 static void fill(double *values, guint from, guint to, double level)
 {

@@ -9,13 +9,9 @@
 #include "reports/judge/statistics.h"
 #include "schema/each.h"
 #include "schema/metric.h"
+#include "tests/support/normal.h"
 
 #include <math.h>
-
-static double normal(GRand *dice)
-{
-    return sqrt(-2 * log(1 - g_rand_double(dice))) * cos(2 * G_PI * g_rand_double(dice));
-}
 
 static void test_critical_values_match_the_tables(void)
 {

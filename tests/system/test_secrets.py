@@ -1,0 +1,56 @@
+"""Secrets are used, and shown nowhere."""
+
+import json
+
+from support.daemon import HOOK_SECRET, TOKEN, Daemon, give_secrets
+from support.services import FORGE_TOKEN, GitHub, Listener, Slack
+
+
+def test_secrets_reach_no_build_compiler_store_or_log(project):
+    with Slack() as slack, GitHub() as forge:
+        secrets = [TOKEN, HOOK_SECRET, FORGE_TOKEN, "secretpart"]
+        give_secrets(project)
+        project.environment |= {"FORGE_TOKEN": FORGE_TOKEN, "COPY": FORGE_TOKEN}
+        (project.folder / "leak").write_text(f"{FORGE_TOKEN} {slack.target()['url']}")
+        traces = project.let_write("traces/")
+        project.config["build"]["command"] = "env > ../../traces/build.env; cat ../../leak; make"
+        project.configure(alerts=[slack.target(), forge.target()])
+        slack.script = [(404, slack.target()["url"])]
+        with Daemon(project) as daemon:
+            daemon.run()
+            project.change(
+                "cse", code='system("env > traces/compiler.env; cat leak >&2"); abort();'
+            )
+            (finding,) = daemon.run()["findings"]
+            assert "*** ***" in finding["message"]
+            daemon.settle()
+            shown = json.dumps(daemon.get("status")) + daemon.log()
+        files = [*traces.glob("*.env"), *project.state.rglob("*")]
+        assert len(list(traces.glob("*.env"))) == 2
+        written = shown.encode() + b"".join(f.read_bytes() for f in files if f.is_file())
+        assert [secret for secret in secrets if secret.encode() in written] == []
+
+
+def test_secret_that_a_cut_would_split_is_not_shown_in_part(project, listener):
+    secret = "abcdefghij" * 4
+    project.environment["KEY"] = secret
+    (project.folder / "leak").write_text(secret + " " * 3979 + ".")
+    project.pipeline["command"] = ["sh", "-c", "cat leak >&2; exit 1", "{model}"]
+    project.configure(alerts=[listener.target() | {"secret": {"env": "KEY"}}])
+    listener.script = [(400, " " * 280 + secret)]
+    shown = (
+        project.call("measure", status=1).stdout + project.call("alerts", "test", status=3).stdout
+    )
+    assert "HTTP 400" in shown
+    assert "abcdefghij" not in shown
+
+
+def test_credentials_of_a_remote_are_used_but_never_shown(project):
+    with Listener() as server:
+        server.script = [(401, "", {"WWW-Authenticate": "Basic"})] * 2
+        project.configure(repository=f"http://bot:pass-9c1f@127.0.0.1:{server.port}/toy.git")
+        message = project.call("run", status=3).stderr
+        assert "cannot fetch" in message
+        assert server.requests[-1].headers["Authorization"] == "Basic Ym90OnBhc3MtOWMxZg=="
+    written = b"".join(f.read_bytes() for f in project.state.rglob("*") if f.is_file())
+    assert b"pass-9c1f" not in written + message.encode()
