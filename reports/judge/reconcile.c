@@ -1,6 +1,7 @@
 #include "reports/judge/reconcile.h"
 
 #include "reports/judge/acceptance.h"
+#include "reports/judge/failure.h"
 #include "reports/judge/guests.h"
 #include "reports/judge/identity.h"
 #include "reports/judge/ledger.h"
@@ -165,12 +166,22 @@ static GPtrArray *debts_to_accept(const Conclusion *conclusion, const GPtrArray 
     return own;
 }
 
+static bool may_be_paid_by(const Debt *debt, const GPtrArray *departed)
+{
+    FOR_EACH (const Evidence, evidence, departed)
+        if (series_key_equal(&CASE_KEY(evidence), &CASE_KEY(debt->cause)) &&
+            (evidence->is_end ? failure_is_of(failure_of(evidence), debt->cause)
+                              : debt->row && evidence->kind == FINDING_IMPROVEMENT))
+            return true;
+    return false;
+}
+
 /* Its fix has left the branch, and the cases that owe again have yet to be judged without it. */
 static bool awaits_its_fix(const Conclusion *conclusion, const GPtrArray *unpaid,
-                           GHashTable *waiting_cases)
+                           const GPtrArray *departed)
 {
     FOR_EACH (const Debt, debt, unpaid)
-        if (!series_table_has(waiting_cases, evidence_key(debt->cause)))
+        if (!may_be_paid_by(debt, departed))
             return false;
     return conclusion->known && conclusion->known->state == FINDING_FIXED;
 }
@@ -184,7 +195,7 @@ static void set_fixed(Finding *finding, const char *revision, bool is_proven)
 }
 
 static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Acceptances *acceptances,
-                         GHashTable *waiting_cases)
+                         const GPtrArray *departed)
 {
     Finding *finding = conclusion->finding;
     g_autoptr(GPtrArray) binding = binding_debts(conclusion, debts);
@@ -203,7 +214,7 @@ static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Accepta
     if (is_fixed) {
         set_fixed(finding, last_paid->paid_at,
                   last_paid->paid_by->proven && last_paid->paid_at == last_paid->paid_by->bad);
-    } else if (awaits_its_fix(conclusion, unpaid, waiting_cases)) {
+    } else if (awaits_its_fix(conclusion, unpaid, departed)) {
         set_fixed(finding, conclusion->known->fixed_at, conclusion->known->fix_proven);
     } else if (conclusion->acceptance) {
         finding->state = FINDING_ACCEPTED;
@@ -339,13 +350,9 @@ static GHashTable *gather(const GPtrArray *placed, GHashTable *guests, GPtrArray
 GPtrArray *reconcile(const Facts *facts)
 {
     g_autoptr(GPtrArray) placed = g_ptr_array_new();
-    g_autoptr(GHashTable) waiting_cases = series_table_new(NULL);
-    FOR_EACH (Evidence, evidence, facts->evidence) {
-        if (evidence->position == NOWHERE)
-            series_table_put(waiting_cases, evidence_key(evidence), NULL);
-        else
-            g_ptr_array_add(placed, evidence);
-    }
+    g_autoptr(GPtrArray) departed = g_ptr_array_new();
+    FOR_EACH (Evidence, evidence, facts->evidence)
+        g_ptr_array_add(evidence->position == NOWHERE ? departed : placed, evidence);
     g_autoptr(GPtrArray) debts = ledger_debts(placed, facts->patches);
     g_autoptr(Acceptances) acceptances = acceptances_new(facts);
     g_autoptr(GHashTable) guests = guests_find(debts, facts->patches, acceptances);
@@ -359,8 +366,7 @@ GPtrArray *reconcile(const Facts *facts)
         if (is_all_in(conclusion, explained))
             withdraw(conclusion->finding, "it comes from output that fails a check");
         else if (finding_is_regression(conclusion->finding))
-            decide_state(conclusion, g_hash_table_lookup(dealt, conclusion), acceptances,
-                         waiting_cases);
+            decide_state(conclusion, g_hash_table_lookup(dealt, conclusion), acceptances, departed);
     tie_to_failed_checks(debts, explained);
     find_settlements(conclusions, debts, owners);
 
