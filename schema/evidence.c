@@ -53,6 +53,11 @@ SeriesKey evidence_key(const Evidence *evidence)
         .pipeline = evidence->pipeline, .model = evidence->model, .machine = evidence->machine};
 }
 
+bool evidence_is_of(const Evidence *evidence, SeriesKey key)
+{
+    return g_str_equal(evidence->pipeline, key.pipeline) && g_str_equal(evidence->model, key.model);
+}
+
 bool evidence_is_failure(const Evidence *evidence)
 {
     return evidence->kind <= FINDING_FAILED_CHECK;

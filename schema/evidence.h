@@ -51,6 +51,8 @@ void evidence_set_range(Evidence *evidence, const char *good, const char *bad);
 bool evidence_has_range(const Evidence *evidence, const char *good, const char *bad);
 /* Its case on its machine. */
 SeriesKey evidence_key(const Evidence *evidence);
+/* Whether it has that pipeline and model. */
+bool evidence_is_of(const Evidence *evidence, SeriesKey key);
 /* Whether it is a confirmed step in cost, or of work between passes. */
 bool evidence_is_step(const Evidence *evidence);
 /* Whether it is the start or the end of a failure. */

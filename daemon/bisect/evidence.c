@@ -134,6 +134,12 @@ int work_judged_after(const Work *work, const Case *item, int position)
     return nearest_end(work, item, position, 1, next.position);
 }
 
+bool work_is_new(const Work *work, const Case *item)
+{
+    g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
+    return last.position == NOWHERE;
+}
+
 int work_earlier(const Work *work, const Case *item, int position)
 {
     int own = item ? work_judged_before(work, item, position) : NOWHERE;

@@ -5,15 +5,10 @@
 #include "reports/judge/renames.h"
 #include "schema/each.h"
 
-static bool is_of(const Evidence *evidence, const Case *item)
-{
-    return series_key_equal(&CASE_KEY(evidence), &CASE_KEY(item));
-}
-
 static bool holds_a_slowdown(const GPtrArray *list, const Case *item)
 {
     FOR_EACH (const Evidence, evidence, list)
-        if (evidence->kind == FINDING_SLOWDOWN && is_of(evidence, item))
+        if (evidence->kind == FINDING_SLOWDOWN && evidence_is_of(evidence, CASE_KEY(item)))
             return true;
     return false;
 }
@@ -22,7 +17,7 @@ static bool holds_a_gain(const GPtrArray *list, const Case *item)
 {
     FOR_EACH (const Evidence, evidence, list)
         FOR_EACH (const Change, row, evidence->changes)
-            if (row->direction == DIRECTION_FASTER && is_of(evidence, item))
+            if (row->direction == DIRECTION_FASTER && evidence_is_of(evidence, CASE_KEY(item)))
                 return true;
     return false;
 }
@@ -92,9 +87,9 @@ bool merges_uncover(Work *work, Range range, const GPtrArray *cases, GPtrArray *
         if (!holds_a_slowdown(steps, item))
             continue;
         g_autoptr(GPtrArray) replaced = evidence_list_new();
-        MOVE_IF(Evidence, whole, list, replaced, is_of(whole, item));
+        MOVE_IF(Evidence, whole, list, replaced, evidence_is_of(whole, CASE_KEY(item)));
         FOR_EACH (Evidence, step, steps) {
-            if (!is_of(step, item))
+            if (!evidence_is_of(step, CASE_KEY(item)))
                 continue;
             rebase_step(work, range, inner, item, step);
             if (step->kind == FINDING_SLOWDOWN && !step->message)
@@ -102,7 +97,7 @@ bool merges_uncover(Work *work, Range range, const GPtrArray *cases, GPtrArray *
                                                 " slows it. A gain in another hides some of that.",
                                                 step->bad);
         }
-        MOVE_IF(Evidence, step, steps, list, is_of(step, item));
+        MOVE_IF(Evidence, step, steps, list, evidence_is_of(step, CASE_KEY(item)));
     }
     return true;
 }

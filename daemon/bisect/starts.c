@@ -7,7 +7,6 @@
 #include "reports/judge/ledger.h"
 #include "schema/each.h"
 #include "schema/store/evidence.h"
-#include "schema/store/judgements.h"
 
 static Evidence *start_at(const Hunt *hunt, const char *hash, const Case *item)
 {
@@ -107,6 +106,8 @@ static int last_shared_start(const Hunt *hunt, int below)
 static int further_back(const Hunt *hunt, const Case *item, int below)
 {
     const Work *work = hunt->work;
+    if (work->origin != ORIGIN_BRANCH)
+        return work->floor < below ? work->floor : NOWHERE;
     int far = work_judged_before(work, item, MAX(2 * below - hunt->head, 0) + 1);
     int judged = far != NOWHERE ? far : work_judged_after(work, item, NOWHERE);
     if (judged != NOWHERE && judged < below)
@@ -118,7 +119,7 @@ static int further_back(const Hunt *hunt, const Case *item, int below)
 static bool starts_in(const Evidence *evidence, const Case *item, int position)
 {
     return !evidence->is_end && evidence->position == position &&
-           series_key_equal(&CASE_KEY(evidence), &CASE_KEY(item));
+           evidence_is_of(evidence, CASE_KEY(item));
 }
 
 /* The start that this hunt is to replace, or NULL. */
@@ -147,10 +148,10 @@ static int next_candidate(const Hunt *hunt, const Case *item, int below)
 
 static bool stands_on_branch(const Hunt *hunt, const Case *item)
 {
-    g_autoptr(GPtrArray) all = store_branch_evidence(hunt->work->store);
+    g_autoptr(GPtrArray) all =
+        store_case_evidence(hunt->work->store, ORIGIN_BRANCH, CASE_KEY(item));
     FOR_EACH (const Evidence, start, all)
-        if (!start->is_end && evidence_stands(start) && failure_is_of(hunt->failure, start) &&
-            series_key_equal(&CASE_KEY(start), &CASE_KEY(item)))
+        if (!start->is_end && evidence_stands(start) && failure_is_of(hunt->failure, start))
             return true;
     return false;
 }
@@ -162,8 +163,7 @@ static void conclude_off_branch(const Hunt *hunt, const Case *item)
     Work *work = hunt->work;
     const char *base = branch_hash(work->branch, work->floor);
     const char *head = branch_hash(work->branch, hunt->head);
-    if (hunt_presence(hunt, base, item) != PRESENCE_UNKNOWN || hunt->head == work->floor ||
-        stands_on_branch(hunt, item)) {
+    if (hunt_presence(hunt, base, item) == PRESENCE_SHOWN || stands_on_branch(hunt, item)) {
         work_say(work, "%s on %s fails at both revisions", item->pipeline, item->model);
         return;
     }
@@ -272,17 +272,16 @@ static bool had_no_output(Work *work, const Case *item, int position)
     return earlier == NOWHERE || (result && result_is_empty(result));
 }
 
-/* A case that was renamed and edited at once is a new one, and its first run may miss a crash that
- * came and went under its former name. */
-static bool may_inherit_crash(const Work *work, const Case *item)
+/* One run may miss a crash that came and went before: on a commit that has left the branch, or
+ * under the former name of a case that was renamed and edited at once. */
+static bool may_still_crash(const Work *work, const Case *item)
 {
-    FOR_EACH (const Evidence, start, work->known) {
-        if (!start->is_dormant || start->kind != FINDING_CRASH || start->tries == 1 ||
-            start->state == FINDING_FIXED)
-            continue;
-        g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
-        return last.position == NOWHERE;
-    }
+    FOR_EACH (const Evidence, start, work->known)
+        if (start->kind == FINDING_CRASH && start->tries > 1 && start->state != FINDING_FIXED &&
+            (start->is_dormant
+                 ? work_is_new(work, item)
+                 : start->position == NOWHERE && evidence_is_of(start, CASE_KEY(item))))
+            return true;
     return false;
 }
 
@@ -293,7 +292,7 @@ static GArray *suspected_failures(Work *work, const Case *item, int position)
     GArray *failures = failures_shown(results_first(work, hash, item));
     Hunt crash = {.work = work, .failure = {FINDING_CRASH, NULL}};
     Tally crashes = hunt_tally(&crash, hash, item);
-    if (crashes.shown > 0 || crashes.is_unsteady || may_inherit_crash(work, item))
+    if (crashes.shown > 0 || crashes.is_unsteady || may_still_crash(work, item))
         g_array_append_val(failures, crash.failure);
     FOR_EACH (const Evidence, retired, work->retired)
         if (evidence_is_failure(retired) && starts_in(retired, item, position))

@@ -146,6 +146,16 @@ void work_give_up(Work *work, const Case *item, const char *hash, const char *ca
     state->is_compared = false;
 }
 
+bool work_is_first_try(const Work *work, const Case *item, const char *hash)
+{
+    g_autofree char *name = g_strconcat("unmeasured ", hash, work_state(work, item)->terms, NULL);
+    g_autofree char *job = g_strdup_printf("%" G_GINT64_FORMAT, work->job->id);
+    g_autofree char *first_job = store_setting(work->store, name);
+    if (!first_job)
+        store_set_setting(work->store, name, job);
+    return !first_job || g_str_equal(first_job, job);
+}
+
 bool work_may_go_on(Work *work, GError **error)
 {
     g_autoptr(Job) next =

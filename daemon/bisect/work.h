@@ -75,5 +75,8 @@ G_GNUC_PRINTF(3, 4) void work_leave_out(Work *work, const Case *item, const char
 void work_give_up(Work *work, const Case *item, const char *hash, const char *cause);
 /* The same where the rest of the case can still be judged. */
 void work_complain(Work *work, const Case *item, const char *hash, const char *cause);
+/* Notes that the case has no figures at the revision, and yields whether no earlier job found so.
+ */
+bool work_is_first_try(const Work *work, const Case *item, const char *hash);
 /* Fails with ERROR_INTERRUPTED when a more urgent job waits. */
 bool work_may_go_on(Work *work, GError **error);

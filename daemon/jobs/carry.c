@@ -9,12 +9,6 @@
 #include "schema/store/judgements.h"
 #include "schema/store/revisions.h"
 
-static bool is_new(const Work *work, const Case *item)
-{
-    g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);
-    return last.position == NOWHERE;
-}
-
 static void take_over_namesake(Work *work, const Case *item, GHashTable *configured)
 {
     g_auto(GStrv) names = store_namesakes(work->store, CASE_KEY(item), item->definition);
@@ -36,7 +30,7 @@ bool carry_names(Work *work, GError **error)
     store_begin(store);
 
     FOR_EACH (const Case, item, work->cases)
-        if (is_new(work, item))
+        if (work_is_new(work, item))
             take_over_namesake(work, item, configured);
     work_know(work, store_branch_evidence(store));
     FOR_EACH (const Evidence, evidence, work->known)
@@ -70,15 +64,17 @@ static Range range_of(const Work *work, const Evidence *step)
     return (Range){work->branch, branch_position(work->branch, step->good), step->position};
 }
 
-/* The case's step that overlaps the range, or NULL. */
+/* A step of the case that overlaps the range, or NULL. Where one metric rose as another fell, the
+ * slowdown. */
 static const Evidence *step_in(const Work *work, const Case *item, Range range)
 {
+    const Evidence *found = NULL;
     g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
     FOR_EACH (const Evidence, step, own)
         if (evidence_is_step(step) && range_of(work, step).low < range.high &&
-            range.low < step->position)
-            return step;
-    return NULL;
+            range.low < step->position && (!found || step->kind == FINDING_SLOWDOWN))
+            found = step;
+    return found;
 }
 
 /* Whether the case may show a step in the range today, though it has none. One that has yet to

@@ -23,7 +23,7 @@ typedef struct {
 
 static bool is_about(const Evidence *evidence, const Case *item)
 {
-    return !evidence->is_end && series_key_equal(&CASE_KEY(evidence), &CASE_KEY(item));
+    return !evidence->is_end && evidence_is_of(evidence, CASE_KEY(item));
 }
 
 bool fix_narrow_cases(Work *work, GError **error)
@@ -72,11 +72,10 @@ static bool base_has(const Work *work, const Evidence *evidence)
 /* The part of the cost that the branch has not given back by the base. */
 static double owed_at_base(const Work *work, const Evidence *cause, const char *metric)
 {
-    g_autoptr(GPtrArray) all = store_branch_evidence(work->store);
+    g_autoptr(GPtrArray) all = store_case_evidence(work->store, ORIGIN_BRANCH, CASE_KEY(cause));
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     FOR_EACH (Evidence, evidence, all)
-        if (series_key_equal(&CASE_KEY(evidence), &CASE_KEY(cause)) &&
-            evidence->position != NOWHERE &&
+        if (evidence->position != NOWHERE &&
             (evidence->position <= cause->position || base_has(work, evidence)))
             g_ptr_array_add(own, evidence);
     double owed = 0;

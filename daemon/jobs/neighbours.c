@@ -167,12 +167,7 @@ static bool gets_second_chance(const Group *group, const Case *item)
         work->origin != ORIGIN_BRANCH ||
         work_judged_before(work, item, group->position) != group->before)
         return false;
-    g_autofree char *name = g_strconcat("unmeasured ", hash, work_state(work, item)->terms, NULL);
-    g_autofree char *job = g_strdup_printf("%" G_GINT64_FORMAT, work->job->id);
-    g_autofree char *first_job = store_setting(work->store, name);
-    if (!first_job)
-        store_set_setting(work->store, name, job);
-    return !first_job || g_str_equal(first_job, job);
+    return work_is_first_try(work, item, hash);
 }
 
 /* A case that was compared with a neighbour is judged here and at that neighbour. One that was not

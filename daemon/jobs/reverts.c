@@ -40,8 +40,10 @@ static Culprit *culprit_at(GArray *culprits, const Evidence *cause)
 /* A failure without a commit is undone by what undoes its host, if it has one. */
 static const Evidence *with_a_commit(const Work *work, const Evidence *cause)
 {
+    if (cause->good)
+        return cause;
     FOR_EACH (const Evidence, host, work->known)
-        if (!cause->good && host->finding == cause->finding && host->good && !host->is_end &&
+        if (host->finding == cause->finding && host->good && !host->is_end &&
             host->position != NOWHERE)
             return host;
     return cause;

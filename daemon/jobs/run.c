@@ -73,12 +73,18 @@ static GPtrArray *take_unfinished(Work *work, const Evidence *like)
     return cases;
 }
 
-/* Under today's terms its ends may fail to build or to compile a model. Then the range is final. */
+/* Under today's terms its ends may fail to build or to compile a model. If they do in two
+ * jobs, the range is final. */
 static void finish_incomparable(Work *work, Range range, const GPtrArray *cases)
 {
     FOR_EACH (const Case, item, cases) {
         if (costs_are_comparable(work, range_good(range), range_bad(range), item))
             continue;
+        if (work_is_first_try(work, item, range_bad(range))) {
+            work_give_up(work, item, range_bad(range),
+                         "its bisection cannot go on, since an end of the range has no figures");
+            continue;
+        }
         g_autoptr(GPtrArray) own = work_evidence(work, item, range.high);
         FOR_EACH (const Evidence, evidence, own)
             if (evidence_is_step(evidence) &&

@@ -1,7 +1,6 @@
 #include "reports/judge/acceptance.h"
 
 #include "reports/judge/identity.h"
-#include "reports/judge/ledger.h"
 #include "schema/each.h"
 #include "schema/patch.h"
 
@@ -16,6 +15,7 @@ typedef struct {
 struct Acceptances {
     const Facts *facts;
     GArray *uses;
+    GHashTable *by_cause; /* Evidence -> the Decisions that accept its change, once asked for */
 };
 
 static bool is_among(const GPtrArray *findings, gint64 id)
@@ -29,7 +29,9 @@ static bool is_among(const GPtrArray *findings, gint64 id)
 /* A finding that is being concluded anew takes its acceptance anew. */
 Acceptances *acceptances_new(const Facts *facts)
 {
-    Acceptances acceptances = {facts, g_array_new(FALSE, FALSE, sizeof(Use))};
+    Acceptances acceptances = {
+        facts, g_array_new(FALSE, FALSE, sizeof(Use)),
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
     FOR_EACH (const Decision, decision, facts->decisions)
         FOR_EACH (const Finding, user, decision->uses)
             if (!is_among(facts->findings, user->id))
@@ -40,6 +42,7 @@ Acceptances *acceptances_new(const Facts *facts)
 void acceptances_free(Acceptances *acceptances)
 {
     g_array_unref(acceptances->uses);
+    g_hash_table_unref(acceptances->by_cause);
     g_free(acceptances);
 }
 
@@ -189,21 +192,32 @@ static const Decision *find_acceptance(const Acceptances *acceptances, const Fin
     return cover;
 }
 
-bool acceptances_overlook(const Acceptances *acceptances, const Evidence *cause,
-                          const Evidence *other)
+static const GPtrArray *decisions_on(const Acceptances *acceptances, const Evidence *cause)
 {
+    GPtrArray *own = g_hash_table_lookup(acceptances->by_cause, cause);
+    if (own)
+        return own;
+    own = g_ptr_array_new();
     Finding change = {.kind = cause->kind, .good = cause->good, .bad = cause->bad};
-    bool is_accepted = false;
-    FOR_EACH (const Decision, decision, acceptances->facts->decisions) {
-        if (!is_of_change(acceptances, decision, &change))
-            continue;
-        if (evidence_is_failure(other)
-                ? saw_failure(decision->finding, other, true)
-                : finding_has_case(decision->finding, other->pipeline, other->model))
-            return false;
-        is_accepted = true;
+    FOR_EACH (Decision, decision, acceptances->facts->decisions)
+        if (is_of_change(acceptances, decision, &change))
+            g_ptr_array_add(own, decision);
+    g_hash_table_insert(acceptances->by_cause, (gpointer)cause, own);
+    return own;
+}
+
+Cover acceptances_cover(const Acceptances *acceptances, const Evidence *cause, const Debt *debt)
+{
+    Cover best = COVER_NONE;
+    const GPtrArray *decisions = decisions_on(acceptances, cause);
+    FOR_EACH (const Decision, decision, decisions) {
+        Cover own = !finding_has_case(decision->finding, debt->cause->pipeline, debt->cause->model)
+                        ? COVER_UNSEEN
+                    : covers(acceptances, decision, debt) ? COVER_WHOLE
+                                                          : COVER_EXCEEDED;
+        best = MAX(best, own);
     }
-    return is_accepted;
+    return best;
 }
 
 const Decision *acceptances_apply(Acceptances *acceptances, const Finding *finding,

@@ -4,6 +4,7 @@
  * and through any rewriting, but it covers no more than was accepted, and the change only once. */
 #pragma once
 
+#include "reports/judge/ledger.h"
 #include "reports/judge/reconcile.h"
 
 typedef struct Acceptances Acceptances;
@@ -15,6 +16,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Acceptances, acceptances_free)
 /* An acceptance, if each Debt of `debts` has one; else NULL. Ask in the order of history. */
 const Decision *acceptances_apply(Acceptances *acceptances, const Finding *finding,
                                   const GPtrArray *debts);
-/* Whether the change of `cause` was accepted, but without the case of `other` in view. */
-bool acceptances_overlook(const Acceptances *acceptances, const Evidence *cause,
-                          const Evidence *other);
+
+/* What the acceptances of one change say of a debt that other evidence has. */
+typedef enum {
+    COVER_NONE,     /* the change is not accepted */
+    COVER_UNSEEN,   /* they do not name the debt's case */
+    COVER_EXCEEDED, /* they do, with less cost or another check */
+    COVER_WHOLE,
+} Cover;
+
+Cover acceptances_cover(const Acceptances *acceptances, const Evidence *cause, const Debt *debt);

@@ -14,12 +14,16 @@ typedef struct {
     const Acceptances *acceptances;
 } Hosts;
 
-static bool is_in_range(const Hosts *hosts, const Evidence *host, const Evidence *guest)
+/* That a new case fails is news, unless it fails like others that are still red. */
+static bool may_share_cause(const Hosts *hosts, const Evidence *host, const Debt *debt)
 {
+    const Evidence *guest = debt->cause;
+    Cover cover = acceptances_cover(hosts->acceptances, host, debt);
     if (!guest->good)
-        return host->good && host->position <= guest->position &&
-               !acceptances_overlook(hosts->acceptances, host, guest);
-    return patches_share_a_commit(patch_table_get(hosts->patches, host->good, host->bad),
+        return host->good && host->position <= guest->position && !host->is_dormant &&
+               (cover == COVER_NONE || cover == COVER_WHOLE);
+    return cover != COVER_EXCEEDED &&
+           patches_share_a_commit(patch_table_get(hosts->patches, host->good, host->bad),
                                   patch_table_get(hosts->patches, guest->good, guest->bad));
 }
 
@@ -49,11 +53,11 @@ static int owed_until(const Debt *debt)
 
 static bool may_host(const Hosts *hosts, const Debt *host, const Debt *guest)
 {
-    return !series_key_equal(&CASE_KEY(host->cause), &CASE_KEY(guest->cause)) &&
+    return !evidence_is_of(host->cause, CASE_KEY(guest->cause)) &&
            !evidence_has_range(host->cause, guest->cause->good, guest->cause->bad) &&
            (!host->paid_by || guest->cause->unfinished ||
             host->paid_by->position > owed_until(guest)) &&
-           are_alike(host, guest) && is_in_range(hosts, host->cause, guest->cause);
+           are_alike(host, guest) && may_share_cause(hosts, host->cause, guest);
 }
 
 /* A cost as a part of its pass, and of its case. Which of them cases have in common depends on the
@@ -79,6 +83,8 @@ static bool explain_cost(const GPtrArray *hosts, const Debt *guest, double growt
         for (const Debt *host;
              i < hosts->len && (host = hosts->pdata[i])->cause->position == cause->position; i++) {
             Rise own = rise_of(host, host->size);
+            if (host->row->before <= 0 || !debt_is_clear(host))
+                own.of_pass = 0;
             most = (Rise){MAX(most.of_pass, own.of_pass), MAX(most.of_total, own.of_total)};
         }
         whole =
@@ -104,7 +110,7 @@ static int paid_at(const Debt *debt)
 }
 
 /* `debts` are those of one cause, and those that stay longest have to be explained. An unfinished
- * range will show its other culprits soon, so until then it may stay where people see it. */
+ * range will show its other culprits soon, so until then it may stay with a host that is red. */
 static const Evidence *find_host(const Hosts *hosts, const GPtrArray *debts)
 {
     int last = 0;
@@ -117,13 +123,14 @@ static const Evidence *find_host(const Hosts *hosts, const GPtrArray *debts)
             continue;
         g_autoptr(GPtrArray) own = possible_hosts(hosts, debt);
         const Debt *first = own->len > 0 ? own->pdata[0] : NULL;
-        bool is_in_view =
-            first && !acceptances_overlook(hosts->acceptances, first->cause, debt->cause);
-        if (is_in_view && debt->cause->unfinished)
+        Cover cover =
+            first ? acceptances_cover(hosts->acceptances, first->cause, debt) : COVER_NONE;
+        if (first && cover == COVER_NONE && debt->cause->unfinished)
             return first->cause;
         is_explained &=
-            first && (!debt->row ||
-                      explain_cost(own, debt, is_in_view ? GROWTH_IN_VIEW : SAME_CHANGE_GROWTH));
+            first &&
+            (!debt->row || cover == COVER_WHOLE ||
+             explain_cost(own, debt, cover == COVER_NONE ? GROWTH_IN_VIEW : SAME_CHANGE_GROWTH));
         host = first ? first->cause : host;
     }
     return is_explained ? host : NULL;

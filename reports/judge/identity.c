@@ -89,7 +89,9 @@ static Likeness likeness(const Facts *facts, const Finding *fresh, const Finding
         return LIKENESS_LINES;
     if (now && then && now->authorship == then->authorship && share_a_series(fresh, known))
         return LIKENESS_AUTHORSHIP;
-    return was_standing(known) && have_one_effect(fresh, known) ? LIKENESS_EFFECT : LIKENESS_NONE;
+    bool has_lines = now && then && now->lines->len > 0 && then->lines->len > 0;
+    return !has_lines && was_standing(known) && have_one_effect(fresh, known) ? LIKENESS_EFFECT
+                                                                              : LIKENESS_NONE;
 }
 
 static void adopt(Conclusion *conclusion, const Finding *known, GHashTable *taken)

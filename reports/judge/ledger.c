@@ -11,6 +11,8 @@
 /* A fix seldom lands on the old level exactly, and even less so in time or under other terms. */
 #define FORGIVEN_PART 0.05
 #define FORGIVEN_ROUGHLY 0.2
+/* A cost that only just crossed the threshold may not cross it on the way back. */
+#define CLEAR_THRESHOLDS 2
 /* What is left of a gain below this many thresholds is noise, and pays nothing. */
 #define LEAST_PAYMENT 0.5
 
@@ -189,16 +191,18 @@ static bool is_spoken_for(const Entry *entry)
     FOR_EACH (const Debt, debt, entry->unpaid)
         if (debt->row && undoes(entry, debt))
             return false;
-    int surest = entry->may_owe_more ? TOUCHES_LINES : 0;
-    FOR_EACH (const Debt, debt, entry->all)
-        if (debt->row && (!debt->paid_by || debt->paid_by->position == gain->position))
-            surest = MAX(surest, undoes(entry, debt) == SAYS_REVERT || lowers(gain, debt)
-                                     ? undoes(entry, debt)
-                                     : 0);
+    bool is_likely = entry->may_owe_more;
+    FOR_EACH (const Debt, debt, entry->all) {
+        bool is_owed = debt->row && (!debt->paid_by || debt->paid_by->position == gain->position);
+        int own = is_owed ? undoes(entry, debt) : 0;
+        if (own == SAYS_REVERT)
+            return true;
+        is_likely |= own == TOUCHES_LINES && lowers(gain, debt);
+    }
     FOR_EACH (const Debt, debt, entry->unpaid)
-        if (surest == TOUCHES_LINES && debt->row && gives_back_exactly(gain, debt))
+        if (debt->row && gives_back_exactly(gain, debt))
             return false;
-    return surest;
+    return is_likely;
 }
 
 /* How much of a gain it takes to undo the debt, when `scale` of that gain is net. */
@@ -224,6 +228,16 @@ static Debt *next_claimant(const Entry *entry, const Change *gain, double amount
         }
     }
     return best;
+}
+
+double debt_thresholds(const Debt *debt)
+{
+    return debt->row && debt->threshold > 0 ? debt->size / debt->threshold : CLEAR_THRESHOLDS;
+}
+
+bool debt_is_clear(const Debt *debt)
+{
+    return debt_thresholds(debt) >= CLEAR_THRESHOLDS;
 }
 
 double ledger_forgiven(const char *metric, double size, double threshold)

@@ -30,3 +30,7 @@ typedef struct {
 GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches);
 /* How much of a cost of `size` may be left once it is fixed. */
 double ledger_forgiven(const char *metric, double size, double threshold);
+/* Its size, in thresholds. */
+double debt_thresholds(const Debt *debt);
+/* Whether it is large enough that its undoing is sure to show. */
+bool debt_is_clear(const Debt *debt);

@@ -8,8 +8,6 @@
 #include "reports/judge/wrong_output.h"
 #include "schema/each.h"
 
-/* A cost that only just crossed the threshold may not cross it on the way back. */
-#define CLEAR_THRESHOLDS 2
 #define NEVER G_MAXINT
 
 static void conclusion_free(gpointer data)
@@ -121,12 +119,8 @@ static void describe(Conclusion *conclusion)
     finding_sort_series(finding);
 }
 
-static double thresholds_of(const Debt *debt)
-{
-    return debt->row && debt->threshold > 0 ? debt->size / debt->threshold : CLEAR_THRESHOLDS;
-}
-
-/* The debts that keep a finding open: the clear ones of its watched cases, or else the largest. */
+/* The debts that keep a finding open: the clear ones of its watched cases, or else the largest; and
+ * its guests', which may have a cause of their own. */
 static GPtrArray *binding_debts(const Conclusion *conclusion, const GPtrArray *debts)
 {
     GPtrArray *binding = g_ptr_array_new();
@@ -135,12 +129,13 @@ static GPtrArray *binding_debts(const Conclusion *conclusion, const GPtrArray *d
     FOR_EACH (Debt, debt, debts) {
         if (debt->cause->is_dormant && !counts_dormant)
             continue;
-        if (thresholds_of(debt) >= CLEAR_THRESHOLDS)
+        if (debt_is_clear(debt) || is_guest(conclusion, debt->cause))
             g_ptr_array_add(binding, debt);
-        if (!largest || thresholds_of(debt) > thresholds_of(largest))
+        if (!is_guest(conclusion, debt->cause) &&
+            (!largest || debt_thresholds(debt) > debt_thresholds(largest)))
             largest = debt;
     }
-    if (binding->len == 0 && largest)
+    if (largest && !debt_is_clear(largest))
         g_ptr_array_add(binding, largest);
     return binding;
 }
@@ -169,7 +164,7 @@ static GPtrArray *debts_to_accept(const Conclusion *conclusion, const GPtrArray 
 static bool may_be_paid_by(const Debt *debt, const GPtrArray *departed)
 {
     FOR_EACH (const Evidence, evidence, departed)
-        if (series_key_equal(&CASE_KEY(evidence), &CASE_KEY(debt->cause)) &&
+        if (evidence_is_of(evidence, CASE_KEY(debt->cause)) &&
             (evidence->is_end ? failure_is_of(failure_of(evidence), debt->cause)
                               : debt->row && evidence->kind == FINDING_IMPROVEMENT))
             return true;

@@ -107,9 +107,16 @@ GPtrArray *store_branch_evidence(Store *store)
     return read_sorted(store, query_rows(store, "branch_evidence", ""));
 }
 
+GPtrArray *store_case_evidence(Store *store, FindingOrigin origin, SeriesKey key)
+{
+    return read_sorted(store, query_rows(store, "case_evidence", "sss", FINDING_ORIGINS[origin],
+                                         key.pipeline, key.model));
+}
+
 GPtrArray *store_imported_evidence(Store *store, const char *pipeline, const char *model)
 {
-    return read_sorted(store, query_rows(store, "imported_evidence", "ss", pipeline, model));
+    return store_case_evidence(store, ORIGIN_IMPORT,
+                               (SeriesKey){.pipeline = pipeline, .model = model});
 }
 
 GHashTable *store_imported_failures(Store *store)

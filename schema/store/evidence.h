@@ -6,7 +6,6 @@
 
 void store_add_evidence(Store *store, Evidence *evidence);
 void store_retire_evidence(Store *store, const Evidence *evidence);
-/* For a guest that is news, since it may have outlived its host. */
 void store_follow_evidence(Store *store, gint64 id, const char *hash);
 /* Its range cannot be narrowed any more. */
 void store_finish_evidence(Store *store, const Evidence *evidence);
@@ -14,6 +13,7 @@ void store_finish_evidence(Store *store, const Evidence *evidence);
 void store_set_dormant(Store *store, const char *pipeline, const char *model, bool is_dormant);
 
 GPtrArray *store_branch_evidence(Store *store);
+GPtrArray *store_case_evidence(Store *store, FindingOrigin origin, SeriesKey key);
 /* Of one imported case, on every machine. */
 GPtrArray *store_imported_evidence(Store *store, const char *pipeline, const char *model);
 /* The keys of the imported cases that have ever failed. */

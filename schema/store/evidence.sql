@@ -10,10 +10,13 @@ UPDATE evidence SET is_retired = 1, is_new = 1 WHERE id = ?;
 UPDATE evidence SET is_dormant = ?3, is_new = 1
 WHERE origin = 'branch' AND pipeline = ?1 AND model = ?2 AND NOT is_retired AND is_dormant != ?3;
 -- name: follow_evidence
+-- A guest may have outlived its host, if it has now passed anything that can be a fix.
 UPDATE evidence SET followed_id = ?2, is_new = is_new OR EXISTS (
-    SELECT 1 FROM findings
-    WHERE id = finding_id
-      AND (findings.good_id, findings.bad_id) IS NOT (evidence.good_id, evidence.bad_id))
+    SELECT 1 FROM findings, evidence AS fix JOIN revisions ON revisions.id = fix.bad_id
+    WHERE findings.id = evidence.finding_id
+      AND (findings.good_id, findings.bad_id) IS NOT (evidence.good_id, evidence.bad_id)
+      AND fix.origin = 'branch' AND NOT fix.is_retired AND (fix.is_end OR fix.kind = 'improvement')
+      AND depth > coalesce((SELECT depth FROM revisions WHERE id = evidence.followed_id), -1))
 WHERE id = ?1;
 -- name: finish_evidence
 UPDATE evidence SET unfinished = 0, is_new = 1 WHERE id = ?;
@@ -42,12 +45,12 @@ FROM evidence_series WHERE evidence_id = ? ORDER BY position;
 
 -- name: branch_evidence
 SELECT id FROM evidence WHERE origin = 'branch' AND NOT is_retired;
+-- name: case_evidence
+SELECT id FROM evidence WHERE origin = ? AND pipeline = ? AND model = ? AND NOT is_retired;
 -- name: last_unfinished
 SELECT evidence.id FROM evidence JOIN revisions ON revisions.id = bad_id
 WHERE unfinished AND NOT is_retired AND origin = 'branch' AND NOT is_dormant AND depth IS NOT NULL
 ORDER BY evidence.id DESC LIMIT 1;
--- name: imported_evidence
-SELECT id FROM evidence WHERE origin = 'import' AND pipeline = ? AND model = ? AND NOT is_retired;
 -- name: imported_failures
 SELECT DISTINCT pipeline, model, machine
 FROM findings CROSS JOIN evidence ON finding_id = findings.id AND NOT is_retired

@@ -69,12 +69,22 @@ static Edits brought_by(const World *world, const char *good, const char *bad)
 static Edits edits_of(const World *world, const Finding *finding)
 {
     Edits brought = brought_by(world, finding->good, finding->bad);
-    return of_finding_kind(world, finding->good ? brought : world_live(world, brought),
-                           finding->kind);
+    int model = finding_lead(finding) ? *finding_lead(finding)->model - '0' : 0;
+    return of_finding_kind(
+        world, finding->good ? brought : world_shown_on(world, world_live(world, brought), model),
+        finding->kind);
+}
+
+static int units_in(const World *world, Edits edits, int pass)
+{
+    int units = 0;
+    for (int i = 0; i < world->edit_count; i++)
+        units += edits & EDIT_BIT(i) && world->edits[i].pass == pass ? world->edits[i].units : 0;
+    return units;
 }
 
 /* Where a case has no figures around two slowdowns of one pass, it shows only their sum. That may
- * pass for the one which other cases have proven. */
+ * pass for the one which other cases have proven, unless the other is much larger. */
 static Edits edits_beside(const World *world, const Finding *finding)
 {
     Edits beside = 0;
@@ -87,9 +97,9 @@ static Edits edits_beside(const World *world, const Finding *finding)
                                      FINDING_SLOWDOWN);
         Edits proven = world_shown_on(world, slow, 1);
         for (int i = 0; i < world->edit_count; i++)
-            for (int other = 0; slow & ~proven & EDIT_BIT(i) && other < world->edit_count; other++)
-                if (proven & EDIT_BIT(other) && world->edits[other].pass == world->edits[i].pass)
-                    beside |= EDIT_BIT(i);
+            if (slow & ~proven & EDIT_BIT(i) &&
+                world->edits[i].units <= 2 * units_in(world, proven, world->edits[i].pass))
+                beside |= EDIT_BIT(i);
     }
     return beside;
 }
@@ -125,11 +135,9 @@ static void read_alert(Trial *trial, const Alert *alert)
     if (!g_str_equal(event, "opened") || finding->origin == ORIGIN_IMPORT)
         return;
     expect(trial, edits, "finding %d is a false alarm", (int)finding->id);
-    /* That a new case fails is news, though others were accepted to fail in the same way. */
-    if (!finding->good && edits & trial->accepted)
-        return;
     expect(trial, edits & ~trial->told, "edit %d was alerted twice", first_of(edits));
-    expect(trial, edits & ~trial->accepted || finding->unfinished,
+    /* That a new case fails is news, though others were accepted to fail in the same way. */
+    expect(trial, edits & ~trial->accepted || finding->unfinished || !finding->good,
            "edit %d was alerted, though accepted", first_of(edits));
     /* A range with several edits may have been alerted for any of them. */
     trial->told |= finding->proven || edits == EDIT_BIT(first_of(edits)) ? edits : 0;
@@ -358,7 +366,7 @@ void trial_conclude(Trial *trial)
                finding->proven || trial->origin == ORIGIN_IMPORT ||
                    !could_be_proven(world, finding),
                "finding %d has no commit", (int)finding->id);
-        found |= finding->proven ? own : 0;
+        found |= finding->proven || own == EDIT_BIT(first_of(own)) ? own : 0;
     }
     Edits missed = truth & ~edits_found(trial);
     expect(trial, !missed, "edit %d has no open finding", first_of(missed));
