@@ -157,9 +157,15 @@ static int narrowest_first(gconstpointer left, gconstpointer right, gpointer pat
 GHashTable *guests_find(const GPtrArray *debts, GHashTable *patches, const Acceptances *acceptances)
 {
     g_autoptr(GPtrArray) ordered = g_ptr_array_new();
-    FOR_EACH (Debt, debt, debts)
-        if (is_of_a_case(debt->cause))
-            g_ptr_array_add(ordered, debt);
+    /* A dormant debt is never paid, so it hosts only at a revision where no other could. */
+    g_autoptr(GHashTable) watched = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (Debt, debt, debts) {
+        if (!is_of_a_case(debt->cause))
+            continue;
+        g_ptr_array_add(ordered, debt);
+        if (!debt->cause->is_dormant)
+            g_hash_table_add(watched, debt->cause->bad);
+    }
     g_ptr_array_sort_with_data(ordered, narrowest_first, patches);
     g_autoptr(GPtrArray) of_hosts = g_ptr_array_new();
     Hosts hosts = {of_hosts, patches, acceptances};
@@ -172,7 +178,7 @@ GHashTable *guests_find(const GPtrArray *debts, GHashTable *patches, const Accep
         const Evidence *host = cause->proven ? NULL : find_host(&hosts, own);
         if (host)
             g_hash_table_insert(guests, (gpointer)cause, (gpointer)host);
-        else
+        else if (!cause->is_dormant || !g_hash_table_contains(watched, cause->bad))
             g_ptr_array_extend(of_hosts, own, NULL, NULL);
     }
     return guests;

@@ -143,3 +143,27 @@ def test_earlier_revision_that_times_out_once_is_compared_in_the_next_job(two_mo
     assert "earlier revision" in project.call("run", status=3).stderr
     stall.unlink()
     assert culprits(project) == [culprit]
+
+
+def test_small_slowdown_of_a_crashed_case_is_not_buried_with_another(two_models):
+    project = two_models
+    project.change("fold", code=CRASHES_ON_B)
+    project.change("cse", code="if (p->count == 1000) toy_burn(300000);")
+    project.change("dce", on_start="toy_extra[8] = 22000;")
+    project.change("cse", code="toy_burn(p->count == 1000 ? 300000 : toy_extra[8]);")
+    project.change("fold", code="")
+    assert len(culprits(project)) == 1
+    project.change("cse", code="toy_burn(p->count == 1000 ? 0 : toy_extra[8]);")
+    (finding,) = project.findings("run", status=1)
+    assert (finding["model"], finding["commit"]) == ("models/b.ir", None)
+
+
+def test_run_off_the_branch_traces_a_failure_past_a_gain(ruled):
+    project = ruled
+    project.git("switch", "--quiet", "--create", "work")
+    wrong = project.change("fold", code=FAILS_NO_TWO)
+    project.commit("Between")
+    project.change("cse", -300)
+    for _ in range(7):
+        head = project.commit("Later")
+    assert [f["commit"] for f in project.findings("run", head, status=1)] == [wrong]
