@@ -120,20 +120,43 @@ static GPtrArray *measure_heirs(const Carry *carry, Range range, const GPtrArray
     return g_steal_pointer(&heirs);
 }
 
+/* The later Evidence that has borne on what the case owes for the range of `cause`. */
+static GPtrArray *payers_of(const Work *work, const Case *item, const Evidence *cause)
+{
+    GPtrArray *payers = g_ptr_array_new();
+    g_autoptr(GPtrArray) debts = work_debts(work, item, work->head);
+    FOR_EACH (const Debt, debt, debts)
+        FOR_EACH (Evidence, payer, debt->payers)
+            if (debt->cause->position == cause->position && !g_ptr_array_find(payers, payer, NULL))
+                g_ptr_array_add(payers, payer);
+    return payers;
+}
+
 /* A case that takes over a debt has to learn what has happened to it since, such as a rename. */
 static bool measure_payers(const Carry *carry, const Evidence *cause, const GPtrArray *heirs,
                            GError **error)
 {
     Work *work = carry->work;
     Case former = {.pipeline = cause->pipeline, .model = cause->model};
-    g_autoptr(GPtrArray) debts = work_debts(work, &former, work->head);
-    g_autoptr(GPtrArray) payers = g_ptr_array_new();
-    FOR_EACH (const Debt, debt, debts)
-        if (debt->cause->position == cause->position)
-            g_ptr_array_extend(payers, debt->payers, NULL, NULL);
+    g_autoptr(GPtrArray) payers = payers_of(work, &former, cause);
     FOR_EACH (const Evidence, payer, payers) {
         g_autoptr(GPtrArray) measured = measure_heirs(carry, range_of(work, payer), heirs, error);
         if (!measured)
+            return false;
+    }
+    return true;
+}
+
+/* So that what a partial fix has left is known exactly. */
+static bool measure_fixes_again(Work *work, const Evidence *cause, Case *item, GError **error)
+{
+    g_autoptr(GPtrArray) payers = payers_of(work, item, cause);
+    g_autoptr(GPtrArray) only = only_case(item);
+    FOR_EACH (const Evidence, payer, payers) {
+        Range range = range_of(work, payer);
+        if (payer->kind == FINDING_IMPROVEMENT && range.low != NOWHERE &&
+            g_strcmp0(payer->terms, work_state(work, item)->terms) != 0 &&
+            !revision_compare(work, range, only, NULL, error))
             return false;
     }
     return true;
@@ -180,6 +203,9 @@ static bool carry_slowdown(const Carry *carry, const Evidence *like, GError **er
         if (!heirs || !measure_payers(carry, like, heirs, error))
             return false;
     }
+    FOR_EACH (Case, item, outdated)
+        if (!measure_fixes_again(work, like, item, error))
+            return false;
     return outdated->len == 0 || revision_compare(work, range, outdated, NULL, error);
 }
 

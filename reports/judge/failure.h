@@ -1,10 +1,8 @@
 /* The ways in which a case can fail, and what one result says of each. */
 #pragma once
 
+#include "schema/checks.h"
 #include "schema/evidence.h"
-
-/* The check that every case has: an output that was there has to stay. */
-#define OUTPUT_CHECK "output"
 
 typedef struct {
     FindingKind kind;

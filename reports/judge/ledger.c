@@ -121,7 +121,7 @@ static void follow_level(Debt *debt, const Evidence *evidence, const Change *row
         debt->base *= factor;
         debt->threshold = row->threshold;
         debt->terms = evidence->terms;
-        debt->is_rescaled = true;
+        debt->is_rescaled = g_strcmp0(debt->terms, debt->cause->terms) != 0;
     }
     debt->level = row->after;
     g_ptr_array_add(debt->payers, (gpointer)evidence);

@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *payers; /* the Evidence that bore on it */
     /* In the metric's unit under `terms`, which are those of the last evidence on its series: */
     const char *terms;
-    bool is_rescaled; /* from other terms */
+    bool is_rescaled; /* they are not those of its cause */
     double size;
     double owed;
     double stretch; /* its pass's own rise over its size, which is net of what other passes fell */

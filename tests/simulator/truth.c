@@ -247,6 +247,7 @@ static void accept(Trial *trial, const Finding *finding)
     Store *store = trial->world.store;
     trial_tell(trial, "accept #%d", (int)finding->id);
     trial->accepted |= edits_of(&trial->world, finding) | edits_beside(&trial->world, finding);
+    trial->told &= ~trial->accepted;
     store_begin(store);
     findings_decide(store, finding, "worth it");
     announce_findings(trial->world.config, store);
