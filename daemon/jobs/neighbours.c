@@ -238,6 +238,8 @@ static int earlier_of(const Work *work, const Case *item, int position)
     for (guint i = own->len; i-- > 0;) {
         const Evidence *evidence = own->pdata[i];
         int good = branch_position(work->branch, evidence->good);
+        if (evidence_is_step(evidence) && evidence->position == earlier)
+            break;
         if (!failure_is_lost_output(failure_of(evidence)))
             continue;
         if (!evidence->is_end && evidence->position <= earlier && earlier < back_at &&
