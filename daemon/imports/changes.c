@@ -1,5 +1,6 @@
 #include "daemon/imports/changes.h"
 
+#include "daemon/imports/tally.h"
 #include "reports/judge/changepoints.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -19,11 +20,14 @@ enum {
 typedef struct {
     const Runs *runs;
     const SeriesHistory *series;
+    const SeriesHistory *total;
     const Point *points;
+    const double *values;
     guint count;
     GPtrArray *known;
     GPtrArray *unconfirmed; /* the series' evidence that this search has not found again */
     char *terms;
+    guint blind; /* the points before this one are not judged */
     bool is_in_doubt;
 } Search;
 
@@ -50,11 +54,19 @@ static bool is_near(const Search *search, const Evidence *evidence, guint at)
 static const Change *row_of(const Search *search, const Evidence *evidence, const char *pass,
                             const char *metric)
 {
-    return evidence_is_step(evidence) &&
+    return (evidence_is_step(evidence) || evidence->kind == FINDING_DRIFT) &&
                    g_strcmp0(evidence->machine, search->series->machine) == 0 &&
                    (!evidence->terms || g_str_equal(evidence->terms, search->terms))
                ? evidence_row(evidence, pass, metric)
                : NULL;
+}
+
+/* Of whichever pass, in this series' metric. */
+static const Change *pass_row_of(const Search *search, const Evidence *evidence)
+{
+    const Change *first = evidence->changes->len > 0 ? evidence->changes->pdata[0] : NULL;
+    return first && *first->pass ? row_of(search, evidence, first->pass, search->series->metric)
+                                 : NULL;
 }
 
 /* Noise blurs the place of a change in time, so one near a change in instructions is that one. */
@@ -74,9 +86,9 @@ static bool says_the_same(const Evidence *old, const Evidence *fresh)
     const Change *a = old->changes->pdata[0];
     const Change *b = fresh->changes->pdata[0];
     double slack = SAME_LEVEL_WITHIN * fabs(change_delta(b));
-    return old->kind == fresh->kind && evidence_has_range(old, fresh->good, fresh->bad) &&
-           a->leads == b->leads && fabs(a->before - b->before) <= slack &&
-           fabs(a->after - b->after) <= slack;
+    return old->kind == fresh->kind && old->changes->len == 1 &&
+           evidence_has_range(old, fresh->good, fresh->bad) && a->leads == b->leads &&
+           fabs(a->before - b->before) <= slack && fabs(a->after - b->after) <= slack;
 }
 
 static void retire(const Search *search, Evidence *evidence)
@@ -86,13 +98,19 @@ static void retire(const Search *search, Evidence *evidence)
     g_ptr_array_remove(search->known, evidence);
 }
 
-static void add_change(const Search *search, guint at, Change row)
+/* `since` is where drift began, and NULL for a step. Only a total has findings of the kind drift.
+ */
+static void add_change(const Search *search, guint at, Change row, const char *since)
 {
-    FindingKind kind =
-        metric_loss(row.metric, change_delta(&row)) > 0 ? FINDING_SLOWDOWN : FINDING_IMPROVEMENT;
+    FindingKind kind = metric_loss(row.metric, change_delta(&row)) <= 0 ? FINDING_IMPROVEMENT
+                       : since && !*row.pass                            ? FINDING_DRIFT
+                                                                        : FINDING_SLOWDOWN;
     const Evidence *cause = find_cause(search, at, kind);
     g_autoptr(Evidence) fresh = evidence_new(kind, row.pipeline, row.model);
-    evidence_set_range(fresh, cause ? cause->good : search->points[at - 1].hash,
+    evidence_set_range(fresh,
+                       cause   ? cause->good
+                       : since ? since
+                               : search->points[at - 1].hash,
                        cause ? cause->bad : search->points[at].hash);
     fresh->origin = ORIGIN_IMPORT;
     fresh->position = cause ? cause->position : search->points[at].position;
@@ -147,7 +165,7 @@ static void judge_unconfirmed(Search *search)
         row.after = row.before;
         row.before = high;
         if (back)
-            add_change(search, back, row);
+            add_change(search, back, row, NULL);
         i = 0;
     }
     while (search->unconfirmed->len > 0)
@@ -170,57 +188,155 @@ static double threshold_of(double total)
     return metric_find(INSTRUCTIONS)->threshold * total;
 }
 
-static void add_changes(const Search *search, const GArray *found, const SeriesHistory *total,
-                        guint blind)
+static Change row_at(const Search *search, guint at, double before, double after)
 {
     const SeriesHistory *series = search->series;
-    /* These rise when a pass's linear part gets cheaper, and mean nothing by themselves. */
-    Unit unit = metric_find(series->metric)->unit;
-    for (guint i = 0; i < found->len && unit != UNIT_EXPONENT && unit != UNIT_FRACTION; i++) {
-        const ChangePoint *change = &g_array_index(found, ChangePoint, i);
-        Change row = {.pipeline = series->pipeline,
-                      .model = series->model,
-                      .pass = series->pass,
-                      .metric = series->metric,
-                      .before = change->before,
-                      .after = change->after,
-                      .margin = NAN,
-                      .total = total_at(total, &search->points[change->at - 1], change->before)};
-        row.threshold = threshold_of(row.total);
-        if (fabs(change_delta(&row)) >= row.threshold && change->at >= blind)
-            add_change(search, change->at, row);
+    double total = total_at(search->total, &search->points[at - 1], before);
+    return (Change){.pipeline = series->pipeline,
+                    .model = series->model,
+                    .pass = series->pass,
+                    .metric = series->metric,
+                    .before = before,
+                    .after = after,
+                    .margin = NAN,
+                    .total = total,
+                    .threshold = threshold_of(total)};
+}
+
+/* The level of the points beside a step. The detector's reaches further, and so takes in
+ * the drift on that side. It stands unless it is off by a quarter of what would count. */
+static double level_beside(const double *values, double detected)
+{
+    double near = changepoints_median(values, LEVEL_POINTS);
+    double off = 4 * fabs(near - detected);
+    return off > threshold_of(near) && off > changepoints_least_ramp(values, LEVEL_POINTS)
+               ? near
+               : detected;
+}
+
+static void add_steps(const Search *search, const GArray *steps)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        const ChangePoint *step = &g_array_index(steps, ChangePoint, i);
+        Change row = row_at(search, step->at, step->before, step->after);
+        if (step->at < search->blind || fabs(change_delta(&row)) < row.threshold)
+            continue;
+        const double *there = search->values + step->at;
+        if (step->at >= (i > 0 ? step[-1].at : 0) + LEVEL_POINTS)
+            row.before = level_beside(there - LEVEL_POINTS, row.before);
+        if (step->at + LEVEL_POINTS <= (i + 1 < steps->len ? step[1].at : search->count))
+            row.after = level_beside(there, row.after);
+        if (fabs(change_delta(&row)) >= row.threshold)
+            add_change(search, step->at, row, NULL);
     }
 }
 
-Watch changes_search(const Runs *runs, const SeriesHistory *series, const SeriesHistory *total,
-                     bool is_cut_off, GPtrArray *known)
+/* In the points from `start` up to `end`, between which no other evidence lies. `since` is the
+ * revision of the series' last evidence. */
+static void add_drift_between(const Search *search, Tally *tally, guint start, guint end,
+                              const char **since)
+{
+    double level = 0;
+    for (guint at = MAX(start, search->blind); at < end; at++) {
+        at = start +
+             tally_find_drift(tally, search->values + start, at - start, end - start, &level);
+        if (at == end)
+            return;
+        Change row = row_at(search, at, tally->explained, level);
+        add_change(search, at, row, *since);
+        tally_enter(tally, &row);
+        *since = search->points[at].hash;
+    }
+}
+
+/* Whether one of the total's `own` evidence holds the change of a pass already. Noise can place the
+ * two apart, and a gain that is entered twice would leave drift behind. */
+static bool is_in_total(const GPtrArray *own, const Evidence *of_pass)
+{
+    int reach = of_pass->kind == FINDING_IMPROVEMENT ? SAME_CHANGE_POINTS : 1;
+    FOR_EACH (const Evidence, evidence, own)
+        if (ABS(evidence->position - of_pass->position) < reach)
+            return true;
+    return false;
+}
+
+/* Goes through the evidence that stands, however far back. A total's includes its passes'. */
+static void add_drift(const Search *search, Tally *tally)
+{
+    const SeriesHistory *series = search->series;
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    FOR_EACH (Evidence, evidence, search->known)
+        if (row_of(search, evidence, series->pass, series->metric) &&
+            !g_ptr_array_find(search->unconfirmed, evidence, NULL))
+            g_ptr_array_add(own, evidence);
+    g_autoptr(GPtrArray) standing = list_borrow(own);
+    FOR_EACH (Evidence, evidence, search->known)
+        if (!*series->pass && pass_row_of(search, evidence) && !is_in_total(own, evidence))
+            g_ptr_array_add(standing, evidence);
+    evidence_sort(standing);
+    const char *since =
+        search->blind ? ((ImportedRun *)search->runs->runs->pdata[0])->hash : search->points->hash;
+    guint start = 0;
+    FOR_EACH (const Evidence, evidence, standing) {
+        const Change *row = row_of(search, evidence, series->pass, series->metric);
+        guint at = point_of(search, evidence);
+        add_drift_between(search, tally, start, at, &since);
+        if (row) {
+            tally_enter(tally, row);
+            since = evidence->bad;
+        } else {
+            tally_shift(tally, change_delta(pass_row_of(search, evidence)));
+        }
+        start = at;
+    }
+    add_drift_between(search, tally, start, search->count, &since);
+}
+
+void changes_search(const Runs *runs, const SeriesHistory *series, const SeriesHistory *total,
+                    bool is_cut_off, GPtrArray *known, Watch *watch)
 {
     guint count = series->points->len;
-    if (count == 0)
-        return (Watch){0};
+    if (count == 0) {
+        *watch = (Watch){0};
+        return;
+    }
     const Point *points = (const Point *)series->points->data;
     g_autofree double *values = g_new(double, count);
     for (guint i = 0; i < count; i++)
         values[i] = points[i].value;
     g_autofree char *terms = g_strdup_printf("track %" G_GINT64_FORMAT, series->track);
     g_autoptr(GPtrArray) unconfirmed = g_ptr_array_new();
-    Search search = {runs, series, points, count, known, unconfirmed, terms, false};
-    guint blind = is_cut_off ? BLIND_POINTS : 0;
+    Search search = {runs,  series, total,       points, values,
+                     count, known,  unconfirmed, terms,  .blind = is_cut_off ? BLIND_POINTS : 0};
     FOR_EACH (Evidence, evidence, known)
         if (row_of(&search, evidence, series->pass, series->metric) &&
-            point_of(&search, evidence) >= blind)
+            point_of(&search, evidence) >= search.blind)
             g_ptr_array_add(unconfirmed, evidence);
 
     double threshold = threshold_of(total_at(total, &points[count - 1], values[count - 1]));
     double first_threshold = threshold_of(total_at(total, points, values[0]));
-    g_autoptr(GArray) found = watch_is_flat(values, count, MIN(threshold, first_threshold))
+    g_autoptr(GArray) steps = watch_is_flat(values, count, MIN(threshold, first_threshold))
                                   ? g_array_new(FALSE, FALSE, sizeof(ChangePoint))
-                                  : changepoints_find(values, count);
-    add_changes(&search, found, total, blind);
+                                  : changepoints_steps(values, count);
+    guint first_points =
+        MIN(steps->len > 0 ? g_array_index(steps, ChangePoint, 0).at : count, LEVEL_POINTS);
+    double first_level =
+        is_cut_off ? watch->first_level : changepoints_median(values, first_points);
+    g_auto(Tally) tally = tally_start(series->metric, first_level, !total);
+    /* These rise when a pass's linear part gets cheaper, and mean nothing by themselves. */
+    Unit unit = metric_find(series->metric)->unit;
+    if (unit != UNIT_EXPONENT && unit != UNIT_FRACTION) {
+        add_steps(&search, steps);
+        add_drift(&search, &tally);
+    }
     judge_unconfirmed(&search);
-    Watch watch = watch_start(
-        values, count, found->len > 0 ? &g_array_index(found, ChangePoint, found->len - 1) : NULL,
-        threshold);
-    watch.is_due |= search.is_in_doubt;
-    return watch;
+    *watch = watch_start(values, count,
+                         steps->len > 0 ? &g_array_index(steps, ChangePoint, steps->len - 1) : NULL,
+                         threshold);
+    watch->first_level = first_level;
+    if (first_points == count && count < LEVEL_POINTS) /* more points are needed for it */
+        watch->recheck = LEVEL_POINTS - count;
+    /* Drift may need less than a threshold more to count. */
+    watch->threshold = (float)CLAMP(tally_room(&tally, watch->level), 0, threshold);
+    watch->is_due |= search.is_in_doubt;
 }

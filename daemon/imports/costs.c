@@ -92,8 +92,7 @@ static void make_times_due(Watched *track, const GPtrArray *all)
                 watch_of(track, series->slot)->is_due |= !metric_find(series->metric)->is_steady;
 }
 
-/* Adds the track's due series to `batch`, after its totals, which weigh them. Instructions go
- * first, since they place a change best. */
+/* Adds the track's due series to `batch`, and its totals, which weigh them. */
 static void add_due_series(Store *store, Watched *track, GPtrArray *batch)
 {
     bool any_due = false;
@@ -103,47 +102,59 @@ static void add_due_series(Store *store, Watched *track, GPtrArray *batch)
         return;
     g_autoptr(GPtrArray) all = store_track_series(store, track->id);
     make_times_due(track, all);
-    int first = (int)batch->len;
     for (guint i = 0; i < all->len; i++) {
         const SeriesHistory *series = all->pdata[i];
-        bool goes_first = is_count_of_total(series);
         if (!*series->pass || is_due(track, series->slot))
-            g_ptr_array_insert(batch, goes_first ? first : -1, g_steal_pointer(&all->pdata[i]));
+            g_ptr_array_add(batch, g_steal_pointer(&all->pdata[i]));
     }
 }
 
-/* `first` is where the track starts in `batch`. */
-static const SeriesHistory *find_total(const GPtrArray *batch, guint first,
-                                       const SeriesHistory *series)
+/* Of the pass at `place`, which goes before it; or NULL. */
+static const SeriesHistory *find_total(const GPtrArray *batch, guint place)
 {
-    for (guint i = first; *series->pass; i++) {
+    const SeriesHistory *series = batch->pdata[place];
+    for (guint i = place; *series->pass && i < batch->len; i++) {
         const SeriesHistory *total = batch->pdata[i];
-        if (*total->pass)
+        if (total->track != series->track)
             break;
-        if (g_str_equal(total->metric, series->metric))
+        if (!*total->pass && g_str_equal(total->metric, series->metric))
             return total;
     }
     return NULL;
 }
 
+/* Counts go before times, since they place a change best. Passes go before their total, whose
+ * drift is what they leave unexplained. */
+static int turn_of(const SeriesHistory *series)
+{
+    return 2 * !metric_find(series->metric)->is_steady + !*series->pass;
+}
+
+static int compare_turns(gconstpointer left, gconstpointer right)
+{
+    const SeriesHistory *a = *(SeriesHistory *const *)left;
+    const SeriesHistory *b = *(SeriesHistory *const *)right;
+    return a->track != b->track ? (a->track > b->track) - (a->track < b->track)
+                                : turn_of(a) - turn_of(b);
+}
+
 static void search_batch(const Following *following, GPtrArray *batch, guint last)
 {
     store_read_points(following->runs->store, batch, true, last);
+    g_ptr_array_sort(batch, compare_turns);
     Watched *track = NULL;
     g_autoptr(GPtrArray) known = NULL;
-    for (guint i = 0, first = 0; i < batch->len; i++) {
+    for (guint i = 0; i < batch->len; i++) {
         const SeriesHistory *series = batch->pdata[i];
         if (!track || track->id != series->track) {
             track = g_hash_table_lookup(following->by_id, &series->track);
-            first = i;
             g_clear_pointer(&known, g_ptr_array_unref);
             known =
                 store_imported_evidence(following->runs->store, series->pipeline, series->model);
         }
         if (is_due(track, series->slot))
-            *watch_of(track, series->slot) =
-                changes_search(following->runs, series, find_total(batch, first, series),
-                               series->points->len == last, known);
+            changes_search(following->runs, series, find_total(batch, i),
+                           series->points->len == last, known, watch_of(track, series->slot));
     }
     g_ptr_array_set_size(batch, 0);
 }

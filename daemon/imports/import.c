@@ -90,7 +90,8 @@ static void keep_quiet_about_the_past(const Runs *runs, const GPtrArray *changed
                      oldest_news - 1;
     FOR_EACH (const Finding, finding, changed) {
         g_autoptr(Finding) stored =
-            finding->kind == FINDING_SLOWDOWN && runs_place(runs, finding->bad) < oldest_news
+            (finding->kind == FINDING_SLOWDOWN || finding->kind == FINDING_DRIFT) &&
+                    runs_place(runs, finding->bad) < oldest_news
                 ? store_finding(runs->store, finding->id)
                 : NULL;
         if (stored && !stored->announced)

@@ -420,7 +420,7 @@ static GArray *with_ramps_cut(const Signal *signal, const GArray *steps)
     return cuts;
 }
 
-GArray *changepoints_find(const double *values, guint count)
+static GArray *find_changes(const double *values, guint count, bool cuts_ramps)
 {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(ChangePoint));
     if (count < 2 * SHORTEST_CLEAN_STAY)
@@ -431,11 +431,33 @@ GArray *changepoints_find(const double *values, guint count)
     g_autoptr(GArray) steps = without_bursts(&signal, proposed);
     while (drop_weakest(&signal, steps))
         continue;
-    g_autoptr(GArray) cuts = with_ramps_cut(&signal, steps);
+    g_autoptr(GArray) cuts = cuts_ramps ? with_ramps_cut(&signal, steps) : g_array_ref(steps);
     for (guint i = 1; i + 1 < cuts->len; i++) {
         Shift step = step_at(values, &g_array_index(cuts, guint, i));
         ChangePoint change = {step.at, step.before, step.after};
         g_array_append_val(changes, change);
     }
     return changes;
+}
+
+GArray *changepoints_find(const double *values, guint count)
+{
+    return find_changes(values, count, true);
+}
+
+GArray *changepoints_steps(const double *values, guint count)
+{
+    return find_changes(values, count, false);
+}
+
+double changepoints_least_ramp(const double *values, guint count)
+{
+    g_assert(count >= 2);
+    double unit = G_MINDOUBLE;
+    for (guint i = 0; i < count; i++)
+        unit = MAX(unit, fabs(values[i]));
+    g_autofree double *points = g_new(double, count);
+    for (guint i = 0; i < count; i++)
+        points[i] = values[i] / unit;
+    return RAMP_SIGMAS * noise_sigma(points, count) * unit;
 }

@@ -14,6 +14,7 @@ enum {
 
 /* Zeros stand for a series without points. It is stored as it lies in memory. */
 typedef struct {
+    double first_level; /* of the whole history, from which drift counts */
     float level;
     float sigma;
     float threshold;

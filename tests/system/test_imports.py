@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import math
 import random
 import re
 import subprocess
@@ -122,6 +123,107 @@ def test_ramp_gives_findings_that_stay_as_it_grows(project):
     assert len(early) >= 9
     assert set(early) < set(ledger(project))
     assert {state for _, _, _, state, _ in ledger(project)} == {"open"}
+
+
+def stairs(steps, stay=15):
+    return [1.003 ** (i // stay) for i in range((steps + 1) * stay)]
+
+
+def store_levels(project, levels, places=None, noise=0):
+    def run(i):
+        return document(
+            f"r{i}", case(total=round(1e9 * levels[i] * random.Random(i).gauss(1, noise)))
+        )
+
+    store(project, *map(run, places or range(len(levels))))
+
+
+def regressions(project):
+    return sorted(row for row in ledger(project) if row[0] != "improvement")
+
+
+@pytest.mark.parametrize("way_back", [[], stairs(6)[::-1]], ids=["at once", "in small steps"])
+def test_small_steps_add_up_to_an_alert_and_close(project, listener, way_back):
+    levels = stairs(6) + way_back + [1] * 20
+    give_secrets(project)
+    store_levels(project, levels, range(100))
+    assert ledger(project) == []
+    with Daemon(project) as daemon:
+        for i in range(100, 105):
+            store_levels(project, levels, [i])
+        assert ledger(project) == [("drift", "r0", "r102", "open", None)]
+        (finding,) = project.findings("regressions")
+        assert finding["change"] == pytest.approx(1.003**6 - 1)
+        assert daemon.request("GET", f"/findings/{finding['id']}")[0] == 200
+        daemon.settle()
+        store_levels(project, levels, range(105, len(levels)))
+        daemon.settle()
+    assert [row[3] for row in regressions(project)] == ["fixed"]
+    assert listener.events() == ["opened", "fixed"]
+
+
+@pytest.mark.parametrize(
+    ("levels", "count"),
+    [
+        (stairs(30), 5),
+        ([1.0001**i for i in range(700)], 4),
+        ([1.00002**i for i in range(900)], 1),
+    ],
+    ids=["stairs", "ramp", "ramp longer than a search"],
+)
+def test_drift_is_the_same_in_any_order_of_import(project, levels, count):
+    store_levels(project, levels)
+    at_once = ledger(project)
+    assert [(row[0], row[3]) for row in at_once] == [("drift", "open")] * count
+    places = range(len(levels))
+    (project.state / "passwatch.db").unlink()
+    for start in places[::50]:
+        store_levels(project, levels, places[start : start + 50])
+    assert ledger(project) == at_once
+    (project.state / "passwatch.db").unlink()
+    for start in 2, 0, 1:
+        store_levels(project, levels, places[start::3])
+    assert [row for row in ledger(project) if row[3] != "withdrawn"] == at_once
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        [1.0001**i for i in range(400)] + [1] * 30,
+        [1] * 40 + stairs(4)[::-1] + [1] * 30,
+    ],
+    ids=["ramp and step", "step and stairs"],
+)
+def test_regression_closes_however_the_level_comes_back(project, levels):
+    store_levels(project, levels)
+    assert {row[3] for row in regressions(project)} == {"fixed"}
+
+
+@pytest.mark.parametrize(
+    ("levels", "noise"),
+    [
+        ([1] * 500, 0.03),
+        (stairs(4) * 5, 0),
+        ([1 + 0.012 * math.sin(i / 30) for i in range(500)], 0.0001),
+        (stairs(10)[::-1] + stairs(10), 0),
+        ([1.05 if i % 50 > 30 else 1 for i in range(500)][20:], 0.0005),
+    ],
+    ids=["noise", "saw-tooth", "wave", "dip", "flips"],
+)
+def test_what_comes_back_is_no_drift(project, levels, noise):
+    store_levels(project, levels, noise=noise)
+    assert "drift" not in [row[0] for row in ledger(project)]
+
+
+def test_steps_of_passes_are_not_counted_again_as_drift(project):
+    def run(i):
+        noise = random.Random(i).gauss(1, 0.0005)
+        costs = {f"p{k}": round(noise * (1.2e6 if i >= 40 + 4 * k else 1e6)) for k in range(8)}
+        passes = {name: {"instructions": [cost]} for name, cost in costs.items()}
+        return document(f"r{i}", case(total=sum(costs.values()), passes=passes))
+
+    store(project, *map(run, range(220)))
+    assert [row[0] for row in regressions(project)] == ["slowdown"] * 8
 
 
 def test_runs_one_by_one_give_one_finding_for_one_cause(project):
