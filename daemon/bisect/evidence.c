@@ -156,5 +156,10 @@ int work_earlier(const Work *work, const Case *item, int position)
         return position > work->floor ? work->floor : NOWHERE;
     int any = store_judged_before(work->store, position);
     int rewritten = branch_rewritten_at(work->branch, work->store);
-    return any != NOWHERE || rewritten >= position ? any : rewritten;
+    if (rewritten == NOWHERE || rewritten >= position)
+        return any;
+    /* A case that has lost its past to the rewriting is not new, whatever others have done since.
+     */
+    return any == NOWHERE || (item && store_has_departed(work->store, CASE_KEY(item))) ? rewritten
+                                                                                       : any;
 }

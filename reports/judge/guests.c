@@ -20,7 +20,7 @@ static bool may_share_cause(const Hosts *hosts, const Evidence *host, const Debt
     const Evidence *guest = debt->cause;
     Cover cover = acceptances_cover(hosts->acceptances, host, debt);
     if (!guest->good)
-        return host->good && host->position <= guest->position && !host->is_dormant &&
+        return host->position <= guest->position && !host->is_dormant &&
                (cover == COVER_NONE || cover == COVER_WHOLE);
     return cover != COVER_EXCEEDED &&
            patches_share_a_commit(patch_table_get(hosts->patches, host->good, host->bad),

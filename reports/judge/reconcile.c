@@ -161,22 +161,29 @@ static GPtrArray *debts_to_accept(const Conclusion *conclusion, const GPtrArray 
     return own;
 }
 
-static bool may_be_paid_by(const Debt *debt, const GPtrArray *departed)
+static bool may_pay(const Evidence *evidence, const Debt *debt)
 {
-    FOR_EACH (const Evidence, evidence, departed)
-        if (evidence_is_of(evidence, CASE_KEY(debt->cause)) &&
-            (evidence->is_end ? failure_is_of(failure_of(evidence), debt->cause)
-                              : debt->row && evidence->kind == FINDING_IMPROVEMENT))
+    if (evidence->position != NOWHERE)
+        return debt->row && evidence->unfinished && evidence->position > debt->cause->position;
+    return evidence->is_end ? failure_is_of(failure_of(evidence), debt->cause)
+                            : debt->row && evidence->kind == FINDING_IMPROVEMENT;
+}
+
+static bool may_be_paid_by(const Debt *debt, const GPtrArray *pending)
+{
+    FOR_EACH (const Evidence, evidence, pending)
+        if (evidence_is_of(evidence, CASE_KEY(debt->cause)) && may_pay(evidence, debt))
             return true;
     return false;
 }
 
-/* Its fix has left the branch, and the cases that owe again have yet to be judged without it. */
+/* It was fixed, and its fix is out of sight for now: that has left the branch and its cases have
+ * yet to be judged without it, or it lies in a range that is being bisected. */
 static bool awaits_its_fix(const Conclusion *conclusion, const GPtrArray *unpaid,
-                           const GPtrArray *departed)
+                           const GPtrArray *pending)
 {
     FOR_EACH (const Debt, debt, unpaid)
-        if (!may_be_paid_by(debt, departed))
+        if (!may_be_paid_by(debt, pending))
             return false;
     return conclusion->known && conclusion->known->state == FINDING_FIXED;
 }
@@ -190,7 +197,7 @@ static void set_fixed(Finding *finding, const char *revision, bool is_proven)
 }
 
 static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Acceptances *acceptances,
-                         const GPtrArray *departed)
+                         const GPtrArray *pending)
 {
     Finding *finding = conclusion->finding;
     g_autoptr(GPtrArray) binding = binding_debts(conclusion, debts);
@@ -209,7 +216,7 @@ static void decide_state(Conclusion *conclusion, const GPtrArray *debts, Accepta
     if (is_fixed) {
         set_fixed(finding, last_paid->paid_at,
                   last_paid->paid_by->proven && last_paid->paid_at == last_paid->paid_by->bad);
-    } else if (awaits_its_fix(conclusion, unpaid, departed)) {
+    } else if (awaits_its_fix(conclusion, unpaid, pending)) {
         set_fixed(finding, conclusion->known->fixed_at, conclusion->known->fix_proven);
     } else if (conclusion->acceptance) {
         finding->state = FINDING_ACCEPTED;
@@ -345,9 +352,13 @@ static GHashTable *gather(const GPtrArray *placed, GHashTable *guests, GPtrArray
 GPtrArray *reconcile(const Facts *facts)
 {
     g_autoptr(GPtrArray) placed = g_ptr_array_new();
-    g_autoptr(GPtrArray) departed = g_ptr_array_new();
-    FOR_EACH (Evidence, evidence, facts->evidence)
-        g_ptr_array_add(evidence->position == NOWHERE ? departed : placed, evidence);
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    FOR_EACH (Evidence, evidence, facts->evidence) {
+        if (evidence->position != NOWHERE)
+            g_ptr_array_add(placed, evidence);
+        if (evidence->position == NOWHERE || evidence->unfinished)
+            g_ptr_array_add(pending, evidence);
+    }
     g_autoptr(GPtrArray) debts = ledger_debts(placed, facts->patches);
     g_autoptr(Acceptances) acceptances = acceptances_new(facts);
     g_autoptr(GHashTable) guests = guests_find(debts, facts->patches, acceptances);
@@ -361,7 +372,7 @@ GPtrArray *reconcile(const Facts *facts)
         if (is_all_in(conclusion, explained))
             withdraw(conclusion->finding, "it comes from output that fails a check");
         else if (finding_is_regression(conclusion->finding))
-            decide_state(conclusion, g_hash_table_lookup(dealt, conclusion), acceptances, departed);
+            decide_state(conclusion, g_hash_table_lookup(dealt, conclusion), acceptances, pending);
     tie_to_failed_checks(debts, explained);
     find_settlements(conclusions, debts, owners);
 

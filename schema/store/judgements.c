@@ -57,6 +57,11 @@ int store_judged_after(Store *store, int position)
     return store_has_failed(store) ? -1 : found;
 }
 
+bool store_has_departed(Store *store, SeriesKey key)
+{
+    return query_integer(store, "has_departed", "ss", key.pipeline, key.model);
+}
+
 void store_forget_departed(Store *store, SeriesKey key)
 {
     query_integer(store, "forget_departed", "ss", key.pipeline, key.model);

@@ -28,7 +28,8 @@ Judgement store_judgement_from(Store *store, SeriesKey key, int position, gint64
 /* The nearest marked position on that side of `position`, or -1. */
 int store_judged_before(Store *store, int position);
 int store_judged_after(Store *store, int position);
-/* Forgets those at revisions that have left the branch. */
+/* Those at revisions that have left the branch. */
+bool store_has_departed(Store *store, SeriesKey key);
 void store_forget_departed(Store *store, SeriesKey key);
 
 /* The other cases that were judged under this definition: a pipeline and a model for each. */

@@ -21,6 +21,9 @@ WHERE is_judged AND depth >= ?3 AND ?4 IN (0, terms) ORDER BY depth LIMIT 1;
 SELECT coalesce(max(depth), -1) FROM revisions WHERE is_judged AND depth < ?;
 -- name: judged_after
 SELECT coalesce(min(depth), -1) FROM revisions WHERE is_judged AND depth > ?;
+-- name: has_departed
+SELECT 1 FROM cases JOIN judgements ON case_id = cases.id JOIN revisions ON revisions.id = revision_id
+WHERE pipeline = ? AND model = ? AND depth IS NULL LIMIT 1;
 -- name: forget_departed
 DELETE FROM judgements
 WHERE case_id IN (SELECT id FROM cases WHERE pipeline = ? AND model = ?)

@@ -22,10 +22,6 @@ def two_models(project):
     return project
 
 
-def culprits(project, status=1):
-    return [f["commit"] for f in project.findings("run", status=status)]
-
-
 def test_case_that_crashed_around_a_culprit_joins_its_finding(two_models, listener):
     project = two_models
     project.change("fold", code=CRASHES_ON_B)
@@ -35,7 +31,7 @@ def test_case_that_crashed_around_a_culprit_joins_its_finding(two_models, listen
     assert (finding["commit"], finding["model"]) == (culprit, "models/a.ir")
     assert "models/b.ir" in {row["model"] for row in finding["series"]}
     project.change("cse", -300)
-    assert culprits(project, status=0) == []
+    assert project.culprits(status=0) == []
     assert listener.events() == ["opened", "fixed"]
 
 
@@ -45,7 +41,7 @@ def test_cost_that_outlives_the_culprit_gets_its_own_finding(two_models, listene
     culprit = project.change("cse", 600)
     project.change("cse", code="if (p->count == 1100) toy_burn(90000);")
     mended = project.change("fold", code="")
-    assert culprits(project) == [culprit]
+    assert project.culprits() == [culprit]
     project.change("cse", -600)
     (finding,) = project.findings("run", status=1)
     assert (finding["model"], finding["range"]["to"]) == ("models/b.ir", mended)
@@ -79,9 +75,9 @@ def test_fix_that_trips_a_check_counts_once_the_check_holds(ruled):
     slow = project.change("cse", 300)
     project.call("run", status=1)
     wrong = project.change("cse", -300, code=FAILS_NO_TWO)
-    assert culprits(project) == [wrong, slow]
+    assert project.culprits() == [wrong, slow]
     project.change("cse", code="")
-    assert culprits(project, status=0) == []
+    assert project.culprits(status=0) == []
 
 
 def test_mending_a_wrong_gain_under_new_terms_is_no_slowdown(ruled):
@@ -90,17 +86,17 @@ def test_mending_a_wrong_gain_under_new_terms_is_no_slowdown(ruled):
     project.call("run", status=1)
     (project.folder / "models/a.ir").write_text("1500\n")
     project.change("cse", 500, code="")
-    assert culprits(project, status=0) == []
+    assert project.culprits(status=0) == []
 
 
 def test_one_commit_fixes_two_slowdowns_of_different_cases(two_models):
     project = two_models
     project.change("fold", code="if (p->count == 1000) toy_burn(toy_extra[9] + 300000);")
     project.change("cse", code="if (p->count == 1100) toy_burn(300000);")
-    assert len(culprits(project)) == 2
+    assert len(project.culprits()) == 2
     project.edit("cse", code="")
     project.change("dce", on_start="toy_extra[9] = -300000;")
-    assert culprits(project, status=0) == []
+    assert project.culprits(status=0) == []
 
 
 def test_drift_that_grows_in_some_cases_stays_one_finding(project, listener):
@@ -142,7 +138,7 @@ def test_earlier_revision_that_times_out_once_is_compared_in_the_next_job(two_mo
     stall.touch()
     assert "earlier revision" in project.call("run", status=3).stderr
     stall.unlink()
-    assert culprits(project) == [culprit]
+    assert project.culprits() == [culprit]
 
 
 def test_small_slowdown_of_a_crashed_case_is_not_buried_with_another(two_models):
@@ -152,7 +148,7 @@ def test_small_slowdown_of_a_crashed_case_is_not_buried_with_another(two_models)
     project.change("dce", on_start="toy_extra[8] = 22000;")
     project.change("cse", code="toy_burn(p->count == 1000 ? 300000 : toy_extra[8]);")
     project.change("fold", code="")
-    assert len(culprits(project)) == 1
+    assert len(project.culprits()) == 1
     project.change("cse", code="toy_burn(p->count == 1000 ? 0 : toy_extra[8]);")
     (finding,) = project.findings("run", status=1)
     assert (finding["model"], finding["commit"]) == ("models/b.ir", None)
