@@ -306,7 +306,8 @@ static void enter_loss(const Entry *entry, const char *metric)
     bool has_a_pass = entered > 0;
     netting.rest -= entered;
     FOR_EACH (const Change, row, evidence->changes) {
-        if (is_pass_in(row, metric) && loss_of(row) * netting.scale > 0) {
+        bool is_only_renamed = row->former_pass && loss_of(row) < row->threshold;
+        if (is_pass_in(row, metric) && loss_of(row) * netting.scale > 0 && !is_only_renamed) {
             open_debt(entry, row, loss_of(row) * netting.scale);
             has_a_pass = true;
         }
