@@ -68,6 +68,10 @@ static Drift find_drift(Work *work, Case *item, int pin)
     }
     g_auto(Judgement) first = store_judgement_from(work->store, CASE_KEY(item), from, 0);
     drift.baseline = first.position;
+    /* A step under other terms has another size today, so it cannot be taken out exactly. */
+    FOR_EACH (const Evidence, step, own)
+        if (evidence_is_step(step) && g_strcmp0(step->terms, work_state(work, item)->terms) != 0)
+            from = MAX(from, step->position);
     gint64 terms = patch_mark(work_state(work, item)->terms);
     do {
         g_auto(Judgement) start = store_judgement_from(work->store, CASE_KEY(item), from, terms);

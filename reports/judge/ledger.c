@@ -181,8 +181,7 @@ static bool gives_back_exactly(const Evidence *gain, const Debt *debt)
                       ledger_forgiven(row->metric, debt->size, debt->threshold);
 }
 
-/* Whether the gain may undo a slowdown that is not in the books of its case, and so is no fix for
- * those that are: one that only other cases saw, or one that is yet to be found. */
+/* Whether the gain undoes a slowdown that only other cases saw, and so is no fix for this one's. */
 static bool is_spoken_for(const Entry *entry)
 {
     const Evidence *gain = entry->evidence;
@@ -191,7 +190,7 @@ static bool is_spoken_for(const Entry *entry)
     FOR_EACH (const Debt, debt, entry->unpaid)
         if (debt->row && undoes(entry, debt))
             return false;
-    bool is_likely = entry->may_owe_more;
+    bool is_likely = false;
     FOR_EACH (const Debt, debt, entry->all) {
         bool is_owed = debt->row && (!debt->paid_by || debt->paid_by->position == gain->position);
         int own = is_owed ? undoes(entry, debt) : 0;
@@ -211,13 +210,16 @@ static double claim_of(const Debt *debt, double scale)
     return debt->owed * MAX(debt->stretch * scale, 1);
 }
 
-/* A gain goes to a change that it undoes, and otherwise to the debt nearest in size. */
+/* A gain goes to a change that it undoes, and otherwise to the debt nearest in size. While more
+ * debts may yet be found, near is not enough. */
 static Debt *next_claimant(const Entry *entry, const Change *gain, double amount, double scale)
 {
     Debt *best = NULL;
     double nearest = INFINITY;
     FOR_EACH (Debt, debt, entry->unpaid) {
-        if (!runs_in(debt, gain->pass, gain->metric))
+        if (!runs_in(debt, gain->pass, gain->metric) ||
+            (entry->may_owe_more && !undoes(entry, debt) &&
+             !gives_back_exactly(entry->evidence, debt)))
             continue;
         double distance = fabs(claim_of(debt, scale) - amount);
         if (undoes(entry, debt))
