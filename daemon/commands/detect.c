@@ -4,14 +4,14 @@
 #include "reports/render/table.h"
 #include "reports/render/text.h"
 #include "schema/formats/file.h"
-#include "schema/formats/history.h"
+#include "schema/formats/timeline.h"
 
 #include <math.h>
 
 typedef struct {
     char *series;
     const char *metric;
-    const HistoryRevision *revision;
+    const TimelineRevision *revision;
     double before;
     double after;
     double fraction; /* infinite for a change from 0 */
@@ -70,16 +70,16 @@ static void detect_in_series(const Sheet *sheet, const Sample *samples, guint co
     }
 }
 
-static bool detect(const History *history, GArray *changes, GError **error)
+static bool detect(const Timeline *timeline, GArray *changes, GError **error)
 {
-    const Sample *samples = &g_array_index(history->samples, Sample, 0);
-    guint count = history->samples->len;
+    const Sample *samples = &g_array_index(timeline->samples, Sample, 0);
+    guint count = timeline->samples->len;
     for (guint from = 0, to = 0; from < count; from = to) {
         for (; to < count && samples[to].series == samples[from].series; to++)
             if (!*samples[to].revision->name)
                 return fail(error, ERROR_INPUT, "line %u: a value has no revision; fill it in",
-                            sheet_line(history->sheet, samples[to].row));
-        detect_in_series(history->sheet, samples + from, to - from, changes);
+                            sheet_line(timeline->sheet, samples[to].row));
+        detect_in_series(timeline->sheet, samples + from, to - from, changes);
     }
     g_array_sort(changes, compare_changes);
     return true;
@@ -90,7 +90,7 @@ static json_t *changes_to_json(const GArray *changes)
     json_t *list = json_array();
     for (guint i = 0; i < changes->len; i++) {
         const Detected *change = &g_array_index(changes, Detected, i);
-        const HistoryRevision *revision = change->revision;
+        const TimelineRevision *revision = change->revision;
         json_t *index =
             isnan(revision->number) ? json_text(revision->name) : json_figure(revision->number);
         json_array_append_new(list, json_pack("{ss so so so so}", "series", change->series, "index",
@@ -127,16 +127,16 @@ ExitStatus command_detect(Invocation *call, GError **error)
     g_autofree char *text = file_read_text(path, error);
     if (!text)
         return EXIT_BAD_INPUT;
-    g_autoptr(History) history = history_read(text, error);
+    g_autoptr(Timeline) timeline = timeline_read(text, error);
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Detected));
     g_array_set_clear_func(changes, change_clear);
-    if (!history || !detect(history, changes, error)) {
+    if (!timeline || !detect(timeline, changes, error)) {
         g_prefix_error(error, "%s: ", path);
         return EXIT_BAD_INPUT;
     }
     if (call->json)
         command_print_json(changes_to_json(changes));
     else
-        print_changes(changes, history->series_count);
+        print_changes(changes, timeline->series_count);
     return EXIT_CLEAN;
 }

@@ -1,6 +1,6 @@
 #include "daemon/imports/changes.h"
 
-#include "daemon/imports/tally.h"
+#include "daemon/imports/balance.h"
 #include "reports/judge/changepoints.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -233,18 +233,18 @@ static void add_steps(const Search *search, const GArray *steps)
 
 /* In the points from `start` up to `end`, between which no other evidence lies. `since` is the
  * revision of the series' last evidence. */
-static void add_drift_between(const Search *search, Tally *tally, guint start, guint end,
+static void add_drift_between(const Search *search, Balance *balance, guint start, guint end,
                               const char **since)
 {
     double level = 0;
     for (guint at = MAX(start, search->blind); at < end; at++) {
         at = start +
-             tally_find_drift(tally, search->values + start, at - start, end - start, &level);
+             balance_find_drift(balance, search->values + start, at - start, end - start, &level);
         if (at == end)
             return;
-        Change row = row_at(search, at, tally->explained, level);
+        Change row = row_at(search, at, balance->explained, level);
         add_change(search, at, row, *since);
-        tally_enter(tally, &row);
+        balance_enter(balance, &row);
         *since = search->points[at].hash;
     }
 }
@@ -261,7 +261,7 @@ static bool is_in_total(const GPtrArray *own, const Evidence *of_pass)
 }
 
 /* Goes through the evidence that stands, however far back. A total's includes its passes'. */
-static void add_drift(const Search *search, Tally *tally)
+static void add_drift(const Search *search, Balance *balance)
 {
     const SeriesHistory *series = search->series;
     g_autoptr(GPtrArray) own = g_ptr_array_new();
@@ -280,16 +280,16 @@ static void add_drift(const Search *search, Tally *tally)
     FOR_EACH (const Evidence, evidence, standing) {
         const Change *row = row_of(search, evidence, series->pass, series->metric);
         guint at = point_of(search, evidence);
-        add_drift_between(search, tally, start, at, &since);
+        add_drift_between(search, balance, start, at, &since);
         if (row) {
-            tally_enter(tally, row);
+            balance_enter(balance, row);
             since = evidence->bad;
         } else {
-            tally_shift(tally, change_delta(pass_row_of(search, evidence)));
+            balance_shift(balance, change_delta(pass_row_of(search, evidence)));
         }
         start = at;
     }
-    add_drift_between(search, tally, start, search->count, &since);
+    add_drift_between(search, balance, start, search->count, &since);
 }
 
 void changes_search(const Runs *runs, const SeriesHistory *series, const SeriesHistory *total,
@@ -322,12 +322,12 @@ void changes_search(const Runs *runs, const SeriesHistory *series, const SeriesH
         MIN(steps->len > 0 ? g_array_index(steps, ChangePoint, 0).at : count, LEVEL_POINTS);
     double first_level =
         is_cut_off ? watch->first_level : changepoints_median(values, first_points);
-    g_auto(Tally) tally = tally_start(series->metric, first_level, !total);
+    g_auto(Balance) balance = balance_start(series->metric, first_level, !total);
     /* These rise when a pass's linear part gets cheaper, and mean nothing by themselves. */
     Unit unit = metric_find(series->metric)->unit;
     if (unit != UNIT_EXPONENT && unit != UNIT_FRACTION) {
         add_steps(&search, steps);
-        add_drift(&search, &tally);
+        add_drift(&search, &balance);
     }
     judge_unconfirmed(&search);
     *watch = watch_start(values, count,
@@ -337,6 +337,6 @@ void changes_search(const Runs *runs, const SeriesHistory *series, const SeriesH
     if (first_points == count && count < LEVEL_POINTS) /* more points are needed for it */
         watch->recheck = LEVEL_POINTS - count;
     /* Drift may need less than a threshold more to count. */
-    watch->threshold = (float)CLAMP(tally_room(&tally, watch->level), 0, threshold);
+    watch->threshold = (float)CLAMP(balance_room(&balance, watch->level), 0, threshold);
     watch->is_due |= search.is_in_doubt;
 }

@@ -32,6 +32,7 @@ static const char *failed_pass(const Debt *debt)
     return ((const Change *)debt->cause->changes->pdata[0])->pass;
 }
 
+/* A cost that no pass explains may be that of any. */
 static bool are_alike(const Debt *host, const Debt *guest)
 {
     if (!failure_is_of(failure_of(guest->cause), host->cause))
@@ -39,7 +40,8 @@ static bool are_alike(const Debt *host, const Debt *guest)
     if (!guest->row)
         return g_str_equal(failed_pass(host), failed_pass(guest));
     FOR_EACH (const char, pass, host->passes)
-        if (g_str_equal(pass, guest->row->pass) || g_strcmp0(pass, guest->row->former_pass) == 0)
+        if (!*guest->row->pass || g_str_equal(pass, guest->row->pass) ||
+            g_strcmp0(pass, guest->row->former_pass) == 0)
             return g_str_equal(host->row->metric, guest->row->metric);
     return false;
 }
@@ -83,7 +85,7 @@ static bool explain_cost(const GPtrArray *hosts, const Debt *guest, double growt
         for (const Debt *host;
              i < hosts->len && (host = hosts->pdata[i])->cause->position == cause->position; i++) {
             Rise own = rise_of(host, host->size);
-            if (host->row->before <= 0 || !debt_is_clear(host))
+            if (host->row->before <= 0 || !debt_is_clear(host) || !*guest->row->pass)
                 own.of_pass = 0;
             most = (Rise){MAX(most.of_pass, own.of_pass), MAX(most.of_total, own.of_total)};
         }

@@ -14,16 +14,16 @@
 
 static int compare_numbers(gconstpointer left, gconstpointer right)
 {
-    const HistoryRevision *a = *(HistoryRevision *const *)left;
-    const HistoryRevision *b = *(HistoryRevision *const *)right;
+    const TimelineRevision *a = *(TimelineRevision *const *)left;
+    const TimelineRevision *b = *(TimelineRevision *const *)right;
     return (a->number > b->number) - (a->number < b->number);
 }
 
 /* `keys` holds a text for each position, in which runs of digits compare as numbers. */
 static int compare_keys(gconstpointer left, gconstpointer right, gpointer keys)
 {
-    const HistoryRevision *a = *(HistoryRevision *const *)left;
-    const HistoryRevision *b = *(HistoryRevision *const *)right;
+    const TimelineRevision *a = *(TimelineRevision *const *)left;
+    const TimelineRevision *b = *(TimelineRevision *const *)right;
     return strverscmp(((char **)keys)[a->position], ((char **)keys)[b->position]);
 }
 
@@ -35,7 +35,7 @@ static bool looks_like_version(const char *name)
 
 static bool read_numbers(GPtrArray *revisions, char mark, bool only_whole)
 {
-    FOR_EACH (HistoryRevision, revision, revisions) {
+    FOR_EACH (TimelineRevision, revision, revisions) {
         double number = number_parse(revision->name, mark);
         if (!(fabs(number) <= LARGEST_EXACT_INTEGER) ||
             (number != floor(number) && (only_whole || looks_like_version(revision->name))))
@@ -50,7 +50,7 @@ static bool order_numbers(GPtrArray *revisions)
 {
     bool are_numbers = read_numbers(revisions, '.', true) || read_numbers(revisions, ',', true) ||
                        read_numbers(revisions, '.', false) || read_numbers(revisions, ',', false);
-    FOR_EACH (HistoryRevision, revision, revisions) {
+    FOR_EACH (TimelineRevision, revision, revisions) {
         if (!are_numbers) {
             revision->number = NAN;
         } else if (revision->name[strspn(revision->name, "0123456789")]) {
@@ -68,7 +68,7 @@ static GStrv date_keys(const GPtrArray *revisions, int month)
 {
     g_autoptr(GRegex) date = g_regex_new(YEAR_LAST_DATE, 0, 0, NULL);
     g_auto(GStrv) keys = g_new0(char *, revisions->len + 1);
-    FOR_EACH (const HistoryRevision, revision, revisions) {
+    FOR_EACH (const TimelineRevision, revision, revisions) {
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_regex_match(date, revision->name, 0, &match))
             return NULL;
@@ -94,9 +94,9 @@ static bool differ_only_in_numbers(const char *a, const char *b)
 /* The names themselves where they follow one pattern, as r99 and r100 or ISO dates; else NULL. */
 static GStrv pattern_keys(const GPtrArray *revisions)
 {
-    const HistoryRevision *first = revisions->pdata[0];
+    const TimelineRevision *first = revisions->pdata[0];
     g_auto(GStrv) keys = g_new0(char *, revisions->len + 1);
-    FOR_EACH (const HistoryRevision, revision, revisions) {
+    FOR_EACH (const TimelineRevision, revision, revisions) {
         if (!differ_only_in_numbers(first->name, revision->name))
             return NULL;
         keys[revision->position] = g_strdup(revision->name);
@@ -110,16 +110,16 @@ typedef struct {
     bool is_placed;
 } Vertex;
 
-static void link_rows(const History *history, Vertex *nodes)
+static void link_rows(const Timeline *timeline, Vertex *nodes)
 {
-    g_autofree Sample **latest = g_new0(Sample *, history->series_count);
-    g_autofree gint64 *pairs = g_new(gint64, history->samples->len);
+    g_autofree Sample **latest = g_new0(Sample *, timeline->series_count);
+    g_autofree gint64 *pairs = g_new(gint64, timeline->samples->len);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint i = 0; i < history->samples->len; i++) {
-        Sample *sample = &g_array_index(history->samples, Sample, i);
+    for (guint i = 0; i < timeline->samples->len; i++) {
+        Sample *sample = &g_array_index(timeline->samples, Sample, i);
         guint series = sample->series;
         Vertex *node = &nodes[sample->revision->position];
-        pairs[i] = (gint64)series * history->revisions->len + sample->revision->position;
+        pairs[i] = (gint64)series * timeline->revisions->len + sample->revision->position;
         if (!g_hash_table_add(seen, &pairs[i]))
             continue;
         if (latest[series])
@@ -129,17 +129,17 @@ static void link_rows(const History *history, Vertex *nodes)
 }
 
 /* A topological sort, because a series may lack revisions that a later one has. */
-static bool order_by_rows(History *history, GError **error)
+static bool order_by_rows(Timeline *timeline, GError **error)
 {
-    GPtrArray *revisions = history->revisions;
+    GPtrArray *revisions = timeline->revisions;
     g_autofree Vertex *nodes = g_new0(Vertex, revisions->len);
-    link_rows(history, nodes);
+    link_rows(timeline, nodes);
     GQueue pending = G_QUEUE_INIT;
-    FOR_EACH (HistoryRevision, revision, revisions)
+    FOR_EACH (TimelineRevision, revision, revisions)
         g_queue_push_tail(&pending, revision);
     const Sample *conflict = NULL;
     for (guint placed = 0; pending.head;) {
-        HistoryRevision *revision = g_queue_peek_head(&pending);
+        TimelineRevision *revision = g_queue_peek_head(&pending);
         Vertex *node = &nodes[revision->position];
         node->is_open = node->earlier != NULL;
         if (node->earlier) {
@@ -160,39 +160,39 @@ static bool order_by_rows(History *history, GError **error)
            fail(error, ERROR_INPUT,
                 "line %u: the series disagree on where \"%s\" comes; sort the rows oldest first, "
                 "or use numbers or dates",
-                sheet_line(history->sheet, conflict->row), conflict->revision->name);
+                sheet_line(timeline->sheet, conflict->row), conflict->revision->name);
 }
 
-static bool order_names(History *history, GError **error)
+static bool order_names(Timeline *timeline, GError **error)
 {
-    GPtrArray *revisions = history->revisions;
+    GPtrArray *revisions = timeline->revisions;
     g_auto(GStrv) month_first = date_keys(revisions, 1);
     g_auto(GStrv) day_first = date_keys(revisions, 2);
-    const Sample *first = &g_array_index(history->samples, Sample, 0);
+    const Sample *first = &g_array_index(timeline->samples, Sample, 0);
     /* Dates with points start with the day. */
     bool has_points = first->revision->name[strspn(first->revision->name, "0123456789")] == '.';
     if (month_first && day_first && !has_points && revisions->len > 1)
         return fail(error, ERROR_INPUT,
                     "line %u: \"%s\" may start with the day or the month; write dates as "
                     "YYYY-MM-DD",
-                    sheet_line(history->sheet, first->row), first->revision->name);
+                    sheet_line(timeline->sheet, first->row), first->revision->name);
     g_auto(GStrv) names = pattern_keys(revisions);
     if (!names)
-        return order_by_rows(history, error);
+        return order_by_rows(timeline, error);
     GStrv dates = day_first ? day_first : month_first;
     g_ptr_array_sort_with_data(revisions, compare_keys, dates ? dates : names);
     return true;
 }
 
-bool order_revisions(History *history, GError **error)
+bool order_revisions(Timeline *timeline, GError **error)
 {
     /* A revision such as 12e3456 is a hash, so only an index is read as a number. */
-    bool is_index = g_str_equal(history->sheet->headings[COLUMN_REVISION], "index");
-    if (!(is_index && order_numbers(history->revisions)) && !order_names(history, error))
+    bool is_index = g_str_equal(timeline->sheet->headings[COLUMN_REVISION], "index");
+    if (!(is_index && order_numbers(timeline->revisions)) && !order_names(timeline, error))
         return false;
-    const HistoryRevision *previous = NULL;
+    const TimelineRevision *previous = NULL;
     guint position = 0;
-    FOR_EACH (HistoryRevision, revision, history->revisions) {
+    FOR_EACH (TimelineRevision, revision, timeline->revisions) {
         position += previous && !g_str_equal(previous->name, revision->name);
         revision->position = position;
         previous = revision;

@@ -1,6 +1,6 @@
 /* Our own formats: the result document, and a history in CSV. */
-#include "schema/formats/history.h"
 #include "schema/formats/reader.h"
+#include "schema/formats/timeline.h"
 
 bool read_result_document(Import *import, json_t *json, GError **error)
 {
@@ -30,13 +30,13 @@ static const char *cell_or(const Sheet *sheet, guint row, Column column, const c
 
 bool read_csv(Import *import, const char *text, GError **error)
 {
-    g_autoptr(History) history = history_read(text, error);
-    if (!history)
+    g_autoptr(Timeline) timeline = timeline_read(text, error);
+    if (!timeline)
         return false;
-    const Sheet *sheet = history->sheet;
-    g_array_sort(history->samples, compare_revisions);
-    for (guint i = 0; i < history->samples->len; i++) {
-        const Sample *sample = &g_array_index(history->samples, Sample, i);
+    const Sheet *sheet = timeline->sheet;
+    g_array_sort(timeline->samples, compare_revisions);
+    for (guint i = 0; i < timeline->samples->len; i++) {
+        const Sample *sample = &g_array_index(timeline->samples, Sample, i);
         guint row = sample->row;
         if (sample->value < 0)
             return fail(error, ERROR_INPUT, "line %u: the value \"%s\" is below 0, as no cost is",

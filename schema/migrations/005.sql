@@ -61,3 +61,6 @@ UPDATE OR IGNORE machines SET name = trim(name, char(32, 9, 10, 13))
 WHERE id NOT IN (SELECT machine_id FROM runs WHERE import_digest IS NULL);
 UPDATE evidence SET machine = trim(machine, char(32, 9, 10, 13))
 WHERE origin = 'import' AND machine NOT IN (SELECT name FROM machines);
+
+-- A watch now holds its first level too.
+DELETE FROM watches;

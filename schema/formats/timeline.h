@@ -7,10 +7,10 @@ typedef struct {
     guint position; /* in history order, oldest first */
     char *name;     /* "" where the file does not say */
     double number;  /* NAN unless every `index` of the file is a number */
-} HistoryRevision;
+} TimelineRevision;
 
 typedef struct {
-    HistoryRevision *revision;
+    TimelineRevision *revision;
     double repeat;
     double value;
     guint series; /* counted from 0, in order of first appearance */
@@ -20,11 +20,11 @@ typedef struct {
 typedef struct {
     Sheet *sheet;
     guint series_count;
-    GPtrArray *revisions; /* HistoryRevision */
+    GPtrArray *revisions; /* TimelineRevision */
     GArray *samples;      /* Sample, by series, revision and repeat; never empty */
-} History;
+} Timeline;
 
 /* An error names the line. */
-History *history_read(const char *text, GError **error);
-void history_free(History *history);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+Timeline *timeline_read(const char *text, GError **error);
+void timeline_free(Timeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)

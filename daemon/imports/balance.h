@@ -15,19 +15,19 @@ typedef struct {
     double explained; /* the level that the evidence so far leads to */
     bool may_drift;   /* otherwise small steps can only give back a loss */
     GArray *unpaid;   /* Change without texts: the losses that are not given back, oldest first */
-} Tally;
+} Balance;
 
-Tally tally_start(const char *metric, double level, bool may_drift);
-void tally_clear(Tally *tally);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
+Balance balance_start(const char *metric, double level, bool may_drift);
+void balance_clear(Balance *balance);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Balance, balance_clear)
 
 /* Enters the row of the series' next evidence. */
-void tally_enter(Tally *tally, const Change *row);
+void balance_enter(Balance *balance, const Change *row);
 /* Moves all its levels, for a change that the evidence of another series explains. */
-void tally_shift(Tally *tally, double delta);
+void balance_shift(Balance *balance, double delta);
 /* How far `level` can move before it counts. */
-double tally_room(const Tally *tally, double level);
+double balance_room(const Balance *balance, double level);
 /* The first of the points from `from` up to `to` at which drift counts, and the `level` there; or
  * `to`. No step that counts lies between the first of `values` and `to`. */
-guint tally_find_drift(const Tally *tally, const double *values, guint from, guint to,
-                       double *level);
+guint balance_find_drift(const Balance *balance, const double *values, guint from, guint to,
+                         double *level);

@@ -1,4 +1,4 @@
-#include "schema/formats/history.h"
+#include "schema/formats/timeline.h"
 
 #include "schema/error.h"
 #include "schema/formats/number.h"
@@ -27,14 +27,14 @@ static guint series_of_row(const Sheet *sheet, guint row, GHashTable *known, GSt
     return number;
 }
 
-static HistoryRevision *revision_of_row(History *history, GHashTable *known, guint row)
+static TimelineRevision *revision_of_row(Timeline *timeline, GHashTable *known, guint row)
 {
-    const char *name = sheet_cell(history->sheet, row, COLUMN_REVISION);
-    HistoryRevision *revision = g_hash_table_lookup(known, name);
+    const char *name = sheet_cell(timeline->sheet, row, COLUMN_REVISION);
+    TimelineRevision *revision = g_hash_table_lookup(known, name);
     if (!revision) {
-        revision = g_new(HistoryRevision, 1);
-        *revision = (HistoryRevision){history->revisions->len, g_strdup(name), NAN};
-        g_ptr_array_add(history->revisions, revision);
+        revision = g_new(TimelineRevision, 1);
+        *revision = (TimelineRevision){timeline->revisions->len, g_strdup(name), NAN};
+        g_ptr_array_add(timeline->revisions, revision);
         g_hash_table_insert(known, (gpointer)name, revision);
     }
     return revision;
@@ -52,9 +52,9 @@ static bool check_row(const Sheet *sheet, guint row, GError **error)
     return true;
 }
 
-static bool read_samples(History *history, GError **error)
+static bool read_samples(Timeline *timeline, GError **error)
 {
-    const Sheet *sheet = history->sheet;
+    const Sheet *sheet = timeline->sheet;
     g_autoptr(GArray) values = number_column(sheet, COLUMN_VALUE, error);
     if (!values)
         return false;
@@ -68,13 +68,13 @@ static bool read_samples(History *history, GError **error)
         if (!check_row(sheet, row, error))
             return false;
         const char *repeat = sheet_cell(sheet, row, COLUMN_REPEAT);
-        Sample sample = {revision_of_row(history, revisions, row),
+        Sample sample = {revision_of_row(timeline, revisions, row),
                          *repeat ? g_ascii_strtod(repeat, NULL) : 0, value,
                          series_of_row(sheet, row, series, key), row};
-        g_array_append_val(history->samples, sample);
+        g_array_append_val(timeline->samples, sample);
     }
-    history->series_count = g_hash_table_size(series);
-    return history->samples->len > 0 || fail(error, ERROR_INPUT, "no row holds a value");
+    timeline->series_count = g_hash_table_size(series);
+    return timeline->samples->len > 0 || fail(error, ERROR_INPUT, "no row holds a value");
 }
 
 static int compare_samples(gconstpointer left, gconstpointer right)
@@ -101,28 +101,29 @@ static void sort_samples(GArray *samples)
 
 static void revision_free(gpointer data)
 {
-    HistoryRevision *revision = data;
+    TimelineRevision *revision = data;
     g_free(revision->name);
     g_free(revision);
 }
 
-History *history_read(const char *text, GError **error)
+Timeline *timeline_read(const char *text, GError **error)
 {
-    g_autoptr(History) history = g_new(History, 1);
-    *history = (History){sheet_read(text, error), 0, g_ptr_array_new_with_free_func(revision_free),
-                         g_array_new(FALSE, FALSE, sizeof(Sample))};
-    if (!history->sheet || !read_samples(history, error) || !order_revisions(history, error))
+    g_autoptr(Timeline) timeline = g_new(Timeline, 1);
+    *timeline =
+        (Timeline){sheet_read(text, error), 0, g_ptr_array_new_with_free_func(revision_free),
+                   g_array_new(FALSE, FALSE, sizeof(Sample))};
+    if (!timeline->sheet || !read_samples(timeline, error) || !order_revisions(timeline, error))
         return NULL;
-    sort_samples(history->samples);
-    return g_steal_pointer(&history);
+    sort_samples(timeline->samples);
+    return g_steal_pointer(&timeline);
 }
 
-void history_free(History *history)
+void timeline_free(Timeline *timeline)
 {
-    if (!history)
+    if (!timeline)
         return;
-    sheet_free(history->sheet);
-    g_ptr_array_unref(history->revisions);
-    g_array_unref(history->samples);
-    g_free(history);
+    sheet_free(timeline->sheet);
+    g_ptr_array_unref(timeline->revisions);
+    g_array_unref(timeline->samples);
+    g_free(timeline);
 }
