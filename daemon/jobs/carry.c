@@ -178,8 +178,7 @@ static Witnesses find_witnesses(const Work *work, const Evidence *like)
             continue;
         if (g_strcmp0(step->terms, work_state(work, item)->terms) == 0)
             witnesses.is_current = true;
-        else if (results_figures(work, branch_hash(work->branch, work->head), item) &&
-                 work_is_unpaid(work, step))
+        else if (work_is_unpaid(work, step))
             g_ptr_array_add(witnesses.outdated, item);
     }
     FOR_EACH (const Evidence, evidence, work->known)

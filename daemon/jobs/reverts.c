@@ -3,6 +3,7 @@
 #include "daemon/bisect/evidence.h"
 #include "daemon/bisect/results.h"
 #include "daemon/jobs/revision.h"
+#include "reports/judge/ledger.h"
 #include "schema/each.h"
 #include "schema/store/evidence.h"
 
@@ -61,14 +62,23 @@ static bool shows_at_head(const Work *work, const Case *item, const Evidence *ca
                                            : results_figures(work, head, item) != NULL;
 }
 
+/* A finding can be fixed for now though a case owes again, until it is known where its fix is. */
+static bool is_to_follow(const Evidence *cause, const GPtrArray *debts)
+{
+    bool is_owed = false;
+    FOR_EACH (const Debt, debt, debts)
+        is_owed |= debt->cause == cause && debt_is_clear(debt);
+    return evidence_has_culprit(cause) && !cause->unfinished && (is_owed || evidence_stands(cause));
+}
+
 /* `item` is NULL for the build, whose undoing concerns every case. */
 static void add_culprits(const Work *work, Case *item, GHashTable *followed, GArray *culprits)
 {
     g_autoptr(GPtrArray) own = work_evidence(work, item, work->head);
+    g_autoptr(GPtrArray) debts = work_debts_of(work, own);
     FOR_EACH (const Evidence, cause, own) {
         int followed_to = MAX(cause->position, branch_position(work->branch, cause->followed_to));
-        if (!evidence_has_culprit(cause) || cause->unfinished || !evidence_stands(cause) ||
-            followed_to >= work->head ||
+        if (!is_to_follow(cause, debts) || followed_to >= work->head ||
             !g_hash_table_add(followed, g_memdup2(&cause->id, sizeof cause->id)))
             continue;
         Culprit *culprit = culprit_at(culprits, with_a_commit(work, cause));

@@ -120,6 +120,36 @@ static bool could_be_proven(const World *world, const Finding *finding)
            finding->kind == FINDING_BROKEN_BUILD;
 }
 
+static double largest_rise(const Finding *finding, int pass)
+{
+    double largest = 0;
+    FOR_EACH (const Change, row, finding->series)
+        if (*row->pass == 'a' + pass)
+            largest = MAX(largest, change_fraction(row));
+    return largest;
+}
+
+static int model_edits(const World *world)
+{
+    int count = 0;
+    for (int model = 0; model < MODELS; model++)
+        count += world->contents[model];
+    return count;
+}
+
+/* An acceptance covers only so much more, and a model that was edited since may make it that. */
+static void drop_outgrown(Trial *trial, const Finding *finding)
+{
+    const World *world = &trial->world;
+    Edits edits = edits_of(world, finding);
+    for (int i = 0; finding->proven && i < world->edit_count; i++)
+        if (edits & trial->accepted & EDIT_BIT(i) &&
+            trial->accepted_models[i] != model_edits(world) &&
+            largest_rise(finding, world->edits[i].pass) >
+                SAME_CHANGE_GROWTH * trial->accepted_rise[i])
+            trial->accepted &= ~edits;
+}
+
 static void read_alert(Trial *trial, const Alert *alert)
 {
     const json_t *about = json_array_get(json_object_get(alert->payload, "findings"), 0);
@@ -134,6 +164,7 @@ static void read_alert(Trial *trial, const Alert *alert)
     /* Imports in any order may show a change before the results that place it. */
     if (!g_str_equal(event, "opened") || finding->origin == ORIGIN_IMPORT)
         return;
+    drop_outgrown(trial, finding);
     expect(trial, edits, "finding %d is a false alarm", (int)finding->id);
     expect(trial, edits & ~trial->told, "edit %d was alerted twice", first_of(edits));
     /* That a new case fails is news, though others were accepted to fail in the same way. */
@@ -248,6 +279,12 @@ static void accept(Trial *trial, const Finding *finding)
     trial_tell(trial, "accept #%d", (int)finding->id);
     trial->accepted |= edits_of(&trial->world, finding) | edits_beside(&trial->world, finding);
     trial->told &= ~trial->accepted;
+    for (int i = 0; i < trial->world.edit_count; i++) {
+        if (edits_of(&trial->world, finding) & EDIT_BIT(i)) {
+            trial->accepted_rise[i] = largest_rise(finding, trial->world.edits[i].pass);
+            trial->accepted_models[i] = model_edits(&trial->world);
+        }
+    }
     store_begin(store);
     findings_decide(store, finding, "worth it");
     announce_findings(trial->world.config, store);

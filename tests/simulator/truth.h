@@ -8,6 +8,9 @@ typedef struct {
     World world;
     FindingOrigin origin; /* of the findings that are checked */
     Edits accepted;
+    /* Of each, as it was accepted: the largest rise of its pass, and the edits to models so far. */
+    double accepted_rise[MOST_EDITS];
+    int accepted_models[MOST_EDITS];
     Edits told;     /* that people have been alerted of, and that have stood since */
     GString *story; /* what happened, for a failure's report */
     char *fault;    /* the first; NULL while all is right */
