@@ -134,6 +134,15 @@ int work_judged_after(const Work *work, const Case *item, int position)
     return nearest_end(work, item, position, 1, next.position);
 }
 
+bool work_has_unfinished(const Work *work, const Case *item)
+{
+    const GPtrArray *own = list_of(work, item);
+    FOR_EACH (const Evidence, evidence, own)
+        if (evidence->unfinished && evidence->position != NOWHERE)
+            return true;
+    return false;
+}
+
 bool work_is_new(const Work *work, const Case *item)
 {
     g_auto(Judgement) last = store_judgement_until(work->store, CASE_KEY(item), G_MAXINT);

@@ -25,6 +25,8 @@ Finding *work_details(Work *work, FindingKind kind, const char *good, const char
  * NOWHERE. */
 int work_judged_before(const Work *work, const Case *item, int position);
 int work_judged_after(const Work *work, const Case *item, int position);
+/* Whether one of its ranges may still hold a culprit or a fix. */
+bool work_has_unfinished(const Work *work, const Case *item);
 /* Whether the case was never judged on the branch. */
 bool work_is_new(const Work *work, const Case *item);
 /* The earlier revision that the case is compared with: its last judged one, or for a new case the

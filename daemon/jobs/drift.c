@@ -288,16 +288,6 @@ static bool is_head_behind_drift(const Work *work)
     return false;
 }
 
-/* Such a range may still hold a culprit. */
-static bool has_unfinished(const Work *work, const Case *item)
-{
-    g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);
-    FOR_EACH (const Evidence, evidence, own)
-        if (evidence->unfinished)
-            return true;
-    return false;
-}
-
 bool drift_judge(Work *work, GError **error)
 {
     if (is_head_behind_drift(work))
@@ -306,7 +296,7 @@ bool drift_judge(Work *work, GError **error)
     g_autoptr(GPtrArray) drifts = g_ptr_array_new_with_free_func(drift_free);
     g_autoptr(GArray) judged = g_array_new(FALSE, FALSE, sizeof(Judged));
     FOR_EACH (Case, item, work->cases) {
-        if (!work_state(work, item)->is_compared || has_unfinished(work, item))
+        if (!work_state(work, item)->is_compared || work_has_unfinished(work, item))
             continue;
         Drift *drift = g_new(Drift, 1);
         *drift = find_drift(work, item, pin);

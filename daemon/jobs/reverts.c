@@ -57,9 +57,10 @@ static bool shows_at_head(const Work *work, const Case *item, const Evidence *ca
     if (cause->proven || !item)
         return true;
     const char *head = branch_hash(work->branch, work->head);
-    return cause->kind == FINDING_SLOWDOWN ? work_state(work, item)->is_compared
-           : cause->kind == FINDING_CRASH  ? results_first(work, head, item) != NULL
-                                           : results_figures(work, head, item) != NULL;
+    return cause->kind == FINDING_SLOWDOWN
+               ? work_state(work, item)->is_compared && !work_has_unfinished(work, item)
+           : cause->kind == FINDING_CRASH ? results_first(work, head, item) != NULL
+                                          : results_figures(work, head, item) != NULL;
 }
 
 /* A finding can be fixed for now though a case owes again, until it is known where its fix is. */

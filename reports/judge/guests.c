@@ -111,8 +111,7 @@ static int paid_at(const Debt *debt)
     return debt->paid_by ? debt->paid_by->position : G_MAXINT;
 }
 
-/* `debts` are those of one cause, and those that stay longest have to be explained. An unfinished
- * range will show its other culprits soon, so until then it may stay with a host that is red. */
+/* `debts` are those of one cause, and those that stay longest have to be explained. */
 static const Evidence *find_host(const Hosts *hosts, const GPtrArray *debts)
 {
     int last = 0;
@@ -127,8 +126,6 @@ static const Evidence *find_host(const Hosts *hosts, const GPtrArray *debts)
         const Debt *first = own->len > 0 ? own->pdata[0] : NULL;
         Cover cover =
             first ? acceptances_cover(hosts->acceptances, first->cause, debt) : COVER_NONE;
-        if (first && cover == COVER_NONE && debt->cause->unfinished)
-            return first->cause;
         is_explained &=
             first &&
             (!debt->row || cover == COVER_WHOLE ||
