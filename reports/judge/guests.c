@@ -153,18 +153,23 @@ static int narrowest_first(gconstpointer left, gconstpointer right, gpointer pat
     return (a > b) - (a < b);
 }
 
+/* A dormant debt is never paid, so it hosts only where its range has no other. */
+static bool may_be_host(const Evidence *cause, const GPtrArray *debts)
+{
+    if (!cause->is_dormant)
+        return true;
+    FOR_EACH (const Debt, other, debts)
+        if (!other->cause->is_dormant && evidence_has_range(other->cause, cause->good, cause->bad))
+            return false;
+    return true;
+}
+
 GHashTable *guests_find(const GPtrArray *debts, GHashTable *patches, const Acceptances *acceptances)
 {
     g_autoptr(GPtrArray) ordered = g_ptr_array_new();
-    /* A dormant debt is never paid, so it hosts only at a revision where no other could. */
-    g_autoptr(GHashTable) watched = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (Debt, debt, debts) {
-        if (!is_of_a_case(debt->cause))
-            continue;
-        g_ptr_array_add(ordered, debt);
-        if (!debt->cause->is_dormant)
-            g_hash_table_add(watched, debt->cause->bad);
-    }
+    FOR_EACH (Debt, debt, debts)
+        if (is_of_a_case(debt->cause))
+            g_ptr_array_add(ordered, debt);
     g_ptr_array_sort_with_data(ordered, narrowest_first, patches);
     g_autoptr(GPtrArray) of_hosts = g_ptr_array_new();
     Hosts hosts = {of_hosts, patches, acceptances};
@@ -177,7 +182,7 @@ GHashTable *guests_find(const GPtrArray *debts, GHashTable *patches, const Accep
         const Evidence *host = cause->proven ? NULL : find_host(&hosts, own);
         if (host)
             g_hash_table_insert(guests, (gpointer)cause, (gpointer)host);
-        else if (!cause->is_dormant || !g_hash_table_contains(watched, cause->bad))
+        else if (may_be_host(cause, ordered))
             g_ptr_array_extend(of_hosts, own, NULL, NULL);
     }
     return guests;
