@@ -206,11 +206,13 @@ static const GPtrArray *decisions_on(const Acceptances *acceptances, const Evide
     return own;
 }
 
-Cover acceptances_cover(const Acceptances *acceptances, const Evidence *cause, const Debt *debt)
+Cover acceptances_cover(const Acceptances *acceptances, const Debt *host, const Debt *debt)
 {
     Cover best = COVER_NONE;
-    const GPtrArray *decisions = decisions_on(acceptances, cause);
+    const GPtrArray *decisions = decisions_on(acceptances, host->cause);
     FOR_EACH (const Decision, decision, decisions) {
+        if (!covers(acceptances, decision, host))
+            continue;
         Cover own = !finding_has_case(decision->finding, debt->cause->pipeline, debt->cause->model)
                         ? COVER_UNSEEN
                     : covers(acceptances, decision, debt) ? COVER_WHOLE

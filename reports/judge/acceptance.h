@@ -17,12 +17,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Acceptances, acceptances_free)
 const Decision *acceptances_apply(Acceptances *acceptances, const Finding *finding,
                                   const GPtrArray *debts);
 
-/* What the acceptances of one change say of a debt that other evidence has. */
+/* What the acceptances of one debt, the host, say of another. */
 typedef enum {
-    COVER_NONE,     /* the change is not accepted */
+    COVER_NONE,     /* the host is not accepted */
     COVER_UNSEEN,   /* they do not name the debt's case */
     COVER_EXCEEDED, /* they do, with less cost or another check */
     COVER_WHOLE,
 } Cover;
 
-Cover acceptances_cover(const Acceptances *acceptances, const Evidence *cause, const Debt *debt);
+Cover acceptances_cover(const Acceptances *acceptances, const Debt *host, const Debt *debt);

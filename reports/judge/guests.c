@@ -15,10 +15,11 @@ typedef struct {
 } Hosts;
 
 /* That a new case fails is news, unless it fails like others that are still red. */
-static bool may_share_cause(const Hosts *hosts, const Evidence *host, const Debt *debt)
+static bool may_share_cause(const Hosts *hosts, const Debt *of_host, const Debt *of_guest)
 {
-    const Evidence *guest = debt->cause;
-    Cover cover = acceptances_cover(hosts->acceptances, host, debt);
+    const Evidence *host = of_host->cause;
+    const Evidence *guest = of_guest->cause;
+    Cover cover = acceptances_cover(hosts->acceptances, of_host, of_guest);
     if (!guest->good)
         return host->position <= guest->position && !host->is_dormant &&
                (cover == COVER_NONE || cover == COVER_WHOLE);
@@ -59,7 +60,7 @@ static bool may_host(const Hosts *hosts, const Debt *host, const Debt *guest)
            !evidence_has_range(host->cause, guest->cause->good, guest->cause->bad) &&
            (!host->paid_by || guest->cause->unfinished ||
             host->paid_by->position > owed_until(guest)) &&
-           are_alike(host, guest) && may_share_cause(hosts, host->cause, guest);
+           are_alike(host, guest) && may_share_cause(hosts, host, guest);
 }
 
 /* A cost as a part of its pass, and of its case. Which of them cases have in common depends on the
@@ -124,8 +125,7 @@ static const Evidence *find_host(const Hosts *hosts, const GPtrArray *debts)
             continue;
         g_autoptr(GPtrArray) own = possible_hosts(hosts, debt);
         const Debt *first = own->len > 0 ? own->pdata[0] : NULL;
-        Cover cover =
-            first ? acceptances_cover(hosts->acceptances, first->cause, debt) : COVER_NONE;
+        Cover cover = first ? acceptances_cover(hosts->acceptances, first, debt) : COVER_NONE;
         is_explained &=
             first &&
             (!debt->row || cover == COVER_WHOLE ||
