@@ -134,6 +134,15 @@ int work_judged_after(const Work *work, const Case *item, int position)
     return nearest_end(work, item, position, 1, next.position);
 }
 
+bool work_bounds_a_culprit(const Work *work, const char *hash)
+{
+    FOR_EACH (const Evidence, evidence, work->known)
+        if (evidence_has_culprit(evidence) &&
+            (g_strcmp0(evidence->good, hash) == 0 || g_str_equal(evidence->bad, hash)))
+            return true;
+    return false;
+}
+
 bool work_has_unfinished(const Work *work, const Case *item)
 {
     const GPtrArray *own = list_of(work, item);

@@ -25,6 +25,8 @@ Finding *work_details(Work *work, FindingKind kind, const char *good, const char
  * NOWHERE. */
 int work_judged_before(const Work *work, const Case *item, int position);
 int work_judged_after(const Work *work, const Case *item, int position);
+/* Whether the range of a stored slowdown or failure starts or ends at the revision. */
+bool work_bounds_a_culprit(const Work *work, const char *hash);
 /* Whether one of its ranges may still hold a culprit or a fix. */
 bool work_has_unfinished(const Work *work, const Case *item);
 /* Whether the case was never judged on the branch. */

@@ -20,7 +20,7 @@ typedef struct {
 static const Goal VISITING = {.sightings = 1, .times_tries = 1};
 /* One that shows in every other run can pass for one that always does. */
 static const Goal CLEARING = {.sightings = 1, .fewest_clean = 10, .times_tries = 2};
-static const Goal LEARNING = {.sightings = 6, .fewest_clean = 40, .times_tries = 2};
+static const Goal LEARNING = {.sightings = 8, .fewest_clean = 40, .times_tries = 2};
 
 static void add_to_tally(Tally *tally, Failure failure, const CaseResult *result)
 {

@@ -62,15 +62,11 @@ static bool is_out_of_time(Work *work)
     return work->has_narrowed && !work->has_no_budget && now > work->deadline;
 }
 
-/* Past the budget, only a revision that is built already, or one that could tie the range to a
- * known culprit, so that people do not hear of that twice. */
+/* Past the budget, only a revision that is built already, or one that could tie the range to
+ * another case's, so that people do not hear of one cause twice. */
 static bool is_worth_it_anyway(const Work *work, const char *hash)
 {
-    FOR_EACH (const Evidence, evidence, work->known)
-        if (evidence->proven && evidence_has_culprit(evidence) &&
-            (g_strcmp0(evidence->good, hash) == 0 || g_str_equal(evidence->bad, hash)))
-            return true;
-    return g_hash_table_contains(work->builds, hash);
+    return g_hash_table_contains(work->builds, hash) || work_bounds_a_culprit(work, hash);
 }
 
 /* 0 for none. */

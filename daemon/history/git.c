@@ -184,7 +184,15 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
     g_auto(GStrv) files = literal_paths(names);
     if (!*files || g_strv_length(files) > MOST_FILES_TO_FOLLOW)
         return g_new0(char *, 1);
-    const char *words[] = {"log", "--first-parent", DIFFS_BY_COMMIT, to, "--not", from, NULL};
+    const char *words[] = {"log",
+                           "--full-history",
+                           "--topo-order",
+                           "--diff-merges=first-parent",
+                           DIFFS_BY_COMMIT,
+                           to,
+                           "--not",
+                           from,
+                           NULL};
     char *log = repository_git_on_paths(((Git *)history)->repository, words, files);
     if (!log)
         return NULL;

@@ -36,8 +36,8 @@ struct History {
      * its paths, or NULL to have them found. */
     GStrv (*touching)(History *history, const char *from, const char *to, const char *pass,
                       GStrv sources);
-    /* Those that take back a line of what `good` to `bad` changed, newest first. NULL when
-     * that cannot be read now. */
+    /* The commits after `from`, up to `to` and by any parent, that take back a line of what `good`
+     * to `bad` changed, newest first. NULL when that cannot be read now. */
     GStrv (*undoing)(History *history, const char *from, const char *to, const char *good,
                      const char *bad);
 

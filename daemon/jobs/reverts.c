@@ -103,12 +103,15 @@ static bool follow(Work *work, const Culprit *culprit, GError **error)
             : g_new0(char *, 1);
     if (!commits)
         return true;
-    for (guint i = MIN(g_strv_length(commits), MOST_FOR_A_CULPRIT); i-- > 0;) {
-        int position = branch_position(branch, commits[i]);
-        if (position != NOWHERE && position < work->head &&
-            !revision_judge(work, position, culprit->cases, error))
-            return false;
+    int positions[MOST_FOR_A_CULPRIT];
+    int count = 0;
+    for (char **commit = commits; *commit && count < MOST_FOR_A_CULPRIT; commit++) {
+        positions[count] = branch_position(branch, *commit);
+        count += positions[count] > culprit->followed_to && positions[count] < work->head;
     }
+    while (count > 0)
+        if (!revision_judge(work, positions[--count], culprit->cases, error))
+            return false;
     /* What the infrastructure kept from being judged is due again in the next job. */
     FOR_EACH (const Case, item, culprit->cases)
         if (work_state(work, item)->is_troubled)

@@ -1,7 +1,7 @@
 /* A nightly run, from top to bottom:
  *
  *   1. Renamed cases take over their past (carry.c). A command then goes on with unfinished
- *      bisections, and a range has its earlier revisions judged as heads, oldest first.
+ *      bisections (resume.c), and a range has its earlier revisions judged as heads, oldest first.
  *   2. The head is measured, open slowdowns are carried into new terms (carry.c), and the head
  *      is compared with each case's last judged revision. What differs is confirmed and bisected,
  *      and becomes evidence (revision.c).
@@ -13,21 +13,17 @@
  * Each step records its evidence, and the findings follow from that (record.c). */
 #include "daemon/jobs/run.h"
 
-#include "daemon/bisect/broken.h"
-#include "daemon/bisect/builds.h"
-#include "daemon/bisect/costs.h"
 #include "daemon/bisect/evidence.h"
 #include "daemon/bisect/results.h"
-#include "daemon/bisect/starts.h"
 #include "daemon/jobs/carry.h"
 #include "daemon/jobs/drift.h"
 #include "daemon/jobs/record.h"
 #include "daemon/jobs/recovery.h"
+#include "daemon/jobs/resume.h"
 #include "daemon/jobs/reverts.h"
 #include "daemon/jobs/revision.h"
 #include "daemon/jobs/verdict.h"
 #include "schema/each.h"
-#include "schema/store/evidence.h"
 
 static bool judge_head(Work *work, int position, GError **error)
 {
@@ -37,7 +33,9 @@ static bool judge_head(Work *work, int position, GError **error)
     return store_commit(work->store, error) &&
            results_take_first(work, branch_hash(work->branch, position), work->cases, error) &&
            carry_findings(work, error) && revision_judge(work, position, work->cases, error) &&
-           reverts_judge(work, error) && recovery_judge(work, error) && drift_judge(work, error);
+           resume_overlapping(work, error) && reverts_judge(work, error) &&
+           resume_overlapping(work, error) && recovery_judge(work, error) &&
+           drift_judge(work, error);
 }
 
 static bool fill_in(Work *work, int head, GError **error)
@@ -49,90 +47,6 @@ static bool fill_in(Work *work, int head, GError **error)
                     work->config->branch);
     for (int position = first; position < head; position += MAX(work->job->every, 1))
         if (branch_hash(work->branch, position) && !judge_head(work, position, error))
-            return false;
-    return true;
-}
-
-/* The cases whose evidence of this kind and range is unfinished. Failures are retired, so that
- * they are sought anew; costs are replaced by their search. */
-static GPtrArray *take_unfinished(Work *work, const Evidence *like)
-{
-    GPtrArray *cases = g_ptr_array_new();
-    FOR_EACH (Case, item, work->cases) {
-        g_autoptr(GPtrArray) own = work_evidence(work, item, like->position);
-        FOR_EACH (Evidence, evidence, own) {
-            if (!evidence->unfinished || !evidence_has_range(evidence, like->good, like->bad) ||
-                evidence_is_step(evidence) != evidence_is_step(like))
-                continue;
-            if (!evidence_is_step(evidence))
-                work_retire(work, evidence);
-            if (!g_ptr_array_find(cases, item, NULL))
-                g_ptr_array_add(cases, item);
-        }
-    }
-    return cases;
-}
-
-/* Under today's terms its ends may fail to build or to compile a model. If they do in two
- * jobs, the range is final. */
-static void finish_incomparable(Work *work, Range range, const GPtrArray *cases)
-{
-    FOR_EACH (const Case, item, cases) {
-        if (costs_are_comparable(work, range_good(range), range_bad(range), item))
-            continue;
-        if (work_is_first_try(work, item, range_bad(range))) {
-            work_give_up(work, item, range_bad(range),
-                         "its bisection cannot go on, since an end of the range has no figures");
-            continue;
-        }
-        g_autoptr(GPtrArray) own = work_evidence(work, item, range.high);
-        FOR_EACH (const Evidence, evidence, own)
-            if (evidence_is_step(evidence) &&
-                evidence_has_range(evidence, range_good(range), range_bad(range)))
-                store_finish_evidence(work->store, evidence);
-    }
-}
-
-static bool resume(Work *work, Evidence *unfinished, GError **error)
-{
-    Range range = {work->branch, branch_position(work->branch, unfinished->good),
-                   unfinished->position};
-    if (unfinished->kind == FINDING_BROKEN_BUILD) {
-        work_retire(work, unfinished);
-        return work_build(work, range_bad(range), error) && broken_judge(work, range.high, error);
-    }
-    g_autoptr(GPtrArray) cases = take_unfinished(work, unfinished);
-    if (!results_take_first(work, range_bad(range), cases, error))
-        return false;
-    if (!evidence_is_step(unfinished))
-        return starts_find(work, range.high, cases, error);
-    work->series_count = MAX(work->series_count, cases->len * unfinished->changes->len);
-    if (!revision_compare(work, range, cases, NULL, error))
-        return false;
-    finish_incomparable(work, range, cases);
-    return true;
-}
-
-static Evidence *next_unfinished(const Work *work, GHashTable *tried)
-{
-    FOR_EACH (Evidence, evidence, work->known) {
-        if (!evidence->unfinished || evidence->is_dormant || evidence->position == NOWHERE)
-            continue;
-        if (g_hash_table_add(tried,
-                             g_strdup_printf("%d %s %s",
-                                             evidence_is_step(evidence) ? -1 : (int)evidence->kind,
-                                             evidence->good, evidence->bad)))
-            return evidence;
-    }
-    return NULL;
-}
-
-static bool resume_all(Work *work, GError **error)
-{
-    g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    work_start_head(work, branch_tip(work->branch));
-    for (Evidence *unfinished; (unfinished = next_unfinished(work, tried));)
-        if (!resume(work, unfinished, error) || !record_evidence(work, NULL, error))
             return false;
     return true;
 }
@@ -178,7 +92,8 @@ bool run_branch(Work *work, const Branch *branch, GError **error)
 bool run_resume(Work *work, const Branch *branch, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    if (open_branch(work, branch, &problem) && resume_all(work, &problem))
-        reverts_judge(work, &problem);
+    if (open_branch(work, branch, &problem) && resume_all(work, &problem) &&
+        reverts_judge(work, &problem))
+        resume_overlapping(work, &problem);
     return verdict_close(work, false, g_steal_pointer(&problem), error);
 }

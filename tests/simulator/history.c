@@ -147,14 +147,14 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
 {
     const World *world = world_of(history);
     g_autoptr(Patch) earlier = patch(history, good, bad);
-    g_autoptr(GPtrArray) commits = first_parents(history, to, from);
     g_autoptr(GStrvBuilder) hashes = g_strv_builder_new();
-    for (guint i = commits->len; i-- > 0;) {
-        int commit = world_find(world, commits->pdata[i]);
+    for (int commit = world_find(world, to); commit >= 0; commit--) {
+        if (!is_between(world, commit, from, to) || world->commits[commit].parents[0] == NONE)
+            continue;
         g_autoptr(Patch) later = patch_new();
         add_diff(later, world, world->commits[commit].parents[0], commit);
         if (patch_touches(later, earlier))
-            g_strv_builder_add(hashes, commits->pdata[i]);
+            g_strv_builder_add(hashes, world->commits[commit].hash);
     }
     return g_strv_builder_end(hashes);
 }
