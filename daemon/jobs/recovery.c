@@ -80,7 +80,7 @@ static bool confirm_back(Work *work, Case *item, const Debt *debt, double allowe
 bool recovery_judge(Work *work, GError **error)
 {
     FOR_EACH (Case, item, work->cases) {
-        if (!work_state(work, item)->is_compared)
+        if (!work_state(work, item)->is_compared || work_has_unfinished(work, item))
             continue;
         /* Before later evidence, the head's level says nothing of what is owed in the end. */
         g_autoptr(GPtrArray) own = work_evidence(work, item, G_MAXINT);

@@ -195,8 +195,7 @@ static int last_before_failure(const Work *work, int position, const Case *item)
     return last;
 }
 
-/* One such revision that is yet to be judged, with its cases in `hidden`. What happened up to there
- * would stay hidden until the fix. */
+/* One such revision that is yet to be judged, with its cases in `hidden`. */
 static int last_before_breakage(const Work *work, int position, const GPtrArray *cases,
                                 GPtrArray *hidden)
 {
@@ -212,7 +211,7 @@ static int last_before_breakage(const Work *work, int position, const GPtrArray 
     return last;
 }
 
-static bool judge_before_breakage(Work *work, int position, const GPtrArray *cases, GError **error)
+bool revision_judge_hidden(Work *work, int position, const GPtrArray *cases, GError **error)
 {
     g_autoptr(GPtrArray) rest = list_borrow(cases);
     for (;;) {
@@ -247,5 +246,5 @@ bool revision_judge(Work *work, int position, const GPtrArray *cases, GError **e
         return false;
     return judge_later_failures(work, position, cases, error) &&
            finish(work, position, cases, judged, error) &&
-           judge_before_breakage(work, position, cases, error);
+           revision_judge_hidden(work, position, cases, error);
 }

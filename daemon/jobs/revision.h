@@ -10,3 +10,6 @@ bool revision_judge(Work *work, int position, const GPtrArray *cases, GError **e
  * Adds them to `compared`, unless that is NULL. */
 bool revision_compare(Work *work, Range range, const GPtrArray *cases, GPtrArray *compared,
                       GError **error);
+/* Judges the last revision before each breakage that stands at `position`. What happened up to
+ * there would stay hidden until the fix. */
+bool revision_judge_hidden(Work *work, int position, const GPtrArray *cases, GError **error);

@@ -34,6 +34,7 @@ static bool judge_head(Work *work, int position, GError **error)
            results_take_first(work, branch_hash(work->branch, position), work->cases, error) &&
            carry_findings(work, error) && revision_judge(work, position, work->cases, error) &&
            resume_overlapping(work, error) && reverts_judge(work, error) &&
+           revision_judge_hidden(work, position, work->cases, error) &&
            resume_overlapping(work, error) && recovery_judge(work, error) &&
            drift_judge(work, error);
 }

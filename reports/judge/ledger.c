@@ -23,7 +23,7 @@ typedef struct {
     GPtrArray *all;    /* every Debt so far */
     GPtrArray *own;    /* those of its case */
     GPtrArray *unpaid; /* of those */
-    bool may_owe_more; /* an earlier range of its case is not bisected to the end */
+    bool may_owe_more; /* its range, or an earlier one of its case, is not bisected to the end */
 } Entry;
 
 /* One metric of it. Passes that moved the other way are netted off those that moved most. */
@@ -377,14 +377,14 @@ GPtrArray *ledger_debts(const GPtrArray *evidence, GHashTable *patches)
     FOR_EACH (const Evidence, item, ordered) {
         if (g_hash_table_contains(of_wrong_output, item))
             continue;
+        if (item->unfinished && evidence_is_step(item))
+            series_table_put(unfinished, evidence_key(item), NULL);
         Entry entry = {item,
                        patches,
                        all,
                        series_table_list(by_case, evidence_key(item)),
                        series_table_list(unpaid, evidence_key(item)),
                        series_table_has(unfinished, evidence_key(item))};
-        if (item->unfinished && evidence_is_step(item))
-            series_table_put(unfinished, evidence_key(item), NULL);
         if (evidence_is_failure(item))
             enter_failure(&entry);
         else
