@@ -140,7 +140,8 @@ static void prefer_announced(const Facts *facts, Conclusion *conclusion, GHashTa
     const Finding *orphan = own && !own->announced
                                 ? find_orphan(facts, conclusion->finding, LIKENESS_LINES, taken)
                                 : NULL;
-    if (!orphan || !orphan->announced || orphan->state != FINDING_OPEN)
+    if (!orphan || !orphan->announced ||
+        !g_str_has_prefix(orphan->announced, FINDING_STATES[FINDING_OPEN]))
         return;
     g_hash_table_remove(taken, own);
     adopt(conclusion, orphan, taken);

@@ -127,7 +127,8 @@ static void follow_level(Debt *debt, const Evidence *evidence, const Change *row
     g_ptr_array_add(debt->payers, (gpointer)evidence);
 }
 
-/* Work that left a debt's pass may have gone to those that grew, and the debt goes along. */
+/* Work that left a debt's pass may have gone to those that grew, and the debt goes along. In an
+ * unfinished range those may be other commits. */
 static void follow_work(const Entry *entry, Debt *debt)
 {
     const Evidence *evidence = entry->evidence;
@@ -140,7 +141,7 @@ static void follow_work(const Entry *entry, Debt *debt)
         if (!runs_in(debt, row->pass, row->metric))
             continue;
         follow_level(debt, evidence, row);
-        has_shrunk |= *row->pass && loss_of(row) < 0;
+        has_shrunk |= *row->pass && loss_of(row) < 0 && !evidence->unfinished;
     }
     FOR_EACH (const Change, row, evidence->changes)
         if (has_shrunk && is_pass_in(row, debt->row->metric) && loss_of(row) > 0)
