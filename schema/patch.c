@@ -134,6 +134,12 @@ bool patch_touches(const Patch *later, const Patch *earlier)
     return later && earlier && count_shared(earlier->lines, -1, later->lines) > 0;
 }
 
+bool patch_takes_back(const Patch *later, const Patch *earlier)
+{
+    return patch_touches(later, earlier) &&
+           count_shared(earlier->lines, -1, later->lines) == earlier->lines->len;
+}
+
 bool patch_says_revert(const Patch *later, const Patch *earlier)
 {
     return later && earlier && later->subject && earlier->subject &&

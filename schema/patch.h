@@ -30,6 +30,8 @@ bool patches_are_alike(const Patch *a, const Patch *b);
 bool patch_is_within(const Patch *part, const Patch *whole);
 /* Whether `later` takes back any line of `earlier`. */
 bool patch_touches(const Patch *later, const Patch *earlier);
+/* The same for every line. */
+bool patch_takes_back(const Patch *later, const Patch *earlier);
 bool patch_says_revert(const Patch *later, const Patch *earlier);
 
 /* A table of patches by range, which owns them. `good` may be NULL. */

@@ -167,7 +167,7 @@ static bool finish(Work *work, int position, const GPtrArray *cases, const GArra
          * without its evidence. */
         store_begin(work->store);
         FOR_EACH (const Case, item, cases)
-            if (results_first(work, branch_hash(work->branch, position), item))
+            if (results_figures(work, branch_hash(work->branch, position), item))
                 store_forget_departed(work->store, CASE_KEY(item));
         store_end(work->store);
     }

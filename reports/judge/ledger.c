@@ -11,6 +11,7 @@
 /* A fix seldom lands on the old level exactly, and even less so in time or under other terms. */
 #define FORGIVEN_PART 0.05
 #define FORGIVEN_ROUGHLY 0.2
+#define FORGIVEN_AT_MOST 0.5
 /* A cost that only just crossed the threshold may not cross it on the way back. */
 #define CLEAR_THRESHOLDS 2
 /* What is left of a gain below this many thresholds is noise, and pays nothing. */
@@ -150,7 +151,7 @@ static void follow_work(const Entry *entry, Debt *debt)
 
 enum {
     TOUCHES_LINES = 1,
-    SAYS_REVERT,
+    REVERTS,
 };
 
 /* How surely the gain's commit takes back the debt's; 0 for not at all. */
@@ -161,8 +162,9 @@ static int undoes(const Entry *entry, const Debt *debt)
     const Patch *gain =
         patch_table_get(entry->patches, entry->evidence->good, entry->evidence->bad);
     const Patch *cause = patch_table_get(entry->patches, debt->cause->good, debt->cause->bad);
-    return patch_says_revert(gain, cause) ? SAYS_REVERT
-                                          : patch_touches(gain, cause) * TOUCHES_LINES;
+    return patch_says_revert(gain, cause) || patch_takes_back(gain, cause)
+               ? REVERTS
+               : patch_touches(gain, cause) * TOUCHES_LINES;
 }
 
 static bool lowers(const Evidence *gain, const Debt *debt)
@@ -195,7 +197,7 @@ static bool is_spoken_for(const Entry *entry)
     FOR_EACH (const Debt, debt, entry->all) {
         bool is_owed = debt->row && (!debt->paid_by || debt->paid_by->position == gain->position);
         int own = is_owed ? undoes(entry, debt) : 0;
-        if (own == SAYS_REVERT)
+        if (own == REVERTS)
             return true;
         is_likely |= own == TOUCHES_LINES && lowers(gain, debt);
     }
@@ -246,7 +248,7 @@ bool debt_is_clear(const Debt *debt)
 double ledger_forgiven(const char *metric, double size, double threshold)
 {
     double part = metric_find(metric)->is_steady ? FORGIVEN_PART : FORGIVEN_ROUGHLY;
-    return MIN(MAX(threshold, part * size), size / 2);
+    return MIN(MAX(threshold, part * size), FORGIVEN_AT_MOST * size);
 }
 
 /* Yields what is left of `amount`. */
@@ -259,7 +261,9 @@ static double pay(const Entry *entry, const Change *gain, double amount, double 
         amount -= taken;
         g_ptr_array_add(debt->payers, (gpointer)entry->evidence);
         if (debt->owed <= ledger_forgiven(gain->metric, debt->size, debt->threshold) ||
-            (debt->is_rescaled && debt->owed <= FORGIVEN_ROUGHLY * debt->size))
+            (debt->is_rescaled &&
+             debt->owed <= (undoes(entry, debt) == REVERTS ? FORGIVEN_AT_MOST : FORGIVEN_ROUGHLY) *
+                               debt->size))
             settle(debt, entry->evidence, entry->evidence->bad);
     }
     return amount;

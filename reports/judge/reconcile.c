@@ -247,6 +247,14 @@ static void tie_to_failed_checks(const GPtrArray *debts, GHashTable *explained)
                                NULL, NULL);
 }
 
+static bool is_being_bisected(const Conclusion *conclusion)
+{
+    FOR_EACH (const Evidence, evidence, conclusion->evidence)
+        if (evidence->unfinished && !evidence->is_dormant)
+            return true;
+    return false;
+}
+
 /* Each finding is settled at the last of all those that its debts tie it to. */
 static void find_settlements(const GPtrArray *conclusions, const GPtrArray *debts,
                              GHashTable *owners)
@@ -255,8 +263,8 @@ static void find_settlements(const GPtrArray *conclusions, const GPtrArray *debt
     static const Evidence OPEN = {.position = NEVER};
     FOR_EACH (Conclusion, conclusion, conclusions)
         g_hash_table_insert(until, conclusion,
-                            conclusion->finding->unfinished ? (gpointer)&OPEN
-                                                            : conclusion->evidence->pdata[0]);
+                            is_being_bisected(conclusion) ? (gpointer)&OPEN
+                                                          : conclusion->evidence->pdata[0]);
     for (bool has_moved = true; has_moved;) {
         has_moved = false;
         FOR_EACH (const Debt, debt, debts) {
