@@ -8,7 +8,7 @@
 enum {
     /* Runs in a row without figures, before a case is taken to have none at a revision. A crash
      * is quick and may come and go, which a timeout or a fault of the machine is not. */
-    CRASH_SETBACKS = 8,
+    CRASH_SETBACKS = 12,
     FLAKY_SETBACKS = 24, /* once some run of it has come through */
     OTHER_SETBACKS = 2,
 };
