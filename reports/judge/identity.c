@@ -137,9 +137,9 @@ static const Finding *find_orphan(const Facts *facts, const Finding *fresh, Like
 static void prefer_announced(const Facts *facts, Conclusion *conclusion, GHashTable *taken)
 {
     const Finding *own = conclusion->known;
-    const Finding *orphan = own && !own->announced
-                                ? find_orphan(facts, conclusion->finding, LIKENESS_LINES, taken)
-                                : NULL;
+    if (!own || (own->announced && !g_str_equal(own->announced, FINDING_STATES[FINDING_WITHDRAWN])))
+        return;
+    const Finding *orphan = find_orphan(facts, conclusion->finding, LIKENESS_EFFECT, taken);
     if (!orphan || !orphan->announced ||
         !g_str_has_prefix(orphan->announced, FINDING_STATES[FINDING_OPEN]))
         return;

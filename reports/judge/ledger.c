@@ -151,7 +151,7 @@ static void follow_work(const Entry *entry, Debt *debt)
 
 enum {
     TOUCHES_LINES = 1,
-    REVERTS,
+    SAYS_REVERT,
 };
 
 /* How surely the gain's commit takes back the debt's; 0 for not at all. */
@@ -162,9 +162,8 @@ static int undoes(const Entry *entry, const Debt *debt)
     const Patch *gain =
         patch_table_get(entry->patches, entry->evidence->good, entry->evidence->bad);
     const Patch *cause = patch_table_get(entry->patches, debt->cause->good, debt->cause->bad);
-    return patch_says_revert(gain, cause) || patch_takes_back(gain, cause)
-               ? REVERTS
-               : patch_touches(gain, cause) * TOUCHES_LINES;
+    return patch_says_revert(gain, cause) ? SAYS_REVERT
+                                          : patch_touches(gain, cause) * TOUCHES_LINES;
 }
 
 static bool lowers(const Evidence *gain, const Debt *debt)
@@ -197,7 +196,7 @@ static bool is_spoken_for(const Entry *entry)
     FOR_EACH (const Debt, debt, entry->all) {
         bool is_owed = debt->row && (!debt->paid_by || debt->paid_by->position == gain->position);
         int own = is_owed ? undoes(entry, debt) : 0;
-        if (own == REVERTS)
+        if (own == SAYS_REVERT)
             return true;
         is_likely |= own == TOUCHES_LINES && lowers(gain, debt);
     }
@@ -251,6 +250,14 @@ double ledger_forgiven(const char *metric, double size, double threshold)
     return MIN(MAX(threshold, part * size), FORGIVEN_AT_MOST * size);
 }
 
+static bool takes_back_all(const Entry *entry, const Debt *debt)
+{
+    return entry->patches &&
+           patch_takes_back(
+               patch_table_get(entry->patches, entry->evidence->good, entry->evidence->bad),
+               patch_table_get(entry->patches, debt->cause->good, debt->cause->bad));
+}
+
 /* Yields what is left of `amount`. */
 static double pay(const Entry *entry, const Change *gain, double amount, double scale)
 {
@@ -262,8 +269,8 @@ static double pay(const Entry *entry, const Change *gain, double amount, double 
         g_ptr_array_add(debt->payers, (gpointer)entry->evidence);
         if (debt->owed <= ledger_forgiven(gain->metric, debt->size, debt->threshold) ||
             (debt->is_rescaled &&
-             debt->owed <= (undoes(entry, debt) == REVERTS ? FORGIVEN_AT_MOST : FORGIVEN_ROUGHLY) *
-                               debt->size))
+             debt->owed <=
+                 (takes_back_all(entry, debt) ? FORGIVEN_AT_MOST : FORGIVEN_ROUGHLY) * debt->size))
             settle(debt, entry->evidence, entry->evidence->bad);
     }
     return amount;
