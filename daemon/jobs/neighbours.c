@@ -104,11 +104,16 @@ static bool is_fit_to_start_from(const Group *group, const Case *item)
     return false;
 }
 
-/* What has happened since a crash ended can be compared, if not what came before. */
-static bool compare_since_crash(const Group *group, Case *item, GError **error)
+/* What has happened since a crash ended can be compared, if not what came before. Where the earlier
+ * output is empty, the one before it may do. */
+static bool compare_what_is_left(const Group *group, Case *item, GError **error)
 {
     Work *work = group->work;
     Range range = {work->branch, NOWHERE, group->position};
+    const CaseResult *before =
+        results_figures(work, branch_hash(work->branch, group->before), item);
+    if (before && result_is_empty(before))
+        range.low = work_judged_before(work, item, group->before);
     g_autoptr(GPtrArray) own = work_evidence(work, item, group->position - 1);
     FOR_EACH (const Evidence, evidence, own)
         if (evidence->is_end && evidence->kind == FINDING_CRASH &&
@@ -181,7 +186,7 @@ static bool conclude_case(const Group *group, Case *item, bool compared_before, 
                                   : why_not(group, item);
     if (reason && group->before != NOWHERE && gets_second_chance(group, item))
         work_give_up(work, item, branch_hash(work->branch, group->before), reason);
-    else if (reason && group->before != NOWHERE && !compare_since_crash(group, item, error))
+    else if (reason && group->before != NOWHERE && !compare_what_is_left(group, item, error))
         return false;
     if (work_state(work, item)->is_troubled)
         return true;
