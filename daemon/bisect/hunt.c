@@ -190,7 +190,8 @@ static char *failed_pass(const Question *question, Range range, const Case *item
 {
     const Hunt *hunt = question->data;
     const char *failing = hunt->seeks_end ? range_good(range) : range_bad(range);
-    return g_strdup(hunt_tally(hunt, failing, item).example->failed_pass);
+    const CaseResult *example = hunt_tally(hunt, failing, item).example;
+    return example ? g_strdup(example->failed_pass) : NULL;
 }
 
 Question hunt_question(const Hunt *hunt, Conclude conclude)
