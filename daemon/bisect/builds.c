@@ -1,10 +1,13 @@
 #include "daemon/bisect/builds.h"
 
+#include "probes/process/supervise.h"
 #include "schema/store/revisions.h"
 
 static Build *make(Work *work, const char *hash, GError **error)
 {
     g_autoptr(GPtrArray) facts = work->history->between(work->history, NULL, hash);
+    if (!supervise_may_go_on(error))
+        return NULL;
     if (facts->len == 0) {
         Build lost = {.failure =
                           g_strdup("the repository no longer has it; is it a shallow clone?")};

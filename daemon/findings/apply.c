@@ -1,5 +1,6 @@
 #include "daemon/findings/apply.h"
 
+#include "probes/process/supervise.h"
 #include "reports/judge/reconcile.h"
 #include "schema/each.h"
 #include "schema/store/decisions.h"
@@ -129,6 +130,8 @@ bool findings_list_commits(Store *store, History *history, GError **error)
         g_autoptr(GPtrArray) commits = are_commits
                                            ? history->between(history, finding->good, finding->bad)
                                            : g_ptr_array_new();
+        if (!supervise_may_go_on(error))
+            return false;
         store_begin(store);
         store_set_finding_revisions(store, finding, commits);
         store_end(store);

@@ -1,5 +1,6 @@
 #include "daemon/history/branch.h"
 
+#include "probes/process/supervise.h"
 #include "schema/error.h"
 #include "schema/store/revisions.h"
 
@@ -183,6 +184,8 @@ Branch *branch_follow(History *history, Store *store, const char *tip, GError **
         branch_free(branch);
         branch = branch_new(hashes);
     }
+    if (!supervise_may_go_on(error))
+        return NULL;
     store_begin(store);
     place_anew(branch, stored, store);
     if (!hashes && branch_position(branch, fork) != NOWHERE) {

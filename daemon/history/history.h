@@ -1,5 +1,6 @@
 /* What jobs ask of the watched repository. Git answers in the product, and a model in the
- * simulator. Revisions are full hashes. Never ask inside a transaction. */
+ * simulator. Revisions are full hashes. Never ask inside a transaction. Once the process is told to
+ * stop, every answer is empty, so check for that before storing what follows from one. */
 #pragma once
 
 #include "schema/patch.h"

@@ -3,6 +3,7 @@
 #include "daemon/bisect/evidence.h"
 #include "daemon/bisect/repeats.h"
 #include "daemon/findings/apply.h"
+#include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/store/evidence.h"
 #include "schema/store/findings.h"
@@ -87,6 +88,8 @@ bool record_evidence(Work *work, const GArray *judged, GError **error)
                    .hashes = (const char *const *)hashes,
                    .good = work->origin == ORIGIN_COMPARISON ? work->job->base : NULL};
     keep_patches(work);
+    if (!supervise_may_go_on(error))
+        return false;
 
     store_begin(store);
     repeats_store(work);

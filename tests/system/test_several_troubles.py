@@ -1,5 +1,8 @@
 """One trouble hides no other, and one cause is one finding, whatever else goes on."""
 
+import os
+import shutil
+
 import pytest
 
 RULES = "RULE ZEROS $(line_count '^0$') > 990\nRULE NO_TWO $(line_count '^2$') = 0\n"
@@ -163,3 +166,23 @@ def test_run_off_the_branch_traces_a_failure_past_a_gain(ruled):
     for _ in range(7):
         head = project.commit("Later")
     assert [f["commit"] for f in project.findings("run", head, status=1)] == [wrong]
+
+
+def test_worker_that_is_stopped_while_git_answers_loses_no_slowdown(project):
+    project.call("run")
+    culprit = project.change("cse", 300)
+    stops, git = project.folder / "stops", project.folder / "tools/git"
+    stops.touch()
+    git.parent.mkdir()
+    git.write_text(f"""#!/bin/sh
+        case "$*" in *" -1 {project.first} --")
+            [ "$(wc -l <{stops})" -ge 2 ] || {{ echo >>{stops}; kill $PPID; exec sleep 60; }}
+        esac
+        exec {shutil.which("git")} "$@"
+        """)
+    git.chmod(0o755)
+    project.environment["PATH"] = f"{git.parent}:{os.environ['PATH']}"
+    for _ in range(2):
+        project.call("run", status=None)
+    assert stops.read_text() == "\n\n"
+    assert project.culprits() == [culprit]
