@@ -47,8 +47,7 @@ void work_retire(Work *work, Evidence *evidence)
 
 bool work_concerns(const Work *work, const Evidence *evidence)
 {
-    const char *const *pipelines = (const char *const *)work->job->pipelines;
-    return !*pipelines || !*evidence->pipeline || g_strv_contains(pipelines, evidence->pipeline);
+    return !*evidence->pipeline || pipeline_is_chosen(work->job->pipelines, evidence->pipeline);
 }
 
 GPtrArray *work_evidence(const Work *work, const Case *item, int position)

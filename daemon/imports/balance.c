@@ -1,6 +1,7 @@
 #include "daemon/imports/balance.h"
 
 #include "reports/judge/changepoints.h"
+#include "reports/judge/drift.h"
 #include "schema/metric.h"
 
 #include <math.h>
@@ -9,7 +10,6 @@
 #define BACK_WITHIN 0.5
 
 enum {
-    DRIFT_THRESHOLDS = 4, /* as on the branch */
     GAIN_THRESHOLDS = 12, /* a shallower dip is wandering, and its end is no regression */
     NOISE_POINTS = 100,   /* as many as judge one side of a step */
     NOISE_MEMORY = 300,   /* points for which a noise far above the drift is not weighed again */

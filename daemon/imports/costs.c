@@ -149,8 +149,7 @@ static void search_batch(const Following *following, GPtrArray *batch, guint las
         if (!track || track->id != series->track) {
             track = g_hash_table_lookup(following->by_id, &series->track);
             g_clear_pointer(&known, g_ptr_array_unref);
-            known =
-                store_imported_evidence(following->runs->store, series->pipeline, series->model);
+            known = store_case_evidence(following->runs->store, ORIGIN_IMPORT, CASE_KEY(series));
         }
         if (is_due(track, series->slot))
             changes_search(following->runs, series, find_total(batch, i),

@@ -67,8 +67,7 @@ static void judge_result(const Walk *walk, const char *hash, const CaseResult *r
 static void rewind_evidence(const Walk *walk, int first)
 {
     const Runs *runs = walk->runs;
-    g_autoptr(GPtrArray) all =
-        store_imported_evidence(runs->store, walk->key.pipeline, walk->key.model);
+    g_autoptr(GPtrArray) all = store_case_evidence(runs->store, ORIGIN_IMPORT, walk->key);
     g_autoptr(GPtrArray) earlier = g_ptr_array_new();
     FOR_EACH (Evidence, evidence, all) {
         if (!evidence_is_failure(evidence) || g_strcmp0(evidence->machine, walk->key.machine) != 0)

@@ -12,7 +12,6 @@
 #include "schema/store/revisions.h"
 
 enum {
-    DRIFT_THRESHOLDS = 4, /* more than a few changes that each came close to the threshold */
     LISTED_CONTRIBUTORS = 5,
 };
 

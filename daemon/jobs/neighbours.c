@@ -134,7 +134,10 @@ static bool compare_since_build(const Group *group, GError **error)
         const char *hash = branch_hash(work->branch, middle);
         if (hash && !work_build(work, hash, error))
             return false;
-        *(hash && !work_build_failure(work, hash) ? &range.low : &broken) = middle;
+        if (hash && !work_build_failure(work, hash))
+            range.low = middle;
+        else
+            broken = middle;
     }
     return range.low == range.high || revision_compare(work, range, group->cases, NULL, error);
 }

@@ -3,6 +3,10 @@
 
 #include "schema/evidence.h"
 
+enum {
+    DRIFT_THRESHOLDS = 4 /* more than a few changes that each came close to the threshold */
+};
+
 /* Takes out of one case's `changes` what its `evidence` in the range explains, and adds what was
  * `carried` into the range. Yields the total and the largest passes of the first metric in which
  * `thresholds` or more are left, or nothing. */

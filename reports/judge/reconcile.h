@@ -1,7 +1,8 @@
 /* The findings that should exist, from the history, the evidence and people's decisions.
  *
- * It is the only place where a finding gets its state. It is pure, so neither the order in which
- * evidence came nor what was concluded before can change what is open. */
+ * It is the only place where a finding gets its state. It is pure, so the order in which
+ * evidence came cannot change what is open in the end. What was concluded before only keeps a
+ * finding as it is while a rewriting or a bisection hides its evidence. */
 #pragma once
 
 #include "schema/evidence.h"

@@ -113,12 +113,6 @@ GPtrArray *store_case_evidence(Store *store, FindingOrigin origin, SeriesKey key
                                          key.pipeline, key.model));
 }
 
-GPtrArray *store_imported_evidence(Store *store, const char *pipeline, const char *model)
-{
-    return store_case_evidence(store, ORIGIN_IMPORT,
-                               (SeriesKey){.pipeline = pipeline, .model = model});
-}
-
 GHashTable *store_imported_failures(Store *store)
 {
     GHashTable *cases = series_table_new(NULL);

@@ -13,9 +13,8 @@ void store_finish_evidence(Store *store, const Evidence *evidence);
 void store_set_dormant(Store *store, const char *pipeline, const char *model, bool is_dormant);
 
 GPtrArray *store_branch_evidence(Store *store);
+/* Of one case, on every machine. */
 GPtrArray *store_case_evidence(Store *store, FindingOrigin origin, SeriesKey key);
-/* Of one imported case, on every machine. */
-GPtrArray *store_imported_evidence(Store *store, const char *pipeline, const char *model);
 /* The keys of the imported cases that have ever failed. */
 GHashTable *store_imported_failures(Store *store);
 /* Of a side run or a comparison: what ends at one of `hashes` and, unless it is NULL, starts at
