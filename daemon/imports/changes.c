@@ -21,7 +21,7 @@ typedef struct {
     const Runs *runs;
     const SeriesHistory *series;
     const SeriesHistory *total;
-    const Point *points;
+    const HistoryPoint *points;
     const double *values;
     guint count;
     GPtrArray *known;
@@ -173,9 +173,9 @@ static void judge_unconfirmed(Search *search)
 }
 
 /* The case's total at a point, by which a pass's change is weighed. */
-static double total_at(const SeriesHistory *total, const Point *point, double otherwise)
+static double total_at(const SeriesHistory *total, const HistoryPoint *point, double otherwise)
 {
-    const Point *found =
+    const HistoryPoint *found =
         total && total->points->len > 0
             ? bsearch(point, total->points->data, total->points->len, sizeof *point, point_compare)
             : NULL;
@@ -300,7 +300,7 @@ void changes_search(const Runs *runs, const SeriesHistory *series, const SeriesH
         *watch = (Watch){0};
         return;
     }
-    const Point *points = (const Point *)series->points->data;
+    const HistoryPoint *points = (const HistoryPoint *)series->points->data;
     g_autofree double *values = g_new(double, count);
     for (guint i = 0; i < count; i++)
         values[i] = points[i].value;

@@ -159,7 +159,8 @@ Report *report_from_alert(const json_t *payload)
 }
 
 /* `revisions` keeps what the points of one revision share, by hash. */
-static json_t *point_to_json(const Point *point, double value, int repeats, json_t *revisions)
+static json_t *point_to_json(const HistoryPoint *point, double value, int repeats,
+                             json_t *revisions)
 {
     json_t *shared = json_object_get(revisions, point->hash);
     if (!shared) {
@@ -179,7 +180,7 @@ static json_t *point_to_json(const Point *point, double value, int repeats, json
 static json_t *points_to_json(const GArray *points, json_t *revisions)
 {
     json_t *list = json_array();
-    FOR_EACH_VALUE (const Point, point, points) {
+    FOR_EACH_VALUE (const HistoryPoint, point, points) {
         if (point->former_repeats > 0)
             json_array_append_new(
                 list, point_to_json(point, point->former_value, point->former_repeats, revisions));

@@ -270,7 +270,7 @@ void terminal_document(FILE *out, const ResultDocument *document, bool every_row
 }
 
 /* `previous` is the value that it follows, or NAN. */
-static void add_point(Table *table, const Point *point, const char *metric, double previous)
+static void add_point(Table *table, const HistoryPoint *point, const char *metric, double previous)
 {
     g_autofree char *subject = text_one_line(point->subject ? point->subject : "");
     table_take(table, TONE_PLAIN, words_revision(point->hash));
@@ -291,9 +291,9 @@ void terminal_histories(FILE *out, const GPtrArray *histories)
                    *history->pass ? history->pass : "total", history->metric, label);
         g_autoptr(Table) table = table_new("revision|>value|>change|>repeats|subject");
         double previous = NAN;
-        FOR_EACH_VALUE (const Point, point, history->points) {
-            Point former = {point->hash, point->subject, .value = point->former_value,
-                            .repeats = point->former_repeats};
+        FOR_EACH_VALUE (const HistoryPoint, point, history->points) {
+            HistoryPoint former = {point->hash, point->subject, .value = point->former_value,
+                                   .repeats = point->former_repeats};
             if (former.repeats > 0)
                 add_point(table, &former, history->metric, previous);
             add_point(table, point, history->metric, point->starts_toolchain ? NAN : previous);

@@ -8,19 +8,19 @@ enum {
     STACKED_PASSES = 7
 };
 
-static const Point *point_at(const GArray *points, guint index)
+static const HistoryPoint *point_at(const GArray *points, guint index)
 {
-    return &g_array_index(points, Point, index);
+    return &g_array_index(points, HistoryPoint, index);
 }
 
-const Point *points_last(const GArray *points)
+const HistoryPoint *points_last(const GArray *points)
 {
     return point_at(points, points->len - 1);
 }
 
 /* How a series went from one point to the next, as a ratio. A new toolchain's own step is no change
  * of the compiler's. */
-static double step_between(const Point *earlier, const Point *later)
+static double step_between(const HistoryPoint *earlier, const HistoryPoint *later)
 {
     double reached = later->starts_toolchain ? later->former_value : later->value;
     return isnan(reached) ? 1 : reached / earlier->value;
@@ -28,10 +28,10 @@ static double step_between(const Point *earlier, const Point *later)
 
 double points_change(const GArray *points)
 {
-    const Point *first = point_at(points, 0);
+    const HistoryPoint *first = point_at(points, 0);
     double ratio = 1;
     for (guint i = 1; i < points->len; i++) {
-        const Point *point = point_at(points, i);
+        const HistoryPoint *point = point_at(points, i);
         if (!point->starts_toolchain)
             continue;
         ratio *= point[-1].value / first->value * step_between(point - 1, point);
@@ -44,7 +44,7 @@ double points_change(const GArray *points)
 double points_extreme(const GArray *points, double (*choose)(double, double))
 {
     double extreme = NAN;
-    FOR_EACH_VALUE (const Point, point, points)
+    FOR_EACH_VALUE (const HistoryPoint, point, points)
         extreme = choose(extreme, point->value);
     return extreme;
 }
@@ -53,30 +53,30 @@ double histories_value_at(const GPtrArray *histories, const char *hash)
 {
     double value = NAN;
     FOR_EACH (const SeriesHistory, history, histories)
-        FOR_EACH_VALUE (const Point, point, history->points)
+        FOR_EACH_VALUE (const HistoryPoint, point, history->points)
             if (g_strcmp0(point->hash, hash) == 0)
                 value = point->value;
     return value;
 }
 
-static guint index_of(const GArray *revisions, const Point *point)
+static guint index_of(const GArray *revisions, const HistoryPoint *point)
 {
     guint index = 0;
     g_array_binary_search((GArray *)revisions, point, point_compare, &index);
     return index;
 }
 
-/* One Point for each revision that any of the series has. */
+/* One HistoryPoint for each revision that any of the series has. */
 static GArray *revisions_of(const GPtrArray *histories)
 {
-    GArray *revisions = g_array_new(FALSE, FALSE, sizeof(Point));
+    GArray *revisions = g_array_new(FALSE, FALSE, sizeof(HistoryPoint));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL); /* position -> index + 1 */
     FOR_EACH (const SeriesHistory, history, histories) {
-        FOR_EACH_VALUE (const Point, point, history->points) {
+        FOR_EACH_VALUE (const HistoryPoint, point, history->points) {
             gpointer position = GINT_TO_POINTER(point->position);
             guint known = GPOINTER_TO_UINT(g_hash_table_lookup(seen, position));
             if (known)
-                g_array_index(revisions, Point, known - 1).starts_toolchain |=
+                g_array_index(revisions, HistoryPoint, known - 1).starts_toolchain |=
                     point->starts_toolchain;
             else
                 g_hash_table_insert(
@@ -94,9 +94,9 @@ GArray *trend_of(const GPtrArray *histories)
     g_autofree double *steps = g_new0(double, trend->len);
     g_autofree guint *members = g_new0(guint, trend->len);
     FOR_EACH (const SeriesHistory, history, histories) {
-        const Point *last = NULL;
+        const HistoryPoint *last = NULL;
         guint at = 0;
-        FOR_EACH_VALUE (const Point, point, history->points) {
+        FOR_EACH_VALUE (const HistoryPoint, point, history->points) {
             if (!(point->value > 0))
                 continue;
             while (point_at(trend, at)->position < point->position)
@@ -108,7 +108,7 @@ GArray *trend_of(const GPtrArray *histories)
     }
     double level = 0;
     for (guint i = 0; i < trend->len; i++) {
-        Point *point = &g_array_index(trend, Point, i);
+        HistoryPoint *point = &g_array_index(trend, HistoryPoint, i);
         level += members[i] ? steps[i] / members[i] : 0;
         point->value = point->former_value = exp(level);
     }
@@ -163,7 +163,7 @@ static void add_series(Chart *chart, const SeriesHistory *history)
     g_autofree char *label = history_label(history);
     int toolchains = 1;
     double *values = NULL;
-    FOR_EACH_VALUE (const Point, point, history->points) {
+    FOR_EACH_VALUE (const HistoryPoint, point, history->points) {
         guint at = index_of(chart->revisions, point);
         if (!values)
             values = add_curve(chart, g_strdup(label), NAN);
@@ -228,7 +228,7 @@ static Chart *chart_of_passes(const SeriesHistory *total, const GPtrArray *passe
     FOR_EACH_VALUE (const Ranked, ranked, ranking) {
         double *values = add_curve(chart, g_strdup(ranked->history->pass), 0);
         guint at;
-        FOR_EACH_VALUE (const Point, point, ranked->history->points)
+        FOR_EACH_VALUE (const HistoryPoint, point, ranked->history->points)
             if (g_array_binary_search(chart->revisions, point, point_compare, &at))
                 values[at] = fmax(point->value, 0);
     }

@@ -13,7 +13,7 @@ double points_change(const GArray *points);
 /* What tells a series from the others of its case, pass and metric. */
 char *history_label(const SeriesHistory *history);
 
-const Point *points_last(const GArray *points);
+const HistoryPoint *points_last(const GArray *points);
 /* At that revision, in the last of the SeriesHistories that has it; or NAN. */
 double histories_value_at(const GPtrArray *histories, const char *hash);
 /* What `choose`, such as fmax, leaves of their values. */
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *metric; /* NULL for a trend, which is a ratio */
-    GArray *revisions;  /* Point, of which only the revision and `starts_toolchain` count */
+    GArray *revisions;  /* HistoryPoint, of which only the revision and `starts_toolchain` count */
     GPtrArray *curves;
     bool is_stacked;
     GPtrArray *findings; /* to mark; they have only their id, kind, state and `bad` */

@@ -33,7 +33,8 @@ void trends_view_add(TrendsView *view, GPtrArray *histories, GHashTable *hashes)
 {
     g_autoptr(GArray) points = trend_of(histories);
     guint first = points->len;
-    while (first > 0 && g_hash_table_contains(hashes, g_array_index(points, Point, first - 1).hash))
+    while (first > 0 &&
+           g_hash_table_contains(hashes, g_array_index(points, HistoryPoint, first - 1).hash))
         first--;
     if (g_array_remove_range(points, 0, first)->len == 0)
         return;
@@ -62,7 +63,7 @@ bool trends_view_step(const TrendsView *view, const Trend *trend, const char *ha
                       Sign *sign)
 {
     for (guint at = 1; at < trend->points->len; at++) {
-        const Point *point = &g_array_index(trend->points, Point, at);
+        const HistoryPoint *point = &g_array_index(trend->points, HistoryPoint, at);
         if (!g_str_equal(point->hash, hash))
             continue;
         *change = point->value / point[-1].value - 1;

@@ -8,7 +8,7 @@
 
 int point_compare(const void *left, const void *right)
 {
-    return ((const Point *)left)->position - ((const Point *)right)->position;
+    return ((const HistoryPoint *)left)->position - ((const HistoryPoint *)right)->position;
 }
 
 static void history_free(gpointer data)
@@ -42,7 +42,7 @@ static GPtrArray *read_series(Store *store, sqlite3_stmt *row)
                                  .metric = column_copy(row, 3),
                                  .counters = column_copy(row, 4),
                                  .machine = column_copy(row, 5),
-                                 .points = g_array_new(FALSE, FALSE, sizeof(Point)),
+                                 .points = g_array_new(FALSE, FALSE, sizeof(HistoryPoint)),
                                  .track = sqlite3_column_int64(row, 6),
                                  .slot = sqlite3_column_int(row, 7),
                                  .definition_number = sqlite3_column_int(row, 8)};
@@ -75,10 +75,10 @@ typedef struct {
 /* Goes through the runs from the newest back, since a run's results lie together on disk. */
 typedef struct {
     Store *store;
-    GArray *tracks; /* Track, by rising id */
-    guint unfilled; /* tracks that want more revisions */
-    guint wanted;   /* revisions for each */
-    Point revision; /* at hand */
+    GArray *tracks;        /* Track, by rising id */
+    guint unfilled;        /* tracks that want more revisions */
+    guint wanted;          /* revisions for each */
+    HistoryPoint revision; /* at hand */
     Figures figures;
 } Walk;
 
@@ -104,13 +104,13 @@ static GArray *group_by_track(GPtrArray *sorted)
     return tracks;
 }
 
-static Point *point_at(const GArray *points, guint index)
+static HistoryPoint *point_at(const GArray *points, guint index)
 {
-    return &g_array_index(points, Point, index);
+    return &g_array_index(points, HistoryPoint, index);
 }
 
 /* Among the points of one revision, which start at `first`; or NULL. */
-static const Point *find_toolchain(const GArray *points, guint first, int toolchain)
+static const HistoryPoint *find_toolchain(const GArray *points, guint first, int toolchain)
 {
     for (guint i = first;
          i < points->len && point_at(points, i)->position == point_at(points, first)->position; i++)
@@ -119,7 +119,7 @@ static const Point *find_toolchain(const GArray *points, guint first, int toolch
     return NULL;
 }
 
-static bool is_known(const GArray *points, const Point *point)
+static bool is_known(const GArray *points, const HistoryPoint *point)
 {
     for (guint i = points->len; i > 0 && point_at(points, i - 1)->position == point->position; i--)
         if (point_at(points, i - 1)->toolchain == point->toolchain)
@@ -130,7 +130,7 @@ static bool is_known(const GArray *points, const Point *point)
 /* A series that the revision's latest result lacks takes its point from an earlier one. */
 static void add_points(Walk *walk, Track *track, const char *figures, int toolchain)
 {
-    Point point = walk->revision;
+    HistoryPoint point = walk->revision;
     point.toolchain = toolchain;
     bool is_latest = track->position != point.position;
     if (is_latest && track->revisions == walk->wanted)
@@ -170,7 +170,7 @@ static char *keep_text(GPtrArray *texts, sqlite3_stmt *row, int column)
     return texts->pdata[texts->len - 1];
 }
 
-static void start_toolchain(Point *point, const Point *former)
+static void start_toolchain(HistoryPoint *point, const HistoryPoint *former)
 {
     point->starts_toolchain = true;
     point->former_value = former ? former->value : NAN;
@@ -191,25 +191,25 @@ static void follow_toolchains(GArray *points)
     g_array_set_size(points, 1);
     guint newer = 0; /* where the points of the revision that was kept last start */
     for (guint i = 1; i < all->len; i++) {
-        Point *kept = point_at(points, points->len - 1);
+        HistoryPoint *kept = point_at(points, points->len - 1);
         if (point_at(all, i)->position == kept->position)
             continue;
-        const Point *next = find_toolchain(all, i, kept->toolchain);
+        const HistoryPoint *next = find_toolchain(all, i, kept->toolchain);
         if (!next)
             start_toolchain(kept, find_toolchain(all, newer, point_at(all, i)->toolchain));
         g_array_append_vals(points, next ? next : point_at(all, i), 1);
         newer = i;
     }
-    Point *oldest = point_at(points, points->len - 1);
+    HistoryPoint *oldest = point_at(points, points->len - 1);
     if (point_at(all, all->len - 1)->toolchain != oldest->toolchain)
         start_toolchain(oldest, point_at(all, all->len - 1));
 }
 
 static void reverse(GArray *points)
 {
-    Point *point = (Point *)points->data;
+    HistoryPoint *point = (HistoryPoint *)points->data;
     for (guint i = 0; i < points->len / 2; i++) {
-        Point swapped = point[i];
+        HistoryPoint swapped = point[i];
         point[i] = point[points->len - 1 - i];
         point[points->len - 1 - i] = swapped;
     }
@@ -231,10 +231,10 @@ void store_read_points(Store *store, GPtrArray *histories, bool imported_only, g
         if (position != walk.revision.position && walk.unfilled == 0)
             break;
         if (position != walk.revision.position)
-            walk.revision = (Point){.hash = keep_text(texts, row, 2),
-                                    .subject = keep_text(texts, row, 3),
-                                    .committed = sqlite3_column_int64(row, 4),
-                                    .position = position};
+            walk.revision = (HistoryPoint){.hash = keep_text(texts, row, 2),
+                                           .subject = keep_text(texts, row, 3),
+                                           .committed = sqlite3_column_int64(row, 4),
+                                           .position = position};
         read_run(&walk, sqlite3_column_int64(row, 0));
     }
     sqlite3_reset(row);

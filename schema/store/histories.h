@@ -22,7 +22,7 @@ typedef struct {
     bool starts_toolchain;
     double former_value;
     int former_repeats;
-} Point;
+} HistoryPoint;
 
 /* By position. */
 int point_compare(const void *left, const void *right);

@@ -21,7 +21,7 @@ static json_t *list_growth(const Project *project, const char *pipeline, const j
     FOR_EACH (const SeriesHistory, history, histories) {
         if (history->points->len == 0)
             continue;
-        const Point *point = &g_array_index(history->points, Point, 0);
+        const HistoryPoint *point = &g_array_index(history->points, HistoryPoint, 0);
         json_array_append_new(
             rows, json_pack("{so so so so sf sb}", "name", json_text(history->pass), "model",
                             json_text(history->model), "hash", json_text(point->hash), "weight",

@@ -39,7 +39,7 @@ static json_t *data_of_marks(const Chart *chart, const Finding *focus)
                                          : mark_of_finding(focus));
     FOR_EACH (const Finding, finding, chart->findings)
         json_array_append_new(marks, mark_of_finding(finding));
-    FOR_EACH_VALUE (const Point, point, chart->revisions)
+    FOR_EACH_VALUE (const HistoryPoint, point, chart->revisions)
         if (point->starts_toolchain)
             json_array_append_new(marks, mark_of("toolchain", "new toolchain", point->hash));
     FOR_EACH (const Pin, pin, chart->pins)
@@ -57,7 +57,7 @@ json_t *data_of_chart(const Chart *chart, const Finding *focus)
     if (!chart)
         return json_null();
     json_t *revisions = json_array();
-    FOR_EACH_VALUE (const Point, point, chart->revisions)
+    FOR_EACH_VALUE (const HistoryPoint, point, chart->revisions)
         json_array_append_new(revisions,
                               json_pack("[ooI]", json_text(point->hash), json_text(point->subject),
                                         (json_int_t)point->committed));
@@ -84,7 +84,8 @@ static json_t *data_of_sparkline(const GArray *points, double flattest)
     guint steps = CLAMP(points->len - 1, 1, SPARKLINE_POINTS);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i <= steps; i++) {
-        double value = g_array_index(points, Point, (guint64)i * (points->len - 1) / steps).value;
+        double value =
+            g_array_index(points, HistoryPoint, (guint64)i * (points->len - 1) / steps).value;
         g_string_append_printf(text, "%.1f,%.1f ", 100.0 * i / steps,
                                50 - 100 * (value - (lowest + highest) / 2) / height);
     }
@@ -105,8 +106,8 @@ static bool is_ambiguous(const HistoryView *view, guint index)
 static json_t *data_of_series(const HistoryView *view, guint index)
 {
     const SeriesHistory *history = view->listed->pdata[index];
-    const Point *first = &g_array_index(history->points, Point, 0);
-    const Point *last = points_last(history->points);
+    const HistoryPoint *first = &g_array_index(history->points, HistoryPoint, 0);
+    const HistoryPoint *last = points_last(history->points);
     double change = points_change(history->points);
     double delta = last->value - first->value;
     g_autofree char *label = history_label(history);
