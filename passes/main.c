@@ -100,6 +100,7 @@ static bool print_result(const Plan *plan)
     g_ptr_array_add(document->cases, result);
     g_autoptr(json_t) answer = result_document_to_json(document);
     json_object_set_new(answer, "native_output", json_string(result->native_output));
+    json_object_set_new(answer, "inputs", case_result_inputs_to_json(result));
     json_dumpf(answer, stdout, JSON_COMPACT);
     return true;
 }

@@ -5,8 +5,10 @@
 #include "passes/compile/attribution/probe.h"
 #include "passes/compile/attribution/reported.h"
 #include "passes/compile/attribution/staged.h"
+#include "passes/compile/seen.h"
 #include "passes/compile/steps.h"
 #include "passes/produced.h"
+#include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/files.h"
 #include "schema/metric.h"
@@ -48,6 +50,24 @@ static Reading *compile(Bench *bench, const CounterSource *source, const char *o
 {
     return bench_run(bench, source, (const char *const *)bench->plan->pipeline->passes,
                      bench->model_path, output);
+}
+
+/* A watch changes no exact count, but it takes time. So it is put on a native run only where no
+ * exact one follows, and a run that it has slowed is made again. */
+static Reading *compile_for_inputs(Bench *bench, const CounterSource *source, const char *output)
+{
+    const Plan *plan = bench->plan;
+    bool is_exact = counters_are_exact(source->name);
+    bool is_counted_exactly =
+        counters_are_exact(plan->counters) && (plan->counted_repeats > 0 || plan->is_counted_later);
+    if (!plan->wants_inputs || seen_has_started(bench) ||
+        !(is_exact || (source == &TIME_SOURCE && !is_counted_exactly)))
+        return compile(bench, source, output);
+    seen_start(bench);
+    g_autoptr(Reading) reading = compile(bench, source, output);
+    bool is_slowed = reading && !is_exact && seen_has_slowed(bench, reading->outcome.wall_time);
+    seen_finish(bench);
+    return is_slowed ? compile(bench, source, output) : g_steal_pointer(&reading);
 }
 
 static bool is_native_output(const Bench *bench, const char *output)
@@ -92,7 +112,7 @@ static bool measure_repeat(Bench *bench, const CounterSource *source)
 {
     const Plan *plan = bench->plan;
     g_autofree char *output = bench_file(bench, "output");
-    g_autoptr(Reading) reading = compile(bench, source, output);
+    g_autoptr(Reading) reading = compile_for_inputs(bench, source, output);
     if (!reading) {
         if (pipeline_attributes_by(plan->pipeline, "staged") &&
             bench->result->status != CASE_UNMEASURED)
@@ -136,6 +156,9 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
     else if (measure_repeats(&bench, &TIME_SOURCE, plan.native_repeats) &&
              produced_measure(&bench) && checks_run(&bench))
         measure_repeats(&bench, source, plan.counted_repeats);
+    if (plan.wants_inputs && !seen_has_started(&bench) && result->status != CASE_UNMEASURED &&
+        (!plan.is_counted_later || result->status != CASE_OK))
+        seen_run_aside(&bench);
     if (bench.doubt->len > 0) {
         *doubt = g_strdup(bench.doubt->str);
         case_result_set_status(result, CASE_UNMEASURED, *doubt, NULL);

@@ -1,6 +1,7 @@
 #include "schema/result.h"
 
 #include "schema/each.h"
+#include "schema/input.h"
 
 /* 2^64 over the golden ratio, the multiplier of Fibonacci hashing. */
 #define GOLDEN_RATIO 0x9E3779B97F4A7C15U
@@ -105,6 +106,7 @@ void case_result_free(CaseResult *result)
     g_ptr_array_unref(result->series);
     g_ptr_array_unref(result->checks);
     g_free(result->native_output);
+    g_clear_pointer(&result->inputs, g_hash_table_unref);
     g_clear_pointer(&result->parents, g_hash_table_unref);
     g_free(result);
 }
@@ -183,8 +185,33 @@ void case_result_set_status(CaseResult *result, CaseStatus status, const char *m
     result->failed_pass = g_strdup(failed_pass);
 }
 
+void case_result_add_input(CaseResult *result, const char *path, const char *state)
+{
+    if (!result->inputs)
+        result->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    const char *known = g_hash_table_lookup(result->inputs, path);
+    if (known && input_states_clash(known, state))
+        state = INPUT_UNKNOWN;
+    if (!known || !g_str_equal(state, INPUT_PRESENT))
+        g_hash_table_insert(result->inputs, g_strdup(path), g_strdup(state));
+}
+
+void case_result_add_inputs(CaseResult *result, const CaseResult *more)
+{
+    if (!result->input_list)
+        result->input_list = more->input_list;
+    if (!more->inputs)
+        return;
+    GHashTableIter each;
+    gpointer path;
+    gpointer state;
+    for (g_hash_table_iter_init(&each, more->inputs); g_hash_table_iter_next(&each, &path, &state);)
+        case_result_add_input(result, path, state);
+}
+
 void case_result_add_figures(CaseResult *result, const CaseResult *more)
 {
+    case_result_add_inputs(result, more);
     FOR_EACH (const Series, series, more->series) {
         case_result_add_all(result, series->pass, series->metric,
                             (const double *)series->values->data, series->values->len);

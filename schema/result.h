@@ -49,6 +49,10 @@ typedef struct {
     /* The digest of what every native run wrote, or NULL. It is for counted runs, and not stored.
      */
     char *native_output;
+    /* What the compile read, as in input.h. A fresh result has the table from path to state, and
+     * one from the store the id of that list. Either may be missing. */
+    GHashTable *inputs;
+    gint64 input_list;
 } CaseResult;
 
 typedef struct {
@@ -79,7 +83,13 @@ void case_result_set_parent(CaseResult *result, const char *pass, const char *pa
 const char *case_result_parent(const CaseResult *result, const char *pass);
 void case_result_set_status(CaseResult *result, CaseStatus status, const char *message,
                             const char *failed_pass);
-/* Appends the repeats of `more`. */
+/* An input that is given two states that clash is INPUT_UNKNOWN. */
+void case_result_add_input(CaseResult *result, const char *path, const char *state);
+void case_result_add_inputs(CaseResult *result, const CaseResult *more);
+/* For the measuring process's answer. They are no part of a result document. */
+json_t *case_result_inputs_to_json(const CaseResult *result);
+void case_result_add_inputs_from_json(CaseResult *result, json_t *json);
+/* Appends the repeats of `more`, with their inputs. */
 void case_result_add_figures(CaseResult *result, const CaseResult *more);
 /* The same with its status and checks. The first failure stands. */
 void case_result_merge(CaseResult *result, const CaseResult *more);

@@ -133,6 +133,29 @@ json_t *result_document_to_json(const ResultDocument *document)
     return json_loadb(text->str, text->len, 0, NULL);
 }
 
+/* Paths are escaped, since JSON holds only UTF-8. */
+json_t *case_result_inputs_to_json(const CaseResult *result)
+{
+    json_t *json = json_object();
+    g_autoptr(GList) paths = result->inputs ? g_hash_table_get_keys(result->inputs) : NULL;
+    for (const GList *path = paths; path; path = path->next) {
+        g_autofree char *escaped = g_strescape(path->data, NULL);
+        json_object_set_new(json, escaped,
+                            json_string(g_hash_table_lookup(result->inputs, path->data)));
+    }
+    return json;
+}
+
+void case_result_add_inputs_from_json(CaseResult *result, json_t *json)
+{
+    const char *escaped;
+    json_t *state;
+    json_object_foreach (json, escaped, state) {
+        g_autofree char *path = g_strcompress(escaped);
+        case_result_add_input(result, path, json_string_value(state));
+    }
+}
+
 static bool read_metrics(CaseResult *result, const char *pass, json_t *metrics, GError **error)
 {
     if (!json_is_object(metrics))

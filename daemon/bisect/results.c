@@ -74,7 +74,8 @@ static CaseResult *load(const Work *work, const char *hash, const Case *item, co
 {
     g_autoptr(CaseResult) result = store_result(work->store, hash, work->executor->machine,
                                                 item->id, counters, item->toolchain);
-    if (!result || result->status != CASE_OK)
+    if (!result || result->status != CASE_OK ||
+        !inputs_hold(work->executor->inputs, work->store, result->input_list))
         return NULL;
     FOR_EACH (const Check, check, result->checks)
         if (check->blames_machine)

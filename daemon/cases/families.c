@@ -27,6 +27,8 @@ static CaseResult *fold(const Case *family, CaseResult *const *results)
             counters = results[i]->counters;
     CaseResult *result =
         case_result_new(family->pipeline, family->model, counters, family->definition);
+    for (guint i = 0; i < count; i++)
+        case_result_add_inputs(result, results[i]);
     growth_fold(result, members, count,
                 pipeline_attributes_by(&family->config->pipeline, "staged"));
     return result;

@@ -7,6 +7,7 @@
 #include "daemon/build/plugin.h"
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
+#include "daemon/cases/carried.h"
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
 #include "daemon/executors/local.h"
@@ -21,6 +22,8 @@
 #include "schema/embedded.h"
 #include "schema/files.h"
 #include "schema/metric.h"
+#include "schema/store/inputs.h"
+#include "schema/store/results.h"
 
 #include <glib/gstdio.h>
 
@@ -48,6 +51,8 @@ typedef struct {
     const char *extension; /* of the model */
     GStrv run;             /* the command that runs the output, if the finding is about that */
     char *output;          /* the name of the compiler's output */
+    Store *store;
+    Carried carried;
 } Repro;
 
 static void repro_clear(Repro *repro)
@@ -56,6 +61,7 @@ static void repro_clear(Repro *repro)
     g_free(repro->model);
     g_strfreev(repro->run);
     g_free(repro->output);
+    carried_clear(&repro->carried);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Repro, repro_clear)
 
@@ -81,6 +87,26 @@ static bool copy_in(const Repro *repro, const char *source, const char *stem, GE
 {
     g_autofree char *copy = g_strconcat(repro->folder, "/", stem, repro->extension, NULL);
     return run_to_end(&(Process){.argv = (const char *[]){"cp", "--", source, copy, NULL}}, error);
+}
+
+/* With what the compile read at either revision. */
+static bool copy_model(Repro *repro, GError **error)
+{
+    g_autoptr(CaseResult) both = case_result_new("", "", "", "");
+    SeriesFilter filter = {.pipeline = repro->lead->pipeline, .model = repro->lead->model};
+    const char *revisions[] = {repro->finding->good, repro->finding->bad};
+    for (guint i = 0; i < G_N_ELEMENTS(revisions); i++) {
+        g_autoptr(GPtrArray) documents =
+            store_documents(repro->store, revisions[i], &filter, WHOLE_LIST);
+        FOR_EACH (const ResultDocument, document, documents)
+            FOR_EACH (CaseResult, result, document->cases) {
+                result->inputs = store_inputs(repro->store, result->input_list);
+                case_result_add_inputs(both, result);
+            }
+    }
+    return store_check(repro->store, error) && copy_in(repro, repro->model, "model", error) &&
+           (!both->inputs || carried_copy(&repro->carried, repro->config, both->inputs,
+                                          repro->pipeline, repro->model, repro->folder, error));
 }
 
 /* The position of the leading pass, where the pipeline can run it alone; or -1. */
@@ -168,14 +194,21 @@ static bool choose_run(Repro *repro, GError **error)
 }
 
 /* A shell function that takes the build's folder. */
-static void append_function(GString *script, const Repro *repro, const char *name,
+static void append_function(GString *whole, const Repro *repro, const char *name,
                             const char *const *passes, const char *input_stem)
 {
-    g_autofree char *input = g_strconcat(input_stem, repro->extension, NULL);
+    const Carried *carried = &repro->carried;
+    const char *back = carried->back ? carried->back : "";
+    g_autofree char *input = carried->model && g_str_equal(input_stem, "model")
+                                 ? g_strdup(carried->model)
+                                 : g_strconcat(back, input_stem, repro->extension, NULL);
+    g_autofree char *output = g_strconcat(back, repro->output, NULL);
     Plan plan = {.pipeline = repro->pipeline, .build = BUILD_MARK};
     Launch launch = {&plan, passes, input, repro->output, "."};
-    g_auto(GStrv) environment = launch_environment(&launch);
+    Launch compile = {&plan, passes, input, output, *back ? back : "."};
+    g_auto(GStrv) environment = launch_environment(&compile);
     const Pipeline *pipeline = repro->pipeline;
+    g_autoptr(GString) script = g_string_new(NULL);
     g_string_append_printf(script, "\n%s() {", name);
     for (char **entry = repro->pipeline->env; entry && *entry; entry++) {
         g_autofree char *variable = g_strndup(*entry, strcspn(*entry, "="));
@@ -183,14 +216,18 @@ static void append_function(GString *script, const Repro *repro, const char *nam
             g_strjoin("=", variable, g_environ_getenv(environment, variable), NULL);
         append_word(script, "\n    export ", setting);
     }
-    if (repro->run) {
-        append_command(script, "quietly", &launch, pipeline->command);
-        if (words_mention(repro->run, "{program}"))
-            append_command(script, "quietly", &launch, pipeline->link);
-    }
-    append_command(script, "measure", &launch, repro->run ? repro->run : pipeline->command);
+    g_autoptr(GString) verb = g_string_new(repro->run ? "quietly" : "measure");
+    if (carried->directory)
+        append_word(verb, " env -C ", carried->directory);
+    append_command(script, verb->str, &compile, pipeline->command);
+    carried_redirect(carried, script);
+    if (words_mention(repro->run, "{program}"))
+        append_command(script, "quietly", &launch, pipeline->link);
+    if (repro->run)
+        append_command(script, "measure", &launch, repro->run);
     g_string_append(script, "\n}\n");
-    g_string_replace(script, BUILD_MARK, "'\"$1\"'", 0);
+    g_string_append(whole, script->str);
+    g_string_replace(whole, BUILD_MARK, "'\"$1\"'", 0);
 }
 
 static bool write_text(const Repro *repro, const char *name, const char *text, int mode,
@@ -228,12 +265,13 @@ static bool write_plan(const Repro *repro, const char *side, GError **error)
     int repeats = is_native ? TIMED_REPEATS : COUNTED_REPEATS;
     g_autofree char *model = g_strconcat("model", repro->extension, NULL);
     g_autofree char *build = g_strconcat(HERE_MARK "/", side, NULL);
+    g_autofree char *directory = g_build_filename(HERE_MARK, repro->carried.directory, NULL);
     g_autofree char *plugin = g_strconcat(build, ".so", NULL);
     Plan plan = {.pipeline = repro->pipeline,
-                 .model = model,
+                 .model = repro->carried.model ? repro->carried.model : model,
                  .definition = "",
                  .counters = counters,
-                 .directory = HERE_MARK,
+                 .directory = directory,
                  .build = build,
                  .plugin = plugin_is_needed(repro->pipeline) ? plugin : NULL,
                  .toolchain = "",
@@ -243,8 +281,10 @@ static bool write_plan(const Repro *repro, const char *side, GError **error)
     g_autoptr(json_t) json = plan_to_json(&plan);
     g_autofree char *text = json_dumps(json, JSON_INDENT(1));
     g_autofree char *masked = vault_mask(&repro->config->vault, text);
+    g_autoptr(GString) moved = g_string_new(masked);
+    carried_redirect(&repro->carried, moved);
     g_autofree char *name = g_strconcat(side, ".plan", NULL);
-    return write_text(repro, name, masked, 0666, error);
+    return write_text(repro, name, moved->str, 0666, error);
 }
 
 /* A shell function that takes the build's folder, and names the tool that loads the plugin. */
@@ -317,7 +357,7 @@ static bool write_folder(Repro *repro, GError **error)
 {
     const char *model = repro->model;
     int position = staged_position(repro);
-    return (!model || (copy_in(repro, model, "model", error) && choose_run(repro, error) &&
+    return (!model || (copy_model(repro, error) && choose_run(repro, error) &&
                        copy_helpers(repro, error) && copy_mismatch(repro, error))) &&
            (!*metric_of(repro) ||
             (write_plan(repro, "before", error) && write_plan(repro, "after", error))) &&
@@ -366,7 +406,8 @@ ExitStatus command_repro(Invocation *call, GError **error)
     g_autofree char *name = call->operands[1] ? g_strdup(call->operands[1])
                                               : g_strdup_printf("repro-%" G_GINT64_FORMAT, id);
     g_autofree char *folder = g_canonicalize_filename(name, NULL);
-    g_auto(Repro) repro = {project.config, repository, finding, .folder = folder, .extension = ""};
+    g_auto(Repro) repro = {project.config,   repository,      finding,
+                           .folder = folder, .extension = "", .store = project.store};
     if (!repository || !prepare(&repro, error))
         return EXIT_BAD_INPUT;
     if (!write_folder(&repro, error))

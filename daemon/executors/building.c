@@ -51,6 +51,15 @@ void building_close(BuildingExecutor *own)
 {
     g_free(own->executor.machine);
     g_free(own->executor.recipe);
+    g_clear_pointer(&own->executor.inputs, inputs_free);
+}
+
+GPtrArray *building_settle(Executor *executor, GPtrArray *results)
+{
+    if (results)
+        FOR_EACH (CaseResult, result, results)
+            inputs_settle(executor->inputs, result);
+    return results;
 }
 
 GPtrArray *building_find_cases(const BuildingExecutor *own, const Job *job,

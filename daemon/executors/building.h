@@ -14,3 +14,5 @@ void building_close(BuildingExecutor *own);
 /* `papi_problem` is as for cases_find_for(), and `software` (may be NULL) joins each toolchain. */
 GPtrArray *building_find_cases(const BuildingExecutor *own, const Job *job,
                                const char *papi_problem, const char *software, GError **error);
+/* Readies the inputs of fresh results for the store. Gives `results`, which may be NULL. */
+GPtrArray *building_settle(Executor *executor, GPtrArray *results);

@@ -91,6 +91,7 @@ static GPtrArray *measure(Executor *executor, const char *hash, const GPtrArray 
                           Repeats repeats, GError **error)
 {
     g_auto(Wave) wave = wave_new(builder_of(executor), hash, NULL);
+    repeats.wants_inputs = true;
     g_autoptr(GPtrArray) members = families_unfold(cases);
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
     FOR_EACH (const Case, item, members) {
@@ -110,7 +111,8 @@ static GPtrArray *measure(Executor *executor, const char *hash, const GPtrArray 
         g_autofree char *output = task_output(&g_array_index(wave.tasks, Task, next++), &problem);
         plans_add_output(result, output, &problem);
     }
-    return plans_finish(wave.builder->config, cases, g_steal_pointer(&results));
+    return building_settle(executor,
+                           plans_finish(wave.builder->config, cases, g_steal_pointer(&results)));
 }
 
 static char *ask(Executor *executor, const char *hash, const Case *item, const char *const *words,
@@ -196,6 +198,7 @@ Executor *cluster_executor_new(const Config *config, const Repository *repositor
         return NULL;
     executor->machine = cluster_machine(own->builder.host);
     executor->shares_turns = true;
+    executor->inputs = inputs_new(config, true);
     executor->find_cases = find_cases;
     executor->next_batch = next_batch;
     executor->measure = measure;

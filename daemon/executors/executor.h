@@ -4,6 +4,7 @@
 
 #include "daemon/build/builder.h"
 #include "daemon/cases/cases.h"
+#include "daemon/cases/inputs.h"
 #include "schema/job.h"
 #include "schema/result.h"
 
@@ -14,6 +15,8 @@ typedef struct {
     int counted;
     GHashTable *same_output;   /* the Cases whose produced code need not run again, or NULL */
     const CaseResult *earlier; /* what another process found of the same case just now, or NULL */
+    bool wants_inputs;         /* these two are for an executor itself to set; see Plan */
+    bool is_counted_later;
 } Repeats;
 
 typedef struct Executor Executor;
@@ -21,6 +24,7 @@ typedef struct Executor Executor;
 struct Executor {
     char *machine;
     char *recipe;      /* the digest of how revisions are built */
+    Inputs *inputs;    /* for inputs_hold(); NULL where results have no lists */
     bool shares_turns; /* each call waits in a queue, so cases that take turns go together */
 
     /* The job's Cases, each with the whole of its toolchain. */

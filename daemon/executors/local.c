@@ -41,6 +41,8 @@ static void measure_one(Measuring measuring, int native, int counted)
 {
     if (measuring.result->status != CASE_OK || native + counted == 0)
         return;
+    measuring.repeats.is_counted_later =
+        case_counts_exactly(measuring.item) && measuring.repeats.counted > counted;
     measuring.repeats.native = native;
     measuring.repeats.counted = counted;
     measuring.repeats.earlier = measuring.result;
@@ -139,9 +141,10 @@ static GPtrArray *measure(Executor *executor, const char *hash, const GPtrArray 
 {
     const Builder *builder = &((BuildingExecutor *)executor)->builder;
     g_autofree char *site = site_path(builder->config);
-    return builder_install(builder, hash, error)
-               ? local_measure(builder->config, site, cases, repeats, error)
-               : NULL;
+    repeats.wants_inputs = true;
+    if (!builder_install(builder, hash, error))
+        return NULL;
+    return building_settle(executor, local_measure(builder->config, site, cases, repeats, error));
 }
 
 static char *ask(Executor *executor, const char *hash, const Case *item, const char *const *words,
@@ -172,6 +175,7 @@ Executor *local_executor_new(const Config *config, const Repository *repository,
     bool is_open = building_open(own, builder, error);
     g_autoptr(Executor) executor = &own->executor;
     executor->machine = toolchain_machine(config);
+    executor->inputs = inputs_new(config, false);
     executor->find_cases = find_cases;
     executor->next_batch = next_batch;
     executor->measure = measure;

@@ -37,6 +37,8 @@ char *plans_write(const Config *config, Artifacts artifacts, const Case *item, R
         plan.counters = repeats.earlier->counters;
         plan.native_output = repeats.earlier->native_output;
     }
+    plan.wants_inputs = repeats.wants_inputs;
+    plan.is_counted_later = repeats.is_counted_later;
     plan.native_repeats = repeats.native;
     plan.counted_repeats = case_is_counted(item) ? repeats.counted : 0;
     g_autoptr(json_t) request = plan_to_json(&plan);
@@ -67,6 +69,7 @@ void plans_add_output(CaseResult *result, const char *output, GError **problem)
     g_free(result->native_output);
     result->native_output = g_strdup(json_string_value(json_object_get(answer, "native_output")));
     case_result_merge(result, more);
+    case_result_add_inputs_from_json(result, json_object_get(answer, "inputs"));
 }
 
 GPtrArray *plans_finish(const Config *config, const GPtrArray *cases, GPtrArray *results)

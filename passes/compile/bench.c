@@ -132,6 +132,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
                     .directory = bench->plan->directory,
                     .output_path = wishes.process.output_path,
                     .tail_bytes = wishes.process.tail_bytes,
+                    .observer = wishes.process.observer,
                     .timeout = pipeline->timeout * (bench->setting ? TRACE_SLOWDOWN : 1),
                     .output_limit = (guint64)pipeline->max_output},
         .libexec = bench->libexec,
@@ -167,6 +168,7 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
     files_remove_tree(report);
     Counting wishes = {
         .process.output_path = pipeline_mentions(pipeline, "{output}") ? NULL : launch->output,
+        .process.observer = bench->observer,
         .has_probe = has_probe,
         .hooks = bench->hooks,
         .wants_passes = has_probe && g_str_equal(source->name, bench->plan->counters)};

@@ -16,7 +16,9 @@ typedef struct {
     GString *doubt;      /* why the counter cannot be trusted with this compiler; empty if it can */
     const char *setting; /* one more NAME=value for the compiler's environment, or NULL */
     const char *profile; /* a folder in the scratch folder for a counted run's profile, or NULL */
-    const char *profile_pass; /* see Counting */
+    const char *profile_pass;      /* see Counting */
+    struct Observer *observer;     /* on the next compile, or NULL; see seen.h */
+    struct timespec watched_since; /* zero until a compile has been */
 } Bench;
 
 /* Makes an empty scratch folder for `name`, with HELPERS_LINK in it linked to the probes. */

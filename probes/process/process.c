@@ -1,5 +1,6 @@
 #include "probes/process/process.h"
 
+#include "probes/process/observer.h"
 #include "probes/process/sandbox.h"
 #include "probes/process/supervise.h"
 
@@ -118,8 +119,11 @@ static G_NORETURN void become_child(const Run *run)
 
     char go;
     if (read(descriptor[CHILD_GATE], &go, 1) == 1 && sandbox_enter_as_child() &&
-        (!process->directory || chdir(process->directory) == 0))
+        (!process->directory || chdir(process->directory) == 0)) {
+        if (process->observer)
+            observer_enter_as_child(process->observer);
         execvp(process->argv[0], (char *const *)process->argv);
+    }
     int cause = errno;
     send(descriptor[CHILD_GATE], &cause, sizeof cause, MSG_NOSIGNAL);
     _exit(127);

@@ -31,6 +31,7 @@ typedef struct {
     double timeout;                 /* seconds; 0: none */
     guint64 output_limit;           /* bytes, for both streams and for any one file; 0: none */
     gsize tail_bytes;               /* how much of standard error to keep; 0: a screenful */
+    struct Observer *observer;      /* notes the paths that it uses; or NULL */
     /* Called while the child exists but has not yet started the program. */
     bool (*prepare)(pid_t child, gpointer data, GError **error);
     gpointer prepare_data;

@@ -2,9 +2,12 @@
 
 #include "schema/each.h"
 #include "schema/store/figures.h"
+#include "schema/store/inputs.h"
 #include "schema/store/query.h"
 
 #include <math.h>
+
+#define NEARBY_TERMS 4
 
 int point_compare(const void *left, const void *right)
 {
@@ -63,6 +66,13 @@ GPtrArray *store_track_series(Store *store, gint64 track)
     return read_series(store, query_rows(store, "series_of_track", "i", track));
 }
 
+/* Results whose inputs do not clash with those of the first are of its kind. */
+typedef struct {
+    int toolchain;
+    gint64 inputs;
+    guint kind; /* the index of that first one */
+} Terms;
+
 /* The wanted series of one track. */
 typedef struct {
     gint64 id;
@@ -70,6 +80,7 @@ typedef struct {
     guint count;
     guint revisions; /* that gave it points so far */
     int position;    /* of the last of these */
+    GArray *terms;   /* Terms, as they were met */
 } Track;
 
 /* Goes through the runs from the newest back, since a run's results lie together on disk. */
@@ -91,9 +102,15 @@ static int by_track_and_slot(gconstpointer left, gconstpointer right)
     return (a->slot > b->slot) - (a->slot < b->slot);
 }
 
+static void track_clear(gpointer data)
+{
+    g_clear_pointer(&((Track *)data)->terms, g_array_unref);
+}
+
 static GArray *group_by_track(GPtrArray *sorted)
 {
     GArray *tracks = g_array_new(FALSE, FALSE, sizeof(Track));
+    g_array_set_clear_func(tracks, track_clear);
     SeriesHistory **series = (SeriesHistory **)sorted->pdata;
     for (guint i = 0; i < sorted->len; i++) {
         Track track = {.id = series[i]->track, .series = series + i, .position = -1};
@@ -127,18 +144,38 @@ static bool is_known(const GArray *points, const HistoryPoint *point)
     return false;
 }
 
+static int kind_of_terms(Store *store, Track *track, int toolchain, gint64 inputs)
+{
+    if (!track->terms)
+        track->terms = g_array_new(FALSE, FALSE, sizeof(Terms));
+    const Terms *met = (const Terms *)track->terms->data;
+    guint count = track->terms->len;
+    for (guint i = count; i-- > 0;)
+        if (met[i].toolchain == toolchain && met[i].inputs == inputs)
+            return (int)met[i].kind;
+    Terms terms = {toolchain, inputs, count};
+    /* Only the kinds met last can be those of a neighbouring revision. */
+    for (guint i = count; i-- > count - MIN(count, NEARBY_TERMS) && terms.kind == count;)
+        if (met[i].toolchain == toolchain &&
+            !store_input_lists_clash(store, met[met[i].kind].inputs, inputs))
+            terms.kind = met[i].kind;
+    g_array_append_val(track->terms, terms);
+    return (int)terms.kind;
+}
+
 /* A series that the revision's latest result lacks takes its point from an earlier one. */
-static void add_points(Walk *walk, Track *track, const char *figures, int toolchain)
+static void add_points(Walk *walk, Track *track, sqlite3_stmt *row)
 {
     HistoryPoint point = walk->revision;
-    point.toolchain = toolchain;
     bool is_latest = track->position != point.position;
     if (is_latest && track->revisions == walk->wanted)
         return;
     track->position = point.position;
     track->revisions += is_latest;
     walk->unfilled -= is_latest && track->revisions == walk->wanted;
-    figures_read(&walk->figures, figures, track->series[track->count - 1]->slot + 1);
+    point.toolchain =
+        kind_of_terms(walk->store, track, sqlite3_column_int(row, 2), sqlite3_column_int64(row, 3));
+    figures_read(&walk->figures, column_text(row, 1), track->series[track->count - 1]->slot + 1);
     for (guint i = 0; i < track->count; i++) {
         GArray *points = track->series[i]->points;
         Samples samples = figures_at(&walk->figures, track->series[i]->slot);
@@ -159,8 +196,7 @@ static void read_run(Walk *walk, gint64 run)
             last++;
         sqlite3_stmt *row = query_rows(walk->store, "run_figures", "iii", run, first->id, last->id);
         while (query_next(walk->store, row))
-            add_points(walk, first + (sqlite3_column_int64(row, 0) - first->id),
-                       column_text(row, 1), sqlite3_column_int(row, 2));
+            add_points(walk, first + (sqlite3_column_int64(row, 0) - first->id), row);
     }
 }
 

@@ -15,8 +15,8 @@ typedef struct {
     gint64 committed;
     double value; /* the mean of the repeats */
     int repeats;
-    int position; /* rises with the revision, and is the same in every series */
-    int toolchain;
+    int position;  /* rises with the revision, and is the same in every series */
+    int toolchain; /* with the inputs, as a number that holds within the series */
     /* The points before this one were measured with another toolchain. `former_value` is then this
      * revision's value with that one, or NAN if it has none. */
     bool starts_toolchain;

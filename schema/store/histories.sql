@@ -35,5 +35,5 @@ SELECT run_id, position, hash, subject, committed FROM run_order
 WHERE imported OR (is_on_branch AND NOT ?) ORDER BY position DESC, run_id DESC;
 
 -- name: run_figures
-SELECT track_id, figures, toolchain_id FROM results
+SELECT track_id, figures, toolchain_id, input_list FROM results
 WHERE id BETWEEN (?1 << 32) + ?2 AND (?1 << 32) + ?3 AND status = 'ok';

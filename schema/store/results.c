@@ -3,6 +3,7 @@
 #include "schema/each.h"
 #include "schema/series_key.h"
 #include "schema/store/figures.h"
+#include "schema/store/inputs.h"
 #include "schema/store/query.h"
 #include "schema/store/revisions.h"
 
@@ -80,9 +81,10 @@ bool store_add_result(Store *store, gint64 run, const CaseResult *result, const 
     gint64 track = track_id(store, run, result, &is_first);
     g_autoptr(GPtrArray) slots = arrange(store, track, result);
     g_autofree char *figures = figures_write(slots);
-    query_integer(store, "add_result", "iiisssns", run, track, toolchain_id(store, toolchain),
+    gint64 inputs = result->inputs ? store_input_list(store, result->inputs) : result->input_list;
+    query_integer(store, "add_result", "iiisssnsi", run, track, toolchain_id(store, toolchain),
                   case_status_name(result->status), result->message, result->failed_pass,
-                  result->checks->len > 0, figures);
+                  result->checks->len > 0, figures, inputs);
     FOR_EACH (const Check, check, result->checks)
         query_integer(store, "add_check", "iisnsn", run, track, check->name, check->ok,
                       check->message, check->blames_machine);
@@ -99,7 +101,7 @@ typedef struct {
 enum {
     TRACK_COLUMN = 4,
     RESULT_COLUMN = 5,
-    BASE_COLUMN = 11,
+    BASE_COLUMN = 12,
 };
 
 /* The result's own columns start at `first`, and are NULL if there is none. */
@@ -114,6 +116,7 @@ static void start_reading(Store *store, sqlite3_stmt *row, int first, Reading *r
     case_status_parse(column_text(row, first + 1), &status);
     case_result_set_status(reading->result, status, column_text(row, first + 2),
                            column_text(row, first + 3));
+    reading->result->input_list = sqlite3_column_int64(row, first + 6);
     figures_read(&reading->figures, column_text(row, first + 4), G_MAXUINT);
     if (!sqlite3_column_int(row, first + 5))
         return;
@@ -216,15 +219,27 @@ static bool is_latest(GHashTable *seen, const char *machine, sqlite3_stmt *row)
     return series_table_put(seen, key, NULL);
 }
 
-/* The row has the base's latest run. A case that this lacks may be in an earlier one. */
+static gint64 latest_run_alike(Store *store, const char *hash, gint64 track, gint64 inputs)
+{
+    gint64 run = 0;
+    for (sqlite3_stmt *row = query_rows(store, "runs_of_track", "si", hash, track);
+         query_next(store, row);)
+        if (!run && !store_input_lists_clash(store, inputs, sqlite3_column_int64(row, 1)))
+            run = sqlite3_column_int64(row, 0);
+    return run;
+}
+
+/* The row has the base's latest run. A case that this lacks, or has with other inputs, may be in an
+ * earlier one. */
 static void read_pair(Store *store, sqlite3_stmt *row, const char *base, Reading *sides)
 {
     gint64 track = sqlite3_column_int64(row, TRACK_COLUMN);
-    start_reading(store, row, BASE_COLUMN, &sides[0]);
-    if (!sides[0].result)
-        start_reading_at(store, query_integer(store, "latest_run_of_track", "si", base, track),
-                         track, &sides[0]);
     start_reading(store, row, RESULT_COLUMN, &sides[1]);
+    gint64 inputs = sqlite3_column_int64(row, RESULT_COLUMN + 6);
+    if (!store_input_lists_clash(store, inputs, sqlite3_column_int64(row, BASE_COLUMN + 6)))
+        start_reading(store, row, BASE_COLUMN, &sides[0]);
+    if (!sides[0].result)
+        start_reading_at(store, latest_run_alike(store, base, track, inputs), track, &sides[0]);
     finish_readings(store, track, sides, 2);
 }
 

@@ -39,7 +39,8 @@ GPtrArray *store_documents(Store *store, const char *hash, const SeriesFilter *f
 /* NULL when the run has no result of that track. */
 CaseResult *store_track_result(Store *store, gint64 run, gint64 track);
 
-/* `before` is NULL when the base lacks the case, or has it under another definition. */
+/* `before` is NULL when the base lacks the case, or has it under another definition or with
+ * inputs that have changed. */
 typedef void VisitPair(const char *machine, const CaseResult *before, const CaseResult *after,
                        gpointer data);
 /* Visits each case of `head` beside its result at `base`, with one pair in memory at a time. */

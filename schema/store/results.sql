@@ -28,13 +28,13 @@ INSERT INTO series VALUES (?, ?, ?, ?, ?);
 -- name: set_parent
 UPDATE series SET parent = ?3 WHERE track_id = ?1 AND pass = ?2;
 -- name: add_result
-INSERT INTO results VALUES ((? << 32) + ?, ?, nullif(?, 'ok'), ?, ?, ?, ?);
+INSERT INTO results VALUES ((? << 32) + ?, ?, nullif(?, 'ok'), ?, ?, ?, ?, nullif(?, 0));
 -- name: add_check
 INSERT INTO checks VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: result
 SELECT pipeline, model, counters, definition, track_id,
-       run_id, status, message, failed_pass, figures, has_checks
+       run_id, status, message, failed_pass, figures, has_checks, input_list
 FROM results JOIN tracks ON tracks.id = track_id JOIN cases ON cases.id = case_id
 WHERE results.id = (? << 32) + ?;
 -- name: result_checks
@@ -66,8 +66,8 @@ GROUP BY machines.name, pipeline, model, counters LIMIT ?4 OFFSET ?5;
 -- name: result_pairs
 -- Starts with the columns of `result`.
 SELECT pipeline, model, counters, definition, tracks.id,
-       head.run_id, head.status, head.message, head.failed_pass, head.figures, head.has_checks,
-       base.run_id, base.status, base.message, base.failed_pass, base.figures, base.has_checks
+       head.run_id, head.status, head.message, head.failed_pass, head.figures, head.has_checks, head.input_list,
+       base.run_id, base.status, base.message, base.failed_pass, base.figures, base.has_checks, base.input_list
 FROM results AS head
 CROSS JOIN tracks ON tracks.id = head.track_id
 CROSS JOIN cases ON cases.id = case_id
@@ -83,12 +83,12 @@ FROM revisions
 JOIN runs AS head ON head.revision_id = revisions.id
 JOIN machines ON machines.id = head.machine_id
 WHERE hash = ?1 ORDER BY name, head.id DESC;
--- name: latest_run_of_track
-SELECT max(run_id)
+-- name: runs_of_track
+SELECT run_id, input_list
 FROM revisions
 CROSS JOIN runs ON revision_id = revisions.id
 CROSS JOIN results ON results.id = first_result + ?2
-WHERE hash = ?1;
+WHERE hash = ?1 ORDER BY runs.id DESC;
 
 -- name: recent_repeats
 SELECT max(run_id), track_id

@@ -172,7 +172,7 @@ def test_baseline_that_never_builds_again_does_not_stall_the_branch(project):
 
 
 def test_crash_at_every_revision_blames_no_commit(project):
-    outage = project.folder / "outage"
+    outage = project.let_write("services/") / "outage"
     project.change("cse", code=f'if (access("{outage}", F_OK) == 0) abort();')
     project.call("run")
     pad(project, 3)

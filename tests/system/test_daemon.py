@@ -73,7 +73,8 @@ def long_run(project):
     give_secrets(project)
     for name in "bcdef":
         (project.folder / f"models/{name}.ir").write_text("1\n")
-    wait = 'basename "$0" >> started; until test -e "$0.go"; do sleep .02; done'
+    wait = """name=$(basename "$0"); test -e "gates/$name.done" || echo "$name" >> started
+        until test -e "gates/$name.go"; do sleep .02; done; touch "gates/$name.done"; true"""
     slow = {"name": "slow", "command": ["sh", "-c", wait, "{model}", "{build}"], "counters": "time"}
     project.pipeline["models"] = ["models/a.ir"]
     project.configure(
@@ -81,13 +82,13 @@ def long_run(project):
         schedules=[{"name": "weekly", "cron": "0 4 29 2 *", "pipelines": ["slow"]}],
     )
     log = project.let_write("started")
+    gates = project.let_write("gates/")
 
     def advance(allowed, started):
         for name in allowed:
-            (project.folder / f"models/{name}.ir.go").touch()
+            (gates / f"{name}.ir.go").touch()
         wait_for(lambda: len(log.read_text().split()) >= len(started))
-        # Coverage runs the cases again once the last one is let go.
-        assert log.read_text().replace(".ir\n", "")[: len("abccdef")] == started
+        assert log.read_text().replace(".ir\n", "") == started
 
     return advance
 

@@ -201,7 +201,7 @@ def test_new_machine_measures_the_baseline_again_and_misses_nothing(project):
 
 
 def test_identical_artifacts_cannot_regress(project):
-    load = project.folder / "load"
+    load = project.let_write("machine/") / "load"
     project.change("cse", code=f'if (access("{load}", F_OK) == 0) toy_burn(900000);')
     project.call("run")
     load.touch()
@@ -210,7 +210,7 @@ def test_identical_artifacts_cannot_regress(project):
 
 
 def test_slower_machine_is_not_a_slower_commit(project):
-    load = project.folder / "load"
+    load = project.let_write("machine/") / "load"
     project.change("cse", code=f'if (access("{load}", F_OK) == 0) toy_burn(900000);')
     project.call("run")
     load.touch()

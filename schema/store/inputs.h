@@ -1,0 +1,16 @@
+/* The lists of what compiles read. Each distinct list, and each input in one state, is kept once.
+ */
+#pragma once
+
+#include "schema/store/store.h"
+
+/* Of a table from paths to states. Adds the list if it is new. 0 for NULL. */
+gint64 store_input_list(Store *store, GHashTable *inputs);
+/* That table again; empty for 0. */
+GHashTable *store_inputs(Store *store, gint64 list);
+/* The same as the gint64 id of each input, which is quicker for many lists that overlap. */
+GArray *store_input_ids(Store *store, gint64 list);
+bool store_input(Store *store, gint64 id, char **path, char **state);
+/* Whether an input that both lists have changed between them. One that only one has is no change:
+ * two revisions may read different files. */
+bool store_input_lists_clash(Store *store, gint64 one, gint64 other);
