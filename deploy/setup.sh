@@ -11,13 +11,14 @@ packages_of() {
             libhdf5-dev libjansson-dev libmicrohttpd-dev libonnx-dev libpapi-dev libprotobuf-c-dev \
             libsqlite3-dev libuv1-dev libyaml-dev make pkg-config protobuf-c-compiler tzdata valgrind
         echo libdw-dev libjs-dygraphs libseccomp-dev libsystemd-dev libzydis-dev protobuf-compiler
+        echo libiberty-dev libzstd-dev
         ;;
     gcc) echo "gcc-$(gcc -dumpversion)-plugin-dev" libgmp-dev ;;
     llvm) echo ccache clang-19 curl libstb-dev llvm-19-dev python3 ;;
     test)
         echo cmark-gfm hyperfine jq libonnx-testdata mlir-19-tools procps python3-flatbuffers \
             python3-h5py python3-jsonschema python3-onnx python3-pytest python3-pytest-xdist python3-yaml
-        echo python3-selenium
+        echo golang-go lld-19 ocaml-nox python3-selenium
         # Ubuntu has Chromium only as a snap.
         grep -qi ubuntu /etc/os-release || echo chromium chromium-driver
         echo man-db sccache systemd

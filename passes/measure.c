@@ -46,10 +46,31 @@ static double size_of(const char *path)
     return size;
 }
 
+static GHashTable *entries_of(const char *path)
+{
+    GHashTable *entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        g_hash_table_add(entries, g_build_filename(path, name, NULL));
+    return entries;
+}
+
 static Reading *compile(Bench *bench, const CounterSource *source, const char *output)
 {
-    return bench_run(bench, source, (const char *const *)bench->plan->pipeline->passes,
-                     bench->model_path, output);
+    /* What a compiler keeps beside its output may be a cache too. */
+    FOR_EACH (const char, path, bench->left_behind)
+        files_remove_tree(path);
+    g_autoptr(GHashTable) before = entries_of(bench->scratch);
+    Reading *reading = bench_run(bench, source, (const char *const *)bench->plan->pipeline->passes,
+                                 bench->model_path, output);
+    g_autoptr(GHashTable) after = entries_of(bench->scratch);
+    g_ptr_array_set_size(bench->left_behind, 0);
+    GHashTableIter paths;
+    g_hash_table_iter_init(&paths, after);
+    for (gpointer path; g_hash_table_iter_next(&paths, &path, NULL);)
+        if (!g_hash_table_contains(before, path))
+            g_ptr_array_add(bench->left_behind, g_strdup(path));
+    return reading;
 }
 
 /* A watch changes no exact count, but it takes time. So it is put on a native run only where no
@@ -76,12 +97,11 @@ static bool is_native_output(const Bench *bench, const char *output)
     return g_strcmp0(digest, bench->result->native_output) == 0;
 }
 
+/* Of a run without a counter and without hooks. */
 static void note_native_output(const Bench *bench, const char *output)
 {
     CaseResult *result = bench->result;
-    case_result_add(result, TOTAL, OUTPUT_SIZE, size_of(output));
-    if ((int)bench->repeat == bench->plan->first_repeat &&
-        !g_str_equal(result->counters, TIME_SOURCE.name)) {
+    if ((int)bench->repeat == bench->plan->first_repeat) {
         g_free(result->native_output);
         result->native_output = files_digest(output, NULL);
     } else if (result->native_output && !is_native_output(bench, output)) {
@@ -89,23 +109,55 @@ static void note_native_output(const Bench *bench, const char *output)
     }
 }
 
+static bool writes_native_output(const Bench *bench, const CounterSource *source,
+                                 const char *output)
+{
+    Bench bare = bench_unhooked(bench);
+    g_auto(Aside) aside = bench_aside(&bare);
+    g_autoptr(Reading) reading = compile(&aside, source, output);
+    return reading && is_native_output(bench, output);
+}
+
 /* A compiler that is told that it is counted may leave its output out. */
 static bool wrote_as_natively(Bench *bench, const CounterSource *source, const char *output)
 {
     if (!bench->result->native_output || size_of(output) == 0 || is_native_output(bench, output))
         return true;
-    g_auto(Aside) aside = bench_aside(bench);
     for (int i = 0; i < CONFIRMING_RUNS; i++) {
-        g_autoptr(Reading) reading G_GNUC_UNUSED = compile(&aside, &TIME_SOURCE, output);
-        if (!is_native_output(bench, output)) {
+        if (!writes_native_output(bench, &TIME_SOURCE, output)) {
             g_clear_pointer(&bench->result->native_output, g_free);
             return true;
         }
+    }
+    if (bench->hooks && writes_native_output(bench, source, output)) {
+        case_result_set_status(
+            bench->result, CASE_UNMEASURED,
+            "only with hooks on its `functions`, the compiler writes a different output", NULL);
+        return false;
     }
     g_autofree char *cause = g_strdup_printf(
         "only under the %s counter, the compiler writes a different output", source->name);
     bench_doubt_counter(bench, cause);
     return false;
+}
+
+static bool is_disturbed(const Bench *bench, const CounterSource *source)
+{
+    return source != &TIME_SOURCE ||
+           (bench->hooks && g_str_equal(bench->plan->counters, TIME_SOURCE.name));
+}
+
+/* Where the timed runs have the hooks, one more gives the output that theirs are held to. */
+static void find_native_output(const Bench *bench)
+{
+    if (!is_disturbed(bench, &TIME_SOURCE) || bench->plan->first_repeat > 0)
+        return;
+    Bench bare = bench_unhooked(bench);
+    g_auto(Aside) aside = bench_aside(&bare);
+    g_autofree char *output = bench_file(bench, "output");
+    g_autoptr(Reading) reading = compile(&aside, &TIME_SOURCE, output);
+    if (reading)
+        note_native_output(bench, output);
 }
 
 static bool measure_repeat(Bench *bench, const CounterSource *source)
@@ -121,8 +173,10 @@ static bool measure_repeat(Bench *bench, const CounterSource *source)
         return false;
     }
     if (source == &TIME_SOURCE)
+        case_result_add(bench->result, TOTAL, OUTPUT_SIZE, size_of(output));
+    if (!is_disturbed(bench, source))
         note_native_output(bench, output);
-    if ((source != &TIME_SOURCE && !wrote_as_natively(bench, source, output)) ||
+    if ((is_disturbed(bench, source) && !wrote_as_natively(bench, source, output)) ||
         !attribute(bench, source, reading))
         return false;
     FOR_EACH (const Count, count, reading->counts)
@@ -132,6 +186,8 @@ static bool measure_repeat(Bench *bench, const CounterSource *source)
 
 static bool measure_repeats(Bench *bench, const CounterSource *source, int repeats)
 {
+    if (source == &TIME_SOURCE && repeats > 0)
+        find_native_output(bench);
     for (int i = 0; i < repeats; i++) {
         bench->repeat = bench->plan->first_repeat + i;
         if (!measure_repeat(bench, source))

@@ -7,6 +7,7 @@ from support import BUILD
 from support.command import Command
 from support.project import Project
 from support.services import Listener
+from support.small_compilers import build, configure, measure  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -32,11 +32,13 @@ bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **err
     g_autofree char *name = g_strjoin("\n", plan->pipeline->name, plan->model, NULL);
     *bench = (Bench){.plan = plan, .result = result, .scratch = bench_make_scratch(name, error)};
     bench->doubt = g_string_new(NULL);
+    bench->left_behind = g_ptr_array_new_with_free_func(g_free);
     if (!bench->scratch)
         return false;
     bench->libexec = g_build_filename(bench->scratch, HELPERS_LINK, NULL);
     if (plan->pipeline->functions)
-        bench->hooks = hooks_new(plan->pipeline->functions);
+        bench->hooks =
+            hooks_new(plan->pipeline->functions, g_str_equal(plan->counters, EXACT_SOURCE.name));
     g_autofree char *model = g_canonicalize_filename(plan->model, plan->directory);
     bench->model_path = stored_find_model(model, error);
     return bench->model_path;
@@ -48,6 +50,7 @@ void bench_close(Bench *bench)
         files_remove_tree(bench->scratch);
     if (bench->doubt)
         g_string_free(bench->doubt, TRUE);
+    g_clear_pointer(&bench->left_behind, g_ptr_array_unref);
     g_free(bench->scratch);
     g_free(bench->libexec);
     g_free(bench->model_path);
@@ -64,6 +67,13 @@ Aside bench_aside(const Bench *bench)
 void aside_clear(Aside *aside)
 {
     case_result_free(aside->result);
+}
+
+Bench bench_unhooked(const Bench *bench)
+{
+    Bench bare = *bench;
+    bare.hooks = NULL;
+    return bare;
 }
 
 char *bench_file(const Bench *bench, const char *stem)
@@ -108,17 +118,41 @@ static void record_failure(Bench *bench, const Reading *reading)
                            reading->running_pass);
 }
 
+void bench_remark(Bench *bench, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    char *earlier = bench->result->message;
+    if (earlier && strstr(earlier, line))
+        return;
+    bench->result->message = earlier ? g_strjoin("\n", earlier, line, NULL) : g_strdup(line);
+    g_free(earlier);
+}
+
 void bench_doubt_counter(Bench *bench, const char *cause)
 {
     g_string_assign(bench->doubt, cause);
     case_result_set_status(bench->result, CASE_UNMEASURED, cause, NULL);
 }
 
+/* What an earlier run kept for later would make this one cheaper. */
+static GStrv with_empty_folders(GStrv environment, const Bench *bench)
+{
+    g_autofree char *folder = g_build_filename(bench->scratch, "tmp", NULL);
+    files_remove_tree(folder);
+    files_make_folder(folder, NULL);
+    if (g_strcmp0(g_environ_getenv(environment, "TMPDIR"), bench->scratch) == 0)
+        environment = g_environ_setenv(environment, "TMPDIR", folder, TRUE);
+    return g_environ_setenv(environment, "XDG_CACHE_HOME", folder, FALSE);
+}
+
 Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, const Launch *launch,
                      Counting wishes)
 {
     const Pipeline *pipeline = bench->plan->pipeline;
-    g_auto(GStrv) environment = launch_environment(launch);
+    g_auto(GStrv) environment = with_empty_folders(launch_environment(launch), bench);
     if (bench->setting) {
         g_auto(GStrv) parts = g_strsplit(bench->setting, "=", 2);
         environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
@@ -176,13 +210,14 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
 }
 
 /* A crash that comes and goes is the compiler's, so the two have to differ every time. */
-static bool works_only_on(const Bench *bare, const Bench *bench, Launch launch)
+static bool works_only_on(const Bench *bare, const Bench *bench, const CounterSource *source,
+                          Launch launch)
 {
     for (int i = 0; i < 2 * BLAMING_TRIALS; i++) {
         bool is_bare = i % 2 == 0;
         g_auto(Aside) aside = bench_aside(is_bare ? bare : bench);
         launch.plan = aside.plan;
-        g_autoptr(Reading) reading = compile(&aside, &TIME_SOURCE, &launch);
+        g_autoptr(Reading) reading = compile(&aside, source, &launch);
         if (!reading || outcome_succeeded(&reading->outcome) != is_bare)
             return false;
     }
@@ -197,14 +232,29 @@ static bool fails_only_with_plugin(const Bench *bench, Launch launch, const Read
     Bench bare = *bench;
     bare.plan = &plan;
     return bench->plan->plugin && !row_is_pass(failed->running_pass) &&
-           works_only_on(&bare, bench, launch);
+           works_only_on(&bare, bench, &TIME_SOURCE, launch);
 }
 
-static bool fails_only_with_hooks(const Bench *bench, Launch launch)
+static bool fails_only_with_hooks(const Bench *bench, const CounterSource *source, Launch launch)
 {
-    Bench bare = *bench;
-    bare.hooks = NULL;
-    return bench->hooks && works_only_on(&bare, bench, launch);
+    Bench bare = bench_unhooked(bench);
+    return bench->hooks && works_only_on(&bare, bench, source, launch);
+}
+
+/* Only hooks can tell in which pass a run without them failed. */
+static void find_running_pass(const Bench *bench, const Launch *launch, Reading *failed)
+{
+    g_auto(Aside) aside = bench_aside(bench);
+    g_autoptr(GString) doubt = aside.doubt = g_string_new(NULL);
+    /* The translator also sees inlined passes, but would wait far longer for a timeout. */
+    bool is_watched = g_str_equal(bench->plan->counters, EXACT_SOURCE.name) &&
+                      failed->outcome.end != PROCESS_TIMED_OUT;
+    g_autoptr(Reading) hooked = compile(&aside, is_watched ? &EXACT_SOURCE : &TIME_SOURCE, launch);
+    if (!hooked || hooked->outcome.end != failed->outcome.end ||
+        hooked->outcome.code != failed->outcome.code)
+        return;
+    g_free(failed->running_pass);
+    failed->running_pass = g_steal_pointer(&hooked->running_pass);
 }
 
 static void record_trouble(Bench *bench, const char *condition, const Reading *reading)
@@ -218,15 +268,21 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
                    const char *input, const char *output)
 {
     Launch launch = {bench->plan, passes, input, output, bench->scratch};
-    g_autoptr(Reading) reading = compile(bench, source, &launch);
+    Bench bare = bench_unhooked(bench);
+    Bench *used = g_str_equal(source->name, bench->plan->counters) ? bench : &bare;
+    g_autoptr(Reading) reading = compile(used, source, &launch);
     if (!reading || outcome_succeeded(&reading->outcome))
         return g_steal_pointer(&reading);
+    bool ended = reading->outcome.end != PROCESS_TIMED_OUT;
+    if (ended && fails_only_with_hooks(used, source, launch)) {
+        record_trouble(bench, "with hooks on its `functions`", reading);
+        return NULL;
+    }
     if (source == &TIME_SOURCE) {
-        bool ended = reading->outcome.end != PROCESS_TIMED_OUT;
-        if (ended && fails_only_with_plugin(bench, launch, reading))
+        if (bench->hooks && !used->hooks)
+            find_running_pass(bench, &launch, reading);
+        if (ended && fails_only_with_plugin(used, launch, reading))
             record_trouble(bench, "with the probe plugin", reading);
-        else if (ended && fails_only_with_hooks(bench, launch))
-            record_trouble(bench, "with hooks on its `functions`", reading);
         else
             record_failure(bench, reading);
         return NULL;

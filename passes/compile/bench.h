@@ -11,7 +11,8 @@ typedef struct {
     char *scratch; /* its path depends on the case alone, so it is the same at every revision */
     char *libexec;
     char *model_path;
-    struct Hooks *hooks; /* for the pipeline's `functions`, or NULL */
+    struct Hooks *hooks;    /* for the pipeline's `functions`, or NULL */
+    GPtrArray *left_behind; /* the paths that the last whole compile made in the scratch folder */
     guint repeat;
     GString *doubt;      /* why the counter cannot be trusted with this compiler; empty if it can */
     const char *setting; /* one more NAME=value for the compiler's environment, or NULL */
@@ -34,11 +35,15 @@ Aside bench_aside(const Bench *bench);
 void aside_clear(Aside *aside);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Aside, aside_clear)
 
+/* The same bench and result, without hooks. */
+Bench bench_unhooked(const Bench *bench);
+
 /* All of the pipeline's passes, from the model to `output`. */
 Launch bench_launch(const Bench *bench, const char *output);
 /* A scratch file with the output's extension, by which many compilers tell its format. */
 char *bench_file(const Bench *bench, const char *stem);
-/* Runs `passes` from `input` to `output`. NULL when that failed: the result's status says how. */
+/* Runs `passes` from `input` to `output`, with hooks if `source` is the plan's. NULL when that
+ * failed: the result's status says how. */
 Reading *bench_run(Bench *bench, const CounterSource *source, const char *const *passes,
                    const char *input, const char *output);
 /* Runs any command as the compiler is run. The reading says how it ended; NULL when it could not
@@ -48,6 +53,8 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
 /* Rows in parentheses are the work around the passes. `row` may be NULL. */
 bool row_is_pass(const char *row);
 bool reading_has_passes(const Reading *reading);
+/* Adds a line to the result's message, unless it has that line. */
+G_GNUC_PRINTF(2, 3) void bench_remark(Bench *bench, const char *format, ...);
 /* Leaves the case unmeasured, for the counter's sake. */
 void bench_doubt_counter(Bench *bench, const char *cause);
 /* Links `output` into the scratch file `name`, and gives its path. A refusal is ERROR_INPUT. */

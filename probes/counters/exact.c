@@ -47,6 +47,20 @@ static bool add_totals(const Counting *counting, const CountsFile *counts, const
                               probe->on_other_threads, reading, error);
 }
 
+/* A thread that ended in a pass has left its slot. */
+static void charge_open_passes(Tally *tally, const void *data)
+{
+    const CountsFile *counts = data;
+    for (int i = 0; i < COUNT_SLOTS; i++) {
+        const CountSlot *slot = &counts->slots[i];
+        if (counts->uses[i] == SLOT_FREE || slot->open_row - 1 >= TALLY_ROWS)
+            continue;
+        uint64_t rest = slot_count(slot) - slot->charged;
+        tally->rows[slot->open_row - 1].counts[0] += rest;
+        tally->on_other_threads += counts->uses[i] == SLOT_OF_OTHER_THREAD ? rest : 0;
+    }
+}
+
 static bool count(const Counting *counting, Reading *reading, GError **error)
 {
     static const char *const METRICS[] = {"instructions", NULL};
@@ -69,7 +83,12 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
     Process process = counting->process;
     process.argv = (const char *const *)argv;
     process.timeout = counter_stretch_timeout(process.timeout, SLOWDOWN_ALLOWED);
-    Probe probe = {.runtime = "exact", .events = METRICS, .metrics = METRICS, .unit = 1};
+    Probe probe = {.runtime = "exact",
+                   .events = METRICS,
+                   .metrics = METRICS,
+                   .unit = 1,
+                   .complete = charge_open_passes,
+                   .data = counts};
     if (!probed_run(counting, process, &probe, reading, error) ||
         !shared_file_is_whole(&file, error))
         return false;

@@ -11,6 +11,13 @@ static GStrv with_runtime(const Counting *counting, const Process *process, cons
     g_autofree char *preload =
         g_strjoin(":", library, g_environ_getenv(environment, "LD_PRELOAD"), NULL);
     environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
+    /* AddressSanitizer wants to be loaded first, and its search for leaks acts as a debugger. */
+    bool is_native = g_str_equal(runtime, "time") || g_str_equal(runtime, "papi");
+    g_autofree char *options = g_strjoin(":", "verify_asan_link_order=0",
+                                         g_environ_getenv(environment, "ASAN_OPTIONS"), NULL);
+    environment = g_environ_setenv(environment, "ASAN_OPTIONS", options, TRUE);
+    if (!is_native)
+        environment = g_environ_setenv(environment, "LSAN_OPTIONS", "detect_leaks=0", TRUE);
     g_autofree char *hash_seed = g_strdup_printf("%u", counting->repeat + 1);
     environment = g_environ_setenv(environment, "PYTHONHASHSEED", hash_seed, FALSE);
     /* The trailing spaces move the stack. */
@@ -57,6 +64,8 @@ bool probed_run(const Counting *counting, Process process, Probe *probe, Reading
                                : process_run(&process, &reading->outcome, error);
     if (!ran || !shared_file_is_whole(&tally, error))
         return false;
+    if (probe->complete)
+        probe->complete(tally.bytes, probe->data);
     probe->on_other_threads = (double)((const Tally *)tally.bytes)->on_other_threads;
     return rows_read(tally.bytes, probe->metrics, probe->unit, reading, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probes/counters/counter.h"
+#include "probes/runtime/tally.h"
 
 typedef struct {
     const char *runtime;        /* which passwatch-NAME.so to preload */
@@ -9,6 +10,9 @@ typedef struct {
     const char *const *metrics; /* the name of each counter that it reads */
     double unit;                /* of one step of those counters */
     double on_other_threads;    /* out: the first counter, over passes off the main thread */
+    /* Adds to the tally what the compiler's threads could not, before it is read; or NULL. */
+    void (*complete)(Tally *tally, const void *data);
+    const void *data;
 } Probe;
 
 /* Runs `process` in place of the counting's own. Without a probe there is no tally. */

@@ -13,6 +13,7 @@ Reading *reading_new(void)
     Reading *reading = g_new0(Reading, 1);
     reading->counts = g_ptr_array_new_with_free_func(count_free);
     reading->parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    reading->doubted = g_ptr_array_new_with_free_func(g_free);
     return reading;
 }
 
@@ -21,6 +22,7 @@ void reading_free(Reading *reading)
     outcome_clear(&reading->outcome);
     g_ptr_array_unref(reading->counts);
     g_hash_table_unref(reading->parents);
+    g_ptr_array_unref(reading->doubted);
     g_free(reading->running_pass);
     g_free(reading);
 }

@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *counts;   /* Count; a counter that was not read has none */
     GHashTable *parents; /* a pass to the pass that ran it, unless it ran at the top */
     char *running_pass;  /* the pass that was open when the command ended, or NULL */
+    GPtrArray *doubted;  /* the passes that ended at an unknown time, so that their rows are off */
 } Reading;
 
 Reading *reading_new(void);

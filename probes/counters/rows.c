@@ -7,6 +7,7 @@ static const char *const FAULTS[] = {
     [TALLY_FULL] = "the compiler named more than 16,384 passes, or 4 MiB of names",
     [TALLY_TOO_DEEP] = "passes nest more than 262,144 deep; is a passwatch_pass_end() missing?",
     [TALLY_NOT_PATCHED] = "the hooks could not be written into the compiler's code",
+    [TALLY_TOO_MANY_CALLERS] = "the `functions` are called from more than 32,768 places",
     [TALLY_UNREADABLE] = "the probe could not read its counters inside the compiler",
 };
 
@@ -37,6 +38,8 @@ static void add_counts(const Tally *tally, const char *const *metrics, double un
     for (guint i = 0; i < rows->len; i++) {
         const TallyRow *row = rows->pdata[i];
         g_autofree char *name = row_name(tally, row - tally->rows + 1);
+        if (row->unseen_ends)
+            g_ptr_array_add(reading->doubted, g_strdup(name));
         for (guint event = 0; metrics[event]; event++)
             reading_add(reading, name, metrics[event], (double)row->counts[event] * unit);
     }

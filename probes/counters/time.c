@@ -1,5 +1,6 @@
 /* The native run: wall time, CPU time and peak memory. */
 #include "probes/counters/probed.h"
+#include "probes/process/supervise.h"
 
 static bool count(const Counting *counting, Reading *reading, GError **error)
 {
@@ -9,6 +10,9 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
     Probe probe = {.runtime = "time", .events = read, .metrics = read, .unit = 1e-9};
     if (!probed_run(counting, counting->process, &probe, reading, error))
         return false;
+    Usage orphans = supervise_sweep();
+    reading->outcome.cpu_time += orphans.cpu_time;
+    reading->outcome.peak_memory = MAX(reading->outcome.peak_memory, orphans.peak_memory);
     reading_add(reading, "", "wall_time", reading->outcome.wall_time);
     reading_add(reading, "", "cpu_time", reading->outcome.cpu_time);
     reading_add(reading, "", "peak_memory", reading->outcome.peak_memory);

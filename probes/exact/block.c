@@ -70,6 +70,8 @@ Operation block_read(Block *block, Instruction instructions[MOST_INSTRUCTIONS])
         return OP_CUT_SHORT;
     block->is_own = region->is_own;
     block->is_writable = is_writable(region);
+    block->is_watched = region->is_watched;
+    block->is_stop = region->is_watched && region->end - region->start == 1;
     bool kills = false;
     uint64_t address = block->address;
     Instruction *next = instructions;

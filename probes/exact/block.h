@@ -28,6 +28,8 @@ typedef struct {
     uint8_t instructions;
     bool is_own : 1;
     bool is_writable : 1;
+    bool is_watched : 1;
+    bool is_stop : 1;
     bool ends_before_kill : 1; /* what follows overwrites the flags before it reads them */
 } Block;
 

@@ -18,6 +18,7 @@ typedef enum {
     EXIT_CPUID,
     EXIT_BREAKPOINT,
     EXIT_TRACE_FULL,
+    EXIT_VISIT,
     EXIT_SIGNAL,
 } ExitKind;
 

@@ -98,6 +98,7 @@ static void catch_fault(Thread *thread, siginfo_t *info, ucontext_t *context)
 
 void catch_signal(int number, siginfo_t *info, ucontext_t *context)
 {
+    __builtin_ia32_writeeflags_u64(0); /* the kernel leaves the alignment check as it was */
     Thread *thread = this_thread();
     greg_t *registers = context->uc_mcontext.gregs;
     if (number == SIGTRAP && info->si_code == TRAP_TRACE) {

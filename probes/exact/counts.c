@@ -42,6 +42,8 @@ unsigned counts_take_slot(CountSlot *place, SlotUse use)
 
 void counts_give_back(unsigned slot)
 {
+    if (counts->slots[slot].open_row) /* it is read at the end, as a killed thread's is */
+        return;
     uint64_t count = slot_count(&counts->slots[slot]);
     memset(&counts->slots[slot], 0, sizeof(CountSlot));
     counts->of_ended[counts->uses[slot]] += count;

@@ -18,6 +18,9 @@ typedef struct {
     _Alignas(4096) uint64_t cells[COUNT_CELLS];
     uint64_t pauses; /* how many are open */
     uint64_t paused_at;
+    /* For a thread that ends in a pass: the pass's row in the tally, and the count that it has. */
+    uint64_t open_row;
+    uint64_t charged;
 } CountSlot;
 
 typedef enum {
@@ -47,6 +50,8 @@ typedef enum {
     ASK_DISOWN,    /* code, size */
     ASK_NAME_PASS, /* name, length */
     ASK_CATCH_UP,  /* the count is brought up to date, and the profile follows `pauses` */
+    ASK_WATCH,     /* code, size, visitor; see visits.h */
+    ASK_END_VISIT,
 } TranslatorRequest;
 
 typedef enum {

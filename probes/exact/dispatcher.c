@@ -8,6 +8,7 @@
 #include "probes/exact/regions.h"
 #include "probes/exact/syscalls.h"
 #include "probes/exact/translator.h"
+#include "probes/exact/visits.h"
 
 #include <cpuid.h>
 #include <sys/mman.h>
@@ -139,6 +140,9 @@ static Arrival go_out(Thread *thread)
         break;
     case EXIT_TRACE_FULL:
         profile_catch_up(thread);
+        break;
+    case EXIT_VISIT:
+        visits_begin(thread);
         break;
     case EXIT_SIGNAL:
         break;

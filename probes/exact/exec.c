@@ -1,5 +1,6 @@
 #include "probes/exact/exec.h"
 
+#include "probes/exact/carried.h"
 #include "probes/exact/counts.h"
 #include "probes/exact/kernel.h"
 #include "probes/exact/loader.h"
@@ -26,6 +27,7 @@ typedef struct {
     char lines[SCRIPT_DEPTH + 1][SCRIPT_LINE];
     const char *arguments[SCRIPT_WORDS + MOST_WORDS];
     char *environment[MOST_WORDS];
+    char preload[CARRIED_PRELOAD_BYTES];
     char text[7 << 20];
 } Command;
 _Static_assert(sizeof(Command) <= sizeof(((Thread *)0)->exec_space), "a command fits");
@@ -123,7 +125,7 @@ static long copy_words(const void *to, char *const *from)
     char **words = (char **)to;
     words[0] = NULL;
     for (int i = 0; from && (i == 0 || words[i - 1]); i++) {
-        if (i == MOST_WORDS - 3)
+        if (i == MOST_WORDS - 3 - CARRIED_VARIABLES)
             return -E2BIG;
         if (!careful_copy(&words[i], &from[i], sizeof *words))
             return -EFAULT;
@@ -182,6 +184,7 @@ long exec_start(Thread *thread, const char *name, char *const *arguments, char *
         result = copy_words(command->environment + 2, environment);
     if (result < 0)
         return result;
+    carried_add(command->environment + 2, command->preload);
     if (!words[0]) {
         words[0] = "";
         words[1] = NULL;
@@ -235,5 +238,6 @@ bool exec_take_over(char **environment, Handover *handover)
         end += size;
     }
     memset(end, 0, old_end - end);
+    carried_remember(handover->environment);
     return true;
 }

@@ -269,7 +269,8 @@ void profile_catch_up(Thread *thread)
     uint64_t instructions = thread->coming.instructions;
     lock();
     for (const TraceEntry *entry = thread->trace; entry < (const TraceEntry *)end; entry++) {
-        top = follow(calls, top, entry);
+        if (!thread->visit.is_under_way) /* which has another stack */
+            top = follow(calls, top, entry);
         instructions += entry->instructions;
     }
     if (calls->is_counted)

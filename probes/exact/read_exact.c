@@ -6,12 +6,17 @@
 
 #define SLOT ((volatile CountSlot __seg_gs *)-sizeof(CountSlot))
 
+static ReaderVisitor *the_visitor;
+
+static void visit(const greg_t *registers);
+
 static long ask(TranslatorRequest request, const void *pointer, size_t size)
 {
     long answer = TRANSLATOR_CALL;
+    register ReaderVisitor *visitor __asm__("r10") = visit;
     __asm__ volatile("syscall"
                      : "+a"(answer)
-                     : "D"((long)request), "S"(pointer), "d"(size)
+                     : "D"((long)request), "S"(pointer), "d"(size), "r"(visitor)
                      : "rcx", "r11", "memory");
     return answer;
 }
@@ -82,4 +87,25 @@ void reader_name_pass(const char *name, size_t length)
 {
     if (mode() == TRANSLATOR_PROFILES)
         ask(ASK_NAME_PASS, name, length);
+}
+
+bool reader_charge_rest(unsigned row, uint64_t charged)
+{
+    if (mode() < 0)
+        return false;
+    SLOT->charged = charged;
+    SLOT->open_row = row;
+    return true;
+}
+
+static void visit(const greg_t *registers)
+{
+    the_visitor(registers);
+    ask(ASK_END_VISIT, NULL, 0);
+}
+
+bool reader_watch(const void *code, size_t size, ReaderVisitor *visitor)
+{
+    the_visitor = visitor;
+    return ask(ASK_WATCH, code, size) > 0;
 }

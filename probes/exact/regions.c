@@ -117,3 +117,10 @@ void regions_disown(uint64_t start, uint64_t end)
     for (Region *at = split(start), *last = split(end); at < last; at++)
         at->is_own = true;
 }
+
+void regions_watch(uint64_t start, uint64_t end)
+{
+    regions_will_change(start, end);
+    for (Region *at = split(start), *last = split(end); at < last; at++)
+        at->is_watched = true;
+}

@@ -15,7 +15,8 @@ typedef struct {
     unsigned read_in; /* the generation of the cache that last translated from it */
     uint8_t protection;
     bool is_shared;
-    bool is_own; /* passwatch's code, which is not counted */
+    bool is_own;     /* passwatch's code, which is not counted */
+    bool is_watched; /* see visits.h */
 } Region;
 
 void regions_start(void);
@@ -30,3 +31,4 @@ void regions_add(Region region);
 void regions_remove(uint64_t start, uint64_t end);
 void regions_protect(uint64_t start, uint64_t end, uint8_t protection);
 void regions_disown(uint64_t start, uint64_t end);
+void regions_watch(uint64_t start, uint64_t end);

@@ -7,6 +7,9 @@
 
 #include <asm/unistd.h>
 
+#define DIRECTION_FLAG 0x400
+#define ALIGNMENT_CHECK_FLAG 0x40000
+
 #define ROUTINE(name) .globl name; .hidden name; name
 
         .intel_syntax noprefix
@@ -62,7 +65,11 @@ ROUTINE(leave_cache):
         mov rsp, gs:[GS_OWN_RSP]
         pushfq
         pop qword ptr gs:[GS_FLAGS]
-        cld
+        test dword ptr gs:[GS_FLAGS], DIRECTION_FLAG | ALIGNMENT_CHECK_FLAG
+        jz 1f
+        push 0
+        popfq
+1:
         .irp name, r15, r14, r13, r12, rbp, rbx
         pop \name
         .endr

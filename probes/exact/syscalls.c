@@ -6,6 +6,7 @@
 #include "probes/exact/mappings.h"
 #include "probes/exact/profile.h"
 #include "probes/exact/regions.h"
+#include "probes/exact/visits.h"
 
 #include <asm/prctl.h>
 #include <fcntl.h>
@@ -127,6 +128,8 @@ static long answer_runtime(Thread *thread, const uint64_t *arguments)
         profile_name_pass(thread, (const char *)arguments[1], arguments[2]);
     if (arguments[0] == ASK_CATCH_UP)
         profile_note_pauses(thread);
+    if (arguments[0] == ASK_WATCH)
+        visits_watch(arguments[1], arguments[2], arguments[3]);
     if (arguments[0] == ASK_DISOWN) {
         lock();
         regions_disown(arguments[1], arguments[1] + arguments[2]);
@@ -207,6 +210,10 @@ void syscalls_make(Thread *thread)
     long number = (int)registers[REG_RAX];
     uint64_t arguments[] = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
                             registers[REG_R10], registers[REG_R8],  registers[REG_R9]};
+    if (number == TRANSLATOR_CALL && arguments[0] == ASK_END_VISIT) {
+        visits_end(thread);
+        return;
+    }
     const char *cause = objection(number, arguments);
     if (cause)
         refuse(cause);

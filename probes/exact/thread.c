@@ -35,6 +35,8 @@ Thread *thread_new(void)
     thread->is_used = true;
     unlock();
     thread->trap_flag = 0;
+    thread->stretch = 0;
+    thread->visit.is_under_way = false;
     thread->slot_use = SLOT_OF_MAIN_THREAD;
     profile_begin_thread(thread);
     return thread;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "probes/exact/counts_format.h"
+#include "probes/exact/kernel.h"
 #include "probes/exact/signals.h"
 #include "probes/exact/switch.h"
 
@@ -27,12 +28,22 @@ typedef struct {
     _Alignas(2 << 20) uint64_t of_block[MOST_PROFILED_BLOCKS];
 } Runs;
 
+/* What the program had when a visit began. */
+typedef struct {
+    Vectors vectors;
+    char stack[256 << 10];
+    uint64_t registers[REG_EFL + 1];
+    uint32_t stretch;
+    bool is_under_way;
+} Visit;
+
 typedef struct Thread {
     Runs runs;
     Runs parked_runs[2]; /* by whether they count, for the one of the two that is not in `runs` */
     char exec_space[16 << 20]; /* a vfork child would leak what it allocated */
     char stack[256 << 10];
     char signal_stack[128 << 10];
+    Visit visit;
     TraceEntry trace[TRACE_ENTRIES];
 
     /* The program's, while the thread is outside the cache. REG_RIP is also where an indirect
@@ -44,6 +55,7 @@ typedef struct Thread {
     volatile uint64_t trap_flag; /* TRAP_FLAG while a signal is held */
     struct Thread *self;
     int32_t exit;
+    uint32_t stretch; /* the low half of the start of the watched one that it was last in */
     uint64_t second_spill;
     int64_t trace_offset; /* counts up to 0, the trace's end */
     TraceEntry coming;    /* what the next entry will hold */

@@ -4,6 +4,7 @@
 #include "probes/exact/cache.h"
 #include "probes/exact/emitter.h"
 #include "probes/exact/profile.h"
+#include "probes/exact/regions.h"
 #include "probes/exact/thread.h"
 
 enum {
@@ -16,8 +17,9 @@ typedef struct {
     Emitter out;
     Block *block;
     const Instruction *instructions;
-    int counted; /* instructions, by the code so far */
-    Exit exits[4];
+    int counted;      /* instructions, by the code so far */
+    uint32_t stretch; /* of a watched block */
+    Exit exits[5];
     int exit_count;
     uint64_t fault; /* the place to explain, or 0 */
     Undo undo;
@@ -114,6 +116,18 @@ static void emit_bytes_check(Translation *t)
         emit_expect(&t->out, false, value, changed);
     }
     emit_load(&t->out, RCX, GS_SPILL);
+}
+
+static void emit_stretch_check(Translation *t)
+{
+    uint64_t another = emit_side_exit(t, EXIT_VISIT);
+    emit_store(&t->out, GS_SPILL, RCX);
+    emit_load(&t->out, RCX, GS(stretch));
+    emit_set_gs(&t->out, GS(stretch), t->stretch);
+    emit_expect(&t->out, false, t->stretch, another);
+    emit_load(&t->out, RCX, GS_SPILL);
+    if (t->block->is_stop)
+        emit_set_gs(&t->out, GS(stretch), 0);
 }
 
 /* Counting */
@@ -358,6 +372,8 @@ static void emit_block(Translation *t)
         emit_bytes_check(t);
     if (block->tag & TAG_IS_TRACED)
         emit_trace_entry(t);
+    if (block->is_watched)
+        emit_stretch_check(t);
     if (block->tag & TAG_MAY_ENTER) {
         emit_with_gs(&t->out, 0xc7, RAX, GS(coming.caller)); /* mov */
         emit_32(&t->out, block->tag);
@@ -377,6 +393,8 @@ static const Block *add_block(Block *block, const Instruction *instructions)
 {
     block->start = (uint64_t)cache_cursor;
     Translation t = {.out.at = cache_cursor, .block = block, .instructions = instructions};
+    if (block->is_watched)
+        t.stretch = regions_find(block->address)->start;
     if (is_profiling && block->instructions > 0)
         block->tag = profile_add_block(block, instructions);
     emit_block(&t);

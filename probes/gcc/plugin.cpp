@@ -207,7 +207,10 @@ static void check_flags(void *, void *)
 
 int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
 {
-    if (!plugin_default_version_check(version, &gcc_version)) {
+    // Packagers such as conda rewrite paths among the arguments that GCC was configured with.
+    plugin_gcc_version built_for = gcc_version;
+    built_for.configuration_arguments = version->configuration_arguments;
+    if (!plugin_default_version_check(version, &built_for)) {
         error("the probe was built against the headers of another GCC, %s", gcc_version.basever);
         return 1;
     }

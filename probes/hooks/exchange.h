@@ -19,6 +19,7 @@ enum {
     NAME_METHODS = 2,
     EXCHANGE_FILES = 4096,
     EXCHANGE_SITES = 1 << 13,
+    EXCHANGE_STRETCHES = 1 << 15,
     EXCHANGE_CLASSES = 1 << 13,
     EXCHANGE_PATH_BYTES = 1 << 19,
     EXCHANGE_TEXT_BYTES = 1 << 21,
@@ -34,10 +35,12 @@ typedef struct {
 } Prologue;
 
 typedef enum {
-    SITE_CALL,   /* the call is a pass */
-    SITE_FROM,   /* a pass starts here, and outlasts the call */
-    SITE_UNTIL,  /* it ends here */
-    SITE_LOADER, /* the dynamic loader has loaded or unloaded files */
+    SITE_CALL,    /* the call is a pass */
+    SITE_FROM,    /* a pass starts here, and outlasts the call */
+    SITE_UNTIL,   /* it ends here */
+    SITE_LOADER,  /* the dynamic loader has loaded or unloaded files */
+    SITE_HOST,    /* it is no pass, but passes were inlined into it */
+    SITE_INLINED, /* a pass that is in stretches of other functions */
 } SiteKind;
 
 typedef enum {
@@ -56,19 +59,28 @@ typedef struct {
 } Naming;
 
 typedef struct {
+    uint32_t first;
+    uint32_t count;
+} SiteRange;
+
+/* Code of a function, or of a pass that was inlined into it. Outer ones come first. */
+typedef struct {
+    uint64_t address;
+    uint32_t size;
+    uint32_t site;
+} Stretch;
+
+typedef struct {
     uint64_t address; /* in its file */
     uint32_t text;
     uint8_t kind; /* SiteKind */
     _Atomic bool was_reached;
     _Atomic RowNumber row; /* of the text, once it is known */
+    bool keeps_stack;      /* its language's collector reads return addresses */
+    SiteRange stretches;
     Naming naming;
-    Prologue prologue;
+    Prologue prologue; /* empty for a function that is watched, and gets no jump */
 } Site;
-
-typedef struct {
-    uint32_t first;
-    uint32_t count;
-} SiteRange;
 
 typedef struct {
     uint32_t mangled; /* texts */
@@ -87,5 +99,6 @@ typedef struct {
     char paths[EXCHANGE_PATH_BYTES];  /* each ends in a zero byte */
     ClassName classes[EXCHANGE_CLASSES];
     Site sites[EXCHANGE_SITES];
+    Stretch stretches[EXCHANGE_STRETCHES];
     char texts[EXCHANGE_TEXT_BYTES];
 } Exchange;

@@ -2,21 +2,13 @@
  * once, and the answers hold for all runs of a case. */
 #pragma once
 
-#include "probes/hooks/rule.h"
+#include "probes/hooks/sites.h"
 
 typedef struct Hooks Hooks;
 
-/* What became of a rule, in all runs so far. */
-typedef struct {
-    bool is_found;
-    bool is_end_found; /* its `until` */
-    bool is_hooked;
-    bool is_reached;
-    char *obstacle; /* why one of its functions has no hook, or NULL */
-} RuleReport;
-
-/* `rules` holds HookRule, and outlives the result. NULL on processors other than x86-64. */
-Hooks *hooks_new(const GPtrArray *rules);
+/* `rules` holds HookRule, and outlives the result. `can_watch` says that the translator will count.
+ * NULL on processors other than x86-64. */
+Hooks *hooks_new(const GPtrArray *rules, bool can_watch);
 void hooks_free(Hooks *hooks);
 
 /* Writes the sites of the files at `paths` into the exchange. */
@@ -29,5 +21,5 @@ const RuleReport *hooks_report(const Hooks *hooks, guint rule);
 bool hooks_were_asked(const Hooks *hooks);
 /* Whether the rules match more functions than the exchange holds. */
 bool hooks_are_too_many(const Hooks *hooks);
-/* The paths of the files that were searched. */
-const GPtrArray *hooks_files(const Hooks *hooks);
+/* The names of all functions that were searched, in a new array. */
+GPtrArray *hooks_function_names(const Hooks *hooks);

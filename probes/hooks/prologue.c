@@ -2,13 +2,16 @@
 
 #include <Zydis/Zydis.h>
 
+#define ADVICE "; use the exact counter, or build with -fpatchable-function-entry=5"
+
 enum {
     JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
     CALL = 0xe8,
     SHORT_BRANCH = 0x70, /* plus the condition */
     BRANCH = 0x80,       /* after 0x0f */
-    MOST_MOVED = 160,    /* bytes: a short branch's reach, and a little */
+    GO_CHECK_INSTRUCTIONS = 5,
+    MOST_MOVED = 160, /* bytes: a short branch's reach, and a little */
 };
 
 typedef struct {
@@ -158,18 +161,33 @@ const char *prologue_move(const guint8 *code, gsize size, gsize available, Prolo
 {
     gssize least = bytes_under_jump(code, size, available);
     if (least < 0)
-        return "is shorter than the 5 bytes of a jump";
+        return "is shorter than the 5 bytes of a jump" ADVICE;
     g_autoptr(GByteArray) copy = g_byte_array_new();
     g_autoptr(GByteArray) fixes = g_byte_array_new();
     Move move = {code, with_loops(code, MIN(size, available), least), copy, fixes, {0}};
     /* The second round knows where forward branches lead. */
     for (int round = 0; round < 2; round++)
         if (move.moved < 0 || !copy_instructions(&move))
-            return "starts with a loop that cannot be moved; build it with "
-                   "-fpatchable-function-entry=5";
+            return "starts with a loop that cannot be moved" ADVICE;
     *prologue = (Prologue){.size = copy->len, .fix_count = fixes->len};
     memcpy(prologue->original, code, JUMP_BYTES);
     memcpy(prologue->code, copy->data, copy->len);
     memcpy(prologue->fixes, fixes->data, fixes->len);
     return NULL;
+}
+
+gsize prologue_stack_check(const guint8 *code, gsize available)
+{
+    Instruction at;
+    bool compares_limit = false; /* which is at r14 + 16 */
+    gssize offset = 0;
+    for (int i = 0; i < GO_CHECK_INSTRUCTIONS && decode(code, offset, available, &at); i++) {
+        offset = end_of(&at);
+        if (compares_limit && at.decoded.mnemonic == ZYDIS_MNEMONIC_JBE)
+            return offset;
+        const ZydisDecodedInstructionRaw *raw = &at.decoded.raw;
+        compares_limit = at.decoded.mnemonic == ZYDIS_MNEMONIC_CMP && raw->rex.B &&
+                         raw->modrm.rm == 6 && raw->disp.value == 16;
+    }
+    return 0;
 }

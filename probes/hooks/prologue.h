@@ -8,3 +8,6 @@
 /* `code` is the function's `size` bytes and what follows them, `available` in all. Gives NULL, or
  * why the function cannot be hooked. */
 const char *prologue_move(const guint8 *code, gsize size, gsize available, Prologue *prologue);
+/* The length of the check with which a function of Go starts, or 0. It may grow the stack, and the
+ * function then starts again. */
+gsize prologue_stack_check(const guint8 *code, gsize available);

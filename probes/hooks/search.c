@@ -56,6 +56,8 @@ static char *name_if_likely(const Symbol *function, const GPtrArray *clues)
         const char *clue = clues->pdata[i];
         if (!strstr(function->name, is_mangled ? clue : clue + strspn(clue, G_CSET_DIGITS)))
             return NULL;
+        /* Rust's older scheme writes a method's type and trait as one word. */
+        is_mangled = is_mangled && !strchr(function->name, '$');
     }
     bool is_called = !strstr(function->name, ".cold") && !strstr(function->name, ".__part.") &&
                      !g_str_equal(function->name, "_start");
@@ -92,17 +94,42 @@ char *search_scope_of(const char *name)
     return g_strndup(name, last ? last - mask : 0);
 }
 
+/* Rust's `<a::Fold as a::Pass>::run` is also a::Fold::run. */
+static char *without_trait(const char *name)
+{
+    g_autofree char *mask = masked(name);
+    const char *trait = *name == '<' ? strstr(name, " as ") : NULL;
+    return trait ? g_strdup_printf("%.*s%s", (int)(trait - name - 1), name + 1,
+                                   name + strspn(mask, "\t"))
+                 : g_strdup(name);
+}
+
 /* A star must not reach into template arguments, where any name may turn up. */
+bool search_matches(const char *pattern, const char *name)
+{
+    if (strchr(pattern, '<'))
+        return g_pattern_match_simple(pattern, name);
+    g_autofree char *method = without_trait(name);
+    g_autofree char *plain = without_arguments(method);
+    return g_pattern_match_simple(pattern, plain);
+}
+
+const char *search_last_word(const char *pattern)
+{
+    const char *word = pattern + strlen(pattern);
+    while (word > pattern && (g_ascii_isalnum(word[-1]) || word[-1] == '_'))
+        word--;
+    return word;
+}
+
 static void add_matches(GArray *found, const GArray *functions, const char *pattern)
 {
     g_autoptr(GPtrArray) clues = clues_of(pattern);
-    g_autoptr(GPatternSpec) compiled = g_pattern_spec_new(pattern);
     for (guint i = 0; i < functions->len; i++) {
         const Symbol *function = &g_array_index(functions, Symbol, i);
         __builtin_prefetch(function[MIN(LOOK_AHEAD, functions->len - 1 - i)].name);
         g_autofree char *name = name_if_likely(function, clues);
-        g_autofree char *plain = name && !strchr(pattern, '<') ? without_arguments(name) : NULL;
-        if (name && g_pattern_spec_match_string(compiled, plain ? plain : name))
+        if (name && search_matches(pattern, name))
             add(found, function, name);
     }
 }

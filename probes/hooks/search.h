@@ -19,3 +19,7 @@ GArray *search_mentions(Symbols *symbols, const char *text);
 
 /* What stands before the last `::` of a name, outside template arguments. To be freed. */
 char *search_scope_of(const char *name);
+/* Whether a function's name fits the pattern. */
+bool search_matches(const char *pattern, const char *name);
+/* The letters with which the pattern ends, and which a matching name holds. May be "". */
+const char *search_last_word(const char *pattern);

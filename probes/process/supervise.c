@@ -3,7 +3,9 @@
 #include "probes/process/process.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,7 +53,7 @@ int supervise_open_stop_request(void)
 }
 
 /* Orphans go to the main thread, and each death may bring new ones. */
-static bool kill_children(void)
+static bool kill_children(Usage *usage)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/task/%d/children", getpid());
     g_autofree char *children = NULL;
@@ -61,13 +63,20 @@ static bool kill_children(void)
     for (pid_t child; (child = (pid_t)g_ascii_strtoll(rest, &rest, 10)) > 0;) {
         if (kill(child, SIGKILL) != 0)
             return false;
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+        struct rusage used = {0};
+        TEMP_FAILURE_RETRY(wait4(child, NULL, 0, &used));
+        timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
+        usage->cpu_time +=
+            (double)used.ru_utime.tv_sec + (double)used.ru_utime.tv_usec / G_USEC_PER_SEC;
+        usage->peak_memory = MAX(usage->peak_memory, (double)used.ru_maxrss * 1024);
     }
     return true;
 }
 
-void supervise_sweep(void)
+Usage supervise_sweep(void)
 {
-    while (kill_children())
+    Usage usage = {0};
+    while (kill_children(&usage))
         continue;
+    return usage;
 }

@@ -13,5 +13,12 @@ void supervise_start(bool ends_with_parent);
 bool supervise_may_go_on(GError **error);
 /* A descriptor that becomes readable at a stop request. */
 int supervise_open_stop_request(void);
-/* Kills and reaps every descendant. No other thread may be running a child. */
-void supervise_sweep(void);
+
+typedef struct {
+    double cpu_time;
+    double peak_memory; /* of the largest */
+} Usage;
+
+/* Kills and reaps every descendant, and says what they used. No other thread may be running a
+ * child. */
+Usage supervise_sweep(void);

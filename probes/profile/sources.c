@@ -12,8 +12,9 @@ typedef struct {
 } Range;
 
 typedef struct {
-    Dwarf_Die die;
+    Dwarf_Die die;     /* has the lines */
     GArray *functions; /* Range */
+    GArray *inlinable; /* Dwarf_Die, of the functions that were inlined somewhere */
     GHashTable *paths; /* a file as the unit names it -> its path */
 } Unit;
 
@@ -45,6 +46,7 @@ static void unit_free(gpointer data)
 {
     Unit *unit = data;
     g_array_unref(unit->functions);
+    g_array_unref(unit->inlinable);
     g_hash_table_unref(unit->paths);
     g_free(unit);
 }
@@ -110,19 +112,23 @@ static void index_scope(Sources *sources, Unit *unit, Dwarf_Die *parent, Dwarf_D
             g_hash_table_insert(sources->scopes, die.addr, g_memdup2(scope, sizeof *scope));
         if (tag == DW_TAG_subprogram)
             add_ranges(unit->functions, &die);
+        if (dwarf_hasattr(&die, DW_AT_inline))
+            g_array_append_val(unit->inlinable, die);
         index_scope(sources, unit, &die, &die);
     }
 }
 
 static Unit *unit_of(Sources *sources, Dwarf_Die *die)
 {
-    Unit *unit = g_hash_table_lookup(sources->units, die->addr);
+    Dwarf_Die whole = symbols_whole_unit(die);
+    Unit *unit = g_hash_table_lookup(sources->units, whole.addr);
     if (unit)
         return unit;
     unit = g_new(Unit, 1);
-    *unit = (Unit){*die, g_array_new(FALSE, FALSE, sizeof(Range)), g_hash_table_new(NULL, NULL)};
-    g_hash_table_insert(sources->units, die->addr, unit);
-    index_scope(sources, unit, die, NULL);
+    *unit = (Unit){*die, g_array_new(FALSE, FALSE, sizeof(Range)),
+                   g_array_new(FALSE, FALSE, sizeof(Dwarf_Die)), g_hash_table_new(NULL, NULL)};
+    g_hash_table_insert(sources->units, whole.addr, unit);
+    index_scope(sources, unit, &whole, NULL);
     return unit;
 }
 
@@ -296,4 +302,76 @@ void sources_find(Sources *sources, guint64 address, GArray *places)
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     if (row && dwarf_lineno(row, &innermost->line) == 0)
         innermost->file = path_of(sources, unit, dwarf_linesrc(row, NULL, NULL));
+}
+
+typedef struct {
+    Sources *sources;
+    bool (*wants)(const char *bare_name, gpointer data);
+    void (*visit)(const InlinedCopy *copy, gpointer data);
+    gpointer data;
+    Dwarf_Addr bias;
+    Dwarf_Die host;
+} Walk;
+
+static GArray *spans_of(const Walk *walk, Dwarf_Die *die)
+{
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(Range));
+    add_ranges(ranges, die);
+    GArray *spans = g_array_new(FALSE, FALSE, sizeof(SourceSpan));
+    for (guint i = 0; i < ranges->len; i++) {
+        const Range *range = &g_array_index(ranges, Range, i);
+        SourceSpan span = {range->start + walk->bias, range->end + walk->bias};
+        if (span.start < span.end)
+            g_array_append_val(spans, span);
+    }
+    return spans;
+}
+
+static void visit_copy(Walk *walk, Dwarf_Die *die)
+{
+    const char *bare_name = dwarf_diename(die);
+    if (!bare_name || !walk->wants(bare_name, walk->data))
+        return;
+    const Inlined *inlined = describe(walk->sources, die);
+    g_autoptr(GArray) spans = spans_of(walk, die);
+    g_autoptr(GArray) host = spans_of(walk, &walk->host);
+    if (!inlined->is_part && (host->len > 0 || spans->len == 0))
+        walk->visit(&(InlinedCopy){inlined->name, spans, host}, walk->data);
+}
+
+static void visit_copies_in(Walk *walk, Dwarf_Die *parent)
+{
+    Dwarf_Die die;
+    for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_inlined_subroutine)
+            visit_copy(walk, &die);
+        if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+            visit_copies_in(walk, &die);
+    }
+}
+
+void sources_visit_inlined(Sources *sources, bool (*wants)(const char *bare_name, gpointer data),
+                           void (*visit)(const InlinedCopy *copy, gpointer data), gpointer data)
+{
+    Walk walk = {.sources = sources, .wants = wants, .visit = visit, .data = data};
+    Dwarf *dwarf = symbols_dwarf(sources->symbols, &walk.bias);
+    Dwarf_Die die;
+    for (Dwarf_CU *next = NULL;
+         dwarf && dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL) == 0;) {
+        const Unit *unit = unit_of(sources, &die);
+        for (guint i = 0; i < unit->inlinable->len; i++) {
+            walk.host = g_array_index(unit->inlinable, Dwarf_Die, i);
+            if (!dwarf_hasattr(&walk.host, DW_AT_low_pc) &&
+                !dwarf_hasattr(&walk.host, DW_AT_ranges))
+                visit_copy(&walk, &walk.host);
+        }
+        for (guint i = 0; i < unit->functions->len; i++) {
+            Dwarf_Die function = g_array_index(unit->functions, Range, i).die;
+            if (function.addr == walk.host.addr) /* its next range */
+                continue;
+            walk.host = function;
+            visit_copies_in(&walk, &function);
+        }
+    }
 }

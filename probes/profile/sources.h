@@ -25,3 +25,20 @@ void sources_find(Sources *sources, guint64 address, GArray *places);
 /* The name of the function that a symbol is a part of. `is_part` says that it is not all of it, so
  * that entering it is no call of that function. To be freed. */
 char *source_function_of(const char *symbol, bool *is_part);
+
+typedef struct {
+    guint64 start;
+    guint64 end;
+} SourceSpan;
+
+/* Where one function was inlined into another, its host. */
+typedef struct {
+    const char *name;
+    const GArray *spans; /* SourceSpan; none for the note that a function was inlined at all */
+    const GArray *host;  /* SourceSpan, from its entry on */
+} InlinedCopy;
+
+/* Visits the copies in the whole file, host by host and outer ones first. Whole names are dear, so
+ * `wants` first sees each without its scope. */
+void sources_visit_inlined(Sources *sources, bool (*wants)(const char *bare_name, gpointer data),
+                           void (*visit)(const InlinedCopy *copy, gpointer data), gpointer data);

@@ -21,3 +21,18 @@ __attribute__((weak)) void reader_name_pass(const char *name, size_t length)
     (void)name;
     (void)length;
 }
+
+__attribute__((weak)) bool reader_charge_rest(unsigned row, uint64_t charged)
+{
+    (void)row;
+    (void)charged;
+    return false;
+}
+
+__attribute__((weak)) bool reader_watch(const void *code, size_t size, ReaderVisitor *visitor)
+{
+    (void)code;
+    (void)size;
+    (void)visitor;
+    return false;
+}

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <ucontext.h>
 
 /* Prepares the calling thread, again after a fork. Returns the number of counters, or -1. */
 int reader_open(const char *events);
@@ -23,3 +24,12 @@ void reader_resume(void);
 void reader_disown(const void *code, size_t size);
 /* Tells a profile the thread's innermost open pass; NULL for none. The name is copied. */
 void reader_name_pass(const char *name, size_t length);
+/* Says that `row`, or 0 for none, has all up to the reading `charged`. True if the counter will
+ * give it the rest should the thread end without another boundary. */
+bool reader_charge_rest(unsigned row, uint64_t charged);
+
+/* Takes the thread's registers, in the order of a signal's context. */
+typedef void ReaderVisitor(const greg_t *registers);
+/* Has `visitor` called when a thread comes into this code from other watched code, and for one byte
+ * each time that a thread comes to it. False where that cannot be done. */
+bool reader_watch(const void *code, size_t size, ReaderVisitor *visitor);

@@ -13,9 +13,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15 /* Knuth's multiplier for hashing */
-
 enum {
     NESTING_TRIES = 64,
     SPARE_NESTING = 0, /* takes what finds no place, and is never read */
@@ -27,7 +24,7 @@ typedef struct {
 } Stack;
 
 typedef struct {
-    bool is_open;
+    pid_t process; /* in which its counters were opened, or 0 */
     bool is_main;
     bool is_inside;
     bool has_broken_off;
@@ -47,12 +44,13 @@ static _Thread_local Thread thread;
 
 static void forget_parent(void)
 {
-    thread.is_open = false;
+    thread.process = 0;
     thread.inherited = thread.depth;
 }
 
 static void free_stack(void *stack)
 {
+    runtime_finish();
     reader_pause();
     munmap(stack, sizeof(Stack));
     thread.stack = NULL;
@@ -178,16 +176,21 @@ OpenPass *runtime_top(void)
     return thread.depth ? &thread.stack->passes[thread.depth - 1] : NULL;
 }
 
-static const OpenPass *running_pass(void)
+OpenPass *runtime_below(const OpenPass *pass)
 {
-    return thread.depth > thread.inherited ? runtime_top() : NULL;
+    return pass > thread.stack->passes ? (OpenPass *)pass - 1 : NULL;
+}
+
+static RowNumber running_row(void)
+{
+    return thread.depth > thread.inherited ? runtime_top()->row : NO_ROW;
 }
 
 void runtime_settle(bool charges)
 {
-    if (!thread.is_open) {
-        thread.is_open = true;
-        thread.is_main = gettid() == getpid();
+    if (!thread.process) {
+        thread.process = getpid();
+        thread.is_main = gettid() == thread.process;
         thread.event_count = reader_open(events);
     }
     if (thread.event_count == 0)
@@ -197,24 +200,39 @@ void runtime_settle(bool charges)
         runtime_fail(TALLY_UNREADABLE);
         return;
     }
-    const OpenPass *pass = running_pass();
-    if (pass && charges) {
+    RowNumber row = running_row();
+    if (row != NO_ROW && charges) {
         for (int i = 0; i < thread.event_count; i++)
-            tally->rows[pass->row - 1].counts[i] += now[i] - thread.last[i];
+            tally->rows[row - 1].counts[i] += now[i] - thread.last[i];
         if (!thread.is_main)
             tally->on_other_threads += now[0] - thread.last[0];
     }
     memcpy(thread.last, now, sizeof now);
+    reader_charge_rest(row, now[0]);
 }
 
-static void announce_running_pass(void)
+/* True if the counter sees to it that the pass is charged, however the thread ends. */
+static bool announce_running_pass(void)
 {
-    const OpenPass *pass = running_pass();
+    RowNumber row = running_row();
     size_t length = 0;
-    const char *name = pass ? runtime_row_name(pass->row, &length) : NULL;
+    const char *name = row != NO_ROW ? runtime_row_name(row, &length) : NULL;
     reader_name_pass(name, length);
-    atomic_store_explicit(&tally->running_row, pass ? pass->row : starting_row,
-                          memory_order_relaxed);
+    atomic_store_explicit(&tally->running_row, name ? row : starting_row, memory_order_relaxed);
+    return reader_charge_rest(row, thread.last[0]);
+}
+
+void runtime_doubt(RowNumber row)
+{
+    if (row != NO_ROW)
+        tally->rows[row - 1].unseen_ends++;
+}
+
+void runtime_expect_end(OpenPass *pass)
+{
+    if (!pass->is_end_expected)
+        runtime_doubt(pass->row);
+    pass->is_end_expected = pass->row != NO_ROW;
 }
 
 static bool has_room(void)
@@ -231,20 +249,19 @@ static bool has_room(void)
 
 OpenPass *runtime_open(RowNumber row, Ending ending)
 {
-    if (row == NO_ROW)
-        return NULL;
     if (!has_room()) {
         runtime_fail(TALLY_TOO_DEEP);
         return NULL;
     }
     runtime_settle(true);
     OpenPass *pass = &thread.stack->passes[thread.depth];
-    RowNumber parent = thread.depth > thread.inherited ? pass[-1].row : NO_ROW;
     /* A pass that recurs stays where it was first called. */
-    uint16_t nesting = thread.stack->times_open[row]++ ? SPARE_NESTING : find_nesting(parent, row);
+    bool is_nested = thread.stack->times_open[row]++ == 0 && row != NO_ROW;
+    uint16_t nesting = is_nested ? find_nesting(running_row(), row) : SPARE_NESTING;
     *pass = (OpenPass){.started = thread.last[0], .ending = ending, .row = row, .nesting = nesting};
     thread.depth++;
-    announce_running_pass();
+    if (!announce_running_pass())
+        runtime_expect_end(pass);
     if (thread.has_broken_off)
         tally->broken_row = NO_ROW;
     thread.has_broken_off = false;
@@ -252,11 +269,15 @@ OpenPass *runtime_open(RowNumber row, Ending ending)
 }
 
 /* For the passes from `depth` inwards. */
-static void add_to_nestings(unsigned depth)
+static void note_ends(unsigned depth)
 {
     for (unsigned i = depth > thread.inherited ? depth : thread.inherited; i < thread.depth; i++) {
-        const OpenPass *pass = &thread.stack->passes[i];
+        OpenPass *pass = &thread.stack->passes[i];
         tally->nestings[pass->nesting].spent += thread.last[0] - pass->started;
+        pass->started = thread.last[0];
+        if (pass->is_end_expected)
+            tally->rows[pass->row - 1].unseen_ends--;
+        pass->is_end_expected = false;
     }
 }
 
@@ -264,7 +285,7 @@ void runtime_close(const OpenPass *pass)
 {
     runtime_settle(true);
     unsigned depth = pass - thread.stack->passes;
-    add_to_nestings(depth);
+    note_ends(depth);
     while (thread.depth > depth)
         thread.stack->times_open[thread.stack->passes[--thread.depth].row]--;
     if (thread.inherited > thread.depth)
@@ -285,13 +306,25 @@ __attribute__((constructor)) static void start(void)
     runtime_start();
 }
 
-/* A pass may end the program. */
-__attribute__((destructor)) static void finish(void)
+__attribute__((weak)) void runtime_drop_abandoned(const void *stack)
 {
-    if (!running_pass() || !runtime_enter())
+    (void)stack;
+}
+
+/* The passes stay open, so that a failure is laid to the innermost. */
+void runtime_finish(void)
+{
+    if (thread.depth == thread.inherited || !runtime_enter())
         return;
-    runtime_settle(true);
-    add_to_nestings(0);
+    if (thread.process == getpid()) { /* or it is a child of vfork(), with its parent's passes */
+        runtime_drop_abandoned(__builtin_frame_address(0));
+        for (const OpenPass *pass = runtime_top(); pass; pass = runtime_below(pass))
+            if (pass->ending == ENDS_AT_STOP) /* its stack cannot be checked */
+                runtime_doubt(pass->row);
+        runtime_settle(true);
+        note_ends(0);
+        reader_charge_rest(NO_ROW, 0);
+    }
     runtime_leave();
 }
 

@@ -1,7 +1,7 @@
 /* The calling thread's stack of open passes, inside the compiler.
  *
- * All but runtime_start(), runtime_map() and runtime_top() are called between runtime_enter() and
- * runtime_leave(). */
+ * Whatever changes it, but runtime_finish(), is called between runtime_enter() and runtime_leave().
+ */
 #pragma once
 
 #include "probes/runtime/tally.h"
@@ -9,22 +9,29 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define EXPORTED __attribute__((visibility("default")))
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15 /* Knuth's multiplier for hashing */
+
 /* What ends an open pass. It also ends with any pass around it. */
 typedef enum {
-    ENDS_AT_PROBE,    /* passwatch_pass_end() */
-    ENDS_AT_RETURN,   /* the return of its hooked function */
-    ENDS_WITH_CALLER, /* the pass that reached it by a tail call */
-    ENDS_AT_UNTIL,    /* the function that its rule names as `until` */
+    ENDS_AT_PROBE,     /* passwatch_pass_end() */
+    ENDS_AT_RETURN,    /* the return of its hooked function, to a stub */
+    ENDS_AT_STOP,      /* the same, to a watched return address */
+    ENDS_WITH_CALLER,  /* the pass that reached it by a tail call */
+    ENDS_WITH_STRETCH, /* the end of its inlined code */
+    ENDS_AT_UNTIL,     /* the function that its rule names as `until` */
 } Ending;
 
 typedef struct {
-    void *return_address; /* these two come first, where entry.c tells the unwinder that they are */
-    void *callers_rbx;
-    void *const *stack; /* where its function's return address lay */
-    uint64_t started;   /* the first event's reading */
+    /* These three are the hooks'. */
+    const void *origin;
+    const void *stack;          /* where its function's return address lay */
+    const void *return_address; /* what lies there during the call */
+    uint64_t started;           /* the first event's reading */
     Ending ending;
-    RowNumber row;
+    RowNumber row; /* NO_ROW for a call that only holds inlined passes, outside any pass */
     uint16_t nesting;
+    bool is_end_expected;
 } OpenPass;
 
 /* Whether there is a tally. Maps it at the first call, which a constructor makes. */
@@ -43,12 +50,23 @@ const char *runtime_row_name(RowNumber row, size_t *length);
 
 /* The innermost open pass, or NULL. */
 OpenPass *runtime_top(void);
+/* The pass around `pass`, or NULL. */
+OpenPass *runtime_below(const OpenPass *pass);
 /* NULL after a fault. */
 OpenPass *runtime_open(RowNumber row, Ending ending);
 /* Ends `pass` and all inside it. */
 void runtime_close(const OpenPass *pass);
 /* The same after an exception or a jump: a failure that follows is laid to the innermost pass. */
 void runtime_break_off(const OpenPass *pass);
+
+/* Has the result say that the row is not exact, since its pass ended at an unknown time. */
+void runtime_doubt(RowNumber row);
+/* The same, unless the pass is closed in the end. */
+void runtime_expect_end(OpenPass *pass);
+/* Gives up the hooked calls that are no longer on the stack. */
+void runtime_drop_abandoned(const void *stack);
+/* Charges the open passes of a thread or a process that is about to end. */
+void runtime_finish(void);
 
 /* Charges the open pass, or lets what was spent since the last boundary go uncharged. */
 void runtime_settle(bool charges);

@@ -28,6 +28,7 @@ typedef enum {
     TALLY_FULL,
     TALLY_TOO_DEEP,
     TALLY_NOT_PATCHED,
+    TALLY_TOO_MANY_CALLERS,
     TALLY_UNREADABLE,
 } TallyFault;
 
@@ -35,6 +36,7 @@ typedef struct {
     _Atomic uint64_t name_hash; /* 0 while the row is free */
     uint32_t name_offset;
     _Atomic uint32_t name_length;
+    _Atomic uint64_t unseen_ends; /* its runs that have not ended, or ended at an unknown time */
     _Atomic uint64_t counts[TALLY_EVENTS];
 } TallyRow;
 

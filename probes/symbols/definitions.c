@@ -97,6 +97,8 @@ void definitions_visit(Symbols *symbols, void (*visit)(const Definition *definit
     Dwarf *dwarf = symbols_dwarf(symbols, &walk.bias);
     Dwarf_Die unit;
     for (Dwarf_CU *next = NULL;
-         dwarf && dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;)
-        visit_children(&walk, &unit, 0);
+         dwarf && dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;) {
+        Dwarf_Die whole = symbols_whole_unit(&unit);
+        visit_children(&walk, &whole, 0);
+    }
 }

@@ -1,9 +1,11 @@
 #include "probes/symbols/symbols.h"
 
 #include "probes/process/process.h"
+#include "probes/symbols/debug_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <unistd.h>
 
 #define X86_64_STACK_POINTER 7 /* as DWARF numbers it */
 
@@ -11,6 +13,8 @@ struct Symbols {
     Dwfl *session;
     Dwfl_Module *module;
     Elf *elf;
+    bool has_tried_unpacking;
+    Dwarf *unpacked;  /* where elfutils cannot read the debug information itself */
     GArray *segments; /* GElf_Phdr */
     GArray *named;
     GArray *functions;
@@ -42,6 +46,7 @@ Symbols *symbols_open(const char *path, GError **error)
 
 void symbols_free(Symbols *symbols)
 {
+    dwarf_end(symbols->unpacked);
     dwfl_end(symbols->session);
     g_array_unref(symbols->segments);
     g_clear_pointer(&symbols->named, g_array_unref);
@@ -183,10 +188,19 @@ bool symbols_unit_at(Symbols *symbols, guint64 address, Dwarf_Die *unit, Dwarf_A
     return false;
 }
 
+Dwarf_Die symbols_whole_unit(Dwarf_Die *unit)
+{
+    uint8_t type;
+    Dwarf_Die split = {0};
+    bool is_split = dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+                    type == DW_UT_skeleton && split.addr;
+    return is_split ? split : *unit;
+}
+
 char *symbols_source_path(Dwarf_Die *unit, const char *file)
 {
     Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    const char *folder = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
     if (g_path_is_absolute(file))
         return g_canonicalize_filename(file, "/");
     return folder && g_path_is_absolute(folder) ? g_canonicalize_filename(file, folder)
@@ -237,7 +251,57 @@ Elf *symbols_elf(const Symbols *symbols)
     return symbols->elf;
 }
 
+/* elfutils unpacks in place the sections that it can. */
+static bool is_packed(Elf *elf)
+{
+    GElf_Chdr packing;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getchdr(section, &packing) && packing.ch_type != ELFCOMPRESS_ZLIB)
+            return true;
+    return false;
+}
+
 Dwarf *symbols_dwarf(Symbols *symbols, Dwarf_Addr *bias)
 {
-    return dwfl_module_getdwarf(symbols->module, bias);
+    Dwarf *dwarf = dwfl_module_getdwarf(symbols->module, bias);
+    if (dwarf && !is_packed(dwarf_getelf(dwarf)))
+        return dwarf;
+    if (!symbols->has_tried_unpacking) {
+        const char *own = NULL;
+        const char *apart = NULL;
+        dwfl_module_info(symbols->module, NULL, NULL, NULL, NULL, NULL, &own, &apart);
+        int copy = debug_file_unpack(apart ? apart : own);
+        symbols->unpacked = copy < 0 ? NULL : dwarf_begin(copy, DWARF_C_READ);
+        if (symbols->unpacked)
+            elf_cntl(dwarf_getelf(symbols->unpacked), ELF_C_FDREAD);
+        if (copy >= 0)
+            close(copy);
+    }
+    symbols->has_tried_unpacking = true;
+    *bias = 0;
+    return symbols->unpacked;
+}
+
+static const Elf_Data *section_named(Elf *elf, const char *wanted)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) &&
+            g_strcmp0(elf_strptr(elf, names, header.sh_name), wanted) == 0)
+            return elf_getdata(section, NULL);
+    return NULL;
+}
+
+gsize symbols_section_size(Elf *elf, const char *name)
+{
+    const Elf_Data *data = section_named(elf, name);
+    return data ? data->d_size : 0;
+}
+
+bool symbols_section_has(Elf *elf, const char *name, const char *text)
+{
+    const Elf_Data *data = section_named(elf, name);
+    return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text));
 }

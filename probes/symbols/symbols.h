@@ -36,6 +36,8 @@ char *symbols_line_at(Symbols *symbols, guint64 address, int *line);
 
 /* The compile unit that holds `address`. Its addresses are the file's less `bias`. */
 bool symbols_unit_at(Symbols *symbols, guint64 address, Dwarf_Die *unit, Dwarf_Addr *bias);
+/* With -gsplit-dwarf a unit has only its lines, and this is the rest, from its .dwo file. */
+Dwarf_Die symbols_whole_unit(Dwarf_Die *unit);
 /* The path of a `file` that the unit names, from the folder in which it was compiled. */
 char *symbols_source_path(Dwarf_Die *unit, const char *file);
 
@@ -46,3 +48,7 @@ const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *s
 Elf *symbols_elf(const Symbols *symbols);
 /* NULL without debug information. Its addresses are ours less `bias`. */
 Dwarf *symbols_dwarf(Symbols *symbols, Dwarf_Addr *bias);
+
+/* 0 for a section that is missing. */
+gsize symbols_section_size(Elf *elf, const char *name);
+bool symbols_section_has(Elf *elf, const char *name, const char *text);

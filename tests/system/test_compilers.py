@@ -140,7 +140,7 @@ def test_a_wrapper_script_leads_to_the_real_tool(measure, models, tmp_path):
     ("condition", "status", "text"),
     [
         ('strstr(words[1], "plugin")', 3, "only with the probe plugin"),
-        ('!chdir(getenv("TMPDIR")) && !mkdir("once", 0700)', 1, "died of signal 6"),
+        ('!chdir(getenv("TMPDIR")) && !mkdir("../once", 0700)', 1, "died of signal 6"),
     ],
     ids=["with the plugin", "now and then"],
 )

@@ -137,7 +137,9 @@ def test_interrupted_measure_leaves_no_process(passwatch, tmp_path):
 
 
 def test_a_compiler_that_empties_the_counts_file_is_told_so(measure):
-    (case,) = measure(command=script('test -z "$PASSWATCH_COUNTED" || : >$TMPDIR/counts'), status=3)
+    (case,) = measure(
+        command=script('test -z "$PASSWATCH_COUNTED" || : >$TMPDIR/../counts'), status=3
+    )
     assert "the compiler overwrote" in case["message"]
 
 

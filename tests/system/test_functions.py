@@ -1,18 +1,12 @@
 """`attribution: functions`, on small compilers whose passes cost known amounts."""
 
 import json
-import subprocess
 
 import pytest
 import yaml
 from support import BUILD
+from support.small_compilers import MILLION, millions
 
-MILLION = 10**6
-BURN = r"""
-#define PASS __attribute__((noinline))
-#define BURN(millions) do { long rounds = (millions) * 500000L; \
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds)); } while (0)
-"""
 CONTROL = r"""
 #include <csetjmp>
 #include <cstdio>
@@ -106,40 +100,6 @@ STARTS = {
 }
 
 
-@pytest.fixture
-def build(tmp_path):
-    def run(name, source, *flags, compiler="g++"):
-        command = [compiler, "-O2", "-xc++", "-", "-xnone", "-o", name, "-Wl,-rpath,$ORIGIN"]
-        subprocess.run([*command, *flags], input=BURN + source, text=True, cwd=tmp_path, check=True)
-
-    return run
-
-
-@pytest.fixture
-def configure(passwatch, tmp_path):
-    def write(**keys):
-        (tmp_path / "a.ir").write_text("1")
-        pipeline = {"name": "mine", "command": ["./cc", "{model}"], "models": "a.ir", "timeout": 30}
-        passwatch.configure(pipeline | {"counters": "exact"} | keys)
-
-    return write
-
-
-@pytest.fixture
-def measure(passwatch, configure):
-    def run(functions, status=0, **keys):
-        configure(functions=functions, **keys)
-        (case,) = passwatch.measure(status=status)
-        return case
-
-    return run
-
-
-def millions(case):
-    rows = case["passes"].items()
-    return {name: round(row["instructions"][0] / MILLION) for name, row in rows if name[0] != "("}
-
-
 @pytest.mark.parametrize("flags", [["g++"], ["clang++-19", "-no-pie", "-static-libgcc"]])
 def test_rows_hold_through_exceptions_recursion_threads_and_late_libraries(
     build, measure, monkeypatch, flags
@@ -222,10 +182,13 @@ def test_a_parent_holds_most_of_a_pass_with_all_that_it_runs(build, measure):
     assert [parents[name] for name in ("work", "manager", "verify")] == ["manager", "busy", "main"]
 
 
-def test_a_function_without_room_for_a_hook_is_named(build, measure):
+def test_a_function_without_room_for_a_hook_is_watched_or_named(build, measure):
     text = ".type f, @function; f: nop; 1: .skip 300, 0x90; dec %edi; jnz 1b; ret; .size f, . - f"
     build("cc", f'asm(".text; {text}"); extern "C" void f(int); int main() {{ f(3); }}')
-    assert "no hook fits: f starts with a loop" in measure(["f"], status=3)["message"]
+    assert measure(["f"])["passes"]["f"]["instructions"] == [1 + 3 * 302 + 1]
+    timed = measure(["f", "main"], counters="time")
+    assert "f has no row, since it starts with a loop" in timed["message"]
+    assert "main" in timed["passes"]
 
 
 def test_a_name_that_matches_nothing_is_an_error_with_advice(build, measure):
@@ -235,7 +198,9 @@ def test_a_name_that_matches_nothing_is_an_error_with_advice(build, measure):
     build("cc", source, "-w")
     for name in "run_cse", "opt::run_sce", "OPT::Run_CSE", "passes::run_cse":
         assert "did you mean opt::run_cse?" in measure([name], status=3)["message"]
-    assert "may be inlined" in measure(["opt::run_cse", "vectorise"], status=3)["message"]
+    message = measure(["opt::run_cse", "vectorise", "schedule"], status=3)["message"]
+    assert "no function vectorise, schedule" in message
+    assert "-fno-inline" in message
     assert "nothing overrides" in measure([{"overrides": "Pass::run"}], status=3)["message"]
     case = measure(["opt::run_cse", "inlined", {"function": "vectorise", "optional": True}])
     assert case["message"] == "inlined was never called, or is inlined where it is"

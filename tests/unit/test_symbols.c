@@ -18,6 +18,15 @@ static void test_names(void)
         {"_ZN4llvm4PassD2Ev", "llvm::Pass::~Pass"},
         {"_ZZ4mainENKUliE_clEi", "main::{lambda(int)#1}::operator()"},
         {"_ZN4core3fmt5write17h0a1b2c3d4e5f6789E", "core::fmt::write"},
+        {"_ZN41_$LT$toy..Fold$u20$as$u20$toy..Passes$GT$3run17h0a1b2c3d4e5f6789E",
+         "<toy::Fold as toy::Passes>::run"},
+        {"_RNvXCs1_3toyNtB2_4FoldNtB2_4Pass3run", "<toy::Fold as toy::Pass>::run"},
+        {"_RNvMCs1_3toyNtB2_5Graph4walk.llvm.123", "toy::Graph::walk"},
+        {"_RINvCs1_3toy4foldlEB2_", "toy::fold<i32>"},
+        {"_D3dmd5parse6Parser11parseModuleMFiZv", "dmd.parse.Parser.parseModule"},
+        {"camlTypemod__type_implementation_4521", "Typemod.type_implementation"},
+        {"simplify.5", "simplify"},
+        {"main.coldStart", "main.coldStart"},
         {"_Znot mangled", "_Znot mangled"},
     };
     for (guint i = 0; i < G_N_ELEMENTS(NAMES); i++) {

@@ -2,8 +2,6 @@
 
 #include "passes/compile/attribution/staged.h"
 #include "probes/hooks/hooks.h"
-#include "probes/symbols/names.h"
-#include "probes/symbols/symbols.h"
 #include "schema/each.h"
 #include "schema/suggest.h"
 
@@ -11,23 +9,19 @@ enum {
     MOST_SUGGESTIONS = 4
 };
 
-static GPtrArray *function_names(const Hooks *hooks)
-{
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (const char, path, hooks_files(hooks)) {
-        g_autoptr(Symbols) symbols = symbols_open(path, NULL);
-        const GArray *functions = symbols ? symbols_named(symbols) : NULL;
-        for (guint i = 0; functions && i < functions->len; i++)
-            g_ptr_array_add(names, name_of_function(g_array_index(functions, Symbol, i).name));
-    }
-    return names;
-}
+/* What the compiler lacks of its rules. */
+typedef struct {
+    const Hooks *hooks;
+    GPtrArray *names; /* of its functions, once they are needed */
+    GPtrArray *lines;
+    GPtrArray *unexplained; /* names without a near one */
+} Lack;
 
 /* Whether `wanted` misspells `name`, or the part of it after some of its scopes. */
 static bool is_near(const char *wanted, const char *name)
 {
-    for (const char *scope = name; scope; scope = strstr(scope, "::")) {
-        scope += strspn(scope, ":");
+    for (const char *scope = name; scope; scope = strpbrk(scope, ":.")) {
+        scope += strspn(scope, ":.");
         if (suggest_nearest(wanted, (const char *[]){scope, NULL}) ||
             g_pattern_match_simple(wanted, scope))
             return true;
@@ -38,46 +32,82 @@ static bool is_near(const char *wanted, const char *name)
 static void suggest(GPtrArray *near, const GPtrArray *names, const char *wanted)
 {
     FOR_EACH (char, name, names)
-        if (near->len < MOST_SUGGESTIONS && !strchr(name, '<') && is_near(wanted, name) &&
+        if (near->len < MOST_SUGGESTIONS && !strchr(name + 1, '<') && is_near(wanted, name) &&
             !g_ptr_array_find_with_equal_func(near, name, g_str_equal, NULL))
             g_ptr_array_add(near, name);
 }
 
-static char *describe_missing(const Hooks *hooks, const char *wanted)
+static char *joined(GPtrArray *texts, const char *separator)
 {
-    g_autoptr(GPtrArray) names = function_names(hooks);
-    g_autoptr(GPtrArray) near = g_ptr_array_new();
-    g_autofree char *bare = g_strndup(wanted, strcspn(wanted, "("));
-    suggest(near, names, bare);
-    const char *last = g_strrstr(bare, "::");
-    if (near->len == 0 && last)
-        suggest(near, names, last + strlen("::"));
-    if (near->len == 0)
-        return g_strdup_printf(
-            "the compiler has no function %s; it may be inlined, stripped of its name, "
-            "or in a program that is linked statically; if it was renamed, write "
-            "{function: [OLD, NEW]}",
-            wanted);
-    g_ptr_array_add(near, NULL);
-    g_autofree char *list = g_strjoinv(" or ", (GStrv)near->pdata);
-    return g_strdup_printf("the compiler has no function %s; did you mean %s?", wanted, list);
+    g_ptr_array_add(texts, NULL);
+    char *text = g_strjoinv(separator, (GStrv)texts->pdata);
+    g_ptr_array_steal_index(texts, texts->len - 1);
+    return text;
 }
 
-static char *describe_fault(const Hooks *hooks, const HookRule *rule, const RuleReport *report)
+/* "; did you mean ...?", or "". */
+static char *suggestion(Lack *lack, const char *wanted)
 {
-    if (report->is_found && !report->is_hooked)
-        return g_strdup_printf("no hook fits: %s",
-                               report->obstacle ? report->obstacle : "it is shorter than a jump");
-    if (report->is_found)
-        return rule->until && !report->is_end_found ? describe_missing(hooks, rule->until) : NULL;
-    if (rule->functions)
-        return describe_missing(hooks, rule->functions[0]);
-    if (rule->mentions)
-        return g_strdup_printf("no function of the compiler mentions \"%s\"", rule->mentions);
-    g_autofree char *missing = describe_missing(hooks, rule->overrides);
-    return g_strdup_printf("nothing overrides %s, or the compiler was built with -fno-rtti, which "
-                           "needs a pattern such as \"*Pass::run\"%s",
-                           rule->overrides, strchr(missing, '?') ? strchr(missing, ';') : "");
+    lack->names = lack->names ? lack->names : hooks_function_names(lack->hooks);
+    g_autoptr(GPtrArray) near = g_ptr_array_new();
+    for (const char *rest = wanted; rest && near->len == 0; rest = strpbrk(rest, ":."))
+        suggest(near, lack->names, rest += strspn(rest, ":."));
+    g_autofree char *list = joined(near, " or ");
+    return *list ? g_strdup_printf("; did you mean %s?", list) : g_steal_pointer(&list);
+}
+
+static void lack_function(Lack *lack, const char *wanted)
+{
+    g_autofree char *near = suggestion(lack, wanted);
+    if (*near)
+        g_ptr_array_add(lack->lines,
+                        g_strdup_printf("the compiler has no function %s%s", wanted, near));
+    else
+        g_ptr_array_add(lack->unexplained, (gpointer)wanted);
+}
+
+static void check_rule(Lack *lack, const HookRule *rule, const RuleReport *report)
+{
+    if (report->is_found) {
+        if (rule->until && !report->is_end_found)
+            lack_function(lack, rule->until);
+    } else if (rule->functions) {
+        lack_function(lack, rule->functions[0]);
+    } else if (rule->mentions) {
+        g_ptr_array_add(lack->lines, g_strdup_printf("no function of the compiler mentions \"%s\"",
+                                                     rule->mentions));
+    } else {
+        g_autofree char *near = suggestion(lack, rule->overrides);
+        const char *advice =
+            strstr(rule->overrides, "::")
+                ? ", or the compiler was built with -fno-rtti, which needs a pattern such as "
+                  "\"*Pass::run\""
+                : "";
+        g_ptr_array_add(lack->lines,
+                        g_strdup_printf("nothing overrides %s%s%s", rule->overrides, advice, near));
+    }
+}
+
+static char *describe_lack(const Hooks *hooks, const GPtrArray *rules)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) unexplained = g_ptr_array_new();
+    Lack lack = {hooks, NULL, lines, unexplained};
+    for (guint i = 0; i < rules->len; i++)
+        if (!((const HookRule *)rules->pdata[i])->is_optional)
+            check_rule(&lack, rules->pdata[i], hooks_report(hooks, i));
+    g_clear_pointer(&lack.names, g_ptr_array_unref);
+    g_autofree char *names = joined(unexplained, ", ");
+    if (*names)
+        g_ptr_array_add(lines, g_strdup_printf("the compiler has no function %s", names));
+    if (lines->len == 0)
+        return NULL;
+    g_ptr_array_add(
+        lines,
+        g_strdup("A function may be inlined: -g lets the exact counter find it, and "
+                 "-fno-inline keeps it. It may be stripped of its name, or in a program that "
+                 "is linked statically. If it was renamed, write {function: [OLD, NEW]}"));
+    return joined(lines, "\n");
 }
 
 static char *find_fault(const Bench *bench, bool saw_a_pass)
@@ -85,47 +115,35 @@ static char *find_fault(const Bench *bench, bool saw_a_pass)
     const Hooks *hooks = bench->hooks;
     const GPtrArray *rules = bench->plan->pipeline->functions;
     if (hooks_are_too_many(hooks))
-        return g_strdup_printf("`functions` match more than %d functions", EXCHANGE_SITES);
+        return g_strdup_printf("`functions` match more than %d functions, or %d pieces of inlined "
+                               "code",
+                               EXCHANGE_SITES, EXCHANGE_STRETCHES);
     if (!hooks_were_asked(hooks))
         return g_strdup("the compiler took no hooks. It has to be linked dynamically, and a script "
                         "that starts it has to keep its environment");
-    for (guint i = 0; i < rules->len; i++) {
-        const HookRule *rule = rules->pdata[i];
-        char *fault =
-            rule->is_optional ? NULL : describe_fault(hooks, rule, hooks_report(hooks, i));
-        if (fault)
-            return fault;
-    }
-    bool was_reached = saw_a_pass;
+    char *lack = describe_lack(hooks, rules);
+    bool is_explained = saw_a_pass;
     for (guint i = 0; i < rules->len; i++)
-        was_reached |= hooks_report(hooks, i)->is_reached;
-    return was_reached ? NULL : g_strdup("none of the `functions` was called; they may be inlined");
+        is_explained |= hooks_report(hooks, i)->is_reached || hooks_report(hooks, i)->remarks->len;
+    return lack || is_explained
+               ? lack
+               : g_strdup("none of the `functions` was called; they may be inlined");
 }
 
-static char *find_remarks(const Bench *bench)
+static void make_remarks(Bench *bench)
 {
-    g_autoptr(GStrvBuilder) remarks = g_strv_builder_new();
     const GPtrArray *rules = bench->plan->pipeline->functions;
     for (guint i = 0; i < rules->len; i++) {
         const HookRule *rule = rules->pdata[i];
         const RuleReport *report = hooks_report(bench->hooks, i);
+        if (rule->is_optional)
+            continue;
+        FOR_EACH (const char, remark, report->remarks)
+            bench_remark(bench, "%s", remark);
         g_autofree char *wanted = hook_rule_describe(rule);
-        g_autofree char *line = NULL;
-        if (report->obstacle && !rule->is_optional)
-            line = g_strdup_printf("%s, so it has no row", report->obstacle);
-        else if (!report->is_reached && !rule->is_optional)
-            line = g_strdup_printf("%s was never called, or is inlined where it is", wanted);
-        if (line)
-            g_strv_builder_add(remarks, line);
+        if (!report->is_reached && report->remarks->len == 0)
+            bench_remark(bench, "%s was never called, or is inlined where it is", wanted);
     }
-    g_auto(GStrv) lines = g_strv_builder_end(remarks);
-    return *lines ? g_strjoinv("\n", lines) : NULL;
-}
-
-static void remark(Bench *bench, const char *text)
-{
-    if (text && !bench->result->failed_pass) /* which a remark would clear */
-        case_result_set_status(bench->result, CASE_OK, text, NULL);
 }
 
 /* A stripped or static build of a preset's compiler is still watched, if less closely. */
@@ -133,9 +151,8 @@ static bool fall_back(Bench *bench, Reading *whole, const char *fault)
 {
     Pipeline pipeline = *bench->plan->pipeline;
     pipeline.attribution = pipeline.fallback;
-    g_autofree char *text =
-        g_strdup_printf("its attribution is %s, since %s", pipeline.fallback, fault);
-    remark(bench, text);
+    bench_remark(bench, "its attribution is %s, since %.*s", pipeline.fallback,
+                 (int)strcspn(fault, "\n"), fault);
     for (guint i = whole->counts->len; i-- > 0;)
         if (*((const Count *)whole->counts->pdata[i])->pass)
             g_ptr_array_remove_index(whole->counts, i);
@@ -158,7 +175,9 @@ bool functions_attribute(Bench *bench, Reading *whole)
         case_result_set_status(bench->result, CASE_UNMEASURED, fault, NULL);
         return false;
     }
-    g_autofree char *remarks = fault ? g_steal_pointer(&fault) : find_remarks(bench);
-    remark(bench, remarks);
+    if (fault)
+        bench_remark(bench, "%s", fault);
+    else
+        make_remarks(bench);
     return true;
 }

@@ -59,6 +59,11 @@ bool probe_attribute(Bench *bench, Reading *whole)
     leave_out_start_up(whole);
     if (!has_its_passes(bench, whole))
         return false;
+    FOR_EACH (const char, pass, whole->doubted)
+        bench_remark(bench,
+                     "the row %s is not exact: the pass was left unseen, by a jump, a coroutine or "
+                     "the end of its thread",
+                     pass);
     if (!bench->result->parents) /* those of several repeats could form a circle */
         keep_nesting(bench->result, whole);
     return true;

@@ -66,11 +66,9 @@ bool staged_attribute(Bench *bench, const CounterSource *source, Reading *whole)
                                   run_idle(bench, source, bench->model_path)};
     if (input.idle)
         charge(whole, START_UP, input.idle, NULL, NULL);
-    else if (!bench->result->failed_pass) /* which a remark would clear */
-        case_result_set_status(bench->result, CASE_OK,
-                               "each pass includes start-up, since the compiler does not run "
-                               "without a pass; name one that does nothing as `noop`",
-                               NULL);
+    else
+        bench_remark(bench, "each pass includes start-up, since the compiler does not run "
+                            "without a pass; name one that does nothing as `noop`");
 
     GStrv passes = bench->plan->pipeline->passes;
     for (guint i = 0; passes[i]; i++) {

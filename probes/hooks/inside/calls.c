@@ -1,122 +1,201 @@
-/* Opens and closes passes as hooked functions are called, return, throw and are jumped out of. */
+/* Opens and closes passes as hooked functions are called, return and throw. */
 #include "probes/hooks/inside/inside.h"
+#include "probes/runtime/reader.h"
 
 #include <unwind.h>
 
 /* Two addresses this close are on the same stack. */
 #define SAME_STACK (16 << 10)
 
-/* The call that `pass` belongs to. */
-static const OpenPass *call_of(const OpenPass *pass)
+/* By stub. A stub keeps its address for good, so it serves any thread and any stack. */
+const char *_Atomic hook_return_addresses[STUBS];
+static _Atomic RowNumber last_rows[STUBS];
+
+/* -1 when all are taken. */
+static int stub_of(const char *return_address)
 {
-    while (pass && pass->ending == ENDS_WITH_CALLER)
-        pass--;
-    return pass && pass->ending == ENDS_AT_RETURN ? pass : NULL;
+    unsigned first = (uintptr_t)return_address * GOLDEN_RATIO >> 32;
+    for (unsigned step = 0; step < STUBS; step++) {
+        int stub = (int)((first + step) % STUBS);
+        const char *found = hook_return_addresses[stub];
+        if ((!found && atomic_compare_exchange_strong(&hook_return_addresses[stub], &found,
+                                                      return_address)) ||
+            found == return_address)
+            return stub;
+    }
+    runtime_fail(TALLY_TOO_MANY_CALLERS);
+    return -1;
 }
 
-/* longjmp() tells nobody. A call is over once the stack has shrunk past it or was reused. */
-static void close_abandoned(void *const *stack)
+static bool is_call(const OpenPass *pass)
 {
-    for (const OpenPass *call; (call = call_of(runtime_top()));) {
+    return pass->ending == ENDS_AT_RETURN || pass->ending == ENDS_AT_STOP;
+}
+
+const OpenPass *hook_call_of(const OpenPass *pass)
+{
+    while (pass && (pass->ending == ENDS_WITH_CALLER || pass->ending == ENDS_WITH_STRETCH))
+        pass = runtime_below(pass);
+    return pass && is_call(pass) ? pass : NULL;
+}
+
+static bool is_on_stack(const OpenPass *call)
+{
+    return *(const void *const *)call->stack == call->return_address;
+}
+
+/* Not every jump tells us. A call is over once the stack has shrunk past it or was reused. */
+void runtime_drop_abandoned(const void *stack)
+{
+    for (const OpenPass *call;
+         (call = hook_call_of(runtime_top())) && call->ending == ENDS_AT_RETURN;) {
         bool is_past = call->stack < stack && (char *)stack - (char *)call->stack < SAME_STACK;
-        if (!is_past && *call->stack == hook_return)
+        if (!is_past && is_on_stack(call))
             return;
+        runtime_doubt(call->row);
         runtime_break_off(call);
     }
 }
 
 /* Such a pass ends when the function that started it, or one further out, comes to a boundary. */
-static bool is_over(const OpenPass *pass, void *const *stack)
+static bool is_over(const OpenPass *pass, const void *stack)
 {
     return pass && pass->ending == ENDS_AT_UNTIL && pass->stack <= stack;
 }
 
-static void close_started(void *const *stack)
+static OpenPass *open_at(const Hook *hook, RowNumber row, Ending ending, const void *stack)
 {
-    while (is_over(runtime_top(), stack))
+    OpenPass *pass = runtime_open(row, ending);
+    if (pass) {
+        pass->origin = hook;
+        pass->stack = stack;
+    }
+    return pass;
+}
+
+bool hook_reach(const Hook *hook, void *const *arguments, const void *stack)
+{
+    Site *site = hook->site;
+    if (!site->was_reached)
+        site->was_reached = true;
+    runtime_drop_abandoned(stack);
+    if (site->kind == SITE_LOADER)
+        hook_new_files();
+    while ((site->kind == SITE_FROM || site->kind == SITE_UNTIL) && is_over(runtime_top(), stack))
         runtime_close(runtime_top());
+    RowNumber row = site->kind == SITE_FROM ? hook_row(hook, arguments) : NO_ROW;
+    if (row != NO_ROW)
+        open_at(hook, row, ENDS_AT_UNTIL, stack);
+    return site->kind == SITE_CALL || site->stretches.count > 0;
 }
 
 /* Functions may jump to each other for ever, so one that comes again takes its earlier place. */
-static void open_tail_call(RowNumber row)
+static void open_tail_call(const Hook *hook, RowNumber row, const OpenPass *call)
 {
-    const OpenPass *call = call_of(runtime_top());
-    for (const OpenPass *pass = call; pass && pass < runtime_top(); pass++) {
-        if (pass->row == row) {
-            runtime_close(pass + 1);
+    for (const OpenPass *pass = call; pass <= runtime_top(); pass++) {
+        if (pass->origin == hook && (pass->row == row || hook->site->kind != SITE_CALL)) {
+            if (pass < runtime_top())
+                runtime_close(pass + 1);
             return;
         }
     }
-    if (call)
-        runtime_open(row, ENDS_WITH_CALLER);
+    open_at(hook, row, ENDS_WITH_CALLER, call->stack);
 }
 
-static bool open_call(RowNumber row, Registers *registers)
+/* A collector that reads the stack has to find the real return address there. */
+static void open_until_stop(const Hook *hook, RowNumber row, const char **stack)
 {
-    if (row == NO_ROW || (runtime_top() && runtime_top()->row == row))
-        return false;
-    if (registers->return_address == hook_return) {
-        open_tail_call(row);
-        return false;
-    }
-    OpenPass *pass = runtime_open(row, ENDS_AT_RETURN);
+    static _Atomic bool is_watched[STUBS];
+    int stub = stub_of(*stack);
+    OpenPass *pass = stub < 0 ? NULL : open_at(hook, row, ENDS_AT_STOP, (const void *)stack);
+    if (!pass)
+        return;
+    pass->return_address = *stack;
+    runtime_expect_end(pass);
+    if (!is_watched[stub])
+        is_watched[stub] = reader_watch(*stack, 1, hook_visited);
+}
+
+static bool open_until_return(const Hook *hook, RowNumber row, const char **stack)
+{
+    int stub = stub_of(*stack);
+    OpenPass *pass = stub < 0 ? NULL : open_at(hook, row, ENDS_AT_RETURN, (const void *)stack);
     if (!pass)
         return false;
-    pass->stack = &registers->return_address;
-    pass->return_address = registers->return_address;
-    pass->callers_rbx = registers->rbx;
-    registers->rbx = pass;
+    atomic_store_explicit(&last_rows[stub], row, memory_order_relaxed);
+    pass->return_address = *stack = hook_stubs + (size_t)stub * STUB_BYTES + STUB_CALL_BYTES;
     return true;
 }
 
-/* True if the function is to return through hook_return. */
+bool hook_call(const Hook *hook, void *const *arguments, const char **stack)
+{
+    const Site *site = hook->site;
+    if (!hook_reach(hook, arguments, (const void *)stack))
+        return false;
+    RowNumber running = runtime_top() ? runtime_top()->row : NO_ROW;
+    RowNumber row = site->kind == SITE_CALL ? hook_row(hook, arguments) : NO_ROW;
+    row = row == NO_ROW ? running : row;
+    if (row == running && site->stretches.count == 0 && !site->keeps_stack)
+        return false;
+    const OpenPass *call = hook_call_of(runtime_top());
+    if (call && call->stack == stack && is_on_stack(call))
+        open_tail_call(hook, row, call);
+    else if (site->keeps_stack)
+        open_until_stop(hook, row, stack);
+    else
+        return open_until_return(hook, row, stack);
+    return false;
+}
+
+/* True if the function is to be called by the stub that is in place of its return address. */
 bool hook_called(Registers *registers)
 {
     const Hook *hook = registers->hook;
-    Site *site = hook->site;
-    void *const *stack = &registers->return_address;
     registers->target = hook->prologue;
-    if ((site->kind == SITE_UNTIL && !is_over(runtime_top(), stack)) || !runtime_enter())
+    bool is_idle =
+        hook->site->kind == SITE_UNTIL && !is_over(runtime_top(), &registers->return_address);
+    if (is_idle || !runtime_enter())
         return false;
-    if (!site->was_reached)
-        site->was_reached = true;
-    close_abandoned(stack);
-    if (site->kind == SITE_LOADER)
-        hook_new_files();
-    if (site->kind == SITE_FROM || site->kind == SITE_UNTIL)
-        close_started(stack);
-    if (site->kind == SITE_FROM) {
-        OpenPass *pass = runtime_open(hook_row(hook, registers->arguments), ENDS_AT_UNTIL);
-        if (pass)
-            pass->stack = stack;
-    }
-    bool is_open =
-        site->kind == SITE_CALL && open_call(hook_row(hook, registers->arguments), registers);
+    bool has_stub = hook_call(hook, registers->arguments, &registers->return_address);
+    if (has_stub)
+        registers->return_address -= STUB_CALL_BYTES;
     runtime_leave();
-    return is_open;
+    return has_stub;
 }
 
-void hook_returned(Registers *registers)
+void hook_close_call(const OpenPass *call)
 {
-    const OpenPass *pass = registers->rbx;
-    registers->rbx = pass->callers_rbx;
+    for (const OpenPass *inner = runtime_top(); inner > call; inner--) {
+        if (is_call(inner)) {
+            runtime_doubt(inner->row);
+            runtime_break_off(inner);
+        }
+    }
+    runtime_close(call);
+}
+
+void hook_returned(const Registers *registers)
+{
     if (!runtime_enter())
         return;
-    for (const OpenPass *inner = runtime_top(); inner > pass; inner--)
-        if (inner->ending == ENDS_AT_RETURN)
-            runtime_break_off(inner);
-    runtime_close(pass);
+    const OpenPass *call = runtime_top();
+    while (call && !(call->ending == ENDS_AT_RETURN && call->stack == &registers->return_address))
+        call = runtime_below(call);
+    if (call)
+        hook_close_call(call);
+    else
+        runtime_doubt(last_rows[stub_of(registers->return_address) & (STUBS - 1)]);
     runtime_leave();
 }
 
-/* The personality of the frame that calls hooked functions: an exception is passing it. */
+/* The personality of the stubs' frames: an exception is passing one. */
 _Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions)
 {
     (void)version;
     if (!(actions & _UA_CLEANUP_PHASE) || !runtime_top() || !runtime_enter())
         return _URC_CONTINUE_UNWIND;
     for (bool was_call = false; !was_call && runtime_top();) {
-        was_call = runtime_top()->ending == ENDS_AT_RETURN && *runtime_top()->stack == hook_return;
+        was_call = runtime_top()->ending == ENDS_AT_RETURN && is_on_stack(runtime_top());
         runtime_break_off(runtime_top());
     }
     runtime_leave();

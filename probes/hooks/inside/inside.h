@@ -1,12 +1,20 @@
 /* The part of the hooks that runs inside the compiler.
  *
  * A hooked function starts with a jump to its Hook, which goes on to hook_entry. That takes the
- * return address off the stack and calls the function's Prologue, so arguments on the stack stay
- * where they were, and the function returns to hook_return. */
+ * return address off the stack and has a stub call the function's Prologue, so arguments on the
+ * stack stay where they were, and the function returns to the stub.
+ *
+ * A watched function is not changed. The translator says when a thread comes to it. */
 #pragma once
 
 #include "probes/hooks/exchange.h"
 #include "probes/runtime/runtime.h"
+
+#include <ucontext.h>
+
+#define STUBS 32768
+#define STUB_BYTES 20
+#define STUB_CALL_BYTES 9 /* after which its function returns to it */
 
 typedef struct Hook {
     uint8_t code[16]; /* pushes `self`, and jumps to `entry` */
@@ -20,18 +28,32 @@ typedef struct Hook {
 /* The registers that entry.c has pushed, and what lay on the stack before. */
 typedef struct {
     void *arguments[6];
-    void *r10, *r11, *rax, *rbx, *rbp;
+    void *r10, *r11, *rax, *flags, *rbp;
     union {
         const Hook *hook;   /* on the way in */
         const void *target; /* on the way on */
     };
-    void *return_address;
+    const char *return_address;
 } Registers;
 
 extern Exchange *exchange;
-extern const char hook_entry[], hook_return[];
+extern const char hook_entry[], hook_stubs[];
 
+void hook_check_processor(void);
 /* Hooks the files that were loaded since the last call. */
 void hook_new_files(void);
+/* Has the translator watch the hook's function. Does nothing under another counter. */
+void hook_watch(const Hook *hook);
+void hook_visited(const greg_t *registers);
+
+/* What the call of a site's function does, apart from opening a pass that ends at its return.
+ * True if it is to open one. `stack` is where its return address lies. */
+bool hook_reach(const Hook *hook, void *const *arguments, const void *stack);
+/* The same with that pass. True if the return address is now a stub's. */
+bool hook_call(const Hook *hook, void *const *arguments, const char **stack);
+/* The call that `pass` belongs to, or NULL. */
+const OpenPass *hook_call_of(const OpenPass *pass);
+/* Ends a call, and gives up the calls that are still open inside it. */
+void hook_close_call(const OpenPass *call);
 /* The row of this call; NO_ROW when it is to have none. */
 RowNumber hook_row(const Hook *hook, void *const *arguments);

@@ -96,6 +96,11 @@ static bool hook_file(uintptr_t base, SiteRange range)
         return false;
     reader_disown(hooks, range.count * sizeof(Hook));
     for (uint32_t i = 0; i < range.count; i++) {
+        if (sites[i].prologue.size == 0) {
+            if (sites[i].kind != SITE_INLINED)
+                hook_watch(&hooks[i]);
+            continue;
+        }
         const uint8_t *end = (const uint8_t *)hooks[i].prologue + sites[i].prologue.size;
         /* The jump out of the function counts in place of its first instruction, so that a profile
          * still sees the function called. */
@@ -183,6 +188,7 @@ __attribute__((constructor)) static void start(void)
     const char *path = getenv(EXCHANGE_VARIABLE);
     if (path && (exchange = runtime_map(EXCHANGE_VARIABLE, sizeof(Exchange)))) {
         strncpy(exchange_path, path, sizeof exchange_path - 1);
+        hook_check_processor();
         hook_new_files();
     }
     runtime_leave();

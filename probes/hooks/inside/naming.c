@@ -12,10 +12,10 @@ enum {
     KNOWN_TABLES = 31,
 };
 
-/* As llvm::StringRef, which comes back in two registers. */
+/* A pointer and a length, which come back in two registers. llvm::StringRef has the pointer first,
+ * and libstdc++'s std::string_view the length. */
 typedef struct {
-    const char *data;
-    size_t length;
+    uintptr_t words[2];
 } Text;
 
 typedef struct {
@@ -48,7 +48,8 @@ static RowNumber row_of_text(Site *site)
 static RowNumber row_after_parent(const Site *site)
 {
     size_t length = 0;
-    const char *parent = runtime_top() ? runtime_row_name(runtime_top()->row, &length) : NULL;
+    RowNumber row = runtime_top() ? runtime_top()->row : NO_ROW;
+    const char *parent = row != NO_ROW ? runtime_row_name(row, &length) : NULL;
     const char *text = exchange->texts + site->text;
     if (length == 0 || *parent == '(' || strncmp(parent, text, strlen(text)) == 0)
         return NO_ROW;
@@ -99,8 +100,9 @@ static RowNumber row_of_methods(Site *site, const void *pass)
     Text (*const *table)(const void *) = *(void *const *)pass;
     for (int i = 0; i < site->naming.method_count; i++) {
         Text name = table[site->naming.places[i]](pass);
-        if (name.length > 0)
-            return runtime_row(name.data, name.length);
+        int length = name.words[1] < name.words[0]; /* the index of the smaller */
+        if (name.words[length] > 0)
+            return runtime_row((const char *)name.words[!length], name.words[length]);
     }
     return row_of_text(site);
 }
