@@ -2,12 +2,14 @@
 
 #include "passes/produced.h"
 #include "passes/profiles/collect.h"
-#include "probes/profile/python/stubs.h"
 #include "probes/profile/recording.h"
+#include "probes/python/profile_format.h"
 #include "schema/each.h"
 #include "schema/error.h"
 #include "schema/files.h"
 #include "schema/metric.h"
+
+#include <unistd.h>
 
 /* What to run: some passes of the compiler on an input, or else a command. */
 typedef struct {
@@ -24,12 +26,13 @@ static char *python_names_of(const Bench *bench)
 static GStrv with_python_stubs(const Bench *bench)
 {
     GStrv settings = g_strdupv(bench->plan->pipeline->env);
-    g_autofree char *library = g_build_filename(bench->libexec, PYTHON_LIBRARY, NULL);
-    g_autofree char *preload =
-        g_strjoin(":", library, g_environ_getenv(settings, "LD_PRELOAD"), NULL);
     g_autofree char *names = python_names_of(bench);
-    settings = g_environ_setenv(settings, PYTHON_NAMES_VARIABLE, names, TRUE);
-    return g_environ_setenv(settings, "LD_PRELOAD", preload, TRUE);
+    if (!files_write(names, "", 0, NULL) || truncate(names, sizeof(PythonProfile)) != 0)
+        return settings;
+    g_autofree char *build = bench->plan->build ? realpath(bench->plan->build, NULL) : NULL;
+    if (build)
+        settings = g_environ_setenv(settings, PYTHON_BUILD_VARIABLE, build, TRUE);
+    return g_environ_setenv(settings, PYTHON_NAMES_VARIABLE, names, TRUE);
 }
 
 /* Leaves its recordings in `folder`. NULL when it failed, which the bench's result then says. */

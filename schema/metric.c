@@ -5,6 +5,7 @@
 /* docs/verdicts.md gives the reason for each threshold and floor. */
 static const Metric METRICS[] = {
     {INSTRUCTIONS, UNIT_COUNT, .is_steady = true, .threshold = 0.004, .floor = 5000},
+    {PROCESS_INSTRUCTIONS, UNIT_COUNT, .is_steady = true, .threshold = 0.05, .floor = 5000},
     {GROWTH, UNIT_EXPONENT, .is_steady = true, .threshold = 0.25},
     {CPU_TIME, UNIT_SECONDS, .is_native = true, .threshold = 0.05, .floor = 0.005},
     {WALL_TIME, UNIT_SECONDS, .is_native = true, .threshold = 0.10, .floor = 0.010},

@@ -7,6 +7,8 @@
 #define WALL_TIME "wall_time"
 #define CPU_TIME "cpu_time"
 #define PEAK_MEMORY "peak_memory"
+/* Where the total of instructions leaves rows out: all of them, and those rows. */
+#define PROCESS_INSTRUCTIONS "process_instructions"
 #define OUTPUT_SIZE "output_size"
 /* Of imports. It is the one metric in which higher is better. */
 #define SCORE "score"

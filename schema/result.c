@@ -28,6 +28,11 @@ bool case_status_parse(const char *name, CaseStatus *status)
     return false;
 }
 
+bool row_is_apart(const char *pass)
+{
+    return g_str_equal(pass, "(imports)") || g_str_equal(pass, "(collector)");
+}
+
 double series_mean(const Series *series)
 {
     double sum = 0;

@@ -61,6 +61,11 @@ typedef struct {
     GPtrArray *cases; /* CaseResult */
 } ResultDocument;
 
+/* Whether the row is left out of its total, and judged as PROCESS_INSTRUCTIONS: Python's imports
+ * and collector.
+ */
+bool row_is_apart(const char *pass);
+
 double series_mean(const Series *series);
 
 const char *case_status_name(CaseStatus status);

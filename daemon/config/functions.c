@@ -44,7 +44,13 @@ static bool read_methods(Yaml *yaml, yaml_node_t *node, gpointer field, GError *
 
 static bool read_member(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
-    Naming *naming = field;
+    HookRule *rule = field;
+    Naming *naming = &rule->naming;
+    const char *text = yaml_text(node);
+    if (text && (g_ascii_isalpha(*text) || *text == '_' || *text == '.')) {
+        naming->source = NAMED_BY_ATTRIBUTE;
+        return read_text(yaml, node, (gpointer)&rule->attribute, error);
+    }
     guint64 offset = 0;
     if (!read_number(yaml, node, 0, G_MAXUINT16, &offset, error))
         return false;
@@ -93,7 +99,7 @@ static const Key KEYS[] = {
     {"row", read_text, offsetof(HookRule, row)},
     {"argument", read_argument, offsetof(HookRule, naming)},
     {"name_methods", read_methods, offsetof(HookRule, naming)},
-    {"name_member", read_member, offsetof(HookRule, naming)},
+    {"name_member", read_member, 0},
     {"optional", read_flag, offsetof(HookRule, is_optional)},
     {0},
 };
@@ -109,8 +115,9 @@ static bool read_rule(Yaml *yaml, yaml_node_t *node, gpointer rules, GError **er
     if (!rule->overrides == !(rule->functions || rule->mentions))
         return yaml_fail(yaml, node, error,
                          "expected one of `function`, `overrides` and `mentions`");
-    if (rule->overrides && !strstr(rule->overrides, "::"))
-        return yaml_fail(yaml, node, error, "`overrides` takes a method, as in Pass::run");
+    if (rule->overrides && !strstr(rule->overrides, "::") && !strchr(rule->overrides, '.'))
+        return yaml_fail(yaml, node, error,
+                         "`overrides` takes a method, as in Pass::run or mycc.Pass.run");
     return true;
 }
 

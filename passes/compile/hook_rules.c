@@ -12,11 +12,12 @@ json_t *hook_rules_to_json(const GPtrArray *rules)
         json_t *functions =
             rule->functions ? json_from_words((const char *const *)rule->functions) : NULL;
         json_array_append_new(
-            list, json_pack("{so* ss* ss* ss* ss* ss* sb s[iiiii]}", "functions", functions,
+            list, json_pack("{so* ss* ss* ss* ss* ss* ss* sb s[iiiii]}", "functions", functions,
                             "overrides", rule->overrides, "mentions", rule->mentions, "until",
-                            rule->until, "file", rule->file, "row", rule->row, "optional",
-                            rule->is_optional, "naming", naming->source, naming->argument,
-                            naming->method_count, naming->places[0], naming->places[1]));
+                            rule->until, "file", rule->file, "row", rule->row, "attribute",
+                            rule->attribute, "optional", rule->is_optional, "naming",
+                            naming->source, naming->argument, naming->method_count,
+                            naming->places[0], naming->places[1]));
     }
     return list;
 }
@@ -44,6 +45,7 @@ GPtrArray *hook_rules_from_json(const json_t *json)
             .until = g_strdup(json_get_text(item, "until")),
             .file = g_strdup(json_get_text(item, "file")),
             .row = g_strdup(json_get_text(item, "row")),
+            .attribute = g_strdup(json_get_text(item, "attribute")),
             .naming = naming_from_json(json_object_get(item, "naming")),
             .is_optional = json_is_true(json_object_get(item, "optional")),
         };

@@ -1,6 +1,6 @@
 #include "passes/profiles/code.h"
 
-#include "probes/profile/python/stubs.h"
+#include "probes/python/profile_format.h"
 #include "schema/files.h"
 
 #include <gelf.h>
@@ -21,8 +21,8 @@ struct Code {
     GHashTable *functions; /* name -> index + 1 */
     GHashTable *files;     /* likewise */
     GArray *found;         /* SourcePlace */
-    char *python_names;
-    gsize python_bytes;
+    GBytes *python_file;
+    const PythonProfile *python; /* in it, or NULL */
 };
 
 static void routine_free(gpointer data)
@@ -51,7 +51,9 @@ Code *code_new(Profile *profile, const Surroundings *surroundings)
                  .functions = g_hash_table_new(g_str_hash, g_str_equal),
                  .files = g_hash_table_new(g_str_hash, g_str_equal),
                  .found = g_array_new(FALSE, FALSE, sizeof(SourcePlace))};
-    g_file_get_contents(surroundings->python_names, &code.python_names, &code.python_bytes, NULL);
+    code.python_file = files_map(surroundings->python_names, NULL);
+    if (code.python_file && g_bytes_get_size(code.python_file) == sizeof *code.python)
+        code.python = g_bytes_get_data(code.python_file, NULL);
     return g_memdup2(&code, sizeof code);
 }
 
@@ -61,7 +63,7 @@ void code_free(Code *code)
     g_hash_table_unref(code->functions);
     g_hash_table_unref(code->files);
     g_array_unref(code->found);
-    g_free(code->python_names);
+    g_clear_pointer(&code->python_file, g_bytes_unref);
     g_free(code);
 }
 
@@ -146,12 +148,10 @@ static bool is_linker_stub(const Module *module, guint64 address)
 /* A comprehension or a lambda is a part of the function that it is written in. */
 static void name_python(Code *code, Routine *routine, gsize stub)
 {
-    if ((stub + 1) * sizeof(PythonFunction) > code->python_bytes)
+    if (!code->python || stub >= PYTHON_STUBS)
         return;
-    const PythonFunction *function = (const PythonFunction *)code->python_names + stub;
-    g_autofree char *given = g_strndup(function->file, sizeof function->file);
-    g_autofree char *real = realpath(given, NULL);
-    const char *file = real ? real : given;
+    const PythonFunction *function = &code->python->functions[stub];
+    g_autofree char *file = g_strndup(function->file, sizeof function->file);
     routine->kind = ROUTINE_PYTHON;
     routine->name = g_strndup(function->name, sizeof function->name);
     char *inner = strstr(routine->name, ".<locals>.<");
@@ -161,6 +161,43 @@ static void name_python(Code *code, Routine *routine, gsize stub)
     routine->is_built = files_within(file, code->surroundings.build);
     routine->file = file_index(code, file);
     routine->line = function->line;
+}
+
+static void add_to_line(GArray *lines, guint file, int line, double instructions)
+{
+    guint i = 0;
+    while (i < lines->len && (g_array_index(lines, ProfileLine, i).file != file ||
+                              g_array_index(lines, ProfileLine, i).line != line))
+        i++;
+    if (i == lines->len)
+        g_array_append_vals(lines, &(ProfileLine){file, .line = line}, 1);
+    g_array_index(lines, ProfileLine, i).own += instructions;
+}
+
+void code_find_python_lines(Code *code)
+{
+    GPtrArray *functions = code->profile->functions;
+    g_autofree double *sampled = g_new0(double, functions->len + 1);
+    for (guint i = 0; code->python && code->python->count > 0 && i < PYTHON_SAMPLES; i++) {
+        const PythonSample *sample = &code->python->samples[i];
+        Routine routine = {0};
+        if (sample->line > 0 && sample->instructions > 0)
+            name_python(code, &routine, (sample->place >> 32) - 1);
+        g_autofree char *name = routine.name;
+        guint known = name ? GPOINTER_TO_UINT(g_hash_table_lookup(code->functions, name)) : 0;
+        if (!known)
+            continue;
+        GArray *lines = ((ProfileFunction *)functions->pdata[known - 1])->lines;
+        if (sampled[known - 1] == 0)
+            g_array_set_size(lines, 0);
+        add_to_line(lines, routine.file, sample->line, (double)sample->instructions);
+        sampled[known - 1] += (double)sample->instructions;
+    }
+    for (guint i = 0; i < functions->len; i++) {
+        const ProfileFunction *function = functions->pdata[i];
+        for (guint j = 0; sampled[i] > 0 && j < function->lines->len; j++)
+            g_array_index(function->lines, ProfileLine, j).own *= function->cost / sampled[i];
+    }
 }
 
 static void name_native(Routine *routine, const Symbol *symbol, guint64 address)

@@ -9,7 +9,7 @@
 typedef struct {
     const char *build;        /* the real path of {build}, or NULL: then all but the system's is */
     const char *scratch;      /* has the produced program */
-    const char *python_names; /* the file of probes/profile/python/stubs.h */
+    const char *python_names; /* the file of probes/python/profile_format.h */
 } Surroundings;
 
 typedef enum {
@@ -60,3 +60,5 @@ RoutineKind code_kind_of(const Routine *routine);
  * first. */
 void code_find_places(Code *code, Routine *routine, guint64 offset, bool wants_lines,
                       GArray *places);
+/* Shares out the cost of each Python function among its lines, as the samples found it. */
+void code_find_python_lines(Code *code);

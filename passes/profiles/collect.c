@@ -368,6 +368,7 @@ Profile *profile_collect(const GPtrArray *recordings, const Surroundings *surrou
         for (guint i = 0; !function->is_library && i < function->lines->len; i++)
             function->cost += g_array_index(function->lines, ProfileLine, i).own +
                               g_array_index(function->lines, ProfileLine, i).in_libraries;
+    code_find_python_lines(code);
     fold_thin_frames(profile);
     profile->advice = g_strdup(advice_of(&collector));
     return profile;

@@ -20,6 +20,12 @@ static char *row_name(const Tally *tally, RowNumber number)
     return g_utf8_make_valid(tally->names + row->name_offset, length);
 }
 
+static bool is_named(const Tally *tally, RowNumber number, const char *wanted)
+{
+    g_autofree char *name = row_name(tally, number);
+    return g_str_equal(name, wanted);
+}
+
 static int by_first_use(gconstpointer left, gconstpointer right)
 {
     guint32 a = (*(const TallyRow *const *)left)->name_offset;
@@ -125,7 +131,8 @@ bool rows_read(const Tally *tally, const char *const *metrics, double unit, Read
                GError **error)
 {
     RowNumber running = tally->running_row;
-    if (running == NO_ROW && reading->outcome.end == PROCESS_EXITED)
+    if (tally->broken_row != NO_ROW && reading->outcome.end == PROCESS_EXITED &&
+        (running == NO_ROW || is_named(tally, running, COLLECTOR_ROW)))
         running = tally->broken_row;
     g_free(reading->running_pass);
     reading->running_pass = running == NO_ROW ? NULL : row_name(tally, running);

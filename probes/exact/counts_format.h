@@ -51,6 +51,7 @@ typedef enum {
     ASK_NAME_PASS, /* name, length */
     ASK_CATCH_UP,  /* the count is brought up to date, and the profile follows `pauses` */
     ASK_WATCH,     /* code, size, visitor; see visits.h */
+    ASK_SAMPLES,   /* nothing, nothing, visitor */
     ASK_END_VISIT,
 } TranslatorRequest;
 

@@ -139,7 +139,7 @@ static Arrival go_out(Thread *thread)
         signals_raise(thread, SIGTRAP, SI_KERNEL, 0);
         break;
     case EXIT_TRACE_FULL:
-        profile_catch_up(thread);
+        visits_sample(thread, profile_catch_up(thread));
         break;
     case EXIT_VISIT:
         visits_begin(thread);

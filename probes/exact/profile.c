@@ -17,6 +17,7 @@ enum {
     MOST_FRAMES = 1 << 22,
     MOST_TAIL_CALLS = 4, /* in a row on the stack, since an interpreter may make no end of them */
     ROOT = 0,
+    OWN_STUB = 2, /* as `is_own`, where the unwind tables start no function */
 };
 
 typedef struct {
@@ -152,6 +153,8 @@ uint32_t profile_add_block(const Block *block, const Instruction *instructions)
                               .module = region->module,
                               .instructions = block->instructions,
                               .is_own = block->is_own};
+    if (block->is_own && !function_starts_at(block->address))
+        described.is_own = OWN_STUB;
     char *lengths = take_from_pool(block->instructions, &described.lengths);
     for (int i = 0; i < block->instructions; i++)
         lengths[i] = (char)instructions[i].length;
@@ -171,7 +174,7 @@ static bool is_same_place(uint32_t one, uint32_t other)
  * interpreter recurs under each. So the search for anything but a stub ends at a stub. */
 static uint32_t find_on_stack(uint32_t context, uint32_t function)
 {
-    bool is_stub = context != ROOT && profile.blocks[function].is_own &&
+    bool is_stub = profile.blocks[function].is_own == OWN_STUB && context != ROOT &&
                    profile.blocks[profile.contexts[context].function].is_own;
     for (; context != ROOT; context = profile.contexts[context].parent) {
         uint32_t found = profile.contexts[context].function;
@@ -259,10 +262,10 @@ static Frame *follow(CallStack *calls, Frame *top, const TraceEntry *entry)
     return top;
 }
 
-void profile_catch_up(Thread *thread)
+uint64_t profile_catch_up(Thread *thread)
 {
     if (!is_profiling)
-        return;
+        return 0;
     CallStack *calls = thread->calls;
     Frame *top = calls->frames + calls->depth;
     const char *end = (const char *)(thread->trace + TRACE_ENTRIES) + thread->trace_offset;
@@ -280,6 +283,7 @@ void profile_catch_up(Thread *thread)
     thread->slot.cells[0] += instructions;
     thread->coming.instructions = 0;
     thread->trace_offset = -(int64_t)sizeof thread->trace;
+    return calls->is_counted ? instructions : 0;
 }
 
 static Runs *counted_runs(Thread *thread)

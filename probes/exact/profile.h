@@ -22,8 +22,9 @@ extern bool is_profiling;
 
 void profile_start(void);
 void profile_begin_thread(Thread *thread);
-/* Empties the thread's trace. It takes the lock. */
-void profile_catch_up(Thread *thread);
+/* Empties the thread's trace, and gives the instructions that went into the profile. It takes the
+ * lock. */
+uint64_t profile_catch_up(Thread *thread);
 /* These two follow a catching up. */
 void profile_name_pass(Thread *thread, const char *name, size_t length);
 void profile_note_pauses(Thread *thread);

@@ -7,13 +7,14 @@
 #define SLOT ((volatile CountSlot __seg_gs *)-sizeof(CountSlot))
 
 static ReaderVisitor *the_visitor;
+static void (*the_sampler)(uint64_t instructions);
 
-static void visit(const greg_t *registers);
+static void visit(const greg_t *registers, uint64_t sampled);
 
 static long ask(TranslatorRequest request, const void *pointer, size_t size)
 {
     long answer = TRANSLATOR_CALL;
-    register ReaderVisitor *visitor __asm__("r10") = visit;
+    register void (*visitor)(const greg_t *, uint64_t) __asm__("r10") = visit;
     __asm__ volatile("syscall"
                      : "+a"(answer)
                      : "D"((long)request), "S"(pointer), "d"(size), "r"(visitor)
@@ -98,9 +99,12 @@ bool reader_charge_rest(unsigned row, uint64_t charged)
     return true;
 }
 
-static void visit(const greg_t *registers)
+static void visit(const greg_t *registers, uint64_t sampled)
 {
-    the_visitor(registers);
+    if (sampled)
+        the_sampler(sampled);
+    else
+        the_visitor(registers);
     ask(ASK_END_VISIT, NULL, 0);
 }
 
@@ -108,4 +112,10 @@ bool reader_watch(const void *code, size_t size, ReaderVisitor *visitor)
 {
     the_visitor = visitor;
     return ask(ASK_WATCH, code, size) > 0;
+}
+
+void reader_sample(void (*sampler)(uint64_t instructions))
+{
+    the_sampler = sampler;
+    ask(ASK_SAMPLES, NULL, 0);
 }

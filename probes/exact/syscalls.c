@@ -130,6 +130,8 @@ static long answer_runtime(Thread *thread, const uint64_t *arguments)
         profile_note_pauses(thread);
     if (arguments[0] == ASK_WATCH)
         visits_watch(arguments[1], arguments[2], arguments[3]);
+    if (arguments[0] == ASK_SAMPLES)
+        visits_want_samples(arguments[3]);
     if (arguments[0] == ASK_DISOWN) {
         lock();
         regions_disown(arguments[1], arguments[1] + arguments[2]);

@@ -33,6 +33,7 @@ typedef struct {
     Vectors vectors;
     char stack[256 << 10];
     uint64_t registers[REG_EFL + 1];
+    uint64_t caller;
     uint32_t stretch;
     bool is_under_way;
 } Visit;

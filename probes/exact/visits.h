@@ -11,5 +11,9 @@
 void visits_watch(uint64_t start, uint64_t size, uint64_t visitor);
 /* Turns the thread, which has just come to another stretch, to the visitor. */
 void visits_begin(Thread *thread);
+/* In a profiled run the visitor may also be called each time that the trace is full, with the
+ * instructions that the profile took from it. */
+void visits_want_samples(uint64_t visitor);
+void visits_sample(Thread *thread, uint64_t instructions);
 /* Puts it back where it was. */
 void visits_end(Thread *thread);

@@ -2,7 +2,10 @@
  *
  * A process names the files that it has just loaded, and waits. The measuring process reads their
  * symbols and answers with sites. So the compiler loads no ELF reader, demangler or decoder, and
- * its heap stays its own. Sites, classes and texts are only added to. */
+ * its heap stays its own. Sites, classes and texts are only added to.
+ *
+ * In place of a path it may name a Python function, as `mycc.Fold.run`, or a class, as
+ * `mycc.Fold.`, followed by PYTHON_FILE_MARK and its file's name. */
 #pragma once
 
 #include "probes/runtime/tally.h"
@@ -11,6 +14,7 @@
 #include <stdbool.h>
 
 #define EXCHANGE_VARIABLE "PASSWATCH_HOOKS" /* the file's path */
+#define PYTHON_FILE_MARK "\t"
 
 enum {
     JUMP_BYTES = 5, /* what a hook writes over the start of a function */
@@ -49,6 +53,7 @@ typedef enum {
     NAMED_BY_CLASS,     /* of the object; by the text where that is not found */
     NAMED_BY_METHODS,
     NAMED_BY_MEMBER,
+    NAMED_BY_ATTRIBUTE, /* in Python */
 } NameSource;
 
 typedef struct {
@@ -73,6 +78,8 @@ typedef struct {
 typedef struct {
     uint64_t address; /* in its file */
     uint32_t text;
+    uint32_t base; /* in Python, the texts of `overrides`' class and of `name_member`, or 0 */
+    uint32_t attribute;
     uint8_t kind; /* SiteKind */
     _Atomic bool was_reached;
     _Atomic RowNumber row; /* of the text, once it is known */
@@ -93,6 +100,8 @@ typedef struct {
     _Atomic uint32_t question; /* its number. An asker holds a lock on the file */
     _Atomic uint32_t answer;
     _Atomic uint64_t waited; /* nanoseconds, by all askers */
+    bool wants_python;
+    bool has_unknown_python; /* a process of a release that cannot be hooked */
     uint32_t file_count;
     _Atomic uint32_t class_count;
     SiteRange ranges[EXCHANGE_FILES]; /* the answer for each path */

@@ -1,6 +1,7 @@
 #include "probes/hooks/hooks.h"
 
 #include "probes/hooks/native.h"
+#include "probes/hooks/python.h"
 #include "probes/hooks/search.h"
 #include "probes/symbols/names.h"
 
@@ -8,6 +9,7 @@ struct Hooks {
     Sites sites;
     Classes *classes;   /* NULL when no rule needs them */
     GHashTable *ranges; /* path to SiteRange */
+    bool has_unknown_python;
     /* To this run's exchange: */
     guint sites_sent;
     gsize text_sent;
@@ -22,7 +24,7 @@ Hooks *hooks_new(const GPtrArray *rules, bool can_watch)
     sites_open(&hooks->sites, rules, can_watch);
     hooks->ranges = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < rules->len && !hooks->classes; i++)
-        if (((const HookRule *)rules->pdata[i])->overrides)
+        if (hook_rule_overrides_natively(rules->pdata[i]))
             hooks->classes = classes_new();
     return hooks;
 }
@@ -54,7 +56,8 @@ static void add_class_names(Hooks *hooks, const char *method)
 static Symbols *open_if_wanted(const Hooks *hooks, const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
-    return native_may_have_sites(&hooks->sites, name) && g_file_test(path, G_FILE_TEST_IS_REGULAR)
+    return *path == '/' && native_may_have_sites(&hooks->sites, name) &&
+                   g_file_test(path, G_FILE_TEST_IS_REGULAR)
                ? symbols_open(path, NULL)
                : NULL;
 }
@@ -69,7 +72,13 @@ static void add_new_files(Hooks *hooks, const GPtrArray *paths)
         char *path = paths->pdata[i];
         if (g_hash_table_contains(hooks->ranges, path))
             continue;
-        g_hash_table_insert(hooks->ranges, g_strdup(path), g_new0(SiteRange, 1));
+        SiteRange *range = g_new0(SiteRange, 1);
+        g_hash_table_insert(hooks->ranges, g_strdup(path), range);
+        if (python_is_question(path)) {
+            range->first = sites->all->len;
+            python_add_sites(sites, path);
+            range->count = sites->all->len - range->first;
+        }
         Symbols *symbols = open_if_wanted(hooks, path);
         if (!symbols)
             continue;
@@ -86,7 +95,7 @@ static void add_new_files(Hooks *hooks, const GPtrArray *paths)
         range->count = sites->all->len - range->first;
     }
     for (guint i = 0; opened->len > 0 && i < sites->rules->len; i++)
-        if (((const HookRule *)sites->rules->pdata[i])->overrides)
+        if (hook_rule_overrides_natively(sites->rules->pdata[i]))
             add_class_names(hooks, ((const HookRule *)sites->rules->pdata[i])->overrides);
 }
 
@@ -113,6 +122,11 @@ static void send_sites(Hooks *hooks, Exchange *exchange)
         exchange->sites[hooks->sites_sent] = g_array_index(sites->all, Site, hooks->sites_sent);
 }
 
+void hooks_start_run(const Hooks *hooks, Exchange *exchange)
+{
+    exchange->wants_python = python_is_wanted(hooks->sites.rules);
+}
+
 void hooks_answer(Hooks *hooks, const GPtrArray *paths, Exchange *exchange)
 {
     memset(exchange->ranges, 0, paths->len * sizeof(SiteRange));
@@ -133,6 +147,7 @@ void hooks_finish_run(Hooks *hooks, const Exchange *exchange)
         if (rule != NO_RULE && exchange->sites[i].was_reached)
             hooks->sites.reports[rule].is_reached = true;
     }
+    hooks->has_unknown_python |= exchange->has_unknown_python;
     hooks->sites_sent = 0;
     hooks->text_sent = 0;
 }
@@ -147,6 +162,11 @@ bool hooks_were_asked(const Hooks *hooks)
     return g_hash_table_size(hooks->ranges) > 0;
 }
 
+bool hooks_met_unknown_python(const Hooks *hooks)
+{
+    return hooks->has_unknown_python;
+}
+
 bool hooks_are_too_many(const Hooks *hooks)
 {
     return sites_are_too_many(&hooks->sites);
@@ -158,6 +178,8 @@ GPtrArray *hooks_function_names(const Hooks *hooks)
     GHashTableIter paths;
     g_hash_table_iter_init(&paths, hooks->ranges);
     for (gpointer path; g_hash_table_iter_next(&paths, &path, NULL);) {
+        if (python_is_question(path) && !strstr(path, "." PYTHON_FILE_MARK))
+            g_ptr_array_add(names, python_name_in(path));
         g_autofree char *file = g_path_get_basename(path);
         g_autoptr(Symbols) symbols = native_is_runtime(file) ? NULL : open_if_wanted(hooks, path);
         const GArray *functions = symbols ? symbols_named(symbols) : NULL;

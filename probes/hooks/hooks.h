@@ -11,6 +11,7 @@ typedef struct Hooks Hooks;
 Hooks *hooks_new(const GPtrArray *rules, bool can_watch);
 void hooks_free(Hooks *hooks);
 
+void hooks_start_run(const Hooks *hooks, Exchange *exchange);
 /* Writes the sites of the files at `paths` into the exchange. */
 void hooks_answer(Hooks *hooks, const GPtrArray *paths, Exchange *exchange);
 /* Notes which sites the run reached. The next answer goes into a new exchange. */
@@ -19,6 +20,7 @@ void hooks_finish_run(Hooks *hooks, const Exchange *exchange);
 const RuleReport *hooks_report(const Hooks *hooks, guint rule);
 /* Whether any process has asked where its hooks go. */
 bool hooks_were_asked(const Hooks *hooks);
+bool hooks_met_unknown_python(const Hooks *hooks);
 /* Whether the rules match more functions than the exchange holds. */
 bool hooks_are_too_many(const Hooks *hooks);
 /* The names of all functions that were searched, in a new array. */

@@ -107,7 +107,7 @@ static bool add_signals(File *file, const char *pattern, SiteKind kind)
 
 static GArray *search(const File *file, const HookRule *rule, const RuleReport *report)
 {
-    if (rule->overrides)
+    if (hook_rule_overrides_natively(rule))
         return search_overrides(file->symbols, file->classes, rule->overrides);
     g_autoptr(GArray) named = search_names(file->symbols, (const char *const *)rule->functions);
     if (named->len > 0 || !rule->mentions || (rule->functions && report->is_found))

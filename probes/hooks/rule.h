@@ -15,10 +15,12 @@ typedef struct {
     char *until;
     char *file;
     char *row;
-    Naming naming; /* for a name that the pass's object has */
+    char *attribute; /* with NAMED_BY_ATTRIBUTE */
+    Naming naming;   /* for a name that the pass's object has */
     bool is_optional;
 } HookRule;
 
 void hook_rule_free(HookRule *rule);
+bool hook_rule_overrides_natively(const HookRule *rule);
 /* What the rule looks for, as its author wrote it. To be freed. */
 char *hook_rule_describe(const HookRule *rule);

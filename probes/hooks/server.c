@@ -44,6 +44,7 @@ HookServer *hook_server_start(Hooks *hooks, Exchange *exchange)
     HookServer *server = g_new0(HookServer, 1);
     server->hooks = hooks;
     server->exchange = exchange;
+    hooks_start_run(hooks, exchange);
     sem_init(&exchange->asked, true, 0);
     sem_init(&exchange->answered, true, 0);
     server->thread = g_thread_new("hooks", serve, server);

@@ -33,3 +33,6 @@ typedef void ReaderVisitor(const greg_t *registers);
 /* Has `visitor` called when a thread comes into this code from other watched code, and for one byte
  * each time that a thread comes to it. False where that cannot be done. */
 bool reader_watch(const void *code, size_t size, ReaderVisitor *visitor);
+/* Only under the translator. In a profiled run, has `sampler` called every few thousand
+ * instructions, with their number. */
+void reader_sample(void (*sampler)(uint64_t instructions));

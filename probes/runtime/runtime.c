@@ -262,9 +262,12 @@ OpenPass *runtime_open(RowNumber row, Ending ending)
     thread.depth++;
     if (!announce_running_pass())
         runtime_expect_end(pass);
-    if (thread.has_broken_off)
+    /* Reporting a failure may well import a module or collect garbage. */
+    if (thread.has_broken_off && row != NO_ROW &&
+        tally->names[tally->rows[row - 1].name_offset] != '(') {
         tally->broken_row = NO_ROW;
-    thread.has_broken_off = false;
+        thread.has_broken_off = false;
+    }
     return pass;
 }
 

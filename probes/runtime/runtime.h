@@ -20,6 +20,8 @@ typedef enum {
     ENDS_WITH_CALLER,  /* the pass that reached it by a tail call */
     ENDS_WITH_STRETCH, /* the end of its inlined code */
     ENDS_AT_UNTIL,     /* the function that its rule names as `until` */
+    ENDS_IN_PYTHON,    /* the return of its Python function */
+    ENDS_AT_PYTHON_UNTIL,
 } Ending;
 
 typedef struct {

@@ -11,6 +11,10 @@
 #define EVENTS_VARIABLE "PASSWATCH_EVENTS" /* what to read at each boundary, one name a line */
 #define LAYOUT_VARIABLE "PASSWATCH_LAYOUT" /* the seed of the heap layout */
 
+/* Rows that a total leaves out. */
+#define IMPORTS_ROW "(imports)"
+#define COLLECTOR_ROW "(collector)"
+
 enum {
     TALLY_EVENTS = 8,
     TALLY_ROWS = 1 << 14,

@@ -121,7 +121,8 @@ static Change *judge_series(Judging *judging, const Series *before, const Series
 
 static bool is_pass_of(const Series *series, const char *metric)
 {
-    return *series->pass && g_str_equal(series->metric, metric);
+    return *series->pass && g_str_equal(series->metric, metric) &&
+           row_is_apart(series->pass) == g_str_equal(metric, PROCESS_INSTRUCTIONS);
 }
 
 static void judge_passes(Judging *judging, GPtrArray *changes)

@@ -30,6 +30,8 @@ static double counted_ratio(const CaseResult *before, const CaseResult *after, c
 {
     const char *count =
         g_str_has_prefix(metric, RUN_PREFIX) ? RUN_PREFIX INSTRUCTIONS : INSTRUCTIONS;
+    if (g_str_equal(count, INSTRUCTIONS) && case_result_find(before, TOTAL, PROCESS_INSTRUCTIONS))
+        count = PROCESS_INSTRUCTIONS;
     const Series *old = case_result_find(before, TOTAL, count);
     const Series *new = case_result_find(after, TOTAL, count);
     return old && new && series_mean(old) > 0 ? series_mean(new) / series_mean(old) : 1;

@@ -194,10 +194,12 @@ static const char *metric_of_passes(const CaseResult *result)
     return CPU_TIME;
 }
 
-static void add_cost(Table *table, double cost, const Series *total)
+static void add_cost(Table *table, const char *pass, double cost, const Series *total)
 {
     table_take(table, TONE_PLAIN, text_figure(cost, total->metric));
-    table_take(table, TONE_PLAIN, g_strdup_printf("%.1f%%", 100 * cost / series_mean(total)));
+    table_take(table, TONE_PLAIN,
+               row_is_apart(pass) ? g_strdup("apart")
+                                  : g_strdup_printf("%.1f%%", 100 * cost / series_mean(total)));
 }
 
 static void print_passes(FILE *out, const CaseResult *result, bool every_row)
@@ -215,9 +217,9 @@ static void print_passes(FILE *out, const CaseResult *result, bool every_row)
                         is_family ? ">growth|" : "");
     g_autoptr(Table) table = table_new(headings);
     FOR_EACH_VALUE (const PassNode, node, tree) {
-        add_cost(table, node->own, total);
+        add_cost(table, node->pass, node->own, total);
         if (is_nested)
-            add_cost(table, node->inclusive, total);
+            add_cost(table, node->pass, node->inclusive, total);
         const Series *growth = case_result_find(result, node->pass, GROWTH);
         if (is_family)
             table_take(table, TONE_PLAIN, growth ? text_figure(series_mean(growth), GROWTH) : NULL);

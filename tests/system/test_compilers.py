@@ -309,7 +309,8 @@ def test_onnxoptimizer_gives_each_pass(measure, models):
     write_convolution(models / "a.onnx")
     (models / "a.rule").write_text("RULE FUSED $(op_count BatchNormalization) '=' 0")
     rows = measure("onnx", 1, counters="time")["passes"]
-    assert list(rows) == ["(driver)", *documented("compilers/onnx.md")["pipelines"][1]["passes"]]
+    passes = documented("compilers/onnx.md")["pipelines"][1]["passes"]
+    assert [row for row in rows if row != "(imports)"] == ["(driver)", *passes]
     case = measure("onnx", 1, passes=["eliminate_deadends"], status=1)
     assert 'mean "eliminate_deadend"' in case["message"]
 

@@ -322,5 +322,6 @@ def test_python_passes_end_with_an_exception_that_is_caught(measure):
         return measure(command=command, attribution="probe", env=environment, status=status)[0]
 
     costs = {name: row["instructions"][0] for name, row in run("ends well", 0)["passes"].items()}
+    del costs["(imports)"]
     assert costs.pop("(driver)") > 10**7 > sum(costs.values())
     assert run("fails", 1)["failed_pass"] == "last"

@@ -295,5 +295,5 @@ def test_a_python_compiler_leaves_out_its_imports(tmp_path, passwatch, configure
     keys = {"attribution": "probe", "env": {"PYTHONPATH": "{helpers}/python"}, "counters": "time"}
     configure(command=["/usr/bin/python3", "cc.py", "{model}"], **keys)
     (case,) = passwatch.measure()
-    assert list(case["passes"]) == ["(driver)", "fold"]
+    assert list(case["passes"]) == ["(driver)", "fold", "(imports)"]
     assert case["total"]["cpu_time"][0] < 0.02

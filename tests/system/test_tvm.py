@@ -69,6 +69,7 @@ def test_rows_reach_from_the_model_to_machine_code(measure, compiler, rows):
     case = measure(compiler)
     costs = {name: row["cpu_time"][0] for name, row in case["passes"].items()}
     assert rows | {"build", "target.build.llvm", "export_library"} < costs.keys()
+    del costs["(imports)"]
     assert sum(costs.values()) == pytest.approx(case["total"]["cpu_time"][0])
     assert [check["message"] for check in case["checks"]] == ["the same on 10 input sets"]
 

@@ -122,12 +122,16 @@ static char *find_fault(const Bench *bench, bool saw_a_pass)
         return g_strdup("the compiler took no hooks. It has to be linked dynamically, and a script "
                         "that starts it has to keep its environment");
     char *lack = describe_lack(hooks, rules);
+    if (lack && hooks_met_unknown_python(hooks)) {
+        g_free(lack);
+        return g_strdup("Python functions need CPython 3.9 to 3.14, built with its lock");
+    }
     bool is_explained = saw_a_pass;
     for (guint i = 0; i < rules->len; i++)
         is_explained |= hooks_report(hooks, i)->is_reached || hooks_report(hooks, i)->remarks->len;
-    return lack || is_explained
-               ? lack
-               : g_strdup("none of the `functions` was called; they may be inlined");
+    return lack || is_explained ? lack
+                                : g_strdup("none of the `functions` was called; they may be "
+                                           "inlined, or run only in an import");
 }
 
 static void make_remarks(Bench *bench)

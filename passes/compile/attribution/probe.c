@@ -1,32 +1,44 @@
 #include "passes/compile/attribution/probe.h"
 
 #include "passes/compile/attribution/functions.h"
+#include "probes/runtime/tally.h"
 #include "schema/each.h"
+#include "schema/metric.h"
 
 #define DRIVER_ROW "(driver)"
-#define IMPORTS_ROW "(imports)"
 
-static bool is_start_up(const Count *count)
+static void add_whole_process(Reading *reading)
 {
-    return g_str_equal(count->pass, OUTSIDE_PASSES) || g_str_equal(count->pass, IMPORTS_ROW);
+    for (guint i = 0, count = reading->counts->len; i < count; i++) {
+        const Count *row = reading->counts->pdata[i];
+        if (g_str_equal(row->metric, INSTRUCTIONS) && (!*row->pass || row_is_apart(row->pass)))
+            reading_add(reading, row->pass, PROCESS_INSTRUCTIONS, row->value);
+    }
 }
 
-/* Starting Python costs more than most compiles, and varies by 1% with the heap. So the total of a
- * driver is what it marks, less imports. */
-static void leave_out_start_up(Reading *reading)
+/* Starting Python costs more than most compiles, and would hide a slow pass. So the total leaves
+ * out the rows apart. Where a driver marks what makes up the total, the rest is start-up too. */
+static void set_rows_apart(Reading *reading)
 {
+    for (guint i = reading->counts->len; i-- > 0;) {
+        const Count *count = reading->counts->pdata[i];
+        if (g_str_equal(count->pass, OUTSIDE_PASSES) &&
+            reading_find(reading, DRIVER_ROW, count->metric)) {
+            reading_add_to(reading, IMPORTS_ROW, count->metric, count->value);
+            g_ptr_array_remove_index(reading->counts, i);
+        }
+    }
+    if (reading_find(reading, IMPORTS_ROW, INSTRUCTIONS))
+        add_whole_process(reading);
     FOR_EACH (Count, total, reading->counts) {
-        if (*total->pass || !reading_find(reading, DRIVER_ROW, total->metric))
+        if (*total->pass || g_str_equal(total->metric, PROCESS_INSTRUCTIONS) ||
+            !reading_find(reading, IMPORTS_ROW, total->metric))
             continue;
         total->value = 0;
         FOR_EACH (const Count, count, reading->counts)
-            if (*count->pass && g_str_equal(count->metric, total->metric) && !is_start_up(count))
+            if (*count->pass && g_str_equal(count->metric, total->metric) &&
+                !row_is_apart(count->pass))
                 total->value += count->value;
-    }
-    for (guint i = reading->counts->len; i-- > 0;) {
-        const Count *count = reading->counts->pdata[i];
-        if (is_start_up(count) && reading_find(reading, DRIVER_ROW, count->metric))
-            g_ptr_array_remove_index(reading->counts, i);
     }
 }
 
@@ -34,8 +46,8 @@ static void keep_nesting(CaseResult *result, const Reading *reading)
 {
     FOR_EACH (const Count, count, reading->counts) {
         const char *parent = g_hash_table_lookup(reading->parents, count->pass);
-        if (parent && !g_str_equal(parent, DRIVER_ROW) &&
-            reading_find(reading, parent, count->metric))
+        if (parent && !g_str_equal(parent, DRIVER_ROW) && !row_is_apart(count->pass) &&
+            !row_is_apart(parent) && reading_find(reading, parent, count->metric))
             case_result_set_parent(result, count->pass, parent);
     }
 }
@@ -56,7 +68,7 @@ static bool has_its_passes(Bench *bench, Reading *whole)
 
 bool probe_attribute(Bench *bench, Reading *whole)
 {
-    leave_out_start_up(whole);
+    set_rows_apart(whole);
     if (!has_its_passes(bench, whole))
         return false;
     FOR_EACH (const char, pass, whole->doubted)

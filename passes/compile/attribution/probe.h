@@ -3,6 +3,6 @@
 
 #include "passes/compile/bench.h"
 
-/* Takes a driver's start-up out of `whole`, and gives the result its nesting. False, with the
+/* Takes the rows apart out of `whole`'s totals, and gives the result its nesting. False, with the
  * result's status, if passes are missing. */
 bool probe_attribute(Bench *bench, Reading *whole);

@@ -12,6 +12,10 @@
 
 #include <ucontext.h>
 
+/* The order of constructors. */
+#define HOOKS_START 200
+#define AFTER_HOOKS_START 201
+
 #define STUBS 32768
 #define STUB_BYTES 20
 #define STUB_CALL_BYTES 9 /* after which its function returns to it */
@@ -40,6 +44,8 @@ extern Exchange *exchange;
 extern const char hook_entry[], hook_stubs[];
 
 void hook_check_processor(void);
+/* Gives the sites for `count` paths, each of which ends in a zero byte. */
+bool hook_ask(const char *paths, size_t bytes, size_t count, SiteRange *answers);
 /* Hooks the files that were loaded since the last call. */
 void hook_new_files(void);
 /* Has the translator watch the hook's function. Does nothing under another counter. */
@@ -57,3 +63,5 @@ const OpenPass *hook_call_of(const OpenPass *pass);
 void hook_close_call(const OpenPass *call);
 /* The row of this call; NO_ROW when it is to have none. */
 RowNumber hook_row(const Hook *hook, void *const *arguments);
+/* The same for a site that is named by its text, with or without the parent's name. */
+RowNumber hook_row_of_text(Site *site);

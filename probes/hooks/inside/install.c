@@ -12,6 +12,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -112,36 +113,49 @@ static bool hook_file(uintptr_t base, SiteRange range)
     return true;
 }
 
-static bool ask(const struct link_map *const *files, size_t count)
+static void wait_for_answer(void)
 {
-    char *path = exchange->paths;
-    for (size_t i = 0; i < count; i++, path += strlen(path) + 1) {
-        if (path + PATH_MAX > exchange->paths + EXCHANGE_PATH_BYTES)
-            return false;
-        const char *name = *files[i]->l_name ? files[i]->l_name : "/proc/self/exe";
-        if (!realpath(name, path))
-            *path = '\0';
-    }
-    exchange->file_count = count;
     uint64_t start = nanoseconds(CLOCK_MONOTONIC);
     uint32_t question = ++exchange->question;
     sem_post(&exchange->asked);
     while (exchange->answer != question)
         sem_wait(&exchange->answered);
     exchange->waited += nanoseconds(CLOCK_MONOTONIC) - start;
-    return true;
 }
 
-static bool hook_files(const struct link_map *const *files, size_t count)
+/* A lock of an open file keeps out other threads as well as other processes. */
+bool hook_ask(const char *paths, size_t bytes, size_t count, SiteRange *answers)
 {
     int lock = open(exchange_path, O_RDWR | O_CLOEXEC);
     if (lock < 0)
         return false;
-    bool is_done = TEMP_FAILURE_RETRY(lockf(lock, F_LOCK, 0)) == 0 && ask(files, count);
-    for (size_t i = 0; is_done && i < count; i++)
-        is_done =
-            exchange->ranges[i].count == 0 || hook_file(files[i]->l_addr, exchange->ranges[i]);
+    bool is_locked = TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) == 0;
+    if (is_locked) {
+        memcpy(exchange->paths, paths, bytes);
+        exchange->file_count = count;
+        wait_for_answer();
+        memcpy(answers, exchange->ranges, count * sizeof *answers);
+        flock(lock, LOCK_UN); /* a child that was forked meanwhile would keep it */
+    }
     close(lock);
+    return is_locked;
+}
+
+static bool hook_files(const struct link_map *const *files, size_t count)
+{
+    static char paths[EXCHANGE_PATH_BYTES];
+    static SiteRange ranges[EXCHANGE_FILES];
+    char *path = paths;
+    for (size_t i = 0; i < count; i++, path += strlen(path) + 1) {
+        if (path + PATH_MAX > paths + sizeof paths)
+            return false;
+        const char *name = *files[i]->l_name ? files[i]->l_name : "/proc/self/exe";
+        if (!realpath(name, path))
+            *path = '\0';
+    }
+    bool is_done = hook_ask(paths, path - paths, count, ranges);
+    for (size_t i = 0; is_done && i < count; i++)
+        is_done = ranges[i].count == 0 || hook_file(files[i]->l_addr, ranges[i]);
     return is_done;
 }
 
@@ -181,7 +195,7 @@ void hook_new_files(void)
         runtime_settle(false);
 }
 
-__attribute__((constructor)) static void start(void)
+__attribute__((constructor(HOOKS_START))) static void start(void)
 {
     if (!runtime_start() || !runtime_enter())
         return;

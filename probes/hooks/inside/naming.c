@@ -107,13 +107,16 @@ static RowNumber row_of_methods(Site *site, const void *pass)
     return row_of_text(site);
 }
 
+RowNumber hook_row_of_text(Site *site)
+{
+    return site->naming.source == NAMED_AFTER_PARENT ? row_after_parent(site) : row_of_text(site);
+}
+
 RowNumber hook_row(const Hook *hook, void *const *arguments)
 {
     Site *site = hook->site;
     const char *pass = arguments[site->naming.argument];
     switch (site->naming.source) {
-    case NAMED_AFTER_PARENT:
-        return row_after_parent(site);
     case NAMED_BY_CLASS:
         return row_of_class(hook, arguments);
     case NAMED_BY_METHODS:
@@ -121,6 +124,6 @@ RowNumber hook_row(const Hook *hook, void *const *arguments)
     case NAMED_BY_MEMBER:
         return row_named(*(const char *const *)(pass + site->naming.places[0]));
     default:
-        return row_of_text(site);
+        return hook_row_of_text(site);
     }
 }

@@ -69,7 +69,7 @@ static void follow_inlined(const OpenPass *host, const char *address)
         if (next > runtime_top() || next->origin != site) {
             close_from(next);
             site->was_reached = true;
-            RowNumber row = hook_row(&(Hook){.site = site}, (void *[]){NULL});
+            RowNumber row = hook_row_of_text(site);
             OpenPass *pass = row == NO_ROW ? NULL : runtime_open(row, ENDS_WITH_STRETCH);
             if (!pass)
                 continue;
