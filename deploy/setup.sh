@@ -21,9 +21,12 @@ packages_of() {
         echo golang-go lld-19 ocaml-nox python3-selenium
         # Ubuntu has Chromium only as a snap.
         grep -qi ubuntu /etc/os-release || echo chromium chromium-driver
-        echo man-db sccache systemd
+        echo git-lfs man-db ninja-build sccache systemd
         ;;
-    outside) echo clang-14 llvm-14 munge python3-venv slurm-client slurmctld slurmd ;;
+    outside)
+        echo clang-14 llvm-14 munge python3-venv slurm-client slurmctld slurmd
+        echo bazel-bootstrap cargo default-jdk-headless golang-go gradle maven
+        ;;
     package) echo dpkg-dev file ;;
     lint) echo clang-format-19 clang-tidy-19 python3-venv shellcheck ;;
     *)

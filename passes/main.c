@@ -10,8 +10,8 @@
  *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   runs a build in that sandbox */
 #include "passes/checks/equality/mismatches.h"
 #include "passes/compile/bench.h"
+#include "passes/compile/confined.h"
 #include "passes/compile/steps.h"
-#include "passes/confined.h"
 #include "passes/coverage/executed.h"
 #include "passes/figure.h"
 #include "passes/measure.h"
@@ -107,13 +107,17 @@ static bool print_result(const Plan *plan)
 
 /* This process is confined too, since it opens what the compiler leaves, which may be a link.
  * What it keeps for later runs is out of its children's reach. */
-static bool confine_case(const Plan *plan, const char *scratch, GError **error)
+static bool confine_case(const Plan *plan, const json_t *json, const char *scratch, GError **error)
 {
     g_autofree char *root = g_path_get_dirname(scratch);
     g_autofree char *mismatches = g_build_filename(plan->directory, MISMATCHES_ROOT, NULL);
     const char *own[] = {root, mismatches, plan->run_memory, NULL};
     for (const char *const *folder = own; *folder; folder++)
         files_make_folder(*folder, NULL);
+    g_autofree char *words = json_to_text(json);
+    sandbox_make_folders(plan->sandbox);
+    if (!g_str_equal(plan->directory, "/tmp"))
+        confined_make_tmp(plan->sandbox, scratch, words);
     return sandbox_enter(plan->sandbox, own, error) &&
            sandbox_narrow_for_children(plan->sandbox, (const char *[]){scratch, NULL}, error);
 }
@@ -150,7 +154,7 @@ static bool follow_plan(char **words, GError **error)
         return false;
     g_setenv("TMPDIR", scratch, TRUE);
     bool is_done =
-        (!plan.sandbox || confine_case(&plan, scratch, error)) && answer(&plan, words, error);
+        (!plan.sandbox || confine_case(&plan, json, scratch, error)) && answer(&plan, words, error);
     files_remove_tree(scratch);
     return is_done;
 }

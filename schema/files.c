@@ -74,18 +74,29 @@ bool files_write(const char *path, const void *bytes, gsize size, GError **error
                                     error);
 }
 
-static bool is_private_folder(const char *path, GError **error)
+bool files_make_private(const char *path, GError **error)
 {
     struct stat status;
-    if (strpbrk(path, " :"))
-        return fail(error, ERROR_INFRASTRUCTURE,
-                    "LD_PRELOAD cannot hold %s; set TMPDIR to a path without spaces or colons",
-                    path);
     if ((mkdir(path, 0700) != 0 && errno != EEXIST) || lstat(path, &status) != 0)
         return files_fail(error, "create", path);
     if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())
         return fail(error, ERROR_INFRASTRUCTURE, "%s belongs to someone else; set TMPDIR", path);
     return true;
+}
+
+static bool is_fit_for_scratch(const char *path, GError **error)
+{
+    struct statvfs disk;
+    if (strpbrk(path, " :"))
+        return fail(error, ERROR_INFRASTRUCTURE,
+                    "LD_PRELOAD cannot hold %s; set TMPDIR to a path without spaces or colons",
+                    path);
+    return files_make_private(path, error) &&
+           (statvfs(path, &disk) != 0 || !(disk.f_flag & ST_NOEXEC) ||
+            fail(error, ERROR_INFRASTRUCTURE,
+                 "%s is on a disk that is mounted noexec; set TMPDIR to a folder in which "
+                 "programs may run",
+                 path));
 }
 
 char *files_scratch_root(GError **error)
@@ -96,7 +107,7 @@ char *files_scratch_root(GError **error)
     g_autofree char *path = strstr(temporary, own)
                                 ? g_strdup(temporary)
                                 : g_strdup_printf("%s/passwatch-%u", temporary, geteuid());
-    return is_private_folder(path, error) ? g_steal_pointer(&path) : NULL;
+    return is_fit_for_scratch(path, error) ? g_steal_pointer(&path) : NULL;
 }
 
 char *files_new_scratch(const char *name, GError **error)

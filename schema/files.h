@@ -12,6 +12,8 @@ char *files_new_scratch(const char *name, GError **error);
 /* Sets `error` from errno, as "cannot ACTION PATH: cause", and yields false. */
 bool files_fail(GError **error, const char *action, const char *path);
 bool files_make_folder(const char *path, GError **error);
+/* For a folder among other users'. Fails if one of them has made it. */
+bool files_make_private(const char *path, GError **error);
 /* What follows `folder` and its slash in `path`: "" for the folder itself, and NULL for a path that
  * lies elsewhere or a folder that is NULL. Links are not followed. */
 const char *files_within(const char *path, const char *folder);

@@ -91,7 +91,8 @@ static DeliveryError classify(const Client *client, const char *reply)
     long status = client->status;
     if (status == 429 || (status == 403 && (client->retry_at || strcasestr(reply, "rate limit"))))
         return DELIVERY_LIMITED;
-    return status >= 500 || status == 408 || status == 409 ? DELIVERY_PASSING : DELIVERY_PERMANENT;
+    return status >= 500 || status == 401 || status == 408 || status == 409 ? DELIVERY_PASSING
+                                                                            : DELIVERY_PERMANENT;
 }
 
 /* The start of a secret would get past masking, so a word that is cut goes. */

@@ -18,16 +18,24 @@ typedef struct {
     const char *commit;
     json_int_t pull;
     json_int_t comment;
+    char *account; /* that the token stands for; NULL while that is not known */
 } Talk;
+
+static void talk_clear(Talk *talk)
+{
+    g_free(talk->account);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Talk, talk_clear)
 
 Client forge_client(const Target *target)
 {
     const Forge *forge = target->forge;
     Client client = client_new(forge->pause);
     client.follows_moves = true;
-    g_autofree char *bearer = g_strconcat("Bearer ", target->token.value, NULL);
+    g_autofree char *token = secret_read(&target->token);
+    g_autofree char *bearer = g_strconcat("Bearer ", token, NULL);
     if (forge->token_header)
-        client_add_header(&client, forge->token_header, target->token.value);
+        client_add_header(&client, forge->token_header, token);
     else
         client_add_header(&client, "Authorization", bearer);
     if (forge->accept)
@@ -37,14 +45,19 @@ Client forge_client(const Target *target)
     return client;
 }
 
+static GString *address_of(const Target *target, const char *path)
+{
+    GString *url = g_string_new(target->url.value);
+    if (g_str_has_suffix(url->str, "/"))
+        g_string_truncate(url, url->len - 1);
+    return g_string_append(url, path);
+}
+
 static json_t *ask_at(const Talk *talk, const char *project, const char *method, const char *path,
                       const char *body, GError **error)
 {
     const Target *target = talk->target;
-    g_autoptr(GString) url = g_string_new(target->url.value);
-    if (g_str_has_suffix(url->str, "/"))
-        g_string_truncate(url, url->len - 1);
-    g_string_append(url, target->forge->projects);
+    g_autoptr(GString) url = address_of(target, target->forge->projects);
     g_string_append_uri_escaped(url, project, target->forge->escapes_project ? NULL : "/", FALSE);
     g_string_append(url, path);
     g_autofree char *pull = g_strdup_printf("%" JSON_INTEGER_FORMAT, talk->pull);
@@ -113,7 +126,23 @@ static char *describe(const char *state, const Report *report)
     return text_shorten(narrow, LONGEST_DESCRIPTION);
 }
 
-static bool set_status(const Talk *talk, const char *state, const Report *report, const char *url,
+static const char *name_of(const json_t *account)
+{
+    const char *login = json_get_text(account, "login");
+    return login ? login : json_get_text(account, "username");
+}
+
+/* Of a status or a comment; "" where the forge names none. */
+static const char *author_of(const json_t *json)
+{
+    const char *name = NULL;
+    for (const char *const *key = (const char *[]){"creator", "user", "author", NULL};
+         *key && !name; key++)
+        name = name_of(json_object_get(json, *key));
+    return name ? name : "";
+}
+
+static bool set_status(Talk *talk, const char *state, const Report *report, const char *url,
                        GError **error)
 {
     const Forge *forge = talk->target->forge;
@@ -128,9 +157,10 @@ static bool set_status(const Talk *talk, const char *state, const Report *report
                              talk->target->context, "description", description, "target_url",
                              link && strlen(link) <= LONGEST_LINK ? link : NULL);
     g_autoptr(GError) problem = NULL;
+    g_autoptr(json_t) status = ask(talk, "POST", "/statuses/{commit}", body, &problem);
+    talk->account = *author_of(status) ? g_strdup(author_of(status)) : NULL;
     /* GitLab refuses a state that the commit has already. */
-    if (tell(talk, "POST", "/statuses/{commit}", body, &problem) ||
-        strstr(problem->message, "Cannot transition status via"))
+    if (status || strstr(problem->message, "Cannot transition status via"))
         return true;
     g_propagate_error(error, g_steal_pointer(&problem));
     return false;
@@ -161,8 +191,23 @@ static bool find_merged_pull(Talk *talk, GError **error)
     return true;
 }
 
-/* The comment is looked for every time, since a write that timed out may still have landed. The
- * oldest with the marker is taken for ours, since a later one may be a copy. */
+/* Mostly the status has told, which is as well: an app's token may not ask. */
+static bool find_account(Talk *talk, GError **error)
+{
+    if (talk->account)
+        return true;
+    g_autoptr(GString) url = address_of(talk->target, talk->target->forge->account);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(json_t) account = client_request(talk->client, "GET", url->str, NULL, &problem);
+    talk->account = g_strdup(name_of(account) ? name_of(account) : "");
+    if (account || problem->code == DELIVERY_PERMANENT)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return false;
+}
+
+/* The comment is looked for every time, since a write that timed out may still have landed. It is
+ * our own oldest with the marker, since anyone can paste that. */
 static bool write_comment(Talk *talk, const char *marker, const char *markdown, bool may_add,
                           GError **error)
 {
@@ -175,7 +220,12 @@ static bool write_comment(Talk *talk, const char *marker, const char *markdown, 
     json_array_foreach (comments, i, comment) {
         const char *body = json_get_text(comment, "body");
         json_int_t id = json_integer_value(json_object_get(comment, "id"));
-        if (body && g_str_has_prefix(body, marker) && (!talk->comment || id < talk->comment))
+        if (!body || !g_str_has_prefix(body, marker))
+            continue;
+        if (!find_account(talk, error))
+            return false;
+        if (g_str_equal(author_of(comment), talk->account) &&
+            (!talk->comment || id < talk->comment))
             talk->comment = id;
     }
     if (!talk->comment && !may_add)
@@ -188,8 +238,12 @@ static bool write_comment(Talk *talk, const char *marker, const char *markdown, 
 bool forge_deliver(const Config *config, const Target *target, Client *client, const char *marker,
                    const json_t *verdict, GError **error)
 {
-    Talk talk = {target, client, json_get_text(verdict, "commit"),
-                 json_integer_value(json_object_get(verdict, "pull")), 0};
+    g_auto(Talk) talk = {target,
+                         client,
+                         json_get_text(verdict, "commit"),
+                         json_integer_value(json_object_get(verdict, "pull")),
+                         0,
+                         NULL};
     const char *state = json_get_text(verdict, "state");
     g_autoptr(Report) report = report_from_alert(verdict);
     bool has_status = set_status(&talk, state, report, config->api.url, error);

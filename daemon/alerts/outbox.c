@@ -15,6 +15,8 @@ enum {
     GIVE_UP_AFTER = 3 * 86400,
     /* A forge's 500 for a commit that it does not know would hold up all later alerts. */
     UNKNOWN_COMMIT_ATTEMPTS = 8,
+    /* Half an hour, in which a token that has run out may be renewed. */
+    UNAUTHORIZED_ATTEMPTS = 11,
     /* A forge may still be writing our comment when we are back from a kill. */
     FORGE_WRITE_SECONDS = 10,
     SLACK_PAUSE = 1,
@@ -41,7 +43,7 @@ static char *webhook_body(const Target *target, const Alert *alert, Client *clie
     char *body = json_to_text(alert->payload);
     client_add_header(client, "X-Passwatch-Delivery", alert->delivery);
     client_add_header(client, "X-Passwatch-Event", json_get_text(alert->payload, "event"));
-    const char *key = target->secret.value;
+    g_autofree char *key = secret_read(&target->secret);
     if (key) {
         g_autofree char *digest = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)key,
                                                             strlen(key), body, -1);
@@ -66,7 +68,8 @@ static bool send_alert(const Config *config, const Target *target, const Alert *
     *client = client_new(is_slack ? SLACK_PAUSE : 0);
     g_autofree char *body =
         is_slack ? slack_body(config, alert->payload) : webhook_body(target, alert, client);
-    g_autoptr(json_t) reply = client_request(client, "POST", target->url.value, body, error);
+    g_autofree char *url = secret_read(&target->url);
+    g_autoptr(json_t) reply = client_request(client, "POST", url, body, error);
     return reply;
 }
 
@@ -78,6 +81,7 @@ static gint64 next_attempt(const Target *target, const Alert *alert, const Clien
                              client->status == 500 &&
                              alert->attempts + 1 >= UNKNOWN_COMMIT_ATTEMPTS;
     if (g_error_matches(problem, DELIVERY_ERROR, DELIVERY_PERMANENT) || is_unknown_commit ||
+        (client->status == 401 && alert->attempts + 1 >= UNAUTHORIZED_ATTEMPTS) ||
         (alert->attempts > 0 && now() - alert->created > GIVE_UP_AFTER))
         return 0;
     if (client->retry_at)

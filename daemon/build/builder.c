@@ -5,7 +5,7 @@
 #include "daemon/build/confine.h"
 #include "daemon/build/mirror.h"
 #include "daemon/build/plugin.h"
-#include "passes/confined.h"
+#include "passes/compile/confined.h"
 #include "probes/process/supervise.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
@@ -112,11 +112,11 @@ static bool check_out(const BuildAttempt *attempt, const char *key, GError **err
     g_autofree char *indexes = config->build.incremental ? site_tree(config, INDEXES) : NULL;
     g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
     /* The copy of the cache is newer than the stamp, so no artifact is left leading into it. */
-    return (is_trusted || !indexes || confine_lend(config, site, error)) &&
+    return (is_trusted || !indexes || confine_lend(site, error)) &&
            checkout_make(repository, attempt->hash, site,
                          (Reuse){indexes, is_trusted, attempt->cleans}, error) &&
            files_write(stamp, key, strlen(key), error) && files_make_folder(config->cache, error) &&
-           (is_trusted || confine_lend(config, config->cache, error));
+           (is_trusted || confine_lend(config->cache, error));
 }
 
 /* The marker says that the checkout is as a build with this recipe left it. Without it, a killed
@@ -137,8 +137,7 @@ bool builder_prepare(BuildAttempt *attempt, const char *key, GError **error)
         return false;
     g_remove(marker);
     g_remove(stamp);
-    return confine_take_back(config, config->cache, error) &&
-           confine_take_back(config, site, error) &&
+    return confine_take_back(config->cache, error) && confine_take_back(site, error) &&
            (attempt->is_incremental ||
             (files_remove_surely(indexes, error) && files_remove_surely(site, error))) &&
            check_out(attempt, key, error);
@@ -174,13 +173,19 @@ static bool note_outcome(const BuildAttempt *attempt, Build *build, GError **err
 }
 
 /* All in words, so that it holds wherever the command runs. */
-static GStrv build_command(const Config *config, const char *site)
+static GStrv build_command(const Builder *builder, const char *hash, const char *site)
 {
+    const Config *config = builder->config;
+    g_auto(GStrv) kept = site_revision_trees(config);
+    bool is_first = true;
+    for (char **name = kept; *name; name++)
+        is_first &= g_str_has_prefix(*name, hash) || !g_str_has_suffix(*name, builder->recipe);
     const char *argv[] = {
         "/bin/sh",  "-c",          embedded_text("daemon/build/build.sh"),
         "build.sh", config->cache, config->build.command ? config->build.command : "true",
         NULL};
-    return confine_command(config, (const char *[]){site, config->cache, NULL}, argv);
+    return confine_build(config, (const char *[]){site, config->cache, NULL}, argv,
+                         !mirror_is_on_branch(builder->repository, hash), is_first);
 }
 
 static bool run_command(BuildAttempt *attempt, Build *build, GError **error)
@@ -234,7 +239,7 @@ Build *builder_make(const Builder *builder, const char *hash, GError **error)
     g_autoptr(Build) build = g_new0(Build, 1);
     build->job = builder->job;
     g_autofree char *site = site_path(builder->config);
-    g_auto(GStrv) argv = build_command(builder->config, site);
+    g_auto(GStrv) argv = build_command(builder, hash, site);
     g_auto(GStrv) environment = repository_outside_environment(builder->config);
     BuildAttempt attempt = {.builder = builder,
                             .hash = hash,
@@ -262,7 +267,5 @@ Build *builder_make(const Builder *builder, const char *hash, GError **error)
         return NULL;
     g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
     g_remove(stamp);
-    return confine_take_back(builder->config, builder->config->cache, error)
-               ? g_steal_pointer(&build)
-               : NULL;
+    return confine_take_back(builder->config->cache, error) ? g_steal_pointer(&build) : NULL;
 }

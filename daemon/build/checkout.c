@@ -1,5 +1,6 @@
 #include "daemon/build/checkout.h"
 
+#include "daemon/build/git_settings.h"
 #include "daemon/build/mirror.h"
 #include "schema/files.h"
 
@@ -69,6 +70,25 @@ static bool make_git_folder(const Module *module, GError **error)
            do_in(module, error, "remote", "add", "--", "origin", module->origin);
 }
 
+/* Git LFS takes files from beside any objects that it is lent. A clone has those that were never
+ * pushed, and needs no network. */
+static bool check_out_files(const Module *module, GError **error)
+{
+    Repository lent = *module->repository;
+    Clone clone = *lent.clone;
+    lent.clone = &clone;
+    g_autofree char *objects =
+        module->local ? repository_git(&lent, module->local, NULL, "rev-parse",
+                                       "--path-format=absolute", "--git-path", "objects", NULL)
+                      : NULL;
+    g_auto(GStrv) environment = g_strdupv(clone.environment);
+    if (objects)
+        git_lend_objects(&environment, objects);
+    clone.environment = environment;
+    return repository_do(&lent, module->folder, error, "checkout", "--quiet", "--force", "--detach",
+                         "--no-recurse-submodules", module->hash, NULL);
+}
+
 static bool write_files(const Module *module, GError **error)
 {
     const Reuse *reuse = &module->reuse;
@@ -76,8 +96,7 @@ static bool write_files(const Module *module, GError **error)
     g_autofree char *kept = reuse->indexes ? path_for(reuse->indexes, module->folder) : NULL;
     if (kept && copy_if_there(kept, index, NULL))
         do_in(module, NULL, "update-index", "-q", "--ignore-submodules", "--refresh");
-    return do_in(module, error, "checkout", "--quiet", "--force", "--detach",
-                 "--no-recurse-submodules", module->hash) &&
+    return check_out_files(module, error) &&
            (!reuse->cleans || do_in(module, error, "clean", "-qxdff")) &&
            (!kept || !reuse->keeps_indexes ||
             (files_make_folder(reuse->indexes, error) && copy_if_there(index, kept, error)));

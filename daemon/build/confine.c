@@ -1,5 +1,6 @@
 #include "daemon/build/confine.h"
 
+#include "daemon/build/home.h"
 #include "daemon/build/toolchain.h"
 #include "probes/process/process.h"
 #include "schema/files.h"
@@ -8,16 +9,24 @@
 
 GStrv confine_command(const Config *config, const char *const *own, const char *const *argv)
 {
-    const Sandbox *sandbox = config_sandbox(config);
-    if (!sandbox)
+    return confine_build(config, own, argv, false, false);
+}
+
+GStrv confine_build(const Config *config, const char *const *own, const char *const *argv,
+                    bool is_stranger, bool lists_denials)
+{
+    if (!config_sandbox(config))
         return g_strdupv((GStrv)argv);
+    g_auto(Sandbox) narrow = is_stranger ? home_hidden_sandbox(config) : (Sandbox){0};
+    const Sandbox *sandbox = is_stranger ? &narrow : config_sandbox(config);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_addv(words, (const char **)own);
     if (sandbox->writable)
         g_strv_builder_addv(words, (const char **)sandbox->writable);
     g_auto(GStrv) writable = g_strv_builder_end(words);
-    g_autoptr(json_t) json =
-        sandbox_to_json(&(Sandbox){sandbox->hidden, sandbox->readable, writable});
+    g_autoptr(json_t) json = sandbox_to_json(
+        &(Sandbox){sandbox->hidden, sandbox->readable, writable, sandbox->opens_sockets});
+    json_object_set_new(json, "lists_denials", json_boolean(lists_denials));
     g_autofree char *description = json_to_text(json);
     g_autofree char *helper = toolchain_helper("passwatch-measure");
     g_strv_builder_add_many(words, helper, "confine", description, NULL);
@@ -25,15 +34,16 @@ GStrv confine_command(const Config *config, const char *const *own, const char *
     return g_strv_builder_end(words);
 }
 
-static char *original_of(const Config *config, const char *folder)
+static char *original_of(const char *folder)
 {
+    g_autofree char *parent = g_path_get_dirname(folder);
     g_autofree char *name = g_path_get_basename(folder);
-    return g_strconcat(config->state, "/lent-", name, NULL);
+    return g_strconcat(parent, "/lent-", name, NULL);
 }
 
-bool confine_lend(const Config *config, const char *folder, GError **error)
+bool confine_lend(const char *folder, GError **error)
 {
-    g_autofree char *original = original_of(config, folder);
+    g_autofree char *original = original_of(folder);
     const char *argv[] = {"cp", "--archive", "--reflink=auto", "--", original, folder, NULL};
     if (!files_make_folder(folder, error) ||
         (g_rename(folder, original) != 0 && !files_fail(error, "move", folder)))
@@ -42,9 +52,9 @@ bool confine_lend(const Config *config, const char *folder, GError **error)
     return output;
 }
 
-bool confine_take_back(const Config *config, const char *folder, GError **error)
+bool confine_take_back(const char *folder, GError **error)
 {
-    g_autofree char *original = original_of(config, folder);
+    g_autofree char *original = original_of(folder);
     return !g_file_test(original, G_FILE_TEST_EXISTS) ||
            (files_remove_surely(folder, error) &&
             (g_rename(original, folder) == 0 || files_fail(error, "move", original)));

@@ -8,7 +8,9 @@
 /* The mirror's name for where objects come from that a partial clone lacks. */
 #define PROMISOR "remote.source"
 /* What a clone's config says of reaching its remotes. CI systems keep their token there. */
-#define ACCESS_KEYS "^(http\\.|credential\\.|url\\.|core\\.sshcommand$)"
+#define ACCESS_KEYS "^(http\\.|credential\\.|url\\.|core\\.sshcommand$|lfs\\.url$)"
+#define DAMAGE "(?m)^(error|fatal): (.* is (corrupt|empty)$|inflate:|packfile .* (cannot|does not))"
+#define DAMAGE_MARK "passwatch-damaged"
 #define NO_FILES "--filter=blob:none"
 #define SERVE_PARTS                                                                                \
     "--upload-pack=git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true "      \
@@ -39,7 +41,7 @@ static void take_access_settings(const Repository *repository)
     for (char *rest = lines; rest;) {
         char *value = strsep(&rest, "\n");
         const char *key = strsep(&value, " ");
-        git_configure(&repository->clone->environment, key, value ? value : "true");
+        git_take_setting(&repository->clone->environment, key, value ? value : "true");
     }
 }
 
@@ -75,31 +77,52 @@ const char *mirror_origin(const Repository *repository)
     return study(repository)->origin ? repository->clone->origin : repository->address;
 }
 
-/* Only the worker writes to the mirror, so a lock file there is left from a killed git. */
-static void remove_stale_locks(const char *folder)
+void mirror_note_failure(const Repository *repository, const char *message)
 {
+    g_autofree char *mark = g_build_filename(repository->mirror, DAMAGE_MARK, NULL);
+    if (g_regex_match_simple(DAMAGE, message, G_REGEX_RAW, 0))
+        files_write(mark, "", 0, NULL);
+}
+
+/* Only the worker writes to the mirror, so a lock file there is left from a killed git. A power cut
+ * leaves empty files. Yields whether the rest is of use. */
+static bool clear_up(const char *folder)
+{
+    bool is_sound = true;
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        bool holds_loose_objects = g_str_has_suffix(folder, "/objects") && strlen(name) == 2;
+        GStatBuf status = {0};
         if (g_str_has_suffix(name, ".lock"))
             g_remove(path);
-        else if (!holds_loose_objects)
-            remove_stale_locks(path);
+        else if (g_lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            is_sound &= clear_up(path);
+        else if (status.st_size == 0 &&
+                 g_regex_match_simple("^([0-9a-f]{38,}|.*\\.(pack|idx)|HEAD|config|" DAMAGE_MARK
+                                      ")$",
+                                      name, G_REGEX_RAW, 0))
+            is_sound = false;
     }
+    return is_sound;
 }
 
 const char *mirror_format_option(const char *hash)
 {
-    return strcspn(hash, "\t") == 64 ? "--object-format=sha256" : "--object-format=sha1";
+    return strcspn(hash, " \t") == 64 ? "--object-format=sha256" : "--object-format=sha1";
+}
+
+static bool initialise(const Repository *repository, const char *folder, const char *hash,
+                       GError **error)
+{
+    return files_make_folder(folder, error) &&
+           repository_do(repository, folder, error, "init", "--bare", "--quiet",
+                         mirror_format_option(hash), NULL);
 }
 
 bool mirror_make(const Repository *repository, const char *folder, const char *hash, GError **error)
 {
-    remove_stale_locks(folder);
-    return files_make_folder(folder, error) &&
-           repository_do(repository, folder, error, "init", "--bare", "--quiet",
-                         hash ? mirror_format_option(hash) : NULL, NULL);
+    return (clear_up(folder) || files_remove_surely(folder, error)) &&
+           initialise(repository, folder, hash, error);
 }
 
 /* A mirror has to name its objects as the repository does, which only an empty one can change. */
@@ -107,18 +130,20 @@ static bool prepare(const Repository *repository, GError **error)
 {
     const char *mirror = repository->mirror;
     g_autofree char *head = g_build_filename(mirror, "HEAD", NULL);
-    g_autofree char *any_ref =
-        repository_git(repository, mirror, NULL, "for-each-ref", "--count=1", NULL);
-    g_autofree char *listing = NULL;
-    if (any_ref ? !*any_ref : !g_file_test(head, G_FILE_TEST_EXISTS)) {
+    bool is_sound = clear_up(mirror) && g_file_test(head, G_FILE_TEST_EXISTS);
+    g_autofree char *listing = is_sound
+                                   ? repository_git(repository, mirror, error, "for-each-ref",
+                                                    "--count=1", "--format=%(objectname)", NULL)
+                                   : g_strdup("");
+    if (listing && !*listing) {
+        g_free(listing);
         listing = repository_git(repository, repository->config->directory, error, "ls-remote",
                                  "--", repository->address, "HEAD", "refs/heads/*", NULL);
-        if (!listing)
-            return false;
-        files_remove_tree(mirror);
+        if (listing)
+            files_remove_tree(mirror);
     }
     g_autofree char *ref = g_strconcat("refs/heads/", repository->config->branch, NULL);
-    return mirror_make(repository, mirror, listing, error) &&
+    return listing && initialise(repository, mirror, listing, error) &&
            repository_do(repository, mirror, error, "symbolic-ref", "HEAD", ref, NULL);
 }
 
@@ -157,7 +182,7 @@ static bool fetch_what_clone_cannot_serve(const Repository *repository, GError *
                          NULL);
 }
 
-bool repository_fetch(const Repository *repository, GError **error)
+static bool fetch_all(const Repository *repository, GError **error)
 {
     /* The repository may have been deepened since. */
     g_autofree char *shallow = g_build_filename(repository->mirror, "shallow", NULL);
@@ -170,6 +195,17 @@ bool repository_fetch(const Repository *repository, GError **error)
         return true;
     g_prefix_error(error, "cannot fetch %s: ", repository->address);
     return false;
+}
+
+bool repository_fetch(const Repository *repository, GError **error)
+{
+    g_autofree char *mark = g_build_filename(repository->mirror, DAMAGE_MARK, NULL);
+    if (fetch_all(repository, error))
+        return true;
+    if (!g_file_test(mark, G_FILE_TEST_EXISTS))
+        return false;
+    g_clear_error(error);
+    return fetch_all(repository, error);
 }
 
 char *repository_obtain(const Repository *repository, const char *name, GError **error)

@@ -1,6 +1,7 @@
 #include "daemon/build/repository.h"
 
 #include "daemon/build/git_settings.h"
+#include "daemon/build/mirror.h"
 #include "probes/process/process.h"
 #include "schema/each.h"
 
@@ -14,19 +15,28 @@ enum {
 static const char *const FOREIGN_VARIABLES[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
                                                 "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"};
 
-GStrv repository_outside_environment(const Config *config)
+static GStrv without_foreign(GStrv environment)
 {
-    GStrv environment = vault_clean_environment(&config->vault);
     for (guint i = 0; i < G_N_ELEMENTS(FOREIGN_VARIABLES); i++)
         environment = g_environ_unsetenv(environment, FOREIGN_VARIABLES[i]);
     return environment;
 }
 
+GStrv repository_outside_environment(const Config *config)
+{
+    return without_foreign(vault_clean_environment(&config->vault));
+}
+
+/* With the secrets, which the user's credential helper may need. Git runs none of a revision's
+ * code. */
 static void prepare_environment(Repository *repository, const char *url)
 {
-    GStrv environment = repository_outside_environment(repository->config);
+    GStrv environment = without_foreign(g_get_environ());
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", TRUE);
     repository->environment = g_environ_setenv(environment, "LC_ALL", "C", TRUE);
+    g_autofree char *large_files = g_build_filename(repository->config->state, "lfs", NULL);
+    git_use_large_files(&repository->environment, large_files);
+    git_configure(&repository->environment, "safe.bareRepository", "all");
     git_configure(&repository->environment, "gc.autoDetach", "false");
     git_configure(&repository->environment, "core.hooksPath", "/dev/null");
     git_configure(&repository->environment, "log.showSignature", "false");
@@ -39,7 +49,7 @@ static void prepare_environment(Repository *repository, const char *url)
 
 Repository *repository_new(const Config *config, GError **error)
 {
-    const char *url = config->repository.value;
+    g_autofree char *url = secret_read(&config->repository);
     if (!secret_require(&config->repository, error) ||
         (!url && !fail(error, ERROR_INPUT, "%s has no `repository`", config->path)))
         return NULL;
@@ -73,12 +83,8 @@ static GStrv environment_for(const Repository *repository, const char *directory
         return g_environ_setenv(g_strdupv(repository->environment), "GIT_NO_LAZY_FETCH", "1", TRUE);
     GStrv environment =
         g_strdupv(clone->environment ? clone->environment : repository->environment);
-    if (clone->objects && g_str_equal(directory, repository->mirror)) {
-        g_autofree char *escaped = g_strescape(clone->objects, NULL);
-        g_autofree char *quoted = g_strconcat("\"", escaped, "\"", NULL);
-        environment =
-            g_environ_setenv(environment, "GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted, TRUE);
-    }
+    if (clone->objects && g_str_equal(directory, repository->mirror))
+        git_lend_objects(&environment, clone->objects);
     /* A damaged folder of ours must not send git on to a repository that holds the state folder. */
     return g_environ_setenv(environment, "GIT_CEILING_DIRECTORIES", repository->config->state,
                             TRUE);
@@ -96,7 +102,12 @@ char *repository_run(const Repository *repository, const char *directory, const 
                    .environment = (const char *const *)environment,
                    .input = input,
                    .timeout = GIT_TIMEOUT};
-    char *output = process_output(&git, error);
+    g_autoptr(GError) problem = NULL;
+    char *output = process_output(&git, &problem);
+    if (problem && !g_str_equal(directory, repository->address))
+        mirror_note_failure(repository, problem->message);
+    if (problem)
+        g_propagate_error(error, g_steal_pointer(&problem));
     return output ? g_strchomp(output) : NULL;
 }
 

@@ -9,12 +9,12 @@
 
 char *site_path(const Config *config)
 {
-    return g_build_filename(config->state, "build", NULL);
+    return g_build_filename(config->workshop, "build", NULL);
 }
 
 char *site_tree(const Config *config, const char *name)
 {
-    return g_build_filename(config->state, "trees", name, NULL);
+    return g_build_filename(config->workshop, "trees", name, NULL);
 }
 
 static char *read_occupant(const Config *config)

@@ -1,8 +1,9 @@
-/* The site: the one path, .passwatch/build, at which every revision is built and measured.
+/* The site: the one path, `build` in the config's workshop, at which every revision is built and
+ * measured.
  *
  * Executables find their libraries by absolute paths into the folder that they were built in, so a
  * copy elsewhere would run another revision's code. Instead the checkout and each revision's
- * artifacts are trees in .passwatch/trees, and one tree at a time is renamed to the site.
+ * artifacts are trees in `trees` beside it, and one tree at a time is renamed to the site.
  *
  * Slurm jobs use the site too, and may outlive the worker. They are ended before it changes. */
 #pragma once

@@ -68,6 +68,7 @@ Places *places_new(const Config *config)
     g_autofree char *helpers = toolchain_helper(".");
     add_place(places, helpers, OWNER_PASSWATCH);
     add_place(places, config->state, OWNER_PASSWATCH);
+    add_place(places, config->workshop, OWNER_PASSWATCH);
     for (char **path = config->build.sandbox.writable; path && *path; path++)
         add_place(places, *path, OWNER_PASSWATCH);
     return places;

@@ -31,7 +31,8 @@ static bool read_artifacts(Yaml *yaml, yaml_node_t *node, gpointer field, GError
 /* A config for installed compilers has nothing to build. */
 static bool only_opens_paths(const BuildConfig *build)
 {
-    return !build->command && (build->sandbox.readable || build->sandbox.writable);
+    return !build->command &&
+           (build->sandbox.readable || build->sandbox.writable || build->sandbox.opens_sockets);
 }
 
 static bool read_build(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
@@ -43,6 +44,7 @@ static bool read_build(Yaml *yaml, yaml_node_t *node, gpointer field, GError **e
                                {"incremental", read_flag, offsetof(BuildConfig, incremental)},
                                {"readable", read_paths, offsetof(BuildConfig, sandbox.readable)},
                                {"writable", read_paths, offsetof(BuildConfig, sandbox.writable)},
+                               {"sockets", read_flag, offsetof(BuildConfig, sandbox.opens_sockets)},
                                {0}};
     const BuildConfig *build = field;
     return yaml_read_keys(yaml, node, KEYS, field, error) &&
@@ -191,6 +193,7 @@ Config *config_parse(const char *path, const char *text, GError **error)
         return NULL;
     }
     config->state = g_build_filename(config->directory, ".passwatch", NULL);
+    config->workshop = choose_workshop(config);
     config->run_memory = g_build_filename(config->state, "runs", NULL);
     config->cache = g_build_filename(config->state, "cache", NULL);
     config->store = g_build_filename(config->state, STORE_FILE, NULL);
@@ -225,6 +228,7 @@ static void config_clear(gpointer data)
     g_free(config->text);
     g_free(config->directory);
     g_free(config->state);
+    g_free(config->workshop);
     g_free(config->run_memory);
     g_free(config->cache);
     g_free(config->store);

@@ -96,6 +96,7 @@ typedef struct {
     char *text;
     char *directory;  /* absolute */
     char *state;      /* the .passwatch folder */
+    char *workshop;   /* holds the site: `state`, unless that lies in a checkout */
     char *run_memory; /* in it: the figures of each case's produced code */
     char *cache;      /* in it: what builds keep for the next, such as compiler caches */
     char *store;      /* the database; by default in it too */

@@ -14,6 +14,7 @@ typedef struct {
     const char *version_header;
     int pause; /* seconds that it wants after each write */
 
+    const char *account; /* the API's path to the token's user */
     /* The API's path to a project, and paths from there. {pull}, {commit} and {comment} are filled
      * in. */
     const char *projects;

@@ -2,6 +2,9 @@
 #include "daemon/config/sections.h"
 
 #include "schema/each.h"
+#include "schema/files.h"
+
+#include <unistd.h>
 
 /* Under the home folder: where common tools keep what lets them act as the user. */
 static const char *const CREDENTIALS[] = {
@@ -19,9 +22,11 @@ static const char *const CREDENTIALS[] = {
     ".kube",
     ".pypirc",
     ".npmrc",
+    ".cargo/credentials",
     ".cargo/credentials.toml",
     ".cache/huggingface/token",
 };
+#define DEEPEST_INCLUDE 4
 #define GIT_LINK "gitdir: "
 /* Where the systemd unit has the daemon's secrets. */
 #define SERVICE_SECRETS "/etc/passwatch/secrets.env"
@@ -34,9 +39,88 @@ static bool is_within(const char *path, const char *folder)
     return strncmp(path, outer, length) == 0 && (!path[length] || path[length] == '/');
 }
 
-/* CI systems leave their token in the checkout's git config. */
+/* The outermost folder with a .git that holds `path`, short of a home folder's dotfiles; or NULL.
+ */
+static char *find_checkout(const char *path)
+{
+    char *checkout = NULL;
+    g_autofree char *folder = g_canonicalize_filename(path, NULL);
+    for (char *end; (end = strrchr(folder, '/')); *end = '\0') {
+        g_autofree char *git = g_build_filename(folder, ".git", NULL);
+        bool is_home = g_str_equal(folder, g_get_home_dir()) && !g_str_equal(folder, path);
+        if (g_file_test(git, G_FILE_TEST_EXISTS) && !is_home) {
+            g_free(checkout);
+            checkout = g_strdup(folder);
+        }
+    }
+    return checkout;
+}
+
+static bool can_be_made(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? access(path, W_OK) == 0 : can_be_made(parent);
+}
+
+/* Cargo, Go, Node and others read settings from every folder above the one that they build in. */
+char *choose_workshop(const Config *config)
+{
+    g_autofree char *checkout = find_checkout(config->directory);
+    if (!checkout)
+        return g_strdup(config->state);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, config->state, -1);
+    g_autofree char *name = g_strdup_printf("passwatch-builds/%.12s", digest);
+    g_autofree char *usual = g_build_filename(g_get_home_dir(), ".cache", NULL);
+    g_autofree char *spare = g_strdup_printf("/var/tmp/passwatch-%u", geteuid());
+    const char *caches[] = {g_get_user_cache_dir(), usual};
+    const char *cache = spare;
+    for (guint i = G_N_ELEMENTS(caches); i-- > 0;)
+        if (!is_within(caches[i], checkout) && can_be_made(caches[i]))
+            cache = caches[i];
+    if (cache == spare && !files_make_private(spare, NULL))
+        return g_strdup(config->state);
+    g_autofree char *real = realpath(cache, NULL);
+    return g_build_filename(real ? real : cache, name, NULL);
+}
+
+/* CI systems leave their token in a git config, or in a file that it includes. */
+static void hide_git_config(GStrvBuilder *hidden, const char *path, int depth)
+{
+    g_autofree char *text = NULL;
+    if (depth > DEEPEST_INCLUDE || !g_file_get_contents(path, &text, NULL, NULL))
+        return;
+    if (g_regex_match_simple("(?i)extraheader|https?://[^/\\s]*@", text, G_REGEX_RAW, 0))
+        g_strv_builder_add(hidden, path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_auto(GStrv) parts =
+        g_regex_split_simple("(?im)^\\s*path\\s*=\\s*\"?(.*?)\"?\\s*$", text, G_REGEX_RAW, 0);
+    for (char **part = parts; part[0] && part[1]; part += 2) {
+        g_autofree char *included = g_str_has_prefix(part[1], "~/")
+                                        ? g_build_filename(g_get_home_dir(), part[1] + 1, NULL)
+                                        : g_canonicalize_filename(part[1], folder);
+        hide_git_config(hidden, included, depth + 1);
+    }
+}
+
+/* A submodule's name may have slashes, so its git folder may lie at any depth. */
+static void hide_git_folder(GStrvBuilder *hidden, const char *git)
+{
+    g_autofree char *settings = g_build_filename(git, "config", NULL);
+    bool is_git = g_file_test(settings, G_FILE_TEST_IS_REGULAR);
+    hide_git_config(hidden, settings, 0);
+    g_autofree char *inner = g_build_filename(git, is_git ? "modules" : NULL, NULL);
+    g_autoptr(GDir) entries = g_dir_open(inner, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(inner, name, NULL);
+        if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            hide_git_folder(hidden, path);
+    }
+}
+
 static void hide_git_credentials(GStrvBuilder *hidden, const char *checkout)
 {
+    if (!checkout)
+        return;
     g_autofree char *git = g_build_filename(checkout, ".git", NULL);
     g_autofree char *link = NULL;
     /* In a worktree it is a file, which names a folder two below the shared one. */
@@ -44,12 +128,8 @@ static void hide_git_credentials(GStrvBuilder *hidden, const char *checkout)
         g_file_get_contents(git, &link, NULL, NULL) && g_str_has_prefix(link, GIT_LINK);
     g_autofree char *own =
         is_worktree ? g_canonicalize_filename(g_strchomp(link) + strlen(GIT_LINK), checkout) : NULL;
-    g_autofree char *path =
-        g_canonicalize_filename(own ? "../../config" : "config", own ? own : git);
-    g_autofree char *text = NULL;
-    if (g_file_get_contents(path, &text, NULL, NULL) &&
-        g_regex_match_simple("(?i)extraheader|https?://[^/\\s]*@", text, G_REGEX_RAW, 0))
-        g_strv_builder_add(hidden, path);
+    g_autofree char *shared = own ? g_canonicalize_filename("../..", own) : NULL;
+    hide_git_folder(hidden, shared ? shared : git);
 }
 
 static GStrv hidden_paths(const Config *config)
@@ -69,6 +149,10 @@ static GStrv hidden_paths(const Config *config)
         if (g_file_test(path, G_FILE_TEST_EXISTS))
             g_strv_builder_add(hidden, path);
     }
+    g_autofree char *checkout = find_checkout(config->directory);
+    g_autofree char *global = g_build_filename(g_get_home_dir(), ".gitconfig", NULL);
+    hide_git_config(hidden, global, 0);
+    hide_git_credentials(hidden, checkout);
     hide_git_credentials(hidden, config->directory);
     if (config->repository.value) {
         g_autofree char *local =
@@ -83,7 +167,8 @@ bool finish_sandbox(Yaml *yaml, yaml_node_t *root, Config *config, GError **erro
     Sandbox *sandbox = &config->build.sandbox;
     sandbox->hidden = hidden_paths(config);
     for (char **path = sandbox->writable; path && *path; path++)
-        if (is_within(config->state, *path) || is_within(config->store, *path))
+        if (is_within(config->state, *path) || is_within(config->store, *path) ||
+            is_within(config->workshop, *path))
             return yaml_fail(yaml, yaml_near(yaml, yaml_member(yaml, root, "build"), "writable"),
                              error, "%s holds passwatch's own state; name a path beside that",
                              *path);

@@ -33,13 +33,44 @@ void vault_add(Vault *vault, const char *value)
     g_ptr_array_insert(vault->values, (gint)at, g_strdup(value));
 }
 
+static void add_credentials(Vault *vault, const char *address)
+{
+    g_autofree char *credentials = address_credentials(address);
+    if (!credentials)
+        return;
+    const char *password = strchr(credentials, ':') ? strchr(credentials, ':') + 1 : credentials;
+    g_autofree char *unescaped = g_uri_unescape_string(password, NULL);
+    vault_add(vault, credentials);
+    vault_add(vault, password);
+    vault_add(vault, unescaped);
+}
+
+/* NULL for an empty one. A pipe would give its text only once. */
+static char *read_again(const char *file)
+{
+    g_autofree char *text = NULL;
+    return g_file_test(file, G_FILE_TEST_IS_REGULAR) &&
+                   g_file_get_contents(file, &text, NULL, NULL) && *g_strstrip(text)
+               ? g_steal_pointer(&text)
+               : NULL;
+}
+
 char *vault_mask(const Vault *vault, const char *text)
 {
     if (!text)
         return NULL;
     GString *masked = g_string_new(text);
+    Vault now = vault_new();
     FOR_EACH (const char, value, vault->values)
+        vault_add(&now, value);
+    FOR_EACH (const char, file, vault->files) {
+        g_autofree char *value = read_again(file);
+        vault_add(&now, value);
+        add_credentials(&now, value);
+    }
+    FOR_EACH (const char, value, now.values)
         g_string_replace(masked, value, "***", 0);
+    vault_clear(&now);
     return g_string_free(masked, FALSE);
 }
 
@@ -68,6 +99,7 @@ static void fetch_secret(Config *config, const Source *source, const char *place
         g_ptr_array_add(config->vault.variables, g_strdup(source->variable));
     } else {
         g_ptr_array_add(config->vault.files, g_strdup(source->file));
+        secret->file = g_strdup(source->file);
         g_file_get_contents(source->file, &secret->value, NULL, &problem);
     }
     if (secret->value && !*g_strstrip(secret->value))
@@ -99,8 +131,7 @@ bool read_secret(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
     return is_read;
 }
 
-/* The "user:password" of an HTTP address, or NULL. The user alone is often a token. */
-static char *credentials_of(const char *url)
+char *address_credentials(const char *url)
 {
     const char *start = url && g_str_has_prefix(url, "http") ? strstr(url, "://") : NULL;
     if (!start)
@@ -112,7 +143,7 @@ static char *credentials_of(const char *url)
 
 char *address_without_credentials(const char *url)
 {
-    g_autofree char *credentials = credentials_of(url);
+    g_autofree char *credentials = address_credentials(url);
     if (!credentials)
         return g_strdup(url);
     const char *start = strstr(url, "://") + strlen("://");
@@ -126,16 +157,7 @@ bool read_address(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
     if (!(yaml_text(node) ? read_text(yaml, node, (gpointer)&address->value, error)
                           : read_secret(yaml, node, address, error)))
         return false;
-    Vault *vault = &((Config *)yaml->context)->vault;
-    g_autofree char *credentials = credentials_of(address->value);
-    if (credentials) {
-        const char *password =
-            strchr(credentials, ':') ? strchr(credentials, ':') + 1 : credentials;
-        g_autofree char *unescaped = g_uri_unescape_string(password, NULL);
-        vault_add(vault, credentials);
-        vault_add(vault, password);
-        vault_add(vault, unescaped);
-    }
+    add_credentials(&((Config *)yaml->context)->vault, address->value);
     return true;
 }
 
@@ -143,6 +165,14 @@ void secret_clear(Secret *secret)
 {
     g_clear_pointer(&secret->value, g_free);
     g_clear_pointer(&secret->missing, g_free);
+    g_clear_pointer(&secret->file, g_free);
+}
+
+/* A file may be empty for a moment while it is written. */
+char *secret_read(const Secret *secret)
+{
+    char *fresh = secret->file ? read_again(secret->file) : NULL;
+    return fresh ? fresh : g_strdup(secret->value);
 }
 
 bool secret_is_configured(const Secret *secret)
@@ -152,7 +182,8 @@ bool secret_is_configured(const Secret *secret)
 
 bool secret_require(const Secret *secret, GError **error)
 {
-    return !secret->missing || fail(error, ERROR_INPUT, "%s", secret->missing);
+    g_autofree char *value = secret_read(secret);
+    return !secret->missing || value || fail(error, ERROR_INPUT, "%s", secret->missing);
 }
 
 bool secret_matches(const char *secret, const char *offered)

@@ -24,6 +24,8 @@ SlurmConfig slurm_config_default(void);
 void slurm_config_clear(SlurmConfig *slurm);
 
 /* Once all else is read. */
+/* Where revisions are built: somewhere that has no checkout above it. */
+char *choose_workshop(const Config *config);
 bool finish_sandbox(Yaml *yaml, yaml_node_t *root, Config *config, GError **error);
 
 ReadValue read_target;

@@ -77,6 +77,14 @@ static void exclude_products(const Repository *tree, GStrvBuilder *words)
     }
 }
 
+/* Of a name that git may have quoted. */
+static char *path_of(const Repository *tree, const char *line)
+{
+    g_autofree char *bare = *line == '"' ? g_strndup(line + 1, strlen(line) - 2) : NULL;
+    g_autofree char *name = bare ? g_strcompress(bare) : g_strdup(line);
+    return g_build_filename(tree->address, name, NULL);
+}
+
 /* One to a line, quoted as git does. */
 static char *list_new_files(const Repository *tree, const char *head, GError **error)
 {
@@ -95,13 +103,29 @@ static char *list_new_files(const Repository *tree, const char *head, GError **e
     GString *list = g_string_append(g_string_new(staged), *staged ? "\n" : "");
     for (char *rest = others; rest && *rest;) {
         const char *line = strsep(&rest, "\n");
-        g_autofree char *bare = *line == '"' ? g_strndup(line + 1, strlen(line) - 2) : NULL;
-        g_autofree char *name = bare ? g_strcompress(bare) : g_strdup(line);
-        g_autofree char *path = g_build_filename(tree->address, name, NULL);
+        g_autofree char *path = path_of(tree, line);
         if (is_text(path))
             g_string_append_printf(list, "%s\n", line);
     }
     return g_string_free(list, FALSE);
+}
+
+/* Git would not look at a file that is marked as unchanged. What a sparse checkout left out is. */
+static bool unmark_files(const Repository *tree, const char *option, const char *marks,
+                         GError **error)
+{
+    g_autofree char *listing = git_in(tree, "ls-files", "-v");
+    g_autoptr(GString) marked = g_string_new(NULL);
+    for (char *rest = listing; rest && *rest;) {
+        const char *line = strsep(&rest, "\n");
+        g_autofree char *path = strchr(marks, *line) ? path_of(tree, line + 2) : NULL;
+        if (path && (*line == 'h' || g_file_test(path, G_FILE_TEST_EXISTS)))
+            g_string_append_printf(marked, "%s\n", line + 2);
+    }
+    const char *words[] = {"-c", "core.splitIndex=false", "update-index", option, "--stdin", NULL};
+    return listing &&
+           (marked->len == 0 ||
+            repository_discard(repository_run(tree, tree->address, words, marked->str, error)));
 }
 
 /* The mirror lacks what is only staged, so the index goes back to HEAD before files are added. */
@@ -111,7 +135,9 @@ static char *write_tree(const Repository *tree, const char *head, GError **error
         "-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--stdin", NULL};
     g_autofree char *new_files = list_new_files(tree, head, error);
     if (!new_files || !repository_discard(git_in(tree, "read-tree", "--reset", head)) ||
-        !repository_discard(git_in(tree, "add", "--update")) ||
+        !unmark_files(tree, "--no-assume-unchanged", "hs", error) ||
+        !unmark_files(tree, "--no-skip-worktree", "S", error) ||
+        !repository_discard(git_in(tree, "-c", "core.ignoreStat=false", "add", "--update")) ||
         !repository_discard(repository_run(tree, tree->address, add, new_files, error)))
         return NULL;
     g_autofree char *left =

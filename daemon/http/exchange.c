@@ -105,6 +105,12 @@ static bool host_is_ours(const Exchange *exchange)
                     g_strcmp0(host, public_host) == 0);
 }
 
+static bool is_loopback(const char *host)
+{
+    return host && (g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
+                    (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127.")));
+}
+
 /* What a proxy passes on came from another address, whichever one we listen on. */
 static bool shows_a_proxy(const Request *request)
 {
@@ -115,14 +121,20 @@ static bool shows_a_proxy(const Request *request)
         if (request_header(request, HEADERS[i]))
             return true;
     g_autofree char *host = asked_host(request);
-    return !host || !(g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
-                      (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127.")));
+    return !is_loopback(host);
+}
+
+/* A proxy need not show itself, so behind one, no reader is taken for local. */
+static bool expects_a_proxy(const ApiConfig *api)
+{
+    g_autofree char *host = host_of(api->url);
+    return secret_is_configured(&api->token) && host && !is_loopback(host);
 }
 
 /* A browser sends a password by itself, even for another site's page, so it serves only reads. */
 static bool has_token(const Exchange *exchange)
 {
-    const char *token = exchange->config->api.token.value;
+    g_autofree char *token = secret_read(&exchange->config->api.token);
     const char *header = request_header(&exchange->request, "Authorization");
     if (header && g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) == 0)
         return secret_matches(token, header + strlen("Bearer "));
@@ -135,7 +147,8 @@ static bool has_token(const Exchange *exchange)
 static bool needs_token(const Exchange *exchange)
 {
     const Config *config = exchange->config;
-    bool is_local = config_listens_on_loopback(config) && !shows_a_proxy(&exchange->request);
+    bool is_local = config_listens_on_loopback(config) && !shows_a_proxy(&exchange->request) &&
+                    !expects_a_proxy(&config->api);
     Access access = exchange->route->access;
     return access == ACCESS_WRITE || (access == ACCESS_READ && !is_local && !config->api.is_public);
 }

@@ -16,7 +16,7 @@ static const char *first_header(const Request *request, const char *const *names
 
 static bool is_signed(const Request *request)
 {
-    const char *secret = request->project.config->api.hook_secret.value;
+    g_autofree char *secret = secret_read(&request->project.config->api.hook_secret);
     if (!secret)
         return false;
     g_autofree char *digest =

@@ -1,5 +1,6 @@
 #include "passes/compile/bench.h"
 
+#include "passes/compile/confined.h"
 #include "passes/tensors/stored.h"
 #include "probes/hooks/hooks.h"
 #include "probes/process/supervise.h"
@@ -179,6 +180,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
         .profile = bench->profile,
         .profile_pass = bench->profile_pass,
     };
+    confined_empty_tmp();
     g_autoptr(Reading) reading = reading_new();
     g_autoptr(GError) error = NULL;
     bool ran = source->count(&counting, reading, &error);

@@ -30,7 +30,7 @@ typedef struct {
      LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG |  \
      LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_SYM |   \
      LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK | ACCESS_REFER |                 \
-     ACCESS_TRUNCATE | ACCESS_CONNECT)
+     ACCESS_TRUNCATE)
 
 int landlock_version(void)
 {
@@ -40,7 +40,8 @@ int landlock_version(void)
 static guint64 access_of(Rights rights)
 {
     return (rights & RIGHT_READ ? LANDLOCK_ACCESS_FS_READ_FILE : 0) |
-           (rights & RIGHT_WRITE ? ACCESS_TO_WRITE : 0);
+           (rights & RIGHT_WRITE ? ACCESS_TO_WRITE : 0) |
+           (rights & RIGHT_CONNECT ? ACCESS_CONNECT : 0);
 }
 
 /* The last part need not exist yet. NULL when its folder does not either. */

@@ -13,11 +13,12 @@ enum {
     LANDLOCK_SOCKETS = 9,    /* 7.1 */
 };
 
-typedef enum {
+enum {
     RIGHT_READ = 1,
-    RIGHT_WRITE = 2, /* to a socket: connect */
-    RIGHT_READ_AND_WRITE = 3,
-} Rights;
+    RIGHT_WRITE = 2,
+    RIGHT_CONNECT = 4, /* to a named socket */
+};
+typedef guint Rights;
 
 typedef struct {
     int descriptor;

@@ -1,6 +1,7 @@
 #include "probes/process/sandbox.h"
 
 #include "probes/process/landlock.h"
+#include "probes/process/private_tmp.h"
 #include "probes/process/process.h"
 
 #include <errno.h>
@@ -53,15 +54,16 @@ json_t *sandbox_to_json(const Sandbox *sandbox)
 {
     if (!sandbox)
         return NULL;
-    return json_pack("{so so so}", "hidden", paths_to_json(sandbox->hidden), "readable",
-                     paths_to_json(sandbox->readable), "writable",
-                     paths_to_json(sandbox->writable));
+    return json_pack("{so so so sb}", "hidden", paths_to_json(sandbox->hidden), "readable",
+                     paths_to_json(sandbox->readable), "writable", paths_to_json(sandbox->writable),
+                     "opens_sockets", sandbox->opens_sockets);
 }
 
 Sandbox sandbox_from_json(const json_t *json)
 {
     return (Sandbox){paths_from_json(json, "hidden"), paths_from_json(json, "readable"),
-                     paths_from_json(json, "writable")};
+                     paths_from_json(json, "writable"),
+                     json_is_true(json_object_get(json, "opens_sockets"))};
 }
 
 const char *sandbox_problem(void)
@@ -88,6 +90,7 @@ static bool open_rules(RuleSet *rules, Rights rights, const Sandbox *sandbox,
     globfree(&common);
     rule_set_allow(rules, (const char *const *)sandbox->writable, rights);
     rule_set_allow(rules, own, rights);
+    rule_set_allow(rules, (const char *[]){private_tmp_folder(), NULL}, rights & ~RIGHT_CONNECT);
     return true;
 }
 
@@ -141,7 +144,7 @@ static bool make_up_for_old_landlock(const Sandbox *sandbox)
     if (seccomp_arch_native() == SCMP_ARCH_X86_64)
         seccomp_arch_add(filter, SCMP_ARCH_X86);
     int code = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(io_uring_setup), 0);
-    if (!names_a_socket(sandbox->writable))
+    if (!sandbox->opens_sockets && !names_a_socket(sandbox->writable))
         code |= seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1,
                                  SCMP_A0(SCMP_CMP_MASKED_EQ, G_MAXUINT32, AF_UNIX));
     if (version < LANDLOCK_TRUNCATION)
@@ -151,15 +154,20 @@ static bool make_up_for_old_landlock(const Sandbox *sandbox)
     return is_loaded;
 }
 
+void sandbox_make_folders(const Sandbox *sandbox)
+{
+    for (char **path = sandbox->writable; path && *path; path++)
+        g_mkdir_with_parents(*path, 0777);
+}
+
 bool sandbox_enter(const Sandbox *sandbox, const char *const *own, GError **error)
 {
     if (sandbox_problem())
         return probes_fail(error, "no sandbox works on %s: %s. `sandbox: off` does without one",
                            g_get_host_name(), sandbox_problem());
-    for (char **path = sandbox->writable; path && *path; path++)
-        g_mkdir_with_parents(*path, 0777);
+    sandbox_make_folders(sandbox);
     g_auto(RuleSet) rules = {0};
-    if (!open_rules(&rules, RIGHT_READ_AND_WRITE, sandbox, own, error))
+    if (!open_rules(&rules, RIGHT_READ | RIGHT_WRITE | RIGHT_CONNECT, sandbox, own, error))
         return false;
     rule_set_allow(&rules, (const char *[]){"/", NULL}, RIGHT_READ);
     rule_set_allow(&rules, (const char *const *)sandbox->readable, RIGHT_READ);
@@ -171,7 +179,7 @@ bool sandbox_enter(const Sandbox *sandbox, const char *const *own, GError **erro
 bool sandbox_narrow_for_children(const Sandbox *sandbox, const char *const *own, GError **error)
 {
     g_auto(RuleSet) rules = {0};
-    if (!open_rules(&rules, RIGHT_WRITE, sandbox, own, error))
+    if (!open_rules(&rules, RIGHT_WRITE | RIGHT_CONNECT, sandbox, own, error))
         return false;
     rules_of_children = rules.descriptor;
     rules.descriptor = -1;
@@ -180,16 +188,29 @@ bool sandbox_narrow_for_children(const Sandbox *sandbox, const char *const *own,
 
 bool sandbox_enter_as_child(void)
 {
-    return rules_of_children < 0 || landlock_enforce(rules_of_children);
+    return private_tmp_enter() && (rules_of_children < 0 || landlock_enforce(rules_of_children));
+}
+
+static bool says(const char *message, const char *pattern)
+{
+    return g_regex_match_simple(pattern, message, G_REGEX_RAW, 0);
 }
 
 char *sandbox_explain(const char *message)
 {
-    if (!message || !g_regex_match_simple("(?i)permission denied|EACCES|AccessDenied|not writable",
-                                          message, G_REGEX_RAW, 0))
+    if (!message ||
+        !says(message,
+              "(?i)permission denied|EACCES|AccessDenied|not writable|read-only file system"))
         return g_strdup(message);
-    return g_strconcat(message,
-                       "\nThe sandbox may have denied this. `build.writable` opens a path for "
-                       "writing, and `build.readable` a hidden one for reading.",
+    const char *paths = strstr(message, SANDBOX_DENIALS)
+                            ? ""
+                            : "\nThe sandbox may have denied this. `build.writable` opens a path "
+                              "for writing, and `build.readable` a hidden one for reading.";
+    bool is_of_socket = says(message, "(?i)socket") && landlock_version() < LANDLOCK_SOCKETS;
+    return g_strconcat(message, paths,
+                       is_of_socket
+                           ? "\nOn this kernel it allows no named socket, unless the config "
+                             "says `build.sockets: true`."
+                           : "",
                        NULL);
 }

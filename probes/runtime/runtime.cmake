@@ -2,7 +2,7 @@ include(hooks/hooks.cmake)
 
 # The library passwatch-NAME.so, which reads its counters with the source file `reader`.
 function(add_runtime name reader)
-  add_library(passwatch-${name} MODULE runtime/runtime.c runtime/ending.c runtime/layout.c runtime/reader.c
+  add_library(passwatch-${name} MODULE runtime/runtime.c runtime/ending.c runtime/layout.c runtime/reader.c runtime/tmpfile.c
     ${HOOK_SOURCES} ${reader})
   set_target_properties(passwatch-${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
   # Bound at load, so that no pass pays for resolving the runtime's calls.
@@ -14,6 +14,10 @@ endfunction()
 add_runtime(time runtime/read_time.c)
 add_runtime(papi runtime/read_papi.c)
 target_link_libraries(passwatch-papi PRIVATE PkgConfig::PAPI)
+
+add_library(passwatch-tmpfile MODULE runtime/tmpfile.c)
+set_target_properties(passwatch-tmpfile PROPERTIES PREFIX "")
+add_dependencies(probes passwatch-tmpfile)
 
 # Plugins are built on first use, against the headers of the compiler that will load them.
 foreach(file passwatch_probe.h runtime/own_code.h llvm/plugin.cpp llvm/build.sh gcc/plugin.cpp

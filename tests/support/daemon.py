@@ -8,6 +8,7 @@ import signal
 from support import wait_for
 
 TOKEN = "api-token-3f9a1c"
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
 HOOK_SECRET = "hook-secret-77be02"
 
 
@@ -63,13 +64,12 @@ class Daemon:
             connection.close()
 
     def get(self, path):
-        status, body = self.request("GET", f"/api/v1/{path}")
+        status, body = self.request("GET", f"/api/v1/{path}", headers=BEARER)
         assert status == 200, body
         return body
 
     def post(self, path, body=None, status=200):
-        headers = {"Authorization": f"Bearer {TOKEN}"}
-        actual, answer = self.request("POST", f"/api/v1/{path}", body, headers)
+        actual, answer = self.request("POST", f"/api/v1/{path}", body, BEARER)
         assert actual == status, answer
         return answer
 

@@ -1,5 +1,6 @@
 /* Preloaded to show passwatch another kernel. LANDLOCK is the version that it reports, or -1 for
- * none; FILE_SYSTEM is the type of every folder called .passwatch. */
+ * none; with NAMESPACES, it makes none, like a container. FILE_SYSTEM is the type of every folder
+ * called .passwatch. */
 #include <asm/statfs.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -23,6 +24,12 @@ long syscall(long number, ...)
         return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
     errno = ENOSYS;
     return strtol(version, NULL, 10);
+}
+
+int unshare(int flags)
+{
+    errno = EPERM;
+    return getenv("NAMESPACES") ? -1 : (int)syscall(SYS_unshare, flags);
 }
 
 int statfs(const char *path, struct statfs *disk)

@@ -122,8 +122,9 @@ class Forge(Listener):
         recent = [r for r in self.accepted if r.time > time.time() - seconds]
         return sum(request.method != "GET" for request in recent)
 
-    def add_comment(self, pull, body):
+    def add_comment(self, pull, body, author="bot"):
         comment = {"id": sum(map(len, self.comments.values())) + 1, "body": body}
+        comment |= self.signed(author)
         self.comments.setdefault(pull, []).append(comment)
         if self.loses_next_reply:
             self.loses_next_reply = False
@@ -148,6 +149,9 @@ class Forge(Listener):
 
 class GitHub(Forge):
     type = "github"
+
+    def signed(self, name):
+        return {"user": {"login": name}}
 
     def open_pull(self, number, head, fork=False):
         source = "stranger/toy" if fork else "team/toy"
@@ -184,7 +188,7 @@ class GitHub(Forge):
                 if is_full or not is_state or len(text) > 140 or max(text) > "\uffff":
                     return 422, {"message": "Validation Failed"}
                 self.statuses.setdefault(commit, []).append(body)
-                return 201, body
+                return 201, body | {"creator": {"login": "bot"}}
             case "GET", "issues", pull, "comments":
                 return self.page(request, self.comments.get(int(pull), []))
             case "POST", "issues", pull, "comments":
@@ -201,6 +205,9 @@ class GitHub(Forge):
 
 class GitLab(Forge):
     type = "gitlab"
+
+    def signed(self, name):
+        return {"author": {"username": name}}
 
     def open_pull(self, number, head, fork=False):
         pull = {
@@ -224,6 +231,8 @@ class GitLab(Forge):
             return 400, {"message": "Note is too long"}
         if body and re.search(r"^/", body.get("body", ""), re.MULTILINE):
             return 400, {"message": "the stand-in would have run a quick action"}
+        if request.path == "/api/v4/user":
+            return 200, {"username": "bot"}
         project, *path = request.path.removeprefix("/api/v4/projects/").split("/")
         if project not in ("7", quote(self.name, safe="")):
             if request.method != "GET":
@@ -243,7 +252,7 @@ class GitLab(Forge):
                 if body["state"] == self.state(commit) == "pending":
                     return 400, {"message": "Cannot transition status via :enqueue from :pending"}
                 self.statuses.setdefault(commit, []).append(body)
-                return 201, body
+                return 201, body | self.signed("bot")
             case "GET", "merge_requests", pull, "notes":
                 return self.page(request, self.comments.get(int(pull), [])[::-1])
             case "POST", "merge_requests", pull, "notes":

@@ -6,9 +6,7 @@ import re
 import jsonschema
 import pytest
 from support import ROOT, wait_for
-from support.daemon import HOOK_SECRET, TOKEN, Daemon, give_secrets
-
-BEARER = {"Authorization": f"Bearer {TOKEN}"}
+from support.daemon import BEARER, HOOK_SECRET, TOKEN, Daemon, give_secrets
 
 
 @pytest.fixture
@@ -119,12 +117,20 @@ def test_reads_from_elsewhere_need_the_token_unless_public(project, daemon):
 
 def test_host_header_is_checked(daemon):
     hosts = {"evil.example": 403, "localhost.evil.example": 403, "evil@localhost": 403}
-    hosts |= {"localhost:1": 200, "[::1]:1": 200, "Passwatch.example.org": 401, "192.0.2.1": 401}
+    hosts |= {"localhost:1": 401, "[::1]:1": 401, "Passwatch.example.org": 401, "192.0.2.1": 401}
     for host, status in hosts.items():
         assert daemon.request("GET", "/api/v1/status", headers={"Host": host})[0] == status
     public = {"Host": "passwatch.example.org"}
     assert daemon.request("GET", "/api/v1/status", headers=public | BEARER)[0] == 200
-    assert daemon.request("GET", "/api/v1/status", headers={"X-Real-IP": "192.0.2.1"})[0] == 401
+
+
+def test_without_a_public_address_a_local_read_needs_no_token(project):
+    give_secrets(project)
+    with Daemon(project) as daemon:
+        for headers in ({}, {"Host": "localhost:1"}, {"Host": "[::1]:1"}):
+            assert daemon.request("GET", "/api/v1/status", headers=headers)[0] == 200
+        for headers in ({"X-Real-IP": "192.0.2.1"}, {"Host": "192.0.2.1"}):
+            assert daemon.request("GET", "/api/v1/status", headers=headers)[0] == 401
 
 
 def test_bad_requests_are_refused_with_their_cause(project, daemon):
@@ -147,7 +153,7 @@ def test_bad_requests_are_refused_with_their_cause(project, daemon):
         ("jobs/x", 404),
         ("hooks", 405),
     ]:
-        assert daemon.request("GET", f"/api/v1/{path}")[0] == status
+        assert daemon.request("GET", f"/api/v1/{path}", headers=BEARER)[0] == status
     too_long = BEARER | {"Content-Length": str(65 << 20)}
     assert daemon.request("POST", "/api/v1/runs", None, too_long)[0] == 413
     assert daemon.get("jobs")["jobs"] == []

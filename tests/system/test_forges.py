@@ -285,3 +285,14 @@ def test_a_run_off_the_branch_leaves_a_pull_requests_status_alone(project, forge
     project.git("checkout", "-qb", "topic")
     project.call("run", project.commit("Harmless"))
     assert forge.statuses == {}
+
+
+def test_a_pasted_comment_stays_its_authors(project, forge):
+    project.call("run")
+    forge.merged[project.change("cse", 300)] = 1
+    project.call("run", status=1)
+    pasted = forge.comments[1][0]["body"] + "\n\nThe same here?"
+    forge.add_comment(2, pasted, author="visitor")
+    forge.merged[project.change("dce", 600)] = 2
+    project.call("run", status=1)
+    assert [comment["body"] == pasted for comment in forge.comments[2]] == [True, False]

@@ -124,3 +124,55 @@ def test_a_submodules_commit_that_was_never_pushed_is_built(project, library):
     project.commit("Move the library on")
     project.call("run")
     assert project.builds() == ["one"]
+
+
+@pytest.mark.parametrize(
+    "setting", ["safe.bareRepository=explicit", "init.defaultObjectFormat=sha256"]
+)
+def test_the_defaults_of_git_3_stop_no_job(project, setting):
+    project.git("config", "--file", project.folder / "gitconfig", *setting.split("="))
+    project.environment["GIT_CONFIG_GLOBAL"] = str(project.folder / "gitconfig")
+    project.environment["GIT_DEFAULT_HASH"] = "sha256"  # what an older git knows of that
+    project.call("run")
+    culprit = break_cse(project)
+    assert project.culprits() == [culprit]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"), [("objects/??/*", b""), ("objects/??/*", b"garbage"), ("HEAD", b"")]
+)
+def test_a_torn_mirror_is_made_again(project, pattern, left):
+    project.call("run")
+    for path in project.state.glob(f"repository.git/{pattern}"):
+        path.unlink()
+        path.write_bytes(left)
+    culprit = break_cse(project)
+    assert project.culprits() == [culprit]
+
+
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_is_told_to_overlook_is_judged(project, mark):
+    project.git("update-index", mark, "passes/cse.c")
+    project.edit("cse", code="abort();")
+    project.call("compare", "main", status=1)
+
+
+def test_large_files_come_from_a_lasting_store_and_the_clone_is_not_written_to(project):
+    project.environment["GIT_CONFIG_NOSYSTEM"] = "1"
+    project.git("lfs", "install", "--local")
+    project.git("lfs", "track", "*.bin")
+    weights = project.repository / "weights.bin"
+    weights.write_text("committed")
+    project.commit("Add weights")
+    project.config["build"]["command"] = "(cat weights.bin; echo) >> ../../builds.log; make"
+    project.configure()
+    project.call("run")
+
+    shutil.rmtree(project.repository / ".git/lfs")
+    weights.write_text("edited")
+    before = files_of(project.repository / ".git")
+    project.call("compare", "main")
+    assert files_of(project.repository / ".git") == before
+    project.git("commit", "--quiet", "--allow-empty", "--no-verify", "--message=Later")
+    project.call("run")
+    assert project.builds() == ["committed", "edited", "committed"]

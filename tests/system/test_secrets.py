@@ -1,7 +1,11 @@
 """Secrets are used, and shown nowhere."""
 
+import base64
+import contextlib
 import json
+from pathlib import Path
 
+from support import wait_for
 from support.daemon import HOOK_SECRET, TOKEN, Daemon, give_secrets
 from support.services import FORGE_TOKEN, GitHub, Listener, Slack
 
@@ -54,3 +58,54 @@ def test_credentials_of_a_remote_are_used_but_never_shown(project):
         assert server.requests[-1].headers["Authorization"] == "Basic Ym90OnBhc3MtOWMxZg=="
     written = b"".join(f.read_bytes() for f in project.state.rglob("*") if f.is_file())
     assert b"pass-9c1f" not in written + message.encode()
+
+
+def command_lines():
+    lines = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            lines.append(path.read_bytes())
+    return lines
+
+
+def test_a_repositorys_token_is_in_no_command_line(project):
+    seen = []
+
+    class Remote(Listener):
+        def answer(self, request):
+            seen.extend(line for line in command_lines() if b"%d/toy" % self.port in line)
+            return 401, "", {"WWW-Authenticate": "Basic"}
+
+    with Remote() as server:
+        project.configure(repository=f"http://token-51%2F0e@127.0.0.1:{server.port}/toy.git")
+        project.call("run", status=3)
+        assert server.requests[-1].headers["Authorization"] == "Basic dG9rZW4tNTEvMGU6"
+    assert any(b"remote-http" in line for line in seen)
+    assert not any(b"token-51" in line for line in seen)
+
+
+def test_gits_credential_helper_keeps_a_variable_that_an_alert_names(project):
+    helper = '!echo username=bot; echo "password=$FORGE_TOKEN"; true'
+    project.git("config", "--file", project.folder / "gitconfig", "credential.helper", helper)
+    project.environment["GIT_CONFIG_GLOBAL"] = str(project.folder / "gitconfig")
+    project.environment["FORGE_TOKEN"] = FORGE_TOKEN
+    with Listener() as server, GitHub() as forge:
+        server.script = [(401, "", {"WWW-Authenticate": "Basic"})] * 2
+        project.configure(repository=f"{server.url}/toy.git", alerts=[forge.target()])
+        project.call("run", status=3)
+        sent = server.requests[1].headers["Authorization"].split()[1]
+    assert base64.b64decode(sent).decode() == f"bot:{FORGE_TOKEN}"
+
+
+def test_a_rotated_token_is_read_again_and_a_refused_alert_waits_for_it(project):
+    token = project.folder / "forge.token"
+    token.write_text("has-run-out")
+    give_secrets(project)
+    with GitHub() as forge:
+        project.configure(alerts=[forge.target() | {"token": {"file": "forge.token"}}])
+        with Daemon(project) as daemon:
+            daemon.run()
+            wait_for(lambda: forge.requests)
+            token.write_text(FORGE_TOKEN)
+            daemon.settle()
+        assert (forge.requests[0].status, forge.state(project.first)) == (401, "success")
