@@ -3,8 +3,11 @@
  *
  *   passwatch-measure                a plan on standard input, a result document on standard output
  *   passwatch-measure trace          the same, but prints the case's steps
+ *   passwatch-measure output         the same, but prints what the compiler wrote, if it is text
  *   passwatch-measure executed       the same, but prints the machine code that the compile runs
  *   passwatch-measure profile METRIC PASS   the same, but prints the pass's profile
+ *   passwatch-measure course METRIC PASS    the same, with the compile's course
+ *   passwatch-measure experiment KIND NAME  the same, but prints what the produced code costs then
  *   passwatch-measure figure METRIC PASS    the same, but prints the total's figure and the pass's
  *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing
  *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   runs a build in that sandbox */
@@ -13,8 +16,10 @@
 #include "passes/compile/confined.h"
 #include "passes/compile/steps.h"
 #include "passes/coverage/executed.h"
+#include "passes/experiment.h"
 #include "passes/figure.h"
 #include "passes/measure.h"
+#include "passes/output.h"
 #include "passes/profile.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
@@ -67,11 +72,23 @@ static bool print_executed(const Plan *plan, char **words G_GNUC_UNUSED, GError 
 
 static bool print_profile(const Plan *plan, char **words, GError **error)
 {
-    g_autoptr(Profile) profile = profile_case(plan, words[2], words[1], error);
-    g_autoptr(json_t) json = profile ? profile_to_json(profile) : NULL;
+    g_autoptr(json_t) json =
+        profile_case(plan, words[2], words[1], g_str_equal(words[0], "course"), error);
     if (json)
         json_dumpf(json, stdout, JSON_COMPACT);
     return json;
+}
+
+static bool print_output(const Plan *plan, char **words G_GNUC_UNUSED, GError **error)
+{
+    g_autofree char *text = output_of_case(plan, error);
+    return text && fputs(text, stdout) >= 0;
+}
+
+static bool print_experiment(const Plan *plan, char **words, GError **error)
+{
+    double cost;
+    return experiment_run(plan, words[1], words[2], &cost, error) && printf("%.0f", cost);
 }
 
 static bool print_figure(const Plan *plan, char **words, GError **error)
@@ -128,9 +145,9 @@ static bool answer(const Plan *plan, char **words, GError **error)
         const char *name;
         guint words;
         bool (*print)(const Plan *plan, char **words, GError **error);
-    } VERBS[] = {{"trace", 1, print_steps},
-                 {"executed", 1, print_executed},
-                 {"profile", 3, print_profile},
+    } VERBS[] = {{"trace", 1, print_steps},       {"output", 1, print_output},
+                 {"executed", 1, print_executed}, {"profile", 3, print_profile},
+                 {"course", 3, print_profile},    {"experiment", 3, print_experiment},
                  {"figure", 3, print_figure}};
     if (!*words)
         return print_result(plan);

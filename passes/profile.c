@@ -1,7 +1,9 @@
 #include "passes/profile.h"
 
+#include "passes/output.h"
 #include "passes/produced.h"
 #include "passes/profiles/collect.h"
+#include "passes/profiles/course.h"
 #include "probes/profile/recording.h"
 #include "probes/python/profile_format.h"
 #include "schema/each.h"
@@ -116,23 +118,62 @@ static Reading *record_produced(Bench *bench, const char *folder, GError **error
     return record(*bench, &program, TOTAL, folder);
 }
 
-Profile *profile_case(const Plan *plan, const char *pass, const char *metric, GError **error)
+static Profile *take(Bench *bench, const char *pass, const char *metric, GError **error)
 {
+    const Plan *plan = bench->plan;
+    g_autofree char *folder = g_build_filename(bench->scratch, "profile", NULL);
+    g_autoptr(Reading) reading = g_str_has_prefix(metric, RUN_PREFIX)
+                                     ? record_produced(bench, folder, error)
+                                     : record_compile(bench, pass, folder);
+    if (!reading && !*error)
+        g_set_error_literal(error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE, bench->result->message);
+    g_autoptr(GPtrArray) recordings = reading ? recordings_read(folder, error) : NULL;
+    g_autofree char *build = plan->build ? realpath(plan->build, NULL) : NULL;
+    g_autofree char *scratch = realpath(bench->scratch, NULL);
+    g_autofree char *names = python_names_of(bench);
+    return recordings ? profile_collect(recordings, &(Surroundings){build, scratch, names}) : NULL;
+}
+
+/* What a run gives beside its profile. Each is a little more likely to disturb the compiler. */
+typedef enum {
+    NOTHING_MORE,
+    COURSE,
+    COURSE_BY_SIZER,
+} Extras;
+
+static json_t *answer(const Plan *plan, const char *pass, const char *metric, Extras extras,
+                      GError **error)
+{
+    Pipeline pipeline = *plan->pipeline;
     Plan counted = *plan;
     counted.counters = EXACT_SOURCE.name;
+    counted.pipeline = &pipeline;
     g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
     if (!bench_open(&bench, &counted, result, error))
         return NULL;
-    g_autofree char *folder = g_build_filename(bench.scratch, "profile", NULL);
-    g_autoptr(Reading) reading = g_str_has_prefix(metric, RUN_PREFIX)
-                                     ? record_produced(&bench, folder, error)
-                                     : record_compile(&bench, pass, folder);
-    if (!reading && !*error)
-        g_set_error_literal(error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE, result->message);
-    g_autoptr(GPtrArray) recordings = reading ? recordings_read(folder, error) : NULL;
-    g_autofree char *build = plan->build ? realpath(plan->build, NULL) : NULL;
-    g_autofree char *scratch = realpath(bench.scratch, NULL);
-    g_autofree char *names = python_names_of(&bench);
-    return recordings ? profile_collect(recordings, &(Surroundings){build, scratch, names}) : NULL;
+    g_auto(GStrv) settings =
+        extras ? course_prepare(&bench, g_strdupv(pipeline.env), extras == COURSE_BY_SIZER) : NULL;
+    pipeline.env = settings ? settings : pipeline.env;
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Profile) profile = take(&bench, pass, metric, &problem);
+    if (!profile) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return NULL;
+    }
+    g_autoptr(Course) course = extras ? course_read(&bench) : NULL;
+    g_autofree char *output = extras ? output_as_text(&bench) : NULL;
+    return json_pack("{so so so}", "profile", profile_to_json(profile), "course",
+                     course ? course_to_json(course) : json_null(), "output", json_text(output));
+}
+
+json_t *profile_case(const Plan *plan, const char *pass, const char *metric, bool with_course,
+                     GError **error)
+{
+    Extras extras = !with_course || g_str_has_prefix(metric, RUN_PREFIX) ? NOTHING_MORE
+                    : plan->pipeline->sizer && !g_str_equal(plan->pipeline->sizer, SIZER_OF_STEPS)
+                        ? COURSE_BY_SIZER
+                        : COURSE;
+    json_t *json = extras == COURSE_BY_SIZER ? answer(plan, pass, metric, extras, NULL) : NULL;
+    return json ? json : answer(plan, pass, metric, MIN(extras, COURSE), error);
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "passes/compile/plan.h"
-#include "schema/profile.h"
 
-/* `pass` may be TOTAL. For a `metric` of the produced code, that is profiled instead. A pass that
- * the compiler does not run has an empty profile. */
-Profile *profile_case(const Plan *plan, const char *pass, const char *metric, GError **error);
+/* {"profile", "course", "output"}, all from one run. `pass` may be TOTAL. For a `metric` of the
+ * produced code, that is profiled instead. A pass that the compiler does not run has an empty
+ * profile. The course is null where no pass is marked, and the output unless it is text. */
+json_t *profile_case(const Plan *plan, const char *pass, const char *metric, bool with_course,
+                     GError **error);

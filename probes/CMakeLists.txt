@@ -19,5 +19,6 @@ target_link_libraries(passwatch-workload PRIVATE Threads::Threads)
 add_dependencies(probes passwatch-workload)
 
 include(runtime/runtime.cmake)
+include(sizes/sizes.cmake)
 include(exact/exact.cmake)
 include(valgrind/valgrind.cmake)

@@ -137,6 +137,7 @@ void finding_free(Finding *finding)
     g_ptr_array_unref(finding->series);
     g_ptr_array_unref(finding->contributors);
     g_clear_pointer(&finding->profile, profile_difference_free);
+    g_clear_pointer(&finding->explanation, explanation_free);
     g_array_unref(finding->steps);
     g_free(finding);
 }

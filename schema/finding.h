@@ -1,7 +1,7 @@
 /* A finding: one cause, with every series it moved. */
 #pragma once
 
-#include "schema/profile.h"
+#include "schema/explanation.h"
 #include "schema/result.h"
 
 #include <stdbool.h>
@@ -103,6 +103,7 @@ typedef struct {
     GPtrArray *series;          /* Change; the first explains most */
     GPtrArray *contributors;    /* Contributor, largest first */
     ProfileDifference *profile; /* where in its pass a slowdown is, or NULL */
+    Explanation *explanation;   /* or NULL */
     GArray *steps; /* BisectionStep, of this job's bisection; not read back from the store */
 } Finding;
 

@@ -43,4 +43,5 @@ clang-tidy-19 --quiet tests/support/toy/*.c tests/fuzz/*.c -- -D_GNU_SOURCE -I. 
     $(pkg-config --cflags glib-2.0)
 clang-tidy-19 --quiet probes/gcc/*.cpp -- -std=c++17 -Iprobes \
     -isystem "$(gcc -print-file-name=plugin)/include"
-clang-tidy-19 --quiet probes/llvm/*.cpp -- -std=c++17 -Iprobes -isystem "$(llvm-config-19 --includedir)"
+clang-tidy-19 --quiet probes/llvm/*.cpp probes/sizes/*.cpp -- -std=c++17 -fno-access-control -Iprobes \
+    -isystem "$(llvm-config-19 --includedir)"

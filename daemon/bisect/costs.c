@@ -3,7 +3,6 @@
 #include "daemon/bisect/builds.h"
 #include "daemon/bisect/confirm.h"
 #include "daemon/bisect/evidence.h"
-#include "daemon/bisect/explain.h"
 #include "daemon/bisect/merges.h"
 #include "daemon/bisect/repeats.h"
 #include "daemon/bisect/results.h"
@@ -111,8 +110,7 @@ static bool conclude(const Question *question, Range range, bool unfinished, con
                                                confirm_settle(work, pair, cases, error))))
         return false;
     g_autoptr(GPtrArray) list = differ ? conclude_each(work, pair, cases) : evidence_list_new();
-    if (!explain_slowdown(work, pair, cases, list, error) ||
-        !merges_uncover(work, range, cases, list, error))
+    if (!merges_uncover(work, range, cases, list, error))
         return false;
     while (list->len > 0) {
         Evidence *evidence = g_ptr_array_steal_index(list, 0);

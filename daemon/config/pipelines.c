@@ -133,13 +133,14 @@ static bool read_sources(Yaml *yaml, yaml_node_t *node, gpointer field, GError *
 #define FIELD(name) offsetof(PipelineConfig, name)
 
 enum {
-    PRESET_KEYS = 3 /* the first are for presets alone */
+    PRESET_KEYS = 4 /* the first are for presets alone */
 };
 
 static const Key KEYS[] = {
     {"when_tool", NULL, 0},
     {"when_passes", NULL, 0},
     {"fallback", read_attribution, FIELD(pipeline.fallback)},
+    {"sizer", read_text, FIELD(pipeline.sizer)},
     {"name", read_text, FIELD(pipeline.name)},
     {"compiler", NULL, 0},
     {"command", read_words, FIELD(pipeline.command)},

@@ -66,7 +66,8 @@ static bool add_passes(const CoverageOrder *order, const char *model G_GNUC_UNUS
     g_autoptr(GPtrArray) steps = text ? steps_parse(text) : NULL;
     for (guint i = 0; steps && i < steps->len; i++) {
         const Step *step = steps->pdata[i];
-        coverage_add_pass(coverage, step->pass, *step->digest);
+        if (!g_str_equal(step->pass, STEP_INPUT))
+            coverage_add_pass(coverage, step->pass, *step->digest);
     }
     return steps;
 }

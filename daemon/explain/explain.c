@@ -1,23 +1,16 @@
 #include "daemon/explain/explain.h"
 
-#include "daemon/profiles/profiles.h"
+#include "daemon/explain/outputs.h"
+#include "daemon/explain/subject.h"
+#include "passes/compile/steps.h"
 #include "probes/process/supervise.h"
-#include "reports/render/text.h"
 #include "schema/each.h"
-#include "schema/store/jobs.h"
+#include "schema/metric.h"
 #include "schema/store/profiles.h"
 
-G_GNUC_PRINTF(2, 3) static void say(const Explainer *explainer, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *raw = g_strdup_vprintf(format, values);
-    va_end(values);
-    g_autofree char *masked = vault_mask(&explainer->config->vault, raw);
-    g_autofree char *line = text_one_line(masked);
-    g_printerr("%s\n", line);
-    store_set_progress(explainer->store, explainer->job->id, line);
-}
+enum {
+    MOST_DATA = 100 /* that are looked for in the sources */
+};
 
 static bool is_kept(Executor *executor, const char *hash)
 {
@@ -25,33 +18,148 @@ static bool is_kept(Executor *executor, const char *hash)
     return build;
 }
 
-static const Case *case_of(const Explainer *explainer, const Change *series)
+static const Case *case_of(const Explainer *explainer, const char *pipeline, const char *model)
 {
     FOR_EACH (const Case, item, explainer->cases)
-        if (change_is_of(series, item->pipeline, item->model))
+        if (g_str_equal(item->pipeline, pipeline) && g_str_equal(item->model, model))
             return item;
     return NULL;
 }
 
-void explain_finding(const Explainer *explainer, const Finding *finding)
+/* NULL when the case has left the config, or cannot be run at both revisions. */
+static const Case *case_at(const Explainer *explainer, const char *pipeline, const char *model,
+                           const char *good, const char *bad)
 {
     Executor *executor = explainer->executor;
-    const Change *series = profile_series_of(finding);
-    const Case *item = series && executor->ask ? case_of(explainer, series) : NULL;
-    if (!item || store_was_profiled(explainer->store, finding) ||
-        !is_kept(executor, finding->good) || !is_kept(executor, finding->bad))
+    return executor->ask && good && is_kept(executor, good) && is_kept(executor, bad)
+               ? case_of(explainer, pipeline, model)
+               : NULL;
+}
+
+static void find_uses(ChangedCode *changed, const ProfiledPair *pair)
+{
+    g_auto(GStrv) data = changed_code_data(changed);
+    if (!*data || g_strv_length(data) > MOST_DATA)
         return;
-    say(explainer, "Profiling " SHORT_HASH " and " SHORT_HASH ": %s on %s", finding->good,
-        finding->bad, item->pipeline, item->model);
+    g_autofree char *names = g_strjoinv("\n", data);
+    g_autofree char *matches =
+        repository_git(pair->repository, pair->repository->mirror, NULL, "-c",
+                       "core.quotePath=false", "grep", "-I", "--line-number", "--only-matching",
+                       "--word-regexp", "--fixed-strings", "-e", names, pair->head, NULL);
+    g_autofree char *prefix = g_strconcat(pair->head, ":", NULL);
+    changed_code_add_uses(changed, matches ? matches : "", prefix);
+}
+
+static ChangedCode *find_changed_code(const ProfiledPair *pair)
+{
+    g_autofree char *diff = profile_pair_diff(pair);
+    ChangedCode *changed = diff ? changed_code_parse(diff) : NULL;
+    if (changed)
+        find_uses(changed, pair);
+    return changed;
+}
+
+static char *first_difference(const Subject *subject)
+{
+    g_autoptr(GPtrArray) before = subject_trace(subject, BEFORE);
+    g_autoptr(GPtrArray) after = before && before->len ? subject_trace(subject, AFTER) : NULL;
+    return after ? g_strdup(steps_first_difference(before, after)) : NULL;
+}
+
+static const Change *worst_run(const Finding *finding)
+{
+    FOR_EACH (const Change, row, finding->series)
+        if (g_str_equal(row->metric, RUN_PREFIX INSTRUCTIONS) && change_delta(row) > 0)
+            return row;
+    return NULL;
+}
+
+static void explain_row(Subject *subject, const Change *row)
+{
+    explainer_say(subject->explainer, "Profiling " SHORT_HASH " and " SHORT_HASH ": %s on %s",
+                  subject->pair.base, subject->pair.head, row->pipeline, row->model);
+    if (g_str_has_prefix(row->metric, RUN_PREFIX))
+        explain_produced(subject, row, true);
+    else
+        explain_compile(subject, row);
+}
+
+/* Worse code that is the smaller part of a finding gets a remark. */
+static void remark_on_run(const Subject *subject, const Change *run)
+{
+    g_autoptr(Explanation) own = explanation_new();
+    Subject other = *subject;
+    other.item = case_of(subject->explainer, run->pipeline, run->model);
+    other.explanation = own;
+    if (other.item)
+        explain_produced(&other, run, false);
+    subject->explanation->remark =
+        own->cause.pass ? g_strdup_printf("The produced code got worse too: %s%s.", own->cause.pass,
+                                          own->cause.because + strlen("it"))
+                        : g_steal_pointer(&own->remark);
+}
+
+/* Of a finding that is about the output itself. */
+static void explain_output(Subject *subject)
+{
+    g_autofree char *pass = subject->changed ? first_difference(subject) : NULL;
+    if (pass)
+        explanation_set_cause(subject->explanation, pass, false,
+                              g_strdup("it is the first pass to leave another program"));
+}
+
+static void add_output_diff(Subject *subject)
+{
+    char **outputs = subject->outputs;
+    for (int side = AFTER; !subject->has_outputs && side >= BEFORE; side--) {
+        g_free(outputs[side]);
+        outputs[side] =
+            side == AFTER || outputs[AFTER] ? subject_ask(subject, side, "output", NULL) : NULL;
+    }
+    if (outputs[BEFORE] && outputs[AFTER])
+        subject->explanation->output_diff =
+            outputs_diff(subject->explainer->config, outputs[BEFORE], outputs[AFTER]);
+    g_free(outputs[BEFORE]);
+    g_free(outputs[AFTER]);
+}
+
+void explain_finding(const Explainer *explainer, const Finding *finding)
+{
+    const Change *work = profile_series_of(finding);
+    const Change *run = work ? worst_run(finding) : NULL;
+    work = run && change_share(run) >= change_share(work) ? run : work;
+    const Change *lead = work ? work : finding_lead(finding);
+    const Case *item =
+        lead && !finding_is_failure(finding) && finding->origin != ORIGIN_IMPORT &&
+                !store_was_explained(explainer->store, finding)
+            ? case_at(explainer, lead->pipeline, lead->model, finding->good, finding->bad)
+            : NULL;
+    if (!item)
+        return;
     g_autoptr(Repository) repository =
         revision_is_hash(finding->bad) ? repository_new(explainer->config, NULL) : NULL;
-    ProfiledPair pair = {explainer->config,    executor,
+    ProfiledPair pair = {explainer->config,    explainer->executor,
                          repository,           finding->good,
                          .head = finding->bad, .is_unpublished = explainer->job->is_at_desk};
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(ProfileDifference) profile = profile_pair(&pair, item, series, &problem);
-    if (problem)
-        say(explainer, "There is no profile: %s", problem->message);
-    if (!error_is(problem, ERROR_INTERRUPTED) && supervise_may_go_on(NULL))
-        store_set_profile(explainer->store, finding, profile);
+    g_autoptr(ChangedCode) changed = finding->proven ? find_changed_code(&pair) : NULL;
+    g_autoptr(Explanation) explanation = explanation_new();
+    Subject subject = {explainer, finding, item, pair, changed, .explanation = explanation};
+    if (work)
+        explain_row(&subject, work);
+    else if (!g_str_has_suffix(lead->metric, PEAK_MEMORY))
+        explain_output(&subject);
+    if (run && run != work)
+        remark_on_run(&subject, run);
+    add_output_diff(&subject);
+    g_autoptr(ProfileDifference) profile = subject.profile;
+    if (supervise_may_go_on(NULL))
+        store_set_explanation(explainer->store, finding, profile, explanation);
+}
+
+char *explain_first_pass(const Explainer *explainer, const char *pipeline, const char *model,
+                         const char *good, const char *bad)
+{
+    Subject subject = {explainer, .item = case_at(explainer, pipeline, model, good, bad),
+                       .pair = {.base = good, .head = bad}};
+    return subject.item ? first_difference(&subject) : NULL;
 }

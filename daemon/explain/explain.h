@@ -17,3 +17,8 @@ typedef struct {
  * for a kind that has no explanation, or whose builds are not kept. Nothing is built for it, and
  * what fails in it does not fail the job. Never call it inside a transaction. */
 void explain_finding(const Explainer *explainer, const Finding *finding);
+
+/* The first pass at which a case's program differs between two revisions whose builds are kept;
+ * NULL when that is not known. It takes a trace at each. */
+char *explain_first_pass(const Explainer *explainer, const char *pipeline, const char *model,
+                         const char *good, const char *bad);

@@ -32,17 +32,6 @@ static const char *metric_for(const Change *series)
     return g_str_has_prefix(series->metric, RUN_PREFIX) ? RUN_PREFIX INSTRUCTIONS : INSTRUCTIONS;
 }
 
-static Profile *take(const ProfiledPair *pair, const char *revision, const Case *item,
-                     const char *pass, const char *metric, GError **error)
-{
-    const char *words[] = {"profile", metric, pass, NULL};
-    g_autofree char *output =
-        pair->executor ? pair->executor->ask(pair->executor, revision, item, words, error)
-                       : local_ask(pair->config, revision, item, words, error);
-    g_autoptr(json_t) json = output ? json_loads(output, 0, NULL) : NULL;
-    return output ? profile_from_json(json, error) : NULL;
-}
-
 static guint shared_parts(const char *left, const char *right, bool *ends_one)
 {
     g_auto(GStrv) a = g_strsplit(left, "/", -1);
@@ -100,28 +89,42 @@ static void relate_files(Profile *profile, const Repository *repository, const c
     }
 }
 
+Profile *profile_take(const ProfiledPair *pair, const char *revision, const Case *item,
+                      const char *pass, const char *metric, ProfiledRun *run, GError **error)
+{
+    const char *words[] = {run ? "course" : "profile", metric, pass, NULL};
+    g_autofree char *output =
+        pair->executor ? pair->executor->ask(pair->executor, revision, item, words, error)
+                       : local_ask(pair->config, revision, item, words, error);
+    g_autoptr(json_t) json = output ? json_loads(output, 0, NULL) : NULL;
+    Profile *profile = output ? profile_from_json(json_object_get(json, "profile"), error) : NULL;
+    if (profile && pair->repository)
+        relate_files(profile, pair->repository, revision);
+    if (profile && run)
+        *run = (ProfiledRun){course_from_json(json_object_get(json, "course")),
+                             g_strdup(json_get_text(json, "output"))};
+    return profile;
+}
+
 bool profile_take_pair(const ProfiledPair *pair, const Case *item, const Change *series,
                        Profile **before, Profile **after, GError **error)
 {
     const char *metric = metric_for(series);
     const char *former = series->former_pass ? series->former_pass : series->pass;
-    *before = pair->base ? take(pair, pair->base, item, former, metric, error) : profile_new();
-    *after = *before ? take(pair, pair->head, item, series->pass, metric, error) : NULL;
-    if (*after && pair->repository && pair->base)
-        relate_files(*before, pair->repository, pair->base);
-    if (*after && pair->repository)
-        relate_files(*after, pair->repository, pair->head);
+    *before = pair->base ? profile_take(pair, pair->base, item, former, metric, NULL, error)
+                         : profile_new();
+    *after =
+        *before ? profile_take(pair, pair->head, item, series->pass, metric, NULL, error) : NULL;
     return *after;
 }
 
-static Edits *find_edits(const ProfiledPair *pair)
+char *profile_pair_diff(const ProfiledPair *pair)
 {
-    g_autofree char *diff = pair->repository && pair->base
-                                ? repository_git(pair->repository, pair->repository->mirror, NULL,
-                                                 "diff-tree", "-r", "--unified=0", "--no-prefix",
-                                                 "--find-renames", pair->base, pair->head, NULL)
-                                : NULL;
-    return diff ? edits_parse(diff) : NULL;
+    return pair->repository && pair->base
+               ? repository_git(pair->repository, pair->repository->mirror, NULL, "diff-tree", "-r",
+                                "--unified=0", "--no-prefix", "--find-renames", pair->base,
+                                pair->head, NULL)
+               : NULL;
 }
 
 /* A file that the build wrote has no page on the forge. */
@@ -140,7 +143,8 @@ static char *link_of(const ProfiledPair *pair, const FunctionChange *function)
 ProfileDifference *profile_compare_pair(const ProfiledPair *pair, const Change *series,
                                         const Profile *before, const Profile *after)
 {
-    g_autoptr(Edits) edits = find_edits(pair);
+    g_autofree char *diff = profile_pair_diff(pair);
+    g_autoptr(Edits) edits = diff ? edits_parse(diff) : NULL;
     ProfileDifference *difference = profile_difference(before, after, edits);
     difference->pipeline = g_strdup(series->pipeline);
     difference->model = g_strdup(series->model);

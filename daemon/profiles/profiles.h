@@ -3,6 +3,7 @@
 
 #include "daemon/build/repository.h"
 #include "daemon/executors/executor.h"
+#include "schema/course.h"
 #include "schema/finding.h"
 #include "schema/profile.h"
 
@@ -16,6 +17,18 @@ typedef struct {
     const char *head;
     bool is_unpublished; /* the forge does not have the head, so there are no links */
 } ProfiledPair;
+
+/* What else a profiled compile shows. Each may be NULL, and is the caller's. */
+typedef struct {
+    Course *course;
+    char *output; /* where it is text */
+} ProfiledRun;
+
+/* One profile at one of the two revisions. `run` may be NULL. */
+Profile *profile_take(const ProfiledPair *pair, const char *revision, const Case *item,
+                      const char *pass, const char *metric, ProfiledRun *run, GError **error);
+/* Without context and prefixes; NULL without a repository. */
+char *profile_pair_diff(const ProfiledPair *pair);
 
 /* The series that a finding's profile is of; NULL for a finding that gets none. */
 const Change *profile_series_of(const Finding *finding);

@@ -15,6 +15,7 @@ void pipeline_clear(Pipeline *pipeline)
     g_strfreev(pipeline->passes);
     g_free(pipeline->noop);
     g_free(pipeline->plugin);
+    g_free(pipeline->sizer);
     g_free(pipeline->attribution);
     g_clear_pointer(&pipeline->functions, g_ptr_array_unref);
     g_free(pipeline->fallback);
@@ -80,6 +81,7 @@ json_t *pipeline_to_json(const Pipeline *pipeline)
     json_t *json = definition_to_json(pipeline);
     json_object_update_new(json, json_pack("{ss sf sf}", "name", pipeline->name, "timeout",
                                            pipeline->timeout, "max_output", pipeline->max_output));
+    json_object_set_new(json, "sizer", json_text(pipeline->sizer));
     json_object_set_new(json, "equality", equality_settings_to_json(&pipeline->equality));
     return json;
 }
@@ -94,6 +96,7 @@ void pipeline_from_json(Pipeline *pipeline, const json_t *json)
         .passes = json_to_words(json_object_get(json, "passes")),
         .noop = g_strdup(json_get_text(json, "noop")),
         .plugin = g_strdup(json_get_text(json, "plugin")),
+        .sizer = g_strdup(json_get_text(json, "sizer")),
         .attribution = g_strdup(json_get_text(json, "attribution")),
         .functions = hook_rules_from_json(json_object_get(json, "functions")),
         .fallback = g_strdup(json_get_text(json, "fallback")),

@@ -1,4 +1,4 @@
-/* How a compiler is run. All but the name, the limits and `equality` define a case. */
+/* How a compiler is run. All but the name, the limits, `sizer` and `equality` define a case. */
 #pragma once
 
 #include "passes/compile/equality_settings.h"
@@ -10,6 +10,9 @@
 /* As a pipeline's `run`: its runner executes the output. */
 #define BY_RUNNER "{runner}"
 
+/* As a `sizer`: the sizes are those of a trace. */
+#define SIZER_OF_STEPS "steps"
+
 typedef struct {
     char *name;
     GStrv command; /* words with placeholders; see passes/compile/launch.h */
@@ -18,6 +21,7 @@ typedef struct {
     GStrv passes;
     char *noop;   /* a pass that does nothing, or NULL: then the pass list is left empty */
     char *plugin; /* the probe plugin that {plugin} stands for, or NULL */
+    char *sizer;  /* for a compiler that has only hooks: one of probes/sizes/, or as above */
     char *attribution;
     GPtrArray *functions; /* HookRule, or NULL; only with that attribution */
     char *fallback;       /* the attribution for a build that lacks a preset's functions, or NULL */

@@ -1,5 +1,6 @@
 #include "passes/compile/steps.h"
 
+#include "passes/models/model.h"
 #include "schema/each.h"
 #include "schema/files.h"
 
@@ -8,13 +9,15 @@ static void step_free(gpointer data)
     Step *step = data;
     g_free(step->pass);
     g_free(step->digest);
+    g_free(step->size);
     g_free(step);
 }
 
-static void add_step(GPtrArray *steps, const char *pass, const char *digest)
+static void add_step(GPtrArray *steps, const char *pass, const char *digest, const char *size)
 {
-    g_ptr_array_add(
-        steps, g_memdup2(&(Step){g_utf8_make_valid(pass, -1), g_strdup(digest)}, sizeof(Step)));
+    g_ptr_array_add(steps, g_memdup2(&(Step){g_utf8_make_valid(pass, -1), g_strdup(digest),
+                                             size && *size ? g_utf8_make_valid(size, -1) : NULL},
+                                     sizeof(Step)));
 }
 
 GPtrArray *steps_parse(const char *text)
@@ -23,8 +26,9 @@ GPtrArray *steps_parse(const char *text)
     g_autofree char *copy = g_strdup(text);
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         const char *pass = strsep(&line, "\t");
-        if (line)
-            add_step(steps, pass, line);
+        const char *digest = strsep(&line, "\t");
+        if (digest)
+            add_step(steps, pass, digest, line);
     }
     return steps;
 }
@@ -33,7 +37,8 @@ char *steps_format(const GPtrArray *steps)
 {
     GString *text = g_string_new(NULL);
     FOR_EACH (const Step, step, steps)
-        g_string_append_printf(text, "%s\t%s\n", step->pass, step->digest);
+        g_string_append_printf(text, "%s\t%s\t%s\n", step->pass, step->digest,
+                               step->size ? step->size : "");
     return g_string_free(text, FALSE);
 }
 
@@ -54,6 +59,17 @@ static char *run_first(const Bench *bench, bool has_hook, guint count)
     return reading ? g_steal_pointer(&output) : NULL;
 }
 
+static char *size_of(const char *path)
+{
+    g_autoptr(GBytes) file = files_map(path, NULL);
+    gsize size = 0;
+    const char *bytes = file ? g_bytes_get_data(file, &size) : NULL;
+    g_autoptr(Model) model = bytes ? model_parse(bytes, size, NULL) : NULL;
+    if (model && model_is_graph(model))
+        return g_strdup_printf("%u operators", model->nodes->len);
+    return file ? g_strdup_printf("%" G_GSIZE_FORMAT " bytes", size) : NULL;
+}
+
 static void add_listed_passes(const Bench *bench, GPtrArray *steps)
 {
     GStrv passes = bench->plan->pipeline->passes;
@@ -62,8 +78,9 @@ static void add_listed_passes(const Bench *bench, GPtrArray *steps)
         g_autofree char *output = run_first(bench, false, count);
         const char *state = output || count > 0 ? output : bench->model_path;
         g_autofree char *after = state ? files_digest(state, NULL) : NULL;
-        if (count > 0)
-            add_step(steps, passes[count - 1], after && g_strcmp0(before, after) ? after : "");
+        g_autofree char *size = state ? size_of(state) : NULL;
+        add_step(steps, count ? passes[count - 1] : STEP_INPUT,
+                 count && after && g_strcmp0(before, after) ? after : "", size);
         if (after) {
             g_free(before);
             before = g_steal_pointer(&after);
@@ -87,6 +104,13 @@ static GPtrArray *read_trace(Bench *bench)
     return g_file_get_contents(path, &text, NULL, NULL) ? steps_parse(text) : NULL;
 }
 
+/* It is no step to count. */
+static void drop_input(GPtrArray *steps)
+{
+    if (steps && steps->len > 0 && g_str_equal(((Step *)steps->pdata[0])->pass, STEP_INPUT))
+        g_ptr_array_remove_index(steps, 0);
+}
+
 static bool lists_steps(const Pipeline *pipeline)
 {
     bool takes_levels = pipeline->noop && g_str_has_prefix(pipeline->noop, "-O");
@@ -94,7 +118,7 @@ static bool lists_steps(const Pipeline *pipeline)
            !pipeline_attributes_by(pipeline, "reported");
 }
 
-static GPtrArray *trace(Bench *bench, bool *has_hook)
+static GPtrArray *trace(Bench *bench, bool *has_hook, bool with_input)
 {
     g_autoptr(GPtrArray) steps = read_trace(bench);
     if (bench->result->status != CASE_OK)
@@ -103,13 +127,33 @@ static GPtrArray *trace(Bench *bench, bool *has_hook)
     steps = steps ? steps : steps_parse("");
     if (!*has_hook && lists_steps(bench->plan->pipeline))
         add_listed_passes(bench, steps);
+    if (!with_input)
+        drop_input(steps);
     return g_steal_pointer(&steps);
 }
 
 GPtrArray *steps_trace(Bench *bench)
 {
     bool has_hook;
-    return trace(bench, &has_hook);
+    return trace(bench, &has_hook, true);
+}
+
+bool steps_run_without(Bench *bench, const char *pass, const char *output)
+{
+    const Pipeline *pipeline = bench->plan->pipeline;
+    g_autofree char *setting = g_strconcat("PASSWATCH_SKIP=", pass, NULL);
+    g_autoptr(GStrvBuilder) others = g_strv_builder_new();
+    for (char **listed = pipeline->passes; *listed; listed++)
+        if (!g_str_equal(*listed, pass))
+            g_strv_builder_add(others, *listed);
+    g_auto(GStrv) passes = g_strv_builder_end(others);
+    Bench without = *bench;
+    without.setting = setting;
+    g_autoptr(Reading) reading =
+        bench_run(&without, &TIME_SOURCE,
+                  *passes ? (const char *const *)passes : (const char *[]){pipeline->noop, NULL},
+                  bench->model_path, output);
+    return reading;
 }
 
 typedef struct {
@@ -150,7 +194,7 @@ char *steps_blame(const Bench *bench, StepTest is_right, gpointer data)
 {
     g_auto(Aside) aside = bench_aside(bench);
     Search search = {bench, false, is_right, data};
-    g_autoptr(GPtrArray) steps = trace(&aside, &search.has_hook);
+    g_autoptr(GPtrArray) steps = trace(&aside, &search.has_hook, false);
     if (!steps || steps->len == 0)
         return NULL;
     /* A compiler may refuse an empty list of passes. If it runs and is wrong, none is at fault. */
@@ -175,10 +219,11 @@ void steps_locate_failure(Bench *bench)
         return;
     g_auto(Aside) aside = bench_aside(bench);
     g_autoptr(GPtrArray) steps = read_trace(&aside);
+    drop_input(steps);
     Search search = {.bench = bench, .has_hook = steps};
     steps = steps ? steps : steps_parse("");
     for (char **pass = pipeline->passes; !search.has_hook && lists_steps(pipeline) && *pass; pass++)
-        add_step(steps, *pass, "");
+        add_step(steps, *pass, "", NULL);
     char *pass =
         steps->len && is_right_after(&search, 0) ? find_first_wrong(&search, steps, true) : NULL;
     if (pass) {

@@ -16,6 +16,8 @@
 #include <rtl.h>
 #include <memmodel.h>
 #include <emit-rtl.h>
+#include <gimple.h>
+#include <gimple-iterator.h>
 // clang-format on
 
 #include "passwatch_probe.h"
@@ -24,7 +26,8 @@
 int plugin_is_GPL_compatible;
 
 static FILE *trace;
-static long steps_left = LONG_MAX;
+static long steps_left;
+static const char *skipped;
 static std::string running;
 static hashval_t digest_before;
 
@@ -54,11 +57,56 @@ static hashval_t digest()
     return hash;
 }
 
+static void tell_unit(function *body)
+{
+    passwatch_tell_unit(!body ? nullptr
+                        : DECL_ASSEMBLER_NAME_SET_P(body->decl)
+                            ? IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(body->decl))
+                            : function_name(body));
+}
+
+// Only while it has a graph of blocks.
+static void tell_size(function *body)
+{
+    if (!body || !body->cfg || !(body->curr_properties & PROP_cfg))
+        return;
+    size_t instructions = 0;
+    basic_block block;
+    FOR_EACH_BB_FN(block, body)
+    {
+        rtx_insn *instruction;
+        if (block->flags & BB_RTL) {
+            FOR_BB_INSNS(block, instruction)
+            instructions += NONDEBUG_INSN_P(instruction);
+            continue;
+        }
+        for (gimple_seq list : {phi_nodes(block), bb_seq(block)})
+            for (const gimple *statement = list; statement; statement = statement->next)
+                instructions += !is_gimple_debug(statement);
+    }
+    tell_unit(body);
+    passwatch_course->size("instructions", instructions);
+    passwatch_course->size("blocks", n_basic_blocks_for_fn(body));
+    passwatch_course->size("edges", n_edges_for_fn(body));
+}
+
+static void begin_marked(const std::string &name)
+{
+    passwatch_pass_begin(name.c_str());
+    PASSWATCH_UNCOUNTED(tell_unit(cfun));
+}
+
+static void end_marked()
+{
+    PASSWATCH_UNCOUNTED(tell_size(cfun));
+    passwatch_pass_end();
+}
+
 static void end_pass(void *, void *)
 {
     if (running.empty())
         return;
-    passwatch_pass_end();
+    end_marked();
     if (trace) {
         hashval_t after = digest();
         fprintf(trace, after == digest_before ? "%s\t\n" : "%s\t%x\n", running.c_str(), after);
@@ -82,7 +130,7 @@ static void begin_pass(void *event, void *)
     steps_left--;
     if (trace)
         digest_before = digest();
-    passwatch_pass_begin(running.c_str());
+    begin_marked(running);
 }
 
 static bool is_among(const char *name, const char *names)
@@ -113,7 +161,8 @@ static bool is_optional(const opt_pass *pass)
 
 static void limit_steps(void *gate, void *)
 {
-    if (steps_left <= 0 && optimize && is_optional(current_pass))
+    bool is_unwanted = steps_left <= 0 || (skipped && name_of(current_pass) == skipped);
+    if (is_unwanted && optimize && is_optional(current_pass))
         *static_cast<bool *>(gate) = false;
 }
 
@@ -150,9 +199,9 @@ static void summarise()
 
 static unsigned transform(cgraph_node *node)
 {
-    passwatch_pass_begin(name_of(current_pass).c_str());
+    begin_marked(name_of(current_pass));
     unsigned todo = transforms[current_pass](node);
-    passwatch_pass_end();
+    end_marked();
     return todo;
 }
 
@@ -218,10 +267,10 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
         trace = fopen(path, "a");
         flag_dump_noaddr = flag_dump_unnumbered = 1;
     }
-    if (const char *limit = getenv("PASSWATCH_STEPS")) {
-        steps_left = atol(limit);
+    const char *limit = getenv("PASSWATCH_STEPS");
+    steps_left = limit ? atol(limit) : LONG_MAX;
+    if ((skipped = getenv("PASSWATCH_SKIP")) || limit)
         register_callback(plugin->base_name, PLUGIN_OVERRIDE_GATE, limit_steps, nullptr);
-    }
     register_callback(plugin->base_name, PLUGIN_START_UNIT, check_flags, nullptr);
     register_callback(plugin->base_name, PLUGIN_START_UNIT, mark_passes, nullptr);
     // A collection would land in whichever pass crosses the heap's threshold.

@@ -1,5 +1,7 @@
 #!/bin/sh
 # build.sh TOOL PLUGIN: builds the probe plugin against the headers that belong to TOOL.
+# build.sh TOOL SIZER sizer: builds the sizer instead.
+# build.sh TOOL: prints a checksum of what the sizer would be built from.
 # TOOL, or a program that it starts, lies in the bin folder of an installed LLVM or of a build tree.
 set -eu
 
@@ -41,5 +43,14 @@ if ! grep -qs "define LLVM_VERSION_MAJOR $version\$" "$prefix/include/llvm/Confi
     exit 1
 fi
 
-"${CXX:-c++}" -std=c++17 -O1 -fPIC -shared -fno-rtti -fno-exceptions -DNDEBUG -w \
-    -I "$here/.." -I "$prefix/include" -I "$sources/include" "$here/plugin.cpp" -o "$2"
+if [ $# = 1 ]; then
+    cat "$here"/../sizes/* "$here/../passwatch_probe.h" "$prefix"/include/llvm/Config/*.h \
+        "$sources"/include/llvm/*.h "$sources"/include/llvm/ADT/*.h "$sources"/include/llvm/IR/*.h \
+        "$sources"/include/llvm/CodeGen/Machine*.h | cksum | tr ' ' -
+    exit
+fi
+
+source=$here/plugin.cpp
+[ $# = 2 ] || source=$here/../sizes/llvm.cpp
+"${CXX:-c++}" -std=c++17 -O1 -fPIC -shared -fno-rtti -fno-exceptions -fno-access-control -DNDEBUG -w \
+    -I "$here/.." -I "$prefix/include" -I "$sources/include" "$source" -o "$2"

@@ -1,6 +1,8 @@
-// Tells the probe where each pass and analysis of LLVM's new pass manager begins and ends.
+// Tells the probe where each pass and analysis of LLVM's new pass manager begins and ends,
+// and what each pass runs on and leaves.
 #include "passwatch_probe.h"
 #include "runtime/own_code.h"
+#include "sizes/llvm_ir.h"
 
 #include <llvm/Analysis/LazyCallGraph.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -63,9 +65,10 @@ static void followSteps(llvm::PassInstrumentationCallbacks &callbacks)
 {
     static const char *const path = getenv("PASSWATCH_TRACE");
     static const char *const limit = getenv("PASSWATCH_STEPS");
+    static const char *const skipped = getenv("PASSWATCH_SKIP");
     static FILE *const trace = path ? fopen(path, "a") : nullptr;
     static long steps = 0;
-    if (!trace && !limit)
+    if (!trace && !limit && !skipped)
         return;
     auto note = [](llvm::StringRef name, const std::string &state) {
         steps += isStep(name);
@@ -78,8 +81,64 @@ static void followSteps(llvm::PassInstrumentationCallbacks &callbacks)
         });
     callbacks.registerAfterPassInvalidatedCallback(
         [=](llvm::StringRef name, auto &&...) { note(name, "removed"); });
-    callbacks.registerShouldRunOptionalPassCallback(
-        [](auto &&...) { return !limit || steps < atol(limit); });
+    callbacks.registerShouldRunOptionalPassCallback([](llvm::StringRef name, auto &&...) {
+        return (!limit || steps < atol(limit)) && (!skipped || name != skipped);
+    });
+}
+
+// The function that a pass runs on, or the first of several; null for a module.
+static const llvm::Function *functionOf(const Unit &unit)
+{
+    if (auto *loop = as<llvm::Loop>(unit))
+        return loop->getHeader()->getParent();
+    if (auto *component = as<llvm::LazyCallGraph::SCC>(unit))
+        return &component->begin()->getFunction();
+    return as<llvm::Function>(unit);
+}
+
+static void tellSizes(const Unit &unit)
+{
+    if (auto *module = as<llvm::Module>(unit))
+        tellSize(passwatch_course, *module);
+    else if (auto *component = as<llvm::LazyCallGraph::SCC>(unit))
+        for (const llvm::LazyCallGraph::Node &node : *component)
+            tellSize(passwatch_course, node.getFunction());
+    else if (const llvm::Function *function = functionOf(unit))
+        tellSize(passwatch_course, *function);
+}
+
+// A pass that deletes its loop leaves no unit to look at.
+static const llvm::Function *functionOfLoop;
+
+static void tellUnit(const Unit &unit)
+{
+    static bool hasInput;
+    const llvm::Function *function = functionOf(unit);
+    if (!hasInput) {
+        passwatch_pass_begin("(input)");
+        tellSizes(unit);
+        passwatch_pass_end();
+    }
+    hasInput = true;
+    functionOfLoop = as<llvm::Loop>(unit) ? function : nullptr;
+    llvm::StringRef name = function ? function->getName() : "";
+    passwatch_course->unit(name.data(), name.size());
+}
+
+// After a pass has begun, and before it ends.
+static void followSizes(llvm::PassInstrumentationCallbacks &callbacks)
+{
+    callbacks.registerBeforeNonSkippedPassCallback(
+        [](llvm::StringRef, const Unit &unit) { PASSWATCH_UNCOUNTED(tellUnit(unit)); });
+    callbacks.registerAfterPassCallback(
+        [](llvm::StringRef name, const Unit &unit, const llvm::PreservedAnalyses &kept) {
+            PASSWATCH_UNCOUNTED(isStep(name) && !kept.areAllPreserved() ? tellSizes(unit) : void());
+        });
+    callbacks.registerAfterPassInvalidatedCallback([](auto &&...) {
+        if (functionOfLoop)
+            PASSWATCH_UNCOUNTED(tellSize(passwatch_course, *functionOfLoop));
+        functionOfLoop = nullptr;
+    });
 }
 
 static void registerCallbacks(llvm::PassBuilder &builder)
@@ -92,6 +151,8 @@ static void registerCallbacks(llvm::PassBuilder &builder)
     };
     auto end = [](auto &&...) { passwatch_pass_end(); };
     callbacks->registerBeforeNonSkippedPassCallback(begin);
+    if (passwatch_course)
+        followSizes(*callbacks);
     callbacks->registerAfterPassCallback(end);
     callbacks->registerAfterPassInvalidatedCallback(end);
     callbacks->registerBeforeAnalysisCallback(begin);

@@ -8,12 +8,14 @@
 SPDX-License-Identifier: MIT
 """
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import gc
 import importlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 # What is measured as DISCOUNT + name is taken off the pass `name`.
@@ -24,6 +26,22 @@ _IMPORTS = b"(imports)"
 _program = ctypes.PyDLL(None)
 _begin = getattr(_program, "passwatch_runtime_begin", lambda name, length: None)
 _end = getattr(_program, "passwatch_runtime_end", lambda: None)
+
+
+class _Course(ctypes.Structure):
+    _fields_ = (
+        ("unit", ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t)),
+        ("size", ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t)),
+        ("pause", ctypes.PYFUNCTYPE(None)),
+        ("resume", ctypes.PYFUNCTYPE(None)),
+    )
+
+
+# Null unless a finding is explained.
+_course: Any = None
+if hasattr(_program, "passwatch_runtime_course"):
+    _program.passwatch_runtime_course.restype = ctypes.POINTER(_Course)
+    _course = _program.passwatch_runtime_course()
 
 
 class _Thread(threading.local):
@@ -51,6 +69,25 @@ def end() -> None:
     """Ends the pass that this thread began last."""
     _end_abandoned()
     _end()
+
+
+def unit(name: str) -> None:
+    """From here to the end of the open pass, the work is on this function of the input."""
+    if _course:
+        text = name.encode()
+        _course.contents.unit(text, len(text))
+
+
+def size(measure: str, count: Callable[[], int | None]) -> None:
+    """How large the unit is at the end of a pass, or just after it. `count` is only called while a
+    finding is explained, and its work is not counted. It gives None for no answer."""
+    if _course:
+        _course.contents.pause()
+        try:
+            if (counted := count()) is not None:
+                _course.contents.size(measure.encode(), counted)
+        finally:
+            _course.contents.resume()
 
 
 @contextlib.contextmanager

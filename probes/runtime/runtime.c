@@ -2,6 +2,7 @@
  * one to the innermost open pass, so a pass's figure never holds a nested pass. */
 #include "probes/runtime/runtime.h"
 
+#include "probes/runtime/course.h"
 #include "probes/runtime/own_code.h"
 #include "probes/runtime/reader.h"
 
@@ -260,6 +261,7 @@ OpenPass *runtime_open(RowNumber row, Ending ending)
     uint16_t nesting = is_nested ? find_nesting(running_row(), row) : SPARE_NESTING;
     *pass = (OpenPass){.started = thread.last[0], .ending = ending, .row = row, .nesting = nesting};
     thread.depth++;
+    course_begin(row, thread.depth);
     if (!announce_running_pass())
         runtime_expect_end(pass);
     /* Reporting a failure may well import a module or collect garbage. */
@@ -288,6 +290,7 @@ void runtime_close(const OpenPass *pass)
 {
     runtime_settle(true);
     unsigned depth = pass - thread.stack->passes;
+    course_end(depth);
     note_ends(depth);
     while (thread.depth > depth)
         thread.stack->times_open[thread.stack->passes[--thread.depth].row]--;
@@ -325,6 +328,7 @@ void runtime_finish(void)
             if (pass->ending == ENDS_AT_STOP) /* its stack cannot be checked */
                 runtime_doubt(pass->row);
         runtime_settle(true);
+        course_end(0);
         note_ends(0);
         reader_charge_rest(NO_ROW, 0);
     }

@@ -25,8 +25,7 @@ static void file_free(gpointer data)
     g_free(file);
 }
 
-/* git quotes an unusual name as C does, and ends one that has a space with a tab. */
-static char *read_name(const char *text)
+char *edits_read_name(const char *text)
 {
     if (*text != '"')
         return g_strndup(text, strcspn(text, "\t"));
@@ -46,8 +45,8 @@ static const char *read_range(const char *text, int *line, int *count)
 static File *add_file(Edits *edits, const char *former, const char *name)
 {
     File *file = g_new(File, 1);
-    *file = (File){read_name(former), g_array_new(FALSE, FALSE, sizeof(Hunk))};
-    g_hash_table_insert(edits->files, read_name(name), file);
+    *file = (File){edits_read_name(former), g_array_new(FALSE, FALSE, sizeof(Hunk))};
+    g_hash_table_insert(edits->files, edits_read_name(name), file);
     return file;
 }
 

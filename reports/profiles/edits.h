@@ -11,6 +11,10 @@ Edits *edits_parse(const char *diff);
 void edits_free(Edits *edits);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Edits, edits_free)
 
+/* A file's name in a diff's header. git quotes an unusual one as C does, and ends one that has a
+ * space with a tab. */
+char *edits_read_name(const char *text);
+
 /* Files and lines are those after the change. */
 
 /* Whether it added or rewrote any of these lines, or removed some between them. */

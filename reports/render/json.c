@@ -1,6 +1,6 @@
 #include "reports/render/json.h"
 
-#include "reports/views/change.h"
+#include "reports/render/words.h"
 #include "schema/each.h"
 #include "schema/store/histories.h"
 
@@ -48,7 +48,7 @@ json_t *finding_facts_to_json(const Finding *finding)
         "range", range_to_json(finding->good, finding->bad), "subject",
         json_text(proven ? finding->subject : NULL), "author",
         json_text(proven ? finding->author : NULL), "bisecting", finding->unfinished, "message",
-        json_text(finding->message), "reason", json_text(finding->reason), "fixed_by",
+        json_text(words_message(finding)), "reason", json_text(finding->reason), "fixed_by",
         json_text(finding->fix_proven ? finding->fixed_at : NULL), "fixed_at",
         json_text(finding->fixed_at), "opened", json_time(finding->opened));
 }
@@ -58,6 +58,14 @@ json_t *finding_to_json(const Finding *finding)
     static const Change NOTHING = {.before = NAN, .after = NAN, .total = NAN};
     json_t *json = finding_facts_to_json(finding);
     const Change *lead = finding_lead(finding);
+    const char *traced_to = finding_view(finding).traced_to;
+    Change named;
+    if (traced_to && lead->threshold != NAMES_ONLY) {
+        named = *lead;
+        named.pass = (char *)traced_to;
+        named.threshold = NAMES_ONLY;
+        lead = &named;
+    }
     json_object_update_new(json, change_to_json(lead ? lead : &NOTHING));
     json_t *rest = json_array();
     FOR_EACH (const Change, row, finding->series)
@@ -67,6 +75,7 @@ json_t *finding_to_json(const Finding *finding)
     json_object_set_new(json, "series", rest);
     json_object_update_new(json, finding->profile ? profile_difference_to_json(finding->profile)
                                                   : json_pack("{s[] sn}", "functions", "profile"));
+    json_object_update_new(json, explanation_to_json(finding->explanation));
     return json;
 }
 
@@ -135,6 +144,7 @@ static Finding *finding_from_json(const json_t *json)
     finding->fixed_at = g_strdup(json_get_text(json, "fixed_at"));
     finding->fix_proven = json_get_text(json, "fixed_by");
     finding->profile = profile_difference_from_json(json);
+    finding->explanation = explanation_from_json(json);
     add_change(finding, json);
     size_t i;
     json_t *row;

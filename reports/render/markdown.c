@@ -67,7 +67,7 @@ char *markdown_verdict(const Report *report, const char *url)
         }
         markdown_finding(out, finding, url, false);
         append_series(g_string_append_c(out, '\n'), finding);
-        markdown_block(out, finding->message);
+        markdown_block(out, words_message(finding));
     }
     return g_string_free(out, FALSE);
 }
@@ -77,7 +77,7 @@ char *markdown_for_slack(const char *heading, const Report *report, const char *
     g_autoptr(GString) escaped = g_string_new(heading);
     FOR_EACH (const Finding, finding, report->findings) {
         markdown_finding(escaped, finding, url, true);
-        markdown_block(escaped, finding->state == FINDING_OPEN ? finding->message : NULL);
+        markdown_block(escaped, finding->state == FINDING_OPEN ? words_message(finding) : NULL);
     }
     markdown_block(escaped, report->problem);
     g_string_replace(escaped, "&", "&amp;", 0);

@@ -2,6 +2,7 @@
 
 #include "reports/render/text.h"
 #include "reports/render/words.h"
+#include "schema/each.h"
 #include "schema/metric.h"
 
 enum {
@@ -107,7 +108,7 @@ static void append_profile(GString *out, const ProfileDifference *profile, const
     for (guint i = 0; i < MIN(profile->functions->len, TOP_FUNCTIONS); i++) {
         const FunctionChange *function = profile->functions->pdata[i];
         g_autofree char *gain = text_figure(function->after - function->before, INSTRUCTIONS);
-        g_autofree char *cause = words_cause(function);
+        g_autofree char *cause = words_factors(function);
         g_string_append_printf(out, "%s+%s instructions in ", line_break, gain);
         append_code(out, function->name, LONGEST_CELL);
         if (function->file)
@@ -127,13 +128,16 @@ void markdown_finding(GString *out, const Finding *finding, const char *url, boo
     g_autofree char *reproduce = words_reproduce(finding);
     g_autofree char *link = words_link(url, finding);
     g_string_append(out, "\nFinding");
-    if (finding->id)
+    if (finding_view(finding).is_kept)
         g_string_append_printf(out, " %" G_GINT64_FORMAT, finding->id);
     markdown_code(g_string_append(out, ": "), headline);
+    g_autofree char *cause = words_cause(finding);
     const char *details[][2] = {
+        {words_cause_label(finding), cause},
         {"Commit", finding->proven ? finding->subject : NULL},
         {"Author", finding->proven ? finding->author : NULL},
         {"State", state},
+        {UNIT_LABEL, finding_view(finding).unit},
     };
     for (guint i = 0; i < G_N_ELEMENTS(details); i++) {
         if (!details[i][1])
@@ -141,8 +145,15 @@ void markdown_finding(GString *out, const Finding *finding, const char *url, boo
         g_string_append_printf(out, "%s%s: ", line_break, details[i][0]);
         markdown_code(out, details[i][1]);
     }
-    if (finding->profile)
-        append_profile(out, finding->profile, line_break, is_for_slack);
+    g_autoptr(GPtrArray) profiles = finding_profiles(finding);
+    FOR_EACH (const ProfileDifference, profile, profiles) {
+        if (profiles->len > 1) {
+            g_string_append_printf(out, "%sIn ", line_break);
+            append_code(out, *profile->pass ? profile->pass : "the whole compile", LONGEST_CELL);
+            g_string_append_c(out, ':');
+        }
+        append_profile(out, profile, line_break, is_for_slack);
+    }
     if (reproduce)
         g_string_append_printf(out, "%sReproduce: `%s`", line_break, reproduce);
     if (link)

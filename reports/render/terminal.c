@@ -104,7 +104,7 @@ static void print_function(FILE *out, const FunctionChange *function, bool has_b
     fputs("  ", out);
     print_in_tone(out, TONE_STRONG, name);
     print_line(out, TONE_PLAIN, "%s", text->str);
-    g_autofree char *cause = words_cause(function);
+    g_autofree char *cause = words_factors(function);
     if (has_base && *cause)
         print_line(out, TONE_QUIET, "  %*s  %s", FIGURE_WIDTH, "", cause);
 }
@@ -127,7 +127,10 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
     g_autofree char *reproduce = words_reproduce(finding);
     g_autofree char *number = g_strdup_printf("#%" G_GINT64_FORMAT " ", finding->id);
     print_line(out, finding->state == FINDING_OPEN ? TONE_BAD : TONE_STRONG, "%s%s",
-               finding->id ? number : "", headline);
+               finding_view(finding).is_kept ? number : "", headline);
+    g_autofree char *cause = words_cause(finding);
+    if (cause)
+        print_line(out, TONE_STRONG, "  %s: %s", words_cause_label(finding), cause);
     if (finding->proven && finding->subject)
         print_line(out, TONE_PLAIN, "  \"%s\" by %s", finding->subject, finding->author);
     if (state)
@@ -136,9 +139,12 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
         print_line(out, TONE_QUIET, "  from a comparison, not from the branch's history");
     print_series(out, finding, every_row);
     print_contributors(out, finding);
-    if (finding->profile)
-        terminal_profile(out, finding->profile, every_row);
-    terminal_quote(out, finding->message);
+    if (finding_view(finding).unit)
+        print_line(out, TONE_PLAIN, "  " UNIT_LABEL ": %s", finding_view(finding).unit);
+    g_autoptr(GPtrArray) profiles = finding_profiles(finding);
+    FOR_EACH (const ProfileDifference, profile, profiles)
+        terminal_profile(out, profile, every_row);
+    terminal_quote(out, words_message(finding));
     if (reproduce)
         print_line(out, TONE_QUIET, "  Reproduce it with: %s", reproduce);
     fputc('\n', out);

@@ -36,7 +36,7 @@ char *text_figure(double value, const char *metric)
 char *text_change(double fraction)
 {
     if (!isfinite(fraction))
-        return g_strdup("new");
+        return g_strdup("from 0");
     int decimals = fabs(fraction) < 0.1 ? 2 : fabs(fraction) < 10 ? 1 : 0;
     return g_strdup_printf("%+.*f%%", decimals, fraction * 100);
 }
@@ -89,4 +89,26 @@ char *text_keep_end(const char *text, glong characters)
     g_autofree char *heading = text_shorten(first_line, characters / 8);
     const char *end = g_utf8_offset_to_pointer(text, excess);
     return g_strconcat(heading, "\n…", strchr(end, '\n') ? strchr(end, '\n') : end, NULL);
+}
+
+char *text_first_lines(const char *text)
+{
+    enum {
+        MOST_LINES = 400,
+        LONGEST_LINE = 400,
+    };
+    GString *kept = g_string_new(NULL);
+    guint count = 0;
+    for (const char *line = text; *line; count++) {
+        const char *end = strchrnul(line, '\n');
+        if (count < MOST_LINES) {
+            g_autofree char *valid = g_utf8_make_valid(line, MIN(end - line, 4 * LONGEST_LINE + 1));
+            g_autofree char *cut = text_shorten(valid, LONGEST_LINE);
+            g_string_append_printf(kept, "%s\n", cut);
+        }
+        line = end + (*end != '\0');
+    }
+    if (count > MOST_LINES)
+        g_string_append_printf(kept, "… and %u more lines\n", count - MOST_LINES);
+    return g_string_free(kept, FALSE);
 }

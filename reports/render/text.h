@@ -15,5 +15,7 @@ char *text_one_line(const char *text);
 char *text_lines(const char *text);
 /* At most `characters` long, ending in an ellipsis when cut. */
 char *text_shorten(const char *text, glong characters);
+/* As many of its first lines as people read on a page, and then one that says how many are left. */
+char *text_first_lines(const char *text);
 /* The first line, and as many whole lines from the end as fit in about `characters`. */
 char *text_keep_end(const char *text, glong characters);

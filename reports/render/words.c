@@ -1,6 +1,7 @@
 #include "reports/render/words.h"
 
 #include "reports/render/text.h"
+#include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/revision.h"
 
@@ -48,11 +49,15 @@ static char *effect_of(const Finding *finding)
     GString *text = g_string_new(NULL);
     g_autofree char *pass = pass_name(lead);
     g_autofree char *change = text_change(change_fraction(lead));
+    g_autofree char *share = text_change(fabs(change_share(lead)));
     if (g_str_equal(lead->metric, GROWTH))
         g_string_printf(text, "%s went from n^%.2f to n^%.2f in ", *lead->pass ? pass : "total",
                         lead->before, lead->after);
-    else if (*lead->metric && *lead->pass && lead->before == 0)
+    else if (*lead->metric && *lead->pass && lead->before == 0 && finding->explanation &&
+             finding->explanation->is_new)
         g_string_printf(text, "%s is new in ", pass);
+    else if (*lead->metric && *lead->pass && lead->before == 0)
+        g_string_printf(text, "%s adds %s to the %s in ", pass, share + 1, lead->metric);
     else if (*lead->metric)
         g_string_printf(text, "%s %s %s in ", *lead->pass ? pass : "total", change, lead->metric);
     else if (*pass)
@@ -63,6 +68,9 @@ static char *effect_of(const Finding *finding)
         g_string_append_printf(text, " and %s", others);
     if (view.traced_to)
         g_string_append_printf(text, ", traced to %s", view.traced_to);
+    else if (view.cause.pass && !g_str_equal(view.cause.pass, lead->pass))
+        g_string_append_printf(text, ", %s %s", view.cause.is_sure ? "because of" : "probably from",
+                               view.cause.pass);
     return g_string_free(text, FALSE);
 }
 
@@ -89,24 +97,56 @@ char *words_state(const Finding *finding)
     return finding->unfinished ? g_strdup("bisection ran out of time, and goes on") : NULL;
 }
 
-char *words_detail(const Finding *finding)
+const char *words_cause_label(const Finding *finding)
 {
-    const ProfileDifference *profile = finding->profile;
-    if (!profile || profile->functions->len == 0)
-        return g_strdup(finding->message);
+    return finding_view(finding).cause.is_sure ? "Cause" : "Probable cause";
+}
+
+char *words_cause(const Finding *finding)
+{
+    const Cause *cause = finding->explanation ? &finding->explanation->cause : NULL;
+    if (!cause || !cause->pass || !cause->because)
+        return NULL;
+    bool has_subject = g_str_has_prefix(cause->because, "it ");
+    return g_strconcat(cause->pass, has_subject ? "" : ": ",
+                       cause->because + (has_subject ? strlen("it") : 0), NULL);
+}
+
+const char *words_message(const Finding *finding)
+{
+    return finding->message || !finding->explanation ? finding->message
+                                                     : finding->explanation->remark;
+}
+
+static void append_functions(GString *text, const ProfileDifference *profile)
+{
     g_autofree char *heading = words_profile(profile);
-    GString *text = g_string_new(heading);
+    if (profile->functions->len > 0)
+        g_string_append_printf(text, "\n%s", heading);
     for (guint i = 0; i < MIN(profile->functions->len, TOP_FUNCTIONS); i++) {
         const FunctionChange *function = profile->functions->pdata[i];
         g_autofree char *gain = text_figure(function->after - function->before, INSTRUCTIONS);
         g_autofree char *place = words_place(function);
-        g_autofree char *cause = words_cause(function);
+        g_autofree char *why = words_factors(function);
         g_string_append_printf(text, "\n+%s in %s%s%s%s%s", gain, function->name,
-                               place ? " at " : "", place ? place : "", *cause ? ": " : "", cause);
+                               place ? " at " : "", place ? place : "", *why ? ": " : "", why);
     }
-    if (finding->message)
-        g_string_append_printf(text, "\n%s", finding->message);
-    return g_string_free(text, FALSE);
+}
+
+char *words_detail(const Finding *finding)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *cause = words_cause(finding);
+    if (cause)
+        g_string_append_printf(text, "\n%s: %s", words_cause_label(finding), cause);
+    if (finding_view(finding).unit)
+        g_string_append_printf(text, "\n" UNIT_LABEL ": %s", finding_view(finding).unit);
+    g_autoptr(GPtrArray) profiles = finding_profiles(finding);
+    FOR_EACH (const ProfileDifference, profile, profiles)
+        append_functions(text, profile);
+    if (words_message(finding))
+        g_string_append_printf(text, "\n%s", words_message(finding));
+    return text->len ? g_strdup(text->str + 1) : NULL;
 }
 
 char *words_reproduce(const Finding *finding)
@@ -186,17 +226,18 @@ static GString *next_clause(GString *text)
     return g_string_append(text, text->len ? ", " : "");
 }
 
-char *words_cause(const FunctionChange *function)
+char *words_factors(const FunctionChange *function)
 {
-    Cause cause = function_cause(function);
-    GString *text = g_string_new(cause.is_new ? "new" : "");
-    if (cause.calls > 1)
-        append_factor(g_string_append(text, "called "), cause.calls, "often", "more often");
-    if (function->caller && (cause.is_new || cause.calls > 1))
-        g_string_append_printf(text, "%s by %s", cause.is_new ? ", called" : "", function->caller);
-    if (cause.each_call > 1)
-        append_factor(g_string_append(next_clause(text), "each call is "), cause.each_call, "dear",
-                      "dearer");
+    Factors factors = function_factors(function);
+    GString *text = g_string_new(factors.is_new ? "new" : "");
+    if (factors.calls > 1)
+        append_factor(g_string_append(text, "called "), factors.calls, "often", "more often");
+    if (function->caller && (factors.is_new || factors.calls > 1))
+        g_string_append_printf(text, "%s by %s", factors.is_new ? ", called" : "",
+                               function->caller);
+    if (factors.each_call > 1)
+        append_factor(g_string_append(next_clause(text), "each call is "), factors.each_call,
+                      "dear", "dearer");
     if (function->library)
         g_string_append_printf(next_clause(text), "much of it in %s", function->library);
     return g_string_free(text, FALSE);

@@ -16,7 +16,14 @@ char *words_kind(const Finding *finding);
 char *words_headline(const Finding *finding);
 /* "fixed by 1a2b3c", "accepted: why", and the like; NULL when there is nothing to add. */
 char *words_state(const Finding *finding);
-/* What there is to add to the headline, in lines: its message or its top functions; or NULL. */
+/* "Tail Duplication leaves 40 times the edges; 11 later passes pay for them", or NULL. */
+char *words_cause(const Finding *finding);
+/* "Cause" or "Probable cause". Not to be freed. */
+const char *words_cause_label(const Finding *finding);
+#define UNIT_LABEL "The input's function that gained most"
+/* That of a failure, or what experiments showed; or NULL. Not to be freed. */
+const char *words_message(const Finding *finding);
+/* What there is to add to the headline, in lines: its cause, top functions and message; or NULL. */
 char *words_detail(const Finding *finding);
 /* The command that reproduces it, or NULL. */
 char *words_reproduce(const Finding *finding);
@@ -34,7 +41,7 @@ char *words_verdict(const Report *report);
 /* "Where cse gained on a.bc (1.00 M → 1.30 M instructions)" */
 char *words_profile(const ProfileDifference *profile);
 /* "called 40 times as often by lookup", "each call is 35% dearer, much of it in malloc", or "". */
-char *words_cause(const FunctionChange *function);
+char *words_factors(const FunctionChange *function);
 /* "src/table.c:41", or NULL. */
 char *words_place(const FunctionChange *function);
 /* What the change did there: "changed line", "changed function", or NULL. Not to be freed. */

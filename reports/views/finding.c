@@ -1,6 +1,7 @@
 #include "reports/views/finding.h"
 
 #include "schema/each.h"
+#include "schema/revision.h"
 #include "schema/series_key.h"
 
 /* The store keeps no verdict on a series, but a finding holds one only if it moved, or wavered. */
@@ -10,17 +11,36 @@ ChangeView finding_view_of_series(const Finding *finding, const Change *series)
                        finding->kind != FINDING_UNSTABLE && change_reaches_threshold(series));
 }
 
+/* Whether its metric has figures for passes: not the produced code's, nor the instructions of a
+ * compiler that reports only times. */
+static bool has_passes(const Finding *finding, const Change *lead)
+{
+    FOR_EACH (const Change, row, finding->series)
+        if (*row->pass && g_str_equal(row->metric, lead->metric))
+            return true;
+    return false;
+}
+
 FindingView finding_view(const Finding *finding)
 {
     const Change *lead = finding_judged_lead(finding);
+    bool is_kept =
+        finding->id && (finding->origin != ORIGIN_COMPARISON || revision_is_hash(finding->bad));
     FindingView view = {.finding = finding,
                         .has_lead = lead,
-                        .can_be_reproduced = finding->id && finding->origin != ORIGIN_IMPORT &&
+                        .is_kept = is_kept,
+                        .can_be_reproduced = is_kept && finding->origin != ORIGIN_IMPORT &&
                                              finding->good && finding->state == FINDING_OPEN};
+    if (finding->explanation) {
+        view.cause = finding->explanation->cause;
+        view.unit = finding->explanation->unit;
+    }
     if (!lead)
         return view;
     view.lead = finding_view_of_series(finding, lead);
-    view.traced_to = lead == finding_lead(finding) ? NULL : finding_lead(finding)->pass;
+    view.traced_to = lead != finding_lead(finding) ? finding_lead(finding)->pass
+                     : has_passes(finding, lead)   ? NULL
+                                                   : view.cause.pass;
     view.other_cases = finding_count_cases(finding) - 1;
     return view;
 }
@@ -67,4 +87,14 @@ void finding_cases_clear(FindingCases *cases)
     g_array_unref(cases->cases);
     pass_sums_free(cases->sums);
     g_string_chunk_free(cases->texts);
+}
+
+GPtrArray *finding_profiles(const Finding *finding)
+{
+    GPtrArray *profiles = g_ptr_array_new();
+    if (finding->profile)
+        g_ptr_array_add(profiles, finding->profile);
+    if (finding->explanation && finding->explanation->victim)
+        g_ptr_array_add(profiles, finding->explanation->victim);
+    return profiles;
 }

@@ -8,11 +8,16 @@ typedef struct {
     bool has_lead;         /* false for a broken build */
     ChangeView lead;       /* the judged series that explains most; a failure's has no metric */
     const char *traced_to; /* the pass behind a lead that is a total, or NULL */
+    Cause cause;
+    const char *unit; /* or NULL */
     guint other_cases;
+    bool is_kept; /* so that commands know its number. A comparison of two folders stores nothing */
     bool can_be_reproduced;
 } FindingView;
 
 FindingView finding_view(const Finding *finding);
+/* Its ProfileDifferences, borrowed: the cause's comes first. */
+GPtrArray *finding_profiles(const Finding *finding);
 /* One of the finding's series. */
 ChangeView finding_view_of_series(const Finding *finding, const Change *series);
 

@@ -7,18 +7,18 @@
 /* A frame that changed by less than this part of the pass's change has no colour. */
 #define COLDEST 0.02
 
-Cause function_cause(const FunctionChange *function)
+Factors function_factors(const FunctionChange *function)
 {
-    Cause cause = {function->before == 0 && function->calls_before == 0, 1, 1};
+    Factors factors = {function->before == 0 && function->calls_before == 0, 1, 1};
     if (!(function->before > 0 && function->calls_before > 0 && function->calls_after > 0))
-        return cause;
+        return factors;
     double whole = function->after / function->before;
     double calls = function->calls_after / function->calls_before;
     if (log(calls) >= NAMED_PART * log(whole))
-        cause.calls = calls;
+        factors.calls = calls;
     if (log(whole / calls) >= NAMED_PART * log(whole))
-        cause.each_call = whole / calls;
-    return cause;
+        factors.each_call = whole / calls;
+    return factors;
 }
 
 bool profile_has_base(const ProfileDifference *profile)

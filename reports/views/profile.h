@@ -12,9 +12,9 @@ typedef struct {
     bool is_new;
     double calls;
     double each_call;
-} Cause;
+} Factors;
 
-Cause function_cause(const FunctionChange *function);
+Factors function_factors(const FunctionChange *function);
 bool profile_has_base(const ProfileDifference *profile);
 
 enum {

@@ -103,7 +103,7 @@ Finding *store_finding(Store *store, gint64 id)
     finding->fix_proven = sqlite3_column_int(row, 12);
     finding->announced = column_copy(row, 13);
     finding->opened = sqlite3_column_int64(row, 14);
-    finding->profile = store_profile(store, id);
+    store_read_explanation(store, finding);
     read_details(store, finding);
     sqlite3_reset(row);
     return finding;

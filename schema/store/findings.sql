@@ -51,7 +51,8 @@ WHERE id IN (SELECT finding_id FROM json_each(?1) JOIN revisions ON hash = value
   AND (?3 IS NULL OR state = ?3) AND (?4 IS NULL OR kind = ?4)
   AND (coalesce(?5, ?6) IS NULL OR EXISTS (
       SELECT 1 FROM finding_series
-      WHERE finding_id = findings.id AND (?5 IS NULL OR pipeline = ?5) AND (?6 IS NULL OR pass = ?6)))
+      WHERE finding_id = findings.id AND (?5 IS NULL OR pipeline = ?5) AND (?6 IS NULL OR pass = ?6
+        OR ?6 = (SELECT pass FROM v_finding_causes WHERE finding = findings.id))))
 ORDER BY id LIMIT ?7 OFFSET ?8;
 -- name: findings_without_commits
 SELECT id FROM findings WHERE lacks_commits;

@@ -9,33 +9,46 @@ static char *text_of(json_t *json)
     return json_to_text(own);
 }
 
-void store_set_profile(Store *store, const Finding *finding, const ProfileDifference *profile)
+void store_set_explanation(Store *store, const Finding *finding, const ProfileDifference *profile,
+                           const Explanation *explanation)
 {
     g_autofree char *functions = profile ? text_of(profile_difference_to_json(profile)) : NULL;
     g_autofree char *frames = profile ? text_of(profile_frames_to_json(profile)) : NULL;
-    query_integer(store, "set_profile", "issss", finding->id, finding->good, finding->bad,
-                  functions, frames);
+    g_autofree char *facts = text_of(explanation_to_json(explanation));
+    query_integer(store, "set_explanation", "issssss", finding->id, finding->good, finding->bad,
+                  functions, frames, facts, explanation->output_diff);
 }
 
-bool store_was_profiled(Store *store, const Finding *finding)
+bool store_was_explained(Store *store, const Finding *finding)
 {
-    return query_integer(store, "was_profiled", "iss", finding->id, finding->good, finding->bad);
+    return query_integer(store, "was_explained", "iss", finding->id, finding->good, finding->bad);
 }
 
-static json_t *read_json(Store *store, const char *query, gint64 finding)
+static json_t *column_json(sqlite3_stmt *row, int column)
 {
-    g_autofree char *text = query_text(store, query, "i", finding);
-    return text ? json_loads(text, 0, NULL) : NULL;
+    return column_text(row, column) ? json_loads(column_text(row, column), 0, NULL) : NULL;
 }
 
-ProfileDifference *store_profile(Store *store, gint64 finding)
+void store_read_explanation(Store *store, Finding *finding)
 {
-    g_autoptr(json_t) json = read_json(store, "profile_functions", finding);
-    return profile_difference_from_json(json);
+    sqlite3_stmt *row =
+        query_rows(store, "explanation", "iss", finding->id, finding->good, finding->bad);
+    while (query_next(store, row)) {
+        g_autoptr(json_t) functions = column_json(row, 0);
+        g_autoptr(json_t) facts = column_json(row, 1);
+        finding->profile = profile_difference_from_json(functions);
+        finding->explanation = explanation_from_json(facts);
+    }
 }
 
-void store_read_frames(Store *store, gint64 finding, ProfileDifference *profile)
+void store_read_details(Store *store, const Finding *finding)
 {
-    g_autoptr(json_t) json = read_json(store, "profile_frames", finding);
-    profile_frames_from_json(profile, json);
+    sqlite3_stmt *row = query_rows(store, "explanation_details", "i", finding->id);
+    while (query_next(store, row)) {
+        g_autoptr(json_t) frames = column_json(row, 0);
+        if (finding->profile)
+            profile_frames_from_json(finding->profile, frames);
+        if (finding->explanation && !finding->explanation->output_diff)
+            finding->explanation->output_diff = column_copy(row, 1);
+    }
 }

@@ -1,13 +1,15 @@
-/* The profiles of findings. */
+/* The profiles and explanations of findings. */
 #pragma once
 
 #include "schema/finding.h"
 #include "schema/store/store.h"
 
-/* Replaces the one that the finding has. NULL says that it could not be taken. */
-void store_set_profile(Store *store, const Finding *finding, const ProfileDifference *profile);
+/* Replaces those that the finding has. A NULL profile could not be taken. */
+void store_set_explanation(Store *store, const Finding *finding, const ProfileDifference *profile,
+                           const Explanation *explanation);
 /* Whether that was done for the two revisions that the finding now has. */
-bool store_was_profiled(Store *store, const Finding *finding);
-/* Without its frames; NULL when the finding has none. */
-ProfileDifference *store_profile(Store *store, gint64 finding);
-void store_read_frames(Store *store, gint64 finding, ProfileDifference *profile);
+bool store_was_explained(Store *store, const Finding *finding);
+/* Gives the finding its profile and its explanation, where it has them. */
+void store_read_explanation(Store *store, Finding *finding);
+/* Adds what only a page shows: the profile's frames and the output's diff. */
+void store_read_details(Store *store, const Finding *finding);

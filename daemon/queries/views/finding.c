@@ -57,8 +57,7 @@ static GPtrArray *series_with_step(Store *store, const Finding *finding, SeriesF
 
 static json_t *describe_profile(Store *store, const Finding *finding)
 {
-    if (finding->profile)
-        store_read_frames(store, finding->id, finding->profile);
+    store_read_details(store, finding);
     return data_of_profile(finding->profile, finding->id);
 }
 

@@ -17,15 +17,21 @@ def expand(name: str) -> list[str]:
     return [name]
 
 
+def tell_size(model: bytes) -> None:
+    passwatch_probe.size("operators", lambda: driver.count_operators(model))
+
+
 def main(model_path: str, output_path: str, *names: str) -> None:
-    passes = [each for name in names for each in expand(name)]
+    passes = [each for name in names for each in expand(name) if each != driver.SKIPPED]
     model = optimizer.optimize(onnx.load(model_path).SerializeToString(), [])
+    tell_size(model)
     for name in passes[: driver.MOST_STEPS]:
         # Each call parses and serialises the model, as a call without passes does.
         with passwatch_probe.measured(passwatch_probe.DISCOUNT + name):
             idle = optimizer.optimize(model, [])
         with passwatch_probe.measured(name):
             result = optimizer.optimize(model, [name])
+            tell_size(result)
         driver.trace(name, result if result != idle else None)
         model = result
         del idle

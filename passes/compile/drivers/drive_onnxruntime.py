@@ -100,13 +100,17 @@ def step_through(model: str, output: str, level: str, disabled: list[str]) -> No
         optimise(model, output, level, disabled + names[count:])
         return Path(output).read_bytes()
 
+    def size_of(result: bytes) -> str:
+        return f"{driver.count_operators(result)} operators"
+
     before = result_of(0 if driver.TRACE else driver.MOST_STEPS)
+    driver.trace("(input)", None, size_of(before) if driver.TRACE else "")
     for done, name in enumerate(names if driver.TRACE else [], 1):
         after = before
         with contextlib.suppress(Exception):
             after = result_of(done) if steps[name] else before
         has_acted = steps[name] and name not in RULE_NAMES
-        driver.trace(name, after if has_acted or after != before else None)
+        driver.trace(name, after if has_acted or after != before else None, size_of(after))
         before = after
 
 
@@ -118,6 +122,7 @@ def main(model: str, output: str, *passes: str) -> None:
     # The hooks would count the sessions of this check, which the native run has passed already.
     if disabled and not driver.IS_COUNTED:
         check_disabled(output, levels[0], disabled)
+    disabled += [driver.SKIPPED] if driver.SKIPPED else []
     if driver.FOLLOWS_STEPS:
         step_through(model, output, levels[0], disabled)
     else:

@@ -18,10 +18,21 @@ BUILD = "build"
 
 
 class Probe:
+    def __init__(self, dialect: tvm_dialect.Dialect) -> None:
+        self.dialect = dialect
+        self.foldings = 0  # that are open. They run passes on modules of their own
+
+    def tell_size(self, module: Any) -> None:
+        if not self.foldings:
+            passwatch_probe.size("operators", lambda: self.dialect.count_operators(module) or None)
+
     def run_before_pass(self, module: Any, info: Any) -> None:
+        self.foldings += info.name == "FoldConstant"
         passwatch_probe.begin(info.name)
 
     def run_after_pass(self, module: Any, info: Any) -> None:
+        self.foldings -= info.name == "FoldConstant"
+        self.tell_size(module)
         passwatch_probe.end()
 
 
@@ -68,10 +79,12 @@ def compile_model(
     sizes = dict(size.rsplit("=", 1) for size in options.dimensions.split(",") if size)
     with passwatch_probe.measured("(loading)"):
         module = dialect.read(options.model, sizes)
+        Probe(dialect).tell_size(module)
     target = tvm_dialect.parse_target(options.target)
     for kind in {"llvm", target.kind.name}:
         mark_generator(dialect, f"target.build.{kind}")
-    instruments = [tvm.instrument.pass_instrument(Probe)()] + [steps] * driver.FOLLOWS_STEPS
+    instruments = [tvm.instrument.pass_instrument(Probe)(dialect)]
+    instruments += [steps] * bool(driver.FOLLOWS_STEPS or driver.SKIPPED)
     objects: dict[str, bytes] = {}
     with target, tvm.transform.PassContext(opt_level=options.opt_level, instruments=instruments):
         module = tvm.transform.Sequential(passes)(module)

@@ -37,6 +37,10 @@ class Dialect(abc.ABC):
     def digest(self, module: Any) -> int: ...
 
     @abc.abstractmethod
+    def count_operators(self, module: Any) -> int:
+        """In its graphs; 0 for a module of loops alone."""
+
+    @abc.abstractmethod
     def register(self, name: str, function: Callable[..., Any]) -> None:
         """Replaces a global function."""
 

@@ -36,6 +36,11 @@ class Relax(tvm_dialect.Dialect):
     def digest(self, module: Any) -> int:
         return int(tvm_ffi.structural_hash(module))
 
+    def count_operators(self, module: Any) -> int:
+        graphs = [each for each in module.functions.values() if isinstance(each, relax.Function)]
+        blocks = [block for graph in graphs for block in getattr(graph.body, "blocks", [])]
+        return sum(len(block.bindings) for block in blocks)
+
     def register(self, name: str, function: Callable[..., Any]) -> None:
         tvm_ffi.register_global_func(name, function, override=True)
 

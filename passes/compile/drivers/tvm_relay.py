@@ -50,6 +50,13 @@ class Relay(tvm_dialect.Dialect):
     def digest(self, module: Any) -> int:
         return int(tvm.ir.structural_hash(module, map_free_vars=True))
 
+    def count_operators(self, module: Any) -> int:
+        nodes: list[Any] = []
+        for function in module.functions.values():
+            if isinstance(function, relay.Function):
+                relay.analysis.post_order_visit(function, nodes.append)
+        return sum(isinstance(node, relay.Call) for node in nodes)
+
     def register(self, name: str, function: Callable[..., Any]) -> None:
         tvm.register_func(name, function, override=True)
 

@@ -84,7 +84,7 @@ class Steps:
         self.limit = 0
 
     def should_run(self, module: Any, info: Any) -> bool:
-        if len(self.steps) < self.limit:
+        if len(self.steps) < self.limit and info.name != driver.SKIPPED:
             return True
         is_lowering = self.is_building or any(step.name == "FoldConstant" for step in self.open)
         if is_lowering and info.name == self.dialect.lowering:

@@ -1,6 +1,7 @@
 - tool: circle2circle
   command: ["{tool}", "{args}", "--{pass}", "{model}", "{output}"]
   attribution: functions
+  sizer: steps
   fallback: staged
   functions:
     - overrides: logo::Pass::run # luci's passes over a module derive from it too

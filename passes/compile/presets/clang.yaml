@@ -1,6 +1,7 @@
 - tool: clang
   command: ["{tool}", "{args}", "-fpass-plugin={plugin}", "{pass}", -c, "{model}", -o, "{output}"]
   attribution: functions
+  sizer: llvm
   plugin: llvm # for the optimiser
   # Releases rename these and builds inline them, so each may be missing.
   functions:

@@ -3,6 +3,7 @@
   args: [--iree-hal-target-device=local, --iree-hal-local-target-device-backends=llvm-cpu,
          --iree-llvmcpu-target-cpu=generic]
   attribution: functions
+  sizer: mlir
   fallback: none
   functions:
     - function: mlir::detail::OpToOpPassAdaptor::run # as in mlir.yaml

@@ -3,6 +3,7 @@
   passes: [-O2]
   noop: -O0
   attribution: functions
+  sizer: llvm
   fallback: none
   functions:
     # The legacy pass manager asks for a pass's timer just before it runs the pass, and ends the

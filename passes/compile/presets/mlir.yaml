@@ -6,6 +6,7 @@
   command: ["{tool}", --mlir-disable-threading, "{args}", "--{pass}", "{model}", -o, "{output}"]
   passes: [canonicalize, cse]
   attribution: functions
+  sizer: mlir
   fallback: staged
   functions:
     - function: mlir::detail::OpToOpPassAdaptor::run

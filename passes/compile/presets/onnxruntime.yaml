@@ -4,6 +4,7 @@
   # It would report each model to its makers, on a thread that gets counted.
   env: {ORT_DISABLE_TELEMETRY: "1"}
   attribution: functions
+  sizer: steps
   fallback: none
   # Its wheels have no symbols, so each function is known by a message or by its own __func__.
   functions:

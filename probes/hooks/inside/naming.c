@@ -1,6 +1,8 @@
 /* Finds the row of a hooked call. */
 #include "probes/hooks/inside/inside.h"
 
+#include "probes/runtime/course.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -119,8 +121,11 @@ RowNumber hook_row(const Hook *hook, void *const *arguments)
     switch (site->naming.source) {
     case NAMED_BY_CLASS:
         return row_of_class(hook, arguments);
-    case NAMED_BY_METHODS:
-        return row_of_methods(site, pass);
+    case NAMED_BY_METHODS: {
+        RowNumber row = row_of_methods(site, pass);
+        course_expect(row, arguments, site->kind == SITE_CALL);
+        return row;
+    }
     case NAMED_BY_MEMBER:
         return row_named(*(const char *const *)(pass + site->naming.places[0]));
     default:

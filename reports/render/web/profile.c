@@ -58,7 +58,7 @@ json_t *data_of_profile(const ProfileDifference *profile, gint64 finding)
     json_t *functions = json_object_get(json, "functions");
     for (guint i = 0; i < profile->functions->len; i++) {
         const FunctionChange *function = profile->functions->pdata[i];
-        g_autofree char *cause = words_cause(function);
+        g_autofree char *cause = words_factors(function);
         json_object_update_new(json_array_get(functions, i),
                                json_pack("{so so}", "cause", json_text(cause), "delta",
                                          json_figure(function->after - function->before)));

@@ -1,0 +1,42 @@
+#include "daemon/explain/subject.h"
+
+#include "passes/compile/steps.h"
+#include "reports/render/text.h"
+#include "schema/store/jobs.h"
+
+void explainer_say(const Explainer *explainer, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *raw = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_autofree char *masked = vault_mask(&explainer->config->vault, raw);
+    g_autofree char *line = text_one_line(masked);
+    g_printerr("%s\n", line);
+    store_set_progress(explainer->store, explainer->job->id, line);
+}
+
+const char *subject_revision(const Subject *subject, int side)
+{
+    return side == BEFORE ? subject->pair.base : subject->pair.head;
+}
+
+char *subject_ask(const Subject *subject, int side, ...)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    va_list list;
+    va_start(list, side);
+    for (const char *word; (word = va_arg(list, const char *));)
+        g_strv_builder_add(builder, word);
+    va_end(list);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    Executor *executor = subject->explainer->executor;
+    return executor->ask(executor, subject_revision(subject, side), subject->item,
+                         (const char *const *)words, NULL);
+}
+
+GPtrArray *subject_trace(const Subject *subject, int side)
+{
+    g_autofree char *text = subject_ask(subject, side, "trace", NULL);
+    return text ? steps_parse(text) : NULL;
+}
