@@ -110,7 +110,7 @@ static char *render(const Project *project, const ComparisonView *comparison,
     g_autoptr(json_t) data =
         summary ? data_of_summary(summary) : data_of_comparison(comparison, NULL);
     page_frame(data, project, root);
-    json_object_set_new(data, "profiles",
+    json_object_set_new(data, "explained",
                         page_profiles(project, summary ? summary->fresh : comparison->findings));
     json_object_set_new(data, "is_report", json_true());
     return is_json ? json_to_text(data) : template_render(summary ? "summary" : "comparison", data);

@@ -190,10 +190,10 @@ static void describe_own(GString *text, const PassPair *pass, const SizeEvidence
     } else if (log(runs) >= MOST * pass_rise(pass)) {
         append_more(g_string_append(text, "has "), runs, "runs");
     } else {
-        g_string_append(text, "itself got dearer");
+        g_string_append(text, "got dearer itself");
         g_string_append(text, sizes->same_share >= MOST ? ", for input of the same size"
                               : is_sure                 ? ", in code that the commit changed"
-                                                        : "");
+                                                        : ", while most others did not");
     }
 }
 

@@ -19,7 +19,7 @@
 
 enum {
     WEIGHED_UNITS = 30,
-    MOST_POINTS = 24,
+    MOST_POINTS = 14,
 };
 
 typedef struct {

@@ -68,9 +68,8 @@ static char *effect_of(const Finding *finding)
         g_string_append_printf(text, " and %s", others);
     if (view.traced_to)
         g_string_append_printf(text, ", traced to %s", view.traced_to);
-    else if (view.cause.pass && !g_str_equal(view.cause.pass, lead->pass))
-        g_string_append_printf(text, ", %s %s", view.cause.is_sure ? "because of" : "probably from",
-                               view.cause.pass);
+    else if (view.decided_by)
+        g_string_append_printf(text, ", %s %s", view.cause.is_sure ? "because of" : "probably from", view.decided_by);
     return g_string_free(text, FALSE);
 }
 

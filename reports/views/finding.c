@@ -41,6 +41,8 @@ FindingView finding_view(const Finding *finding)
     view.traced_to = lead != finding_lead(finding) ? finding_lead(finding)->pass
                      : has_passes(finding, lead)   ? NULL
                                                    : view.cause.pass;
+    if (!view.traced_to && g_strcmp0(view.cause.pass, lead->pass) != 0)
+        view.decided_by = view.cause.pass;
     view.other_cases = finding_count_cases(finding) - 1;
     return view;
 }

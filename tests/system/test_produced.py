@@ -67,10 +67,8 @@ def test_same_output_runs_again_on_other_inputs_and_with_other_words(project):
     assert runs == [True, False, True, True]
 
 
-@pytest.mark.parametrize(
-    ("kept", "named"), [("loop-mssa(loop-deletion),", "LICMPass"), ("", "LCSSAPass")]
-)
-def test_dropped_pass_is_named_though_compiling_got_cheaper(project, kept, named):
+@pytest.mark.parametrize("kept", ["loop-mssa(loop-deletion),", ""])
+def test_dropped_pass_is_named_though_compiling_got_cheaper(project, kept):
     """With the last loop pass, LLVM also drops the passes that prepare loops for it."""
 
     def commit(passes, subject):
@@ -93,7 +91,8 @@ def test_dropped_pass_is_named_though_compiling_got_cheaper(project, kept, named
     culprit = commit(f"function(sroa,instcombine,{kept}simplifycfg)", "Simplify the pipeline")
     (finding,) = [one for one in project.findings("run", status=1) if one["kind"] == "slowdown"]
     assert (finding["commit"], finding["metric"]) == (culprit, "run_instructions")
-    assert finding["pass"] == named
+    assert finding["pass"] == finding["cause"]["pass"] == "LICMPass"
+    assert finding["cause"]["sure"]
     before, after = (project.json("show", one)[0]["cases"][0]["total"] for one in (base, culprit))
     assert max(after["instructions"]) < min(before["instructions"])
 

@@ -1,6 +1,8 @@
 /* The list of findings, and one finding. */
 #include "daemon/queries/views/parts.h"
 
+#include "daemon/build/repository.h"
+#include "reports/render/text.h"
 #include "reports/render/web/data.h"
 #include "reports/render/web/listing.h"
 #include "schema/each.h"
@@ -55,20 +57,39 @@ static GPtrArray *series_with_step(Store *store, const Finding *finding, SeriesF
     return histories_new();
 }
 
-static json_t *describe_profile(Store *store, const Finding *finding)
+static json_t *describe_explanation(Store *store, const Finding *finding)
 {
     store_read_details(store, finding);
-    return data_of_profile(finding->profile, finding->id);
+    g_autoptr(GPtrArray) own = finding_profiles(finding);
+    json_t *profiles = json_array();
+    FOR_EACH (const ProfileDifference, profile, own)
+        json_array_append_new(profiles, data_of_profile(profile, finding->id));
+    return json_pack("{so so}", "why", data_of_cause(finding), "profiles", profiles);
 }
 
 json_t *page_profiles(const Project *project, const GPtrArray *findings)
 {
     json_t *profiles = json_array();
     FOR_EACH (const Finding, finding, findings)
-        if (finding->profile && finding->state != FINDING_WITHDRAWN &&
+        if ((finding->profile || finding->explanation) && finding->state != FINDING_WITHDRAWN &&
             json_array_size(profiles) < REPORTED_PROFILES)
-            json_array_append_new(profiles, describe_profile(project->store, finding));
+            json_array_append_new(profiles, describe_explanation(project->store, finding));
     return profiles;
+}
+
+/* From the mirror, which keeps a culprit through any force-push. */
+static json_t *describe_commit(const Config *config, const Finding *finding)
+{
+    g_autoptr(Repository) repository =
+        finding->proven && finding->good && revision_is_hash(finding->good) && revision_is_hash(finding->bad)
+            ? repository_new(config, NULL)
+            : NULL;
+    g_autofree char *diff = repository ? repository_git(repository, repository->mirror, NULL, "-c", "core.quotePath=false", "diff-tree", "-r",
+                                                        "--patch", "--find-renames", finding->good, finding->bad, NULL)
+                                       : NULL;
+    g_autofree char *masked = diff ? vault_mask(&config->vault, diff) : NULL;
+    g_autofree char *cut = masked ? text_first_lines(masked) : NULL;
+    return data_of_diff(cut);
 }
 
 json_t *page_finding(const Project *project, const json_t *query, GError **error)
@@ -94,7 +115,9 @@ json_t *page_finding(const Project *project, const json_t *query, GError **error
     g_autoptr(GPtrArray) commits = store_finding_commits(project->store, id);
 
     json_t *data = data_of_finding(finding, tried, histories, query);
-    json_object_set_new(data, "profile", describe_profile(project->store, finding));
+    json_object_update_new(data, describe_explanation(project->store, finding));
+    json_object_set_new(data, "commit_diff", describe_commit(project->config, finding));
+    json_object_set_new(data, "output_diff", data_of_diff(finding->explanation ? finding->explanation->output_diff : NULL));
     json_object_update_new(
         data, json_pack("{so so so s{so so} sb}", "culprit", data_of_revision(culprit), "commits",
                         listing_first(data_of_revisions(commits), LISTED_COMMITS), "chart",

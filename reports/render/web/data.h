@@ -20,6 +20,12 @@ json_t *data_of_findings(const GPtrArray *findings);
 json_t *data_of_finding(const Finding *finding, const GPtrArray *tried, const GPtrArray *histories,
                         const json_t *query);
 
+/* cause.c */
+/* The sentence, and the sizes along the pipeline. */
+json_t *data_of_cause(const Finding *finding);
+/* The lines of a unified diff, each with its kind. */
+json_t *data_of_diff(const char *diff);
+
 /* profile.c */
 /* `finding` tells it from others on its page, and may be 0. */
 json_t *data_of_profile(const ProfileDifference *profile, gint64 finding);

@@ -17,6 +17,8 @@ static json_t *data_of_row(const FindingView *view)
         data, json_pack("{so so si so}", "name", json_text(headline), "lead",
                         view->has_lead ? data_of_change(&view->lead) : json_null(), "other_cases",
                         view->other_cases, "traced_to", json_text(view->traced_to)));
+    json_object_update_new(data, json_pack("{so sb}", "decided_by", json_text(view->decided_by),
+                                           "is_sure", view->cause.is_sure));
     return data;
 }
 

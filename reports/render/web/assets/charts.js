@@ -134,6 +134,7 @@ class Chart {
       interactionModel,
       labels: ["revision", ...curves.map((_, i) => `${i}`)],
       stackedGraph: Boolean(this.stacked),
+      xAxisHeight: 32,
       fillAlpha: 0.8,
       strokeWidth: this.stacked ? 0.6 : 1.75,
       gridLineWidth: 1,
@@ -155,7 +156,7 @@ class Chart {
     });
   }
 
-  // Dates where they tell the ticks apart, and otherwise hashes. Dygraphs takes a label for markup.
+  // Dates, and hashes where those do not tell the ticks apart. Dygraphs takes a label for markup.
   ticks(from, to, pixels) {
     const step = Math.ceil((to - from) / Math.max(pixels / PIXELS_PER_TICK, 1));
     const places = this.revisions
@@ -165,7 +166,7 @@ class Chart {
     const byDay = days.every(Boolean) && new Set(days).size === days.length;
     return places.map((at, i) => ({
       v: at,
-      label: element("i", {}, byDay ? days[i] : short(this.revisions[at][0])).innerHTML,
+      label: element("i", {}, [days[i], !byDay && short(this.revisions[at][0])].filter(Boolean).join("\n")).innerHTML,
     }));
   }
 
