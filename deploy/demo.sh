@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes a repository of an LLVM pass plugin in which one commit turns a pass quadratic, and lets the
+# Makes a repository of an LLVM pass plugin in which one commit makes the inliner greedier, and lets the
 # daemon find it on real C code. Everything goes to build/demo.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -33,7 +33,7 @@ say "Measuring the plugin's first commit"
 cp -R "$root/deploy/demo/plugin" tidy
 cp "$root/deploy/demo/passwatch.yaml" .
 git init --quiet --initial-branch=main tidy
-commit "Add three passes"
+commit "Add four passes"
 python3 "$root/deploy/demo/listener.py" 2>listener.log &
 listener=$!
 daemon=
@@ -47,8 +47,7 @@ commit "Add a README"
 commit "Say what counts as dead" SweepDead.cpp 's/nothing uses\./nothing uses and that have no effect./'
 echo "Run it with: opt -load-pass-plugin lib/Tidy.so -passes=tidy" >>tidy/README.md
 commit "Explain how to run the plugin"
-commit "Simplify the candidate list" LocalCSE.cpp \
-    's/DenseMap<Value.*seen;/SmallVector<Instruction *> candidates;/; /auto &candidates/d; /ADT/d'
+commit "Inline larger callees" InlineSmall.cpp 's/largestCallee = 20/largestCallee = 60/'
 planted=$(git -C tidy rev-parse HEAD)
 commit "Shorten a name" SweepDead.cpp 's/\binstruction\b/each/g'
 echo "Tidy needs LLVM 19." >>tidy/README.md
@@ -78,8 +77,8 @@ grep -q "\"commit\":\"$planted\"" alerts || {
     echo "The alert does not name the commit that was planted, $planted." >&2
     exit 1
 }
-passwatch regressions | grep -q 'LocalCSE::run .*LocalCSE.cpp:[0-9]' || {
-    echo "The finding does not name the function that was slowed." >&2
+passwatch regressions | grep -q 'Cause: InlineSmall leaves' || {
+    echo "The finding does not name the pass that makes more code." >&2
     exit 1
 }
 say "That is the planted commit. It took $(($(date +%s) - started)) s; the data is in build/demo."

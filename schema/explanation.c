@@ -61,7 +61,7 @@ json_t *explanation_to_json(const Explanation *explanation)
     static const Explanation NOTHING;
     const Explanation *known = explanation ? explanation : &NOTHING;
     const Cause *cause = &known->cause;
-    return json_pack("{so so so so so sb so}", "cause",
+    return json_pack("{so so so so so sb so so*}", "cause",
                      cause->pass ? json_pack("{so sb so}", "pass", json_text(cause->pass), "sure",
                                              cause->is_sure, "because", json_text(cause->because))
                                  : json_null(),
@@ -69,7 +69,7 @@ json_t *explanation_to_json(const Explanation *explanation)
                      "victim",
                      known->victim ? profile_difference_to_json(known->victim) : json_null(),
                      "experiment", json_text(known->remark), "new_pass", known->is_new, "replaces",
-                     json_text(known->former_pass));
+                     json_text(known->former_pass), "names_only", known->is_traced && cause->pass ? json_true() : NULL);
 }
 
 Explanation *explanation_from_json(const json_t *json)
@@ -85,6 +85,7 @@ Explanation *explanation_from_json(const json_t *json)
     explanation->unit = g_strdup(json_get_text(json, "unit"));
     explanation->remark = g_strdup(json_get_text(json, "experiment"));
     explanation->is_new = json_is_true(json_object_get(json, "new_pass"));
+    explanation->is_traced = json_is_true(json_object_get(json, "names_only"));
     explanation->former_pass = g_strdup(json_get_text(json, "replaces"));
     explanation->victim = profile_difference_from_json(json_object_get(json, "victim"));
     explanation->sizes.unit = g_strdup(json_get_text(sizes, "unit"));

@@ -28,6 +28,9 @@ typedef struct {
     char *remark;      /* what experiments on the produced code showed, or NULL */
     bool is_new;       /* the earlier revision did not run the leading pass */
     char *former_pass; /* in whose place that one runs, or NULL */
+    /* The leading row is a total in a metric for which passes have no figures, so only the cause
+     * names one. */
+    bool is_traced;
     SizeCurve sizes;
     /* Of the leading pass, when the finding's profile is of another one. It has no frames. */
     ProfileDifference *victim;

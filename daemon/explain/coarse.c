@@ -82,6 +82,7 @@ void explain_by_times(Subject *subject)
         old ? executor->measure(executor, subject->pair.head, only, repeats, NULL) : NULL;
     if (!new)
         return;
+    subject->explanation->is_traced = true;
     /* Even its quickest run has to be slower than every earlier one. */
     double largest = 0;
     FOR_EACH (const Series, after, ((const CaseResult *)new->pdata[0])->series) {

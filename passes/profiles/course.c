@@ -183,7 +183,8 @@ static void cross_boundary(const Replay *replay, Thread *thread, const CourseEve
         const char *name = text + is_discount * strlen(DISCOUNT);
         g_array_set_size(thread->frames, CLAMP(event->depth, 1, thread->frames->len));
         starts = *name;
-        Frame frame = {starts ? names_add(&replay->course->passes, name) : top_of(thread)->pass, top_of(thread)->body, is_discount ? -1 : 1};
+        Frame frame = {starts ? names_add(&replay->course->passes, name) : top_of(thread)->pass,
+                       top_of(thread)->body, is_discount ? -1 : 1};
         g_array_append_val(thread->frames, frame);
     } else {
         thread->last_ended = top_of(thread)->pass;

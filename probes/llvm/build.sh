@@ -44,7 +44,7 @@ if ! grep -qs "define LLVM_VERSION_MAJOR $version\$" "$prefix/include/llvm/Confi
 fi
 
 if [ $# = 1 ]; then
-    cat "$here"/../sizes/* "$here/../passwatch_probe.h" "$prefix"/include/llvm/Config/*.h \
+    cat "$here"/../sizes/* "$here"/../*.h "$here"/../runtime/* "$prefix"/include/llvm/Config/*.h \
         "$sources"/include/llvm/*.h "$sources"/include/llvm/ADT/*.h "$sources"/include/llvm/IR/*.h \
         "$sources"/include/llvm/CodeGen/Machine*.h | cksum | tr ' ' -
     exit

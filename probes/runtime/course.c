@@ -3,7 +3,7 @@
 #include "probes/runtime/course_format.h"
 #include "probes/runtime/reader.h"
 #include "probes/runtime/runtime.h"
-#include "probes/sizes/sizer.h"
+#include "probes/runtime/sizer.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // The sizer for LLVM's legacy pass manager, which runs the code generator. A pass's entry for crash
 // reports says what it runs on. Its members are private, so this is built with -fno-access-control.
-#include "sizes/sizer.h"
+#include "runtime/sizer.h"
 
 #include "runtime/own_code.h"
 #include "sizes/llvm_ir.h"
@@ -31,7 +31,7 @@ static void tellSize(const PasswatchCourse *course, const llvm::MachineFunction 
     size.tell(course, function.getFunction().getName());
 }
 
-void passwatch_sizer(const PasswatchCourse *course, const SizedPass *pass, bool hasRun)
+void passwatch_sizer(const PasswatchCourse *course, const SizedPass *pass, bool has_run)
 {
     // Once there is machine code, the IR is no longer the program, even when the code is freed.
     static thread_local const llvm::Function *lowered;
@@ -44,12 +44,12 @@ void passwatch_sizer(const PasswatchCourse *course, const SizedPass *pass, bool 
     const auto *function =
         block ? block->getParent() : llvm::dyn_cast_or_null<llvm::Function>(entry->V);
     if (!function) {
-        bool hasChanged = hasRun && !entry->P->getAsPMDataManager() && !lowered;
+        bool hasChanged = has_run && !entry->P->getAsPMDataManager() && !lowered;
         if (entry->M && (hasChanged || !hasInput))
             tellSize(course, *entry->M);
         hasInput = true;
         course->unit("", 0);
-    } else if (!hasRun) {
+    } else if (!has_run) {
         course->unit(function->getName().data(), function->getName().size());
     } else if (const llvm::MachineFunction *code = machineCodeOf(*entry->P, *function)) {
         lowered = function;

@@ -2,7 +2,7 @@
  * call, and this walks the operations by their layout. Each step down is checked against the link
  * back up, so another layout gives no sizes and not wrong ones. */
 #include "probes/runtime/own_code.h"
-#include "probes/sizes/sizer.h"
+#include "probes/runtime/sizer.h"
 
 #include <ctype.h>
 #include <stddef.h>

@@ -4,6 +4,6 @@ target_link_options(passwatch-sizer-mlir PRIVATE LINKER:-z,now)
 add_dependencies(probes passwatch-sizer-mlir)
 
 # LLVM's is built when it is first needed, against the headers of the compiler that will load it.
-foreach(file sizes/sizer.h sizes/llvm_ir.h sizes/llvm.cpp)
+foreach(file runtime/sizer.h sizes/llvm_ir.h sizes/llvm.cpp)
   configure_file(${file} "${LIBEXEC}/${file}" COPYONLY)
 endforeach()

@@ -59,18 +59,17 @@ static int earlier_first(gconstpointer left, gconstpointer right)
     return (a > b) - (a < b);
 }
 
-/* The passes that acted differently before the payer did, or that the diff seems to be about. */
-static GPtrArray *find_suspects(const Inquiry *inquiry)
+/* The passes that the diff seems to be about, and then those that acted differently, by `end`. */
+static GPtrArray *find_suspects(const Inquiry *inquiry, guint end)
 {
-    const PassPair *payer = inquiry->payer;
     GPtrArray *named = g_ptr_array_new();
     GPtrArray *others = g_ptr_array_new();
     FOR_EACH (PassPair, pass, inquiry->courses->passes) {
-        if (pass == payer || !pass_can_decide(pass))
+        if (pass == inquiry->payer || !pass_can_decide(pass))
             continue;
-        if (place_of(pass) < place_of(payer) && changed_code_names(inquiry->changed, pass->name))
+        if (place_of(pass) < end && changed_code_names(inquiry->changed, pass->name))
             g_ptr_array_add(named, pass);
-        else if (pass->parts < place_of(payer))
+        else if (pass->parts < end)
             g_ptr_array_add(others, pass);
     }
     g_ptr_array_sort(named, earlier_first);
@@ -86,7 +85,7 @@ static bool others_pay_alike(const Inquiry *inquiry, const PassPair *pass)
     double alike = 0;
     double whole = 0;
     FOR_EACH (const PassPair, other, inquiry->courses->passes) {
-        if (other == pass || other == payer || !pass_can_decide(other) || other->last < pass->first)
+        if (other->last < pass->first || other == pass || other == payer || !pass_can_decide(other))
             continue;
         whole += other->cost[BEFORE];
         alike += pass_rise(other) >= SOME * pass_rise(payer) ? other->cost[BEFORE] : 0;
@@ -138,8 +137,10 @@ static Decision by_changed_code(const Inquiry *inquiry, const GPtrArray *suspect
 static Decision by_counts(const Inquiry *inquiry, const SizeEvidence *sizes)
 {
     const PassPair *payer = inquiry->payer;
-    g_autoptr(GPtrArray) suspects = find_suspects(inquiry);
     Reach reach = reach_of(inquiry, payer);
+    /* A payer that runs no changed code may have parted early for no reason but its heap. */
+    g_autoptr(GPtrArray) suspects =
+        find_suspects(inquiry, reach == REACH_NONE ? payer->last : place_of(payer));
     bool has_same_sizes = sizes->same_share >= MOST || sizes->first == payer;
     bool runs_as_often = payer->runs[AFTER] <= payer->runs[BEFORE] * exp(SOME * pass_rise(payer));
     if (reach >= REACH_SOME &&
@@ -150,7 +151,7 @@ static Decision by_counts(const Inquiry *inquiry, const SizeEvidence *sizes)
     Decision changed = reach == REACH_NONE ? by_changed_code(inquiry, suspects) : (Decision){0};
     if (changed.pass)
         return changed;
-    if (suspects->len > 0 && !has_same_sizes && others_pay_alike(inquiry, suspects->pdata[0])) {
+    if (suspects->len > 0 && !has_same_sizes && place_of(suspects->pdata[0]) < place_of(payer) && others_pay_alike(inquiry, suspects->pdata[0])) {
         /* Between releases, every pass acts differently. */
         bool tells =
             inquiry->is_one_commit && (sizes->is_one_compiler || !inquiry->courses->measures);

@@ -128,11 +128,11 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
     g_autofree char *number = g_strdup_printf("#%" G_GINT64_FORMAT " ", finding->id);
     print_line(out, finding->state == FINDING_OPEN ? TONE_BAD : TONE_STRONG, "%s%s",
                finding_view(finding).is_kept ? number : "", headline);
+    if (finding->proven && finding->subject)
+        print_line(out, TONE_PLAIN, "  \"%s\" by %s", finding->subject, finding->author);
     g_autofree char *cause = words_cause(finding);
     if (cause)
         print_line(out, TONE_STRONG, "  %s: %s", words_cause_label(finding), cause);
-    if (finding->proven && finding->subject)
-        print_line(out, TONE_PLAIN, "  \"%s\" by %s", finding->subject, finding->author);
     if (state)
         print_line(out, TONE_PLAIN, "  %s", state);
     if (finding->origin == ORIGIN_COMPARISON)

@@ -69,7 +69,8 @@ static char *effect_of(const Finding *finding)
     if (view.traced_to)
         g_string_append_printf(text, ", traced to %s", view.traced_to);
     else if (view.decided_by)
-        g_string_append_printf(text, ", %s %s", view.cause.is_sure ? "because of" : "probably from", view.decided_by);
+        g_string_append_printf(text, ", %s %s", view.cause.is_sure ? "because of" : "probably from",
+                               view.decided_by);
     return g_string_free(text, FALSE);
 }
 

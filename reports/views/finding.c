@@ -11,16 +11,6 @@ ChangeView finding_view_of_series(const Finding *finding, const Change *series)
                        finding->kind != FINDING_UNSTABLE && change_reaches_threshold(series));
 }
 
-/* Whether its metric has figures for passes: not the produced code's, nor the instructions of a
- * compiler that reports only times. */
-static bool has_passes(const Finding *finding, const Change *lead)
-{
-    FOR_EACH (const Change, row, finding->series)
-        if (*row->pass && g_str_equal(row->metric, lead->metric))
-            return true;
-    return false;
-}
-
 FindingView finding_view(const Finding *finding)
 {
     const Change *lead = finding_judged_lead(finding);
@@ -38,9 +28,10 @@ FindingView finding_view(const Finding *finding)
     if (!lead)
         return view;
     view.lead = finding_view_of_series(finding, lead);
-    view.traced_to = lead != finding_lead(finding) ? finding_lead(finding)->pass
-                     : has_passes(finding, lead)   ? NULL
-                                                   : view.cause.pass;
+    if (lead != finding_lead(finding))
+        view.traced_to = finding_lead(finding)->pass;
+    else if (finding->explanation && finding->explanation->is_traced)
+        view.traced_to = view.cause.pass;
     if (!view.traced_to && g_strcmp0(view.cause.pass, lead->pass) != 0)
         view.decided_by = view.cause.pass;
     view.other_cases = finding_count_cases(finding) - 1;

@@ -10,7 +10,7 @@ typedef struct {
     const char *traced_to; /* the pass behind a lead that is a total, or NULL */
     Cause cause;
     const char *decided_by; /* the cause's pass, unless the lead or `traced_to` names it */
-    const char *unit; /* or NULL */
+    const char *unit;       /* or NULL */
     guint other_cases;
     bool is_kept; /* so that commands know its number. A comparison of two folders stores nothing */
     bool can_be_reproduced;

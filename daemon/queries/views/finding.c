@@ -80,13 +80,16 @@ json_t *page_profiles(const Project *project, const GPtrArray *findings)
 /* From the mirror, which keeps a culprit through any force-push. */
 static json_t *describe_commit(const Config *config, const Finding *finding)
 {
-    g_autoptr(Repository) repository =
-        finding->proven && finding->good && revision_is_hash(finding->good) && revision_is_hash(finding->bad)
-            ? repository_new(config, NULL)
-            : NULL;
-    g_autofree char *diff = repository ? repository_git(repository, repository->mirror, NULL, "-c", "core.quotePath=false", "diff-tree", "-r",
-                                                        "--patch", "--find-renames", finding->good, finding->bad, NULL)
-                                       : NULL;
+    g_autoptr(Repository) repository = finding->proven && finding->good &&
+                                               revision_is_hash(finding->good) &&
+                                               revision_is_hash(finding->bad)
+                                           ? repository_new(config, NULL)
+                                           : NULL;
+    g_autofree char *diff =
+        repository ? repository_git(repository, repository->mirror, NULL, "-c",
+                                    "core.quotePath=false", "diff-tree", "-r", "--patch",
+                                    "--find-renames", finding->good, finding->bad, NULL)
+                   : NULL;
     g_autofree char *masked = diff ? vault_mask(&config->vault, diff) : NULL;
     g_autofree char *cut = masked ? text_first_lines(masked) : NULL;
     return data_of_diff(cut);
@@ -117,7 +120,9 @@ json_t *page_finding(const Project *project, const json_t *query, GError **error
     json_t *data = data_of_finding(finding, tried, histories, query);
     json_object_update_new(data, describe_explanation(project->store, finding));
     json_object_set_new(data, "commit_diff", describe_commit(project->config, finding));
-    json_object_set_new(data, "output_diff", data_of_diff(finding->explanation ? finding->explanation->output_diff : NULL));
+    json_object_set_new(
+        data, "output_diff",
+        data_of_diff(finding->explanation ? finding->explanation->output_diff : NULL));
     json_object_update_new(
         data, json_pack("{so so so s{so so} sb}", "culprit", data_of_revision(culprit), "commits",
                         listing_first(data_of_revisions(commits), LISTED_COMMITS), "chart",

@@ -10,6 +10,7 @@ static bool addPasses(StringRef name, FunctionPassManager &passes,
 {
     if (name != "tidy")
         return false;
+    passes.addPass(InlineSmall());
     passes.addPass(FoldConstants());
     passes.addPass(LocalCSE());
     passes.addPass(SweepDead());

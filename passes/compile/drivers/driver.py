@@ -13,6 +13,8 @@ SKIPPED = os.environ.get("PASSWATCH_SKIP")
 FOLLOWS_STEPS = bool(TRACE) or "PASSWATCH_STEPS" in os.environ
 # A native run came first, and nothing reads this run's output.
 IS_COUNTED = "PASSWATCH_COUNTED" in os.environ
+# Importing Relay makes this folder, by default in the home folder, which the sandbox forbids.
+os.environ.setdefault("TEST_DATA_ROOT_PATH", os.environ.get("TMPDIR", "/tmp"))
 
 
 def trace(name: str, changed_to: bytes | None, size: str = "") -> None:

@@ -29,13 +29,15 @@ static json_t *data_of_sizes(const SizeCurve *curve, const char *cause)
     FOR_EACH (const SizePoint, point, curve->points) {
         double change = point->after / point->before - 1;
         json_array_append_new(
-            points,
-            json_pack("{so so so so ss sb sf sf}", "pass", json_text(point->pass), "before",
-                      json_figure(point->before), "after", json_figure(point->after), "change",
-                      json_figure(change), "tone",
-                      change > SAME_SIZE ? "slower" : change < -SAME_SIZE ? "faster" : "quiet",
-                      "is_cause", point == made, "old_width", 100 * fmax(point->before, 0) / largest,
-                      "new_width", 100 * fmax(point->after, 0) / largest));
+            points, json_pack("{so so so so ss sb sf sf}", "pass", json_text(point->pass), "before",
+                              json_figure(point->before), "after", json_figure(point->after),
+                              "change", json_figure(change), "tone",
+                              change > SAME_SIZE    ? "slower"
+                              : change < -SAME_SIZE ? "faster"
+                                                    : "quiet",
+                              "is_cause", point == made, "old_width",
+                              100 * fmax(point->before, 0) / largest, "new_width",
+                              100 * fmax(point->after, 0) / largest));
     }
     return json_pack("{so so so}", "measure", json_text(curve->measure), "function",
                      json_text(curve->unit), "points", points);
