@@ -69,7 +69,8 @@ json_t *explanation_to_json(const Explanation *explanation)
                      "victim",
                      known->victim ? profile_difference_to_json(known->victim) : json_null(),
                      "experiment", json_text(known->remark), "new_pass", known->is_new, "replaces",
-                     json_text(known->former_pass), "names_only", known->is_traced && cause->pass ? json_true() : NULL);
+                     json_text(known->former_pass), "names_only",
+                     known->is_traced && cause->pass ? json_true() : NULL);
 }
 
 Explanation *explanation_from_json(const json_t *json)

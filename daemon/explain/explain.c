@@ -150,7 +150,8 @@ void explain_finding(const Explainer *explainer, const Finding *finding)
         explain_output(&subject);
     if (run && run != work)
         remark_on_run(&subject, run);
-    explanation->is_traced |= lead == finding_lead(finding) && g_str_has_prefix(lead->metric, RUN_PREFIX);
+    explanation->is_traced |=
+        lead == finding_lead(finding) && g_str_has_prefix(lead->metric, RUN_PREFIX);
     add_output_diff(&subject);
     g_autoptr(ProfileDifference) profile = subject.profile;
     if (supervise_may_go_on(NULL))

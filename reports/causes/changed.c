@@ -85,7 +85,9 @@ static void read_changed_line(Parser *parser, const char *text, bool is_added)
 {
     if (!g_regex_match(parser->no_code, text, 0, NULL)) {
         bool declares = !g_ascii_isspace(*text) || g_regex_match(parser->datum, text, 0, NULL);
-        bool is_enumerator = g_regex_match_simple("^(typedef )?enum\\b", parser->heading, G_REGEX_RAW, 0) && g_ascii_isspace(*text);
+        bool is_enumerator =
+            g_regex_match_simple("^(typedef )?enum\\b", parser->heading, G_REGEX_RAW, 0) &&
+            g_ascii_isspace(*text);
         if (is_enumerator)
             parser->place = add_place(parser, text + strspn(text, " \t"));
         else if (declares || !parser->place)

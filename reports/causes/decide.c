@@ -137,10 +137,11 @@ static Decision by_changed_code(const Inquiry *inquiry, const GPtrArray *suspect
 static Decision by_counts(const Inquiry *inquiry, const SizeEvidence *sizes)
 {
     const PassPair *payer = inquiry->payer;
+    guint parting = place_of(payer);
     Reach reach = reach_of(inquiry, payer);
     /* A payer that runs no changed code may have parted early for no reason but its heap. */
     g_autoptr(GPtrArray) suspects =
-        find_suspects(inquiry, reach == REACH_NONE ? payer->last : place_of(payer));
+        find_suspects(inquiry, reach == REACH_NONE ? payer->last : parting);
     bool has_same_sizes = sizes->same_share >= MOST || sizes->first == payer;
     bool runs_as_often = payer->runs[AFTER] <= payer->runs[BEFORE] * exp(SOME * pass_rise(payer));
     if (reach >= REACH_SOME &&
@@ -151,7 +152,8 @@ static Decision by_counts(const Inquiry *inquiry, const SizeEvidence *sizes)
     Decision changed = reach == REACH_NONE ? by_changed_code(inquiry, suspects) : (Decision){0};
     if (changed.pass)
         return changed;
-    if (suspects->len > 0 && !has_same_sizes && place_of(suspects->pdata[0]) < place_of(payer) && others_pay_alike(inquiry, suspects->pdata[0])) {
+    if (suspects->len > 0 && !has_same_sizes && place_of(suspects->pdata[0]) < parting &&
+        others_pay_alike(inquiry, suspects->pdata[0])) {
         /* Between releases, every pass acts differently. */
         bool tells =
             inquiry->is_one_commit && (sizes->is_one_compiler || !inquiry->courses->measures);
@@ -248,7 +250,7 @@ void cause_decide(const Inquiry *inquiry, Explanation *explanation)
     Excess excess = sizes_left_by(courses, sizes.unit, drawn);
     explanation->unit = unit_that_gained(courses, inquiry->payer);
     if (courses->measures > 0)
-        sizes_draw(courses, sizes.unit, excess.measure, drawn, &explanation->sizes);
+        sizes_draw(courses, sizes.unit, excess.measure, drawn, inquiry->payer, &explanation->sizes);
     if (decision.pass && pass_can_decide(decision.pass))
         explanation_set_cause(explanation, decision.pass->name, decision.is_sure,
                               describe(inquiry, decision, &sizes, excess));

@@ -226,13 +226,14 @@ static double weight_of(const GArray *track, guint index, guint measure, const P
 }
 
 void sizes_draw(const Courses *courses, guint unit, guint measure, const PassPair *pass,
-                SizeCurve *curve)
+                const PassPair *payer, SizeCurve *curve)
 {
-    g_autoptr(GArray) track = track_new(courses, unit, pass);
+    g_autoptr(GArray) track = track_new(courses, unit, payer);
     g_autofree double *weights = g_new0(double, track->len);
     g_autofree bool *is_drawn = g_new0(bool, track->len);
     for (guint i = 1; i < track->len; i++)
         weights[i] = weight_of(track, i, measure, pass);
+    is_drawn[dearest_run(track, payer, (double[2]){0})] = true;
     for (guint count = 0, i; count < MOST_POINTS && (i = index_of_largest(weights, track->len));
          count++) {
         is_drawn[i] = true;

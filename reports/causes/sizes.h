@@ -27,6 +27,6 @@ typedef struct {
 } Excess;
 
 Excess sizes_left_by(const Courses *courses, guint unit, const PassPair *pass);
-/* The points at which the size moves most, and those of `pass`. */
+/* The points at which the size moves most, with those of `pass` and the dearest of `payer`. */
 void sizes_draw(const Courses *courses, guint unit, guint measure, const PassPair *pass,
-                SizeCurve *curve);
+                const PassPair *payer, SizeCurve *curve);

@@ -21,8 +21,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support import PROGRAM
 
 PLANTS = yaml.safe_load(Path(__file__).with_name("causes.yaml").read_text())
-QBE_PASSES = """parse memopt ssa ssacheck fillalias loadopt copy fold amd64_sysv_abi amd64_isel
-    fillcost spill rega simpljmp amd64_emitfn""".split()
+QBE_PASSES = ["parse", "memopt", "ssa", "ssacheck", "fillalias", "loadopt", "copy", "fold"]
+QBE_PASSES += ["amd64_sysv_abi", "amd64_isel", "fillcost", "spill", "rega", "simpljmp"]
+QBE_PASSES += ["amd64_emitfn"]
 IDENTITY = ["-c", "user.name=bench", "-c", "user.email=bench@example.org"]
 
 
@@ -75,7 +76,10 @@ def set_up(folder, tool, arguments):
         call(folder / "compiler", "git", "checkout", "--quiet", "-B", "main")
         dice = random.Random(arguments.seed)
         (folder / "model.ssa").write_text("".join(qbe_function(f"f{i}", dice) for i in range(25)))
-        build = {"command": 'make CC="ccache cc" CFLAGS="-std=c99 -O1 -g"', "artifacts": ["obj/qbe"]}
+        build = {
+            "command": 'make CC="ccache cc" CFLAGS="-std=c99 -O1 -g"',
+            "artifacts": ["obj/qbe"],
+        }
         pipeline = {"command": "{build}/obj/qbe {model} -o {output}", "functions": QBE_PASSES}
         pipeline |= {"models": ["model.ssa"]}
     else:
