@@ -152,12 +152,12 @@ static Decision by_counts(const Inquiry *inquiry, const SizeEvidence *sizes)
     Decision changed = reach == REACH_NONE ? by_changed_code(inquiry, suspects) : (Decision){0};
     if (changed.pass)
         return changed;
-    if (suspects->len > 0 && !has_same_sizes && place_of(suspects->pdata[0]) < parting &&
-        others_pay_alike(inquiry, suspects->pdata[0])) {
+    const PassPair *first = suspects->len > 0 ? suspects->pdata[0] : NULL;
+    if (first && !has_same_sizes && place_of(first) < parting && others_pay_alike(inquiry, first)) {
         /* Between releases, every pass acts differently. */
         bool tells =
             inquiry->is_one_commit && (sizes->is_one_compiler || !inquiry->courses->measures);
-        return (Decision){.pass = tells ? suspects->pdata[0] : NULL};
+        return (Decision){.pass = tells ? first : NULL};
     }
     /* A pass that no longer runs is in no profile. */
     FOR_EACH (const PassPair, suspect, suspects)
