@@ -2,6 +2,7 @@
 #include "Passes.h"
 
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
