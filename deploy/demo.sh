@@ -47,7 +47,7 @@ commit "Add a README"
 commit "Say what counts as dead" SweepDead.cpp 's/nothing uses\./nothing uses and that have no effect./'
 echo "Run it with: opt -load-pass-plugin lib/Tidy.so -passes=tidy" >>tidy/README.md
 commit "Explain how to run the plugin"
-commit "Inline larger callees" InlineSmall.cpp 's/largestCallee = 20/largestCallee = 60/'
+commit "Inline larger callees" InlineSmall.cpp 's/largestCallee = 20/largestCallee = 100/'
 planted=$(git -C tidy rev-parse HEAD)
 commit "Shorten a name" SweepDead.cpp 's/\binstruction\b/each/g'
 echo "Tidy needs LLVM 19." >>tidy/README.md

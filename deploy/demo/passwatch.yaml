@@ -7,7 +7,7 @@ pipelines:
     compiler: llvm
     tool: opt-19
     args: ["-load-pass-plugin={build}/lib/Tidy.so"]
-    passes: ["function(tidy,sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg)"]
+    passes: ["function(sroa,tidy,instcombine<no-verify-fixpoint>,jump-threading,gvn,simplifycfg)"]
     models: [models/*.bc]
 schedules:
   - {name: nightly, cron: "0 2 * * *"}

@@ -4,8 +4,9 @@
     profiles.py planted [--seed N]  thirty slowdowns, in commits that also rename a function
     profiles.py callgrind FOLDER    the findings of the project in FOLDER against callgrind
     profiles.py cost FOLDER         what profiling them takes, in native compiles, and stores
+    profiles.py explaining FOLDER   what explaining them takes beyond that. It adds comparisons
 
-For the last two, the compiler has to be built with -g, and the pipelines need a plain `command`.
+For callgrind and cost, the compiler has to be built with -g, and the pipelines need a plain `command`.
 """
 
 import argparse
@@ -113,16 +114,50 @@ def callgrind(arguments):
             )
 
 
+def native_seconds(folder, finding):
+    case = finding["profile"]
+    shown = passwatch(folder, "show", finding["range"]["to"], "--json", "--model", case["model"])
+    (result,) = [c for c in json.loads(shown)[0]["cases"] if c["pipeline"] == case["pipeline"]]
+    return statistics.median(result["total"]["cpu_time"])
+
+
+def explaining(arguments):
+    """A comparison that is repeated measures nothing, and explains only what has no profile."""
+    folder = arguments.folder
+    database = sqlite3.connect(folder / ".passwatch/passwatch.db", isolation_level=None)
+
+    def compare(finding):
+        words = [PROGRAM, "compare", *finding["range"].values(), "--json"]
+        return subprocess.run(words, cwd=folder, check=False, capture_output=True).stdout
+
+    def again(finding):
+        database.execute("DELETE FROM profiles WHERE finding_id = ?", [finding["id"]])
+        return cpu_seconds(compare, finding)
+
+    for stored in profiled_findings(folder):
+        finding = json.loads(compare(stored))["findings"][0]
+        whole = min(again(finding) for _ in range(2)) - cpu_seconds(compare, finding)
+        profiles = []
+        for shown in filter(None, [finding["victim"], finding]):
+            case = shown["profile"]
+            words = ["profile", *finding["range"].values(), "--model", case["model"]]
+            words += (
+                ["--run"] if case["metric"] != "instructions" else ["--pass", case["pass"] or ""]
+            )
+            profiles.append(min(cpu_seconds(passwatch, folder, *words) for _ in range(2)))
+        native = native_seconds(folder, finding)
+        print(
+            f"Finding {stored['id']}, in native compiles of {native:.2f} s: its profiles take "
+            f"{[round(each / native, 1) for each in profiles]}, and the rest "
+            f"{(whole - sum(profiles)) / native:.1f}"
+        )
+
+
 def cost(arguments):
     folder = arguments.folder
     database = sqlite3.connect(folder / ".passwatch/passwatch.db")
     for finding in profiled_findings(folder):
-        case = finding["profile"]
-        shown = passwatch(
-            folder, "show", finding["range"]["to"], "--json", "--model", case["model"]
-        )
-        (result,) = [c for c in json.loads(shown)[0]["cases"] if c["pipeline"] == case["pipeline"]]
-        native = statistics.median(result["total"]["cpu_time"])
+        native = native_seconds(folder, finding)
         words = ["profile", "--finding", finding["id"]]
         seconds = statistics.median(cpu_seconds(passwatch, folder, *words) for _ in range(3))
         size = "SELECT length(CAST(functions || frames AS BLOB)) FROM profiles WHERE finding_id = ?"
@@ -135,7 +170,7 @@ def cost(arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = {part.__name__: part for part in (planted, callgrind, cost)}
+    parts = {part.__name__: part for part in (planted, callgrind, cost, explaining)}
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", nargs="?", type=lambda text: Path(text).resolve())
     parser.add_argument("--seed", type=int, default=1)
