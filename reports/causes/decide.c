@@ -152,6 +152,10 @@ static Decision by_counts(const Inquiry *inquiry, const SizeEvidence *sizes)
     Decision changed = reach == REACH_NONE ? by_changed_code(inquiry, suspects) : (Decision){0};
     if (changed.pass)
         return changed;
+    /* Code that is no larger may still be dearer to compile. */
+    if (reach <= REACH_NONE && inquiry->is_one_commit && sizes->first && !has_same_sizes &&
+        pass_can_decide(sizes->first))
+        return (Decision){.pass = sizes->first};
     const PassPair *first = suspects->len > 0 ? suspects->pdata[0] : NULL;
     if (first && !has_same_sizes && place_of(first) < parting && others_pay_alike(inquiry, first)) {
         /* Between releases, every pass acts differently. */

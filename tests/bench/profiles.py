@@ -4,7 +4,7 @@
     profiles.py planted [--seed N]  thirty slowdowns, in commits that also rename a function
     profiles.py callgrind FOLDER    the findings of the project in FOLDER against callgrind
     profiles.py cost FOLDER         what profiling them takes, in native compiles, and stores
-    profiles.py explaining FOLDER   what explaining them takes beyond that. It adds comparisons
+    profiles.py explaining FOLDER   what explaining them takes besides; adds comparisons
 
 For callgrind and cost, the compiler has to be built with -g, and the pipelines need a plain `command`.
 """
