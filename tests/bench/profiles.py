@@ -6,7 +6,7 @@
     profiles.py cost FOLDER         what profiling them takes, in native compiles, and stores
     profiles.py explaining FOLDER   what explaining them takes besides; adds comparisons
 
-For callgrind and cost, the compiler has to be built with -g, and the pipelines need a plain `command`.
+For callgrind and cost, build the compiler with -g, and give the pipelines a plain `command`.
 """
 
 import argparse
