@@ -9,6 +9,7 @@
  *   passwatch-measure course METRIC PASS    the same, with the compile's course
  *   passwatch-measure experiment KIND NAME  the same, but prints what the produced code costs then
  *   passwatch-measure figure METRIC PASS    the same, but prints the total's figure and the pass's
+ *   passwatch-measure survey         the same, but prints the functions that may be passes
  *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing
  *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   runs a build in that sandbox */
 #include "passes/checks/equality/mismatches.h"
@@ -21,6 +22,7 @@
 #include "passes/measure.h"
 #include "passes/output.h"
 #include "passes/profile.h"
+#include "passes/survey.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/error.h"
@@ -99,6 +101,12 @@ static bool print_figure(const Plan *plan, char **words, GError **error)
     return figure;
 }
 
+static bool print_survey(const Plan *plan, char **words G_GNUC_UNUSED, GError **error)
+{
+    g_autofree char *text = survey_case(plan, error);
+    return text && fputs(text, stdout) >= 0;
+}
+
 static void explain_denial(char **message)
 {
     g_autofree char *bare = *message;
@@ -148,7 +156,7 @@ static bool answer(const Plan *plan, char **words, GError **error)
     } VERBS[] = {{"trace", 1, print_steps},       {"output", 1, print_output},
                  {"executed", 1, print_executed}, {"profile", 3, print_profile},
                  {"course", 3, print_profile},    {"experiment", 3, print_experiment},
-                 {"figure", 3, print_figure}};
+                 {"figure", 3, print_figure},     {"survey", 1, print_survey}};
     if (!*words)
         return print_result(plan);
     for (guint i = 0; i < G_N_ELEMENTS(VERBS); i++)

@@ -8,6 +8,7 @@
 #include "passes/compile/seen.h"
 #include "passes/compile/steps.h"
 #include "passes/produced.h"
+#include "probes/symbols/symbols.h"
 #include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/files.h"
@@ -196,6 +197,16 @@ static bool measure_repeats(Bench *bench, const CounterSource *source, int repea
     return true;
 }
 
+static void remark_on_collector(Bench *bench)
+{
+    g_autofree char *program = launch_find_program(bench->plan);
+    g_autoptr(Symbols) symbols = program ? symbols_open(program, NULL) : NULL;
+    if (symbols && symbols_is_go(symbols) && !g_environ_getenv(bench->plan->pipeline->env, "GOGC"))
+        bench_remark(bench,
+                     "Go's collector makes counts vary by some percent; for steady ones, add "
+                     "env: {GOGC: \"off\"}");
+}
+
 /* `doubt` says why the counter was not to be trusted, if it was not. */
 static CaseResult *measure_with(Plan plan, const CounterSource *source, char **doubt)
 {
@@ -215,6 +226,8 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
     if (plan.wants_inputs && !seen_has_started(&bench) && result->status != CASE_UNMEASURED &&
         (!plan.is_counted_later || result->status != CASE_OK))
         seen_run_aside(&bench);
+    if (result->status == CASE_OK && plan.counted_repeats > 0)
+        remark_on_collector(&bench);
     if (bench.doubt->len > 0) {
         *doubt = g_strdup(bench.doubt->str);
         case_result_set_status(result, CASE_UNMEASURED, *doubt, NULL);

@@ -20,7 +20,7 @@ typedef struct {
     GStrv command;
 } Subject;
 
-static char *python_names_of(const Bench *bench)
+char *profile_python_names(const Bench *bench)
 {
     return g_build_filename(bench->scratch, "python-names", NULL);
 }
@@ -28,12 +28,11 @@ static char *python_names_of(const Bench *bench)
 static GStrv with_python_stubs(const Bench *bench)
 {
     GStrv settings = g_strdupv(bench->plan->pipeline->env);
-    g_autofree char *names = python_names_of(bench);
+    g_autofree char *names = profile_python_names(bench);
     if (!files_write(names, "", 0, NULL) || truncate(names, sizeof(PythonProfile)) != 0)
         return settings;
     g_autofree char *build = bench->plan->build ? realpath(bench->plan->build, NULL) : NULL;
-    if (build)
-        settings = g_environ_setenv(settings, PYTHON_BUILD_VARIABLE, build, TRUE);
+    settings = g_environ_setenv(settings, PYTHON_BUILD_VARIABLE, build ? build : "/", TRUE);
     return g_environ_setenv(settings, PYTHON_NAMES_VARIABLE, names, TRUE);
 }
 
@@ -62,6 +61,17 @@ static Reading *record(Bench bench, const Subject *subject, const char *pass, co
     g_autofree char *message = g_strconcat("the produced program ", description, NULL);
     case_result_set_status(bench.result, CASE_FAILED, message, NULL);
     return NULL;
+}
+
+GPtrArray *profile_record_whole(Bench *bench, GError **error)
+{
+    g_autofree char *folder = g_build_filename(bench->scratch, "profile", NULL);
+    Subject whole = {(const char *const *)bench->plan->pipeline->passes,
+                     .input = bench->model_path};
+    g_autoptr(Reading) reading = record(*bench, &whole, TOTAL, folder);
+    if (!reading)
+        g_set_error_literal(error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE, bench->result->message);
+    return reading ? recordings_read(folder, error) : NULL;
 }
 
 static bool is_remainder(const char *pass)
@@ -130,7 +140,7 @@ static Profile *take(Bench *bench, const char *pass, const char *metric, GError 
     g_autoptr(GPtrArray) recordings = reading ? recordings_read(folder, error) : NULL;
     g_autofree char *build = plan->build ? realpath(plan->build, NULL) : NULL;
     g_autofree char *scratch = realpath(bench->scratch, NULL);
-    g_autofree char *names = python_names_of(bench);
+    g_autofree char *names = profile_python_names(bench);
     return recordings ? profile_collect(recordings, &(Surroundings){build, scratch, names}) : NULL;
 }
 

@@ -71,7 +71,9 @@ static bool find_program(const Config *config, Case *common, const char *install
     g_autoptr(GError) problem = NULL;
     if (program && plugin_is_needed(pipeline))
         common->plugin = plugin_for_tool(config, pipeline, program, &problem);
-    if (problem && !common->obstacle)
+    if (problem && pipeline_does_without_plugin(pipeline))
+        fprintf(stderr, "Hooks take the plugin's place, since passwatch %s\n", problem->message);
+    else if (problem && !common->obstacle)
         common->obstacle = g_strdup(problem->message);
     return supervise_may_go_on(error);
 }

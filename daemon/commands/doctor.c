@@ -2,7 +2,6 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/build/repository.h"
-#include "daemon/commands/likely.h"
 #include "daemon/executors/local.h"
 #include "probes/process/supervise.h"
 #include "reports/render/table.h"
@@ -67,6 +66,18 @@ static CaseResult *try_case(const Config *config, const char *build, Case item, 
     return results ? g_ptr_array_steal_index(results, 0) : NULL;
 }
 
+static char *likely_passes(const Config *config, const char *build, const Case *item)
+{
+    item = item->members ? item->members->pdata[0] : item;
+    fprintf(stderr, "Looking for the passes of %s in a profile of %s\n", item->pipeline,
+            item->model);
+    g_autoptr(GError) problem = NULL;
+    char *list = local_ask(config, build, item, (const char *[]){"survey", NULL}, &problem);
+    return list ? list
+                : g_strconcat("Found no passes, since there is no profile: ", problem->message,
+                              NULL);
+}
+
 static bool check_pipeline(json_t *checks, const Config *config, const Pipeline *pipeline,
                            const char *build)
 {
@@ -83,12 +94,13 @@ static bool check_pipeline(json_t *checks, const Config *config, const Pipeline 
         return note(checks, name, obstacle, remark);
     }
     const Case *item = smallest_case(config, cases);
+    fprintf(stderr, "Trying %s on %s\n", pipeline->name, item->model);
     g_autoptr(CaseResult) result = try_case(config, build, *item, &problem);
     if (!result || result->status != CASE_OK)
         return note(checks, name, result ? result->message : problem->message, NULL);
     g_autofree char *tried = g_strdup_printf("models: %u; tried %s", cases->len, result->model);
     g_autofree char *advice = pipeline_attributes_by(pipeline, "none")
-                                  ? likely_functions(config, build, item)
+                                  ? likely_passes(config, build, item)
                                   : g_strdup(result->message);
     g_autofree char *remark = g_strjoin("\n", tried, advice, NULL);
     return note(checks, name, NULL, remark);

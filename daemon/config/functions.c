@@ -24,6 +24,15 @@ static bool read_argument(Yaml *yaml, yaml_node_t *node, gpointer field, GError 
     return true;
 }
 
+static bool read_slot(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
+{
+    guint64 slot = 0;
+    if (!read_number(yaml, node, 0, G_MAXUINT16, &slot, error))
+        return false;
+    *(int *)field = (int)slot + 1;
+    return true;
+}
+
 static bool read_method(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
     Naming *naming = field;
@@ -94,6 +103,7 @@ static const Key KEYS[] = {
     {"function", read_patterns, offsetof(HookRule, functions)},
     {"overrides", read_pattern, offsetof(HookRule, overrides)},
     {"mentions", read_text, offsetof(HookRule, mentions)},
+    {"slot", read_slot, offsetof(HookRule, slot)},
     {"until", read_pattern, offsetof(HookRule, until)},
     {"file", read_text, offsetof(HookRule, file)},
     {"row", read_text, offsetof(HookRule, row)},
@@ -101,6 +111,7 @@ static const Key KEYS[] = {
     {"name_methods", read_methods, offsetof(HookRule, naming)},
     {"name_member", read_member, 0},
     {"optional", read_flag, offsetof(HookRule, is_optional)},
+    {"replaces_plugin", read_flag, offsetof(HookRule, replaces_plugin)},
     {0},
 };
 

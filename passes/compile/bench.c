@@ -38,8 +38,8 @@ bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **err
         return false;
     bench->libexec = g_build_filename(bench->scratch, HELPERS_LINK, NULL);
     if (plan->pipeline->functions)
-        bench->hooks =
-            hooks_new(plan->pipeline->functions, g_str_equal(plan->counters, EXACT_SOURCE.name));
+        bench->hooks = hooks_new(plan->pipeline->functions,
+                                 g_str_equal(plan->counters, EXACT_SOURCE.name), plan->plugin);
     g_autofree char *model = g_canonicalize_filename(plan->model, plan->directory);
     bench->model_path = stored_find_model(model, error);
     return bench->model_path;

@@ -11,13 +11,17 @@ json_t *hook_rules_to_json(const GPtrArray *rules)
         const Naming *naming = &rule->naming;
         json_t *functions =
             rule->functions ? json_from_words((const char *const *)rule->functions) : NULL;
-        json_array_append_new(
-            list, json_pack("{so* ss* ss* ss* ss* ss* ss* sb s[iiiii]}", "functions", functions,
-                            "overrides", rule->overrides, "mentions", rule->mentions, "until",
-                            rule->until, "file", rule->file, "row", rule->row, "attribute",
-                            rule->attribute, "optional", rule->is_optional, "naming",
-                            naming->source, naming->argument, naming->method_count,
-                            naming->places[0], naming->places[1]));
+        json_t *item =
+            json_pack("{so* ss* ss* ss* ss* ss* ss* sb s[iiiii]}", "functions", functions,
+                      "overrides", rule->overrides, "mentions", rule->mentions, "until",
+                      rule->until, "file", rule->file, "row", rule->row, "attribute",
+                      rule->attribute, "optional", rule->is_optional, "naming", naming->source,
+                      naming->argument, naming->method_count, naming->places[0], naming->places[1]);
+        if (rule->slot)
+            json_object_set_new(item, "slot", json_integer(rule->slot));
+        if (rule->replaces_plugin)
+            json_object_set_new(item, "replaces_plugin", json_true());
+        json_array_append_new(list, item);
     }
     return list;
 }
@@ -47,6 +51,8 @@ GPtrArray *hook_rules_from_json(const json_t *json)
             .row = g_strdup(json_get_text(item, "row")),
             .attribute = g_strdup(json_get_text(item, "attribute")),
             .naming = naming_from_json(json_object_get(item, "naming")),
+            .slot = (int)json_integer_value(json_object_get(item, "slot")),
+            .replaces_plugin = json_is_true(json_object_get(item, "replaces_plugin")),
             .is_optional = json_is_true(json_object_get(item, "optional")),
         };
         g_ptr_array_add(rules, g_memdup2(&rule, sizeof rule));

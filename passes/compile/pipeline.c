@@ -38,6 +38,14 @@ bool pipeline_has_probe(const Pipeline *pipeline)
            pipeline_attributes_by(pipeline, "functions");
 }
 
+bool pipeline_does_without_plugin(const Pipeline *pipeline)
+{
+    for (guint i = 0; pipeline->plugin && pipeline->functions && i < pipeline->functions->len; i++)
+        if (((const HookRule *)pipeline->functions->pdata[i])->replaces_plugin)
+            return true;
+    return false;
+}
+
 bool pipeline_mentions(const Pipeline *pipeline, const char *text)
 {
     return words_mention(pipeline->command, text) || words_mention(pipeline->args, text) ||

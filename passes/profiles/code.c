@@ -5,6 +5,8 @@
 
 #include <gelf.h>
 
+#define STANDARD_PYTHON "^<|/lib/python3\\.\\d+/(?!site-packages/|dist-packages/)"
+
 struct Module {
     char *name;       /* without its folder */
     Symbols *symbols; /* NULL for generated code, and a file that is gone */
@@ -158,7 +160,9 @@ static void name_python(Code *code, Routine *routine, gsize stub)
     if (inner)
         *inner = '\0';
     routine->is_part = inner;
-    routine->is_built = files_within(file, code->surroundings.build);
+    routine->is_built = code->surroundings.build
+                            ? !!files_within(file, code->surroundings.build)
+                            : !g_regex_match_simple(STANDARD_PYTHON, file, 0, 0);
     routine->file = file_index(code, file);
     routine->line = function->line;
 }

@@ -1,6 +1,7 @@
 #include "probes/counters/rows.h"
 
 #define DISCOUNT "(less) "
+#define NEGLIGIBLE 0.02 /* of all rows, for what one of them may hold wrongly */
 #define ROW_NUMBERS (G_MAXUINT16 + 1)
 
 static const char *const FAULTS[] = {
@@ -41,10 +42,13 @@ static void add_counts(const Tally *tally, const char *const *metrics, double un
         if (tally->rows[i].name_hash)
             g_ptr_array_add(rows, (gpointer)&tally->rows[i]);
     g_ptr_array_sort(rows, by_first_use);
+    double all = 0;
+    for (guint i = 0; i < rows->len; i++)
+        all += (double)((const TallyRow *)rows->pdata[i])->counts[0];
     for (guint i = 0; i < rows->len; i++) {
         const TallyRow *row = rows->pdata[i];
         g_autofree char *name = row_name(tally, row - tally->rows + 1);
-        if (row->unseen_ends)
+        if (row->unseen_ends || (double)row->unsure > NEGLIGIBLE * all)
             g_ptr_array_add(reading->doubted, g_strdup(name));
         for (guint event = 0; metrics[event]; event++)
             reading_add(reading, name, metrics[event], (double)row->counts[event] * unit);

@@ -11,3 +11,4 @@ if [ ! -f "$headers/gcc-plugin.h" ]; then
 fi
 
 "${CXX:-c++}" -O1 -fPIC -shared -fno-rtti -w -I "$here/.." -I "$headers" "$here/plugin.cpp" -o "$2"
+"$1" "-fplugin=$2" -fsyntax-only -xc /dev/null # or it does not fit

@@ -135,6 +135,20 @@ bool classes_derive(const Classes *classes, const char *name, const char *base)
     return derives(classes, name, base, 0);
 }
 
+GPtrArray *classes_ancestors(const Classes *classes, const char *name)
+{
+    GPtrArray *ancestors = g_ptr_array_new();
+    if (g_hash_table_contains(classes->mangled, name))
+        g_ptr_array_add(ancestors, (gpointer)name);
+    for (guint i = 0; i < ancestors->len; i++) {
+        const GPtrArray *bases = g_hash_table_lookup(classes->bases, ancestors->pdata[i]);
+        for (guint j = 0; bases && j < bases->len; j++)
+            if (!g_ptr_array_find_with_equal_func(ancestors, bases->pdata[j], g_str_equal, NULL))
+                g_ptr_array_add(ancestors, bases->pdata[j]);
+    }
+    return ancestors;
+}
+
 GHashTable *classes_mangled(const Classes *classes)
 {
     return classes->mangled;

@@ -84,6 +84,7 @@ typedef struct {
     _Atomic bool was_reached;
     _Atomic RowNumber row; /* of the text, once it is known */
     bool keeps_stack;      /* its language's collector reads return addresses */
+    uint32_t slot;         /* as in HookRule */
     SiteRange stretches;
     Naming naming;
     Prologue prologue; /* empty for a function that is watched, and gets no jump */

@@ -15,13 +15,13 @@ struct Hooks {
     gsize text_sent;
 };
 
-Hooks *hooks_new(const GPtrArray *rules, bool can_watch)
+Hooks *hooks_new(const GPtrArray *rules, bool can_watch, bool has_plugin)
 {
 #ifndef __x86_64__
     return NULL;
 #endif
     Hooks *hooks = g_new0(Hooks, 1);
-    sites_open(&hooks->sites, rules, can_watch);
+    sites_open(&hooks->sites, rules, can_watch, has_plugin);
     hooks->ranges = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < rules->len && !hooks->classes; i++)
         if (hook_rule_overrides_natively(rules->pdata[i]))

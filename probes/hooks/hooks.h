@@ -8,7 +8,7 @@ typedef struct Hooks Hooks;
 
 /* `rules` holds HookRule, and outlives the result. `can_watch` says that the translator will count.
  * NULL on processors other than x86-64. */
-Hooks *hooks_new(const GPtrArray *rules, bool can_watch);
+Hooks *hooks_new(const GPtrArray *rules, bool can_watch, bool has_plugin);
 void hooks_free(Hooks *hooks);
 
 void hooks_start_run(const Hooks *hooks, Exchange *exchange);

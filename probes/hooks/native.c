@@ -39,16 +39,17 @@ bool native_is_runtime(const char *name)
     return false;
 }
 
-static bool applies_to(const HookRule *rule, const char *name)
+static bool applies_to(const Sites *sites, const HookRule *rule, const char *name)
 {
-    return !native_is_runtime(name) && (!rule->file || g_pattern_match_simple(rule->file, name));
+    return !native_is_runtime(name) && !(rule->replaces_plugin && sites->has_plugin) &&
+           (!rule->file || g_pattern_match_simple(rule->file, name));
 }
 
 bool native_may_have_sites(const Sites *sites, const char *name)
 {
     bool has_rule = g_pattern_match_simple(LOADER, name);
     for (guint i = 0; i < sites->rules->len; i++)
-        has_rule |= applies_to(sites->rules->pdata[i], name);
+        has_rule |= applies_to(sites, sites->rules->pdata[i], name);
     return has_rule;
 }
 
@@ -56,8 +57,7 @@ static void find_language(File *file)
 {
     if (file->language != NOT_YET_KNOWN)
         return;
-    file->language =
-        symbols_section_size(symbols_elf(file->symbols), ".go.buildinfo") ? GO : LIKE_C;
+    file->language = symbols_is_go(file->symbols) ? GO : LIKE_C;
     const GArray *functions = symbols_named(file->symbols);
     for (guint i = 0; i < functions->len; i++)
         if (g_str_equal(g_array_index(functions, Symbol, i).name, "caml_start_program"))
@@ -110,6 +110,8 @@ static GArray *search(const File *file, const HookRule *rule, const RuleReport *
     if (hook_rule_overrides_natively(rule))
         return search_overrides(file->symbols, file->classes, rule->overrides);
     g_autoptr(GArray) named = search_names(file->symbols, (const char *const *)rule->functions);
+    if (named->len == 0 && rule->slot && rule->functions)
+        return search_slots(file->symbols, *rule->functions, rule->slot - 1);
     if (named->len > 0 || !rule->mentions || (rule->functions && report->is_found))
         return g_steal_pointer(&named);
     return search_mentions(file->symbols, rule->mentions);
@@ -175,7 +177,7 @@ static guint rule_of_inlined(const File *file, const char *name, bool is_bare)
              pattern++)
             if ((is_bare ? !!strstr(name, search_last_word(*pattern))
                          : search_matches(*pattern, name)) &&
-                applies_to(rule, file->name))
+                applies_to(file->sites, rule, file->name))
                 return i;
     }
     return NO_RULE;
@@ -271,7 +273,7 @@ void native_add_sites(Sites *sites, const char *name, Symbols *symbols, const Cl
     bool may_be_inlined = false;
     for (guint i = 0; i < sites->rules->len; i++) {
         const HookRule *rule = sites->rules->pdata[i];
-        if (!applies_to(rule, name))
+        if (!applies_to(sites, rule, name))
             continue;
         bool has_symbol = apply_rule(&file, i);
         may_be_folded |= has_symbol && is_by_name(rule) && !rule->is_optional;

@@ -7,6 +7,7 @@
 #include <glib.h>
 
 #define PARENT_PLACEHOLDER "{parent}"
+#define STAR_PLACEHOLDER "{*}"
 
 typedef struct {
     GStrv functions; /* patterns, of which any may match */
@@ -17,7 +18,9 @@ typedef struct {
     char *row;
     char *attribute; /* with NAMED_BY_ATTRIBUTE */
     Naming naming;   /* for a name that the pass's object has */
+    int slot;        /* 1 + the functions' place in their classes' virtual tables, or 0 */
     bool is_optional;
+    bool replaces_plugin; /* it applies only where the preset's plugin is not loaded */
 } HookRule;
 
 void hook_rule_free(HookRule *rule);

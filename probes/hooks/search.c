@@ -1,5 +1,6 @@
 #include "probes/hooks/search.h"
 
+#include "probes/hooks/tables.h"
 #include "probes/symbols/names.h"
 
 #include <gelf.h>
@@ -59,8 +60,8 @@ static char *name_if_likely(const Symbol *function, const GPtrArray *clues)
         /* Rust's older scheme writes a method's type and trait as one word. */
         is_mangled = is_mangled && !strchr(function->name, '$');
     }
-    bool is_called = !strstr(function->name, ".cold") && !strstr(function->name, ".__part.") &&
-                     !g_str_equal(function->name, "_start");
+    bool is_called = !strstr(function->name, ".cold") && !strstr(function->name, ".warm") &&
+                     !strstr(function->name, ".__part.") && !g_str_equal(function->name, "_start");
     return is_called ? name_of_function(function->name) : NULL;
 }
 
@@ -105,13 +106,31 @@ static char *without_trait(const char *name)
 }
 
 /* A star must not reach into template arguments, where any name may turn up. */
-bool search_matches(const char *pattern, const char *name)
+static char *as_matched_by(const char *pattern, const char *name)
 {
     if (strchr(pattern, '<'))
-        return g_pattern_match_simple(pattern, name);
+        return g_strdup(name);
     g_autofree char *method = without_trait(name);
-    g_autofree char *plain = without_arguments(method);
+    return without_arguments(method);
+}
+
+bool search_matches(const char *pattern, const char *name)
+{
+    g_autofree char *plain = as_matched_by(pattern, name);
     return g_pattern_match_simple(pattern, plain);
+}
+
+char *search_starred(const char *pattern, const char *name)
+{
+    g_autofree char *plain = as_matched_by(pattern, name);
+    const char *star = strchr(pattern, '*');
+    if (!star || !g_pattern_match_simple(pattern, plain))
+        return NULL;
+    const char *start = plain + (star - pattern);
+    const char *end = start;
+    while (*end && !g_pattern_match_simple(star + 1, end))
+        end++;
+    return g_strndup(start, end - start);
 }
 
 const char *search_last_word(const char *pattern)
@@ -157,6 +176,19 @@ GArray *search_overrides(Symbols *symbols, const Classes *classes, const char *m
         name[strlen(name) - strlen(ending)] = '\0';
         if (classes_derive(classes, name, base))
             add(found, function, name);
+    }
+    return found;
+}
+
+GArray *search_slots(Symbols *symbols, const char *method, int slot)
+{
+    g_autofree char *class = search_scope_of(method);
+    g_autoptr(GArray) methods = tables_methods(symbols, class, slot);
+    GArray *found = found_new();
+    for (guint i = 0; i < methods->len; i++) {
+        const Symbol *function = symbols_function_at(symbols, g_array_index(methods, guint64, i));
+        if (function && function->address == g_array_index(methods, guint64, i))
+            add(found, function, method);
     }
     return found;
 }

@@ -14,6 +14,8 @@ typedef struct {
 GArray *search_names(Symbols *symbols, const char *const *patterns);
 /* `method` is Class::name. The rows are the overriding classes. */
 GArray *search_overrides(Symbols *symbols, const Classes *classes, const char *method);
+/* The same method of classes that the pattern names, by its place in their virtual tables. */
+GArray *search_slots(Symbols *symbols, const char *method, int slot);
 /* The functions that take the address of the string `text`. */
 GArray *search_mentions(Symbols *symbols, const char *text);
 
@@ -21,5 +23,7 @@ GArray *search_mentions(Symbols *symbols, const char *text);
 char *search_scope_of(const char *name);
 /* Whether a function's name fits the pattern. */
 bool search_matches(const char *pattern, const char *name);
+/* What the pattern's first star stands for, at the least. NULL if it does not fit or has none. */
+char *search_starred(const char *pattern, const char *name);
 /* The letters with which the pattern ends, and which a matching name holds. May be "". */
 const char *search_last_word(const char *pattern);

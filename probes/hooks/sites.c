@@ -1,14 +1,17 @@
 #include "probes/hooks/sites.h"
 
+#include "probes/hooks/search.h"
+
 enum {
     MOST_REMARKS = 8 /* for one rule */
 };
 
-void sites_open(Sites *sites, const GPtrArray *rules, bool can_watch)
+void sites_open(Sites *sites, const GPtrArray *rules, bool can_watch, bool has_plugin)
 {
     *sites = (Sites){
         .rules = rules,
         .reports = g_new0(RuleReport, rules->len),
+        .has_plugin = has_plugin,
         .can_watch = can_watch,
         .all = g_array_new(FALSE, FALSE, sizeof(Site)),
         .site_rules = g_array_new(FALSE, FALSE, sizeof(guint)),
@@ -52,10 +55,22 @@ guint32 sites_text(Sites *sites, const char *text)
     return GPOINTER_TO_UINT(offset);
 }
 
+/* The rule's row, with what its pattern's first star stands for in `name`. */
+static char *with_star(const HookRule *rule, const char *name)
+{
+    GString *row = g_string_new(rule->row);
+    g_autofree char *starred = NULL;
+    for (char **pattern = rule->functions; pattern && *pattern && !starred; pattern++)
+        starred = search_starred(*pattern, name);
+    g_string_replace(row, STAR_PLACEHOLDER, starred ? starred : name, 0);
+    return g_string_free(row, FALSE);
+}
+
 Site sites_draft(Sites *sites, const HookRule *rule, const char *name)
 {
-    Site site = {.kind = rule->until ? SITE_FROM : SITE_CALL, .naming = rule->naming};
-    g_autofree char *text = g_strdup(rule->row ? rule->row : name);
+    Site site = {
+        .kind = rule->until ? SITE_FROM : SITE_CALL, .slot = rule->slot, .naming = rule->naming};
+    g_autofree char *text = rule->row ? with_star(rule, name) : g_strdup(name);
     if (rule->row && g_str_has_suffix(text, PARENT_PLACEHOLDER)) {
         site.naming.source = NAMED_AFTER_PARENT;
         text[strlen(text) - strlen(PARENT_PLACEHOLDER)] = '\0';

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const GPtrArray *rules;
     RuleReport *reports;
+    bool has_plugin;
     bool can_watch;      /* the translator counts, so a site needs no jump */
     GArray *all;         /* Site */
     GArray *site_rules;  /* the index of each one's rule */
@@ -26,7 +27,7 @@ typedef struct {
     GHashTable *text_offsets;
 } Sites;
 
-void sites_open(Sites *sites, const GPtrArray *rules, bool can_watch);
+void sites_open(Sites *sites, const GPtrArray *rules, bool can_watch, bool has_plugin);
 void sites_close(Sites *sites);
 /* Whether they are more than the exchange holds. */
 bool sites_are_too_many(const Sites *sites);

@@ -158,7 +158,7 @@ static const Range *find_inlined(Sources *sources, Dwarf_Die *function, Dwarf_Ad
 char *source_function_of(const char *symbol, bool *is_part)
 {
     char *name = name_of_function(symbol);
-    *is_part = strstr(symbol, ".cold") || strstr(symbol, ".part.");
+    *is_part = strstr(symbol, ".cold") || strstr(symbol, ".warm") || strstr(symbol, ".part.");
     char *parameters = NULL;
     int depth = 0;
     for (char *at = name; *at; at++) {

@@ -257,8 +257,9 @@ OpenPass *runtime_open(RowNumber row, Ending ending)
     runtime_settle(true);
     OpenPass *pass = &thread.stack->passes[thread.depth];
     /* A pass that recurs stays where it was first called. */
+    RowNumber parent = running_row() != NO_ROW ? running_row() : starting_row;
     bool is_nested = thread.stack->times_open[row]++ == 0 && row != NO_ROW;
-    uint16_t nesting = is_nested ? find_nesting(running_row(), row) : SPARE_NESTING;
+    uint16_t nesting = is_nested ? find_nesting(parent, row) : SPARE_NESTING;
     *pass = (OpenPass){.started = thread.last[0], .ending = ending, .row = row, .nesting = nesting};
     thread.depth++;
     course_begin(row, thread.depth);
@@ -297,6 +298,13 @@ void runtime_close(const OpenPass *pass)
     if (thread.inherited > thread.depth)
         thread.inherited = thread.depth;
     announce_running_pass();
+}
+
+void runtime_close_late(const OpenPass *pass)
+{
+    uint64_t started = pass->started;
+    runtime_close(pass);
+    tally->rows[pass->row - 1].unsure += thread.last[0] - started;
 }
 
 void runtime_break_off(const OpenPass *pass)

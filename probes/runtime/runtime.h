@@ -58,6 +58,8 @@ OpenPass *runtime_below(const OpenPass *pass);
 OpenPass *runtime_open(RowNumber row, Ending ending);
 /* Ends `pass` and all inside it. */
 void runtime_close(const OpenPass *pass);
+/* The same for a pass that ended at some time before now. */
+void runtime_close_late(const OpenPass *pass);
 /* The same after an exception or a jump: a failure that follows is laid to the innermost pass. */
 void runtime_break_off(const OpenPass *pass);
 

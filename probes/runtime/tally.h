@@ -41,6 +41,7 @@ typedef struct {
     uint32_t name_offset;
     _Atomic uint32_t name_length;
     _Atomic uint64_t unseen_ends; /* its runs that have not ended, or ended at an unknown time */
+    _Atomic uint64_t unsure;      /* the first event, over runs that may have been shorter */
     _Atomic uint64_t counts[TALLY_EVENTS];
 } TallyRow;
 

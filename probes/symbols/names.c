@@ -50,9 +50,9 @@ static void drop_result(GString *name)
 /* Without what compilers add to a copy or a part of a function: `.cold`, `.isra.0`, `.5`. */
 static char *without_suffixes(const char *symbol)
 {
-    static const char *const SUFFIXES[] = {".cold",       ".part.",      ".isra.",
-                                           ".constprop.", ".llvm.",      ".__uniq.",
-                                           ".lto_priv.",  ".localalias", ".specialized."};
+    static const char *const SUFFIXES[] = {".cold",       ".warm",        ".part.",   ".isra.",
+                                           ".constprop.", ".llvm.",       ".__uniq.", ".lto_priv.",
+                                           ".localalias", ".specialized."};
     char *whole = g_strndup(symbol, strcspn(symbol, "@"));
     for (guint i = 0; i < G_N_ELEMENTS(SUFFIXES); i++) {
         char *suffix = strstr(whole, SUFFIXES[i]);

@@ -246,6 +246,30 @@ const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *s
     return NULL;
 }
 
+static void add_relocated(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GArray *pointers)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    Elf_Data *table = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
+    GElf_Rela relocation;
+    for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+        GElf_Sym target = {0};
+        gelf_getsym(table, (int)GELF_R_SYM(relocation.r_info), &target);
+        Pointer pointer = {relocation.r_offset, target.st_value + relocation.r_addend};
+        g_array_append_val(pointers, pointer);
+    }
+}
+
+GArray *symbols_pointers(const Symbols *symbols)
+{
+    GArray *pointers = g_array_new(FALSE, FALSE, sizeof(Pointer));
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+            header.sh_flags & SHF_ALLOC)
+            add_relocated(symbols->elf, section, &header, pointers);
+    return pointers;
+}
+
 Elf *symbols_elf(const Symbols *symbols)
 {
     return symbols->elf;
@@ -298,6 +322,11 @@ gsize symbols_section_size(Elf *elf, const char *name)
 {
     const Elf_Data *data = section_named(elf, name);
     return data ? data->d_size : 0;
+}
+
+bool symbols_is_go(const Symbols *symbols)
+{
+    return section_named(symbols->elf, ".go.buildinfo");
 }
 
 bool symbols_section_has(Elf *elf, const char *name, const char *text)

@@ -17,6 +17,11 @@ typedef struct {
     const char *name; /* mangled, see names.h; NULL for a function whose name was stripped */
 } Symbol;
 
+typedef struct {
+    guint64 address;
+    guint64 target; /* in the file, unless another defines it */
+} Pointer;
+
 Symbols *symbols_open(const char *path, GError **error);
 void symbols_free(Symbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
@@ -45,10 +50,13 @@ char *symbols_source_path(Dwarf_Die *unit, const char *file);
 bool symbols_address_of(const Symbols *symbols, guint64 offset, guint64 *address);
 /* The file's bytes from `address` to the end of their segment, or NULL. */
 const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *size);
+/* The words that the loader fills in, in a new array of Pointer. */
+GArray *symbols_pointers(const Symbols *symbols);
 Elf *symbols_elf(const Symbols *symbols);
 /* NULL without debug information. Its addresses are ours less `bias`. */
 Dwarf *symbols_dwarf(Symbols *symbols, Dwarf_Addr *bias);
 
+bool symbols_is_go(const Symbols *symbols);
 /* 0 for a section that is missing. */
 gsize symbols_section_size(Elf *elf, const char *name);
 bool symbols_section_has(Elf *elf, const char *name, const char *text);

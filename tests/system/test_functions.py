@@ -3,7 +3,6 @@
 import json
 
 import pytest
-import yaml
 from support import BUILD
 from support.small_compilers import MILLION, millions
 
@@ -241,29 +240,6 @@ def test_a_failure_names_the_function_that_it_was_in(build, measure, body, statu
 def test_a_crash_that_only_hooks_cause_is_not_the_compilers(build, measure):
     build("cc", "PASS void f(long) { BURN(1); } int main() { f(0); }", "-O0")
     assert "only with hooks" in measure([{"function": "f", "name_member": 8}], status=3)["message"]
-
-
-def test_doctor_suggests_functions_that_then_give_rows(build, configure, passwatch, measure):
-    source = """PASS void helper() { BURN(1); }
-        PASS void parse() { BURN(20); helper(); BURN(1); }
-        PASS void shared() { BURN(2); }
-        PASS void fold() { shared(); BURN(28); }
-        PASS void sink() { shared(); BURN(13); }
-        PASS void optimise() { fold(); sink(); BURN(1); }
-        PASS void emit() { shared(); BURN(8); }
-        PASS void compile() { parse(); optimise(); emit(); BURN(1); }
-        int main() { compile(); }"""
-    build("cc", source)
-    configure()
-    message = json.loads(passwatch("doctor", "--json").stdout)["checks"][-1]["message"]
-    functions = yaml.safe_load(message[message.index("functions:") :])["functions"]
-    assert millions(measure(functions)) == {
-        "parse": 22,
-        "fold": 30,
-        "sink": 15,
-        "optimise": 1,
-        "emit": 10,
-    }
 
 
 def test_a_slower_function_is_a_finding(project):

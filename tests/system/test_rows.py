@@ -290,6 +290,8 @@ def test_go_moves_its_stack_inside_a_pass(shell, measure):
     env = {"GOGC": "off", "GODEBUG": "asyncpreemptoff=1"}
     case = measure(["main.parse", "main.fold"], env=env)
     assert case["counters"] == "exact"
+    assert "GOGC" not in case.get("message", "")
+    assert "GOGC" in measure(["main.fold"])["message"]
     assert 50 < millions(case)["main.fold"] < 150  # ten million rounds
     assert 0.1 * MILLION < case["passes"]["main.parse"]["instructions"][0] < 20 * MILLION
 
@@ -307,3 +309,61 @@ def test_the_alignment_check_may_be_on(build, measure):
         }"""
     build("cc", source)
     assert measure(["main"])["counters"] == "exact"
+
+
+def test_llvms_new_pass_manager_has_rows_without_the_plugin(tmp_path, passwatch):
+    (tmp_path / "a.c").write_text(
+        "int f(int *a, int n) { int s = 0; while (n--) s += a[n]; return s; }"
+    )
+    common = {"models": "a.c", "counters": "exact"}
+    command = "clang-19 -O2 -c {model} -o {output}"
+    passwatch.configure(
+        {"name": "hooks", "compiler": "embedded-llvm", "command": command} | common,
+        {"name": "plugin", "compiler": "clang", "tool": "clang-19", "passes": ["-O2"]} | common,
+    )
+    hooks, plugin = passwatch.measure()
+    assert not hooks.get("message")
+    assert "SimplifyCFGPass" in hooks["passes"]  # whose table is not exported
+    for name in "InstCombinePass", "LoopVectorizePass", "Greedy Register Allocator":
+        cost = plugin["passes"][name]["instructions"][0]
+        assert hooks["passes"][name]["instructions"][0] == pytest.approx(cost, rel=0.1)
+
+
+def test_gcc_has_rows_when_its_packager_moved_it_or_left_out_its_headers(shell, passwatch):
+    wrapper = """#!/bin/sh
+        case $1 in -print-file-name=plugin) echo {} ;; *) exec gcc "$@" ;; esac"""
+    shell(
+        'cp -rL "$(gcc -print-file-name=plugin)" moved'
+        " && sed -i s,=/usr,=/opt, moved/include/configargs.h"
+        ' && sed -i "s,{},$PWD/moved," moved.sh && chmod +x *.sh',
+        moved_sh=wrapper,
+        bare_sh=wrapper,
+        a_c="int f(int n) { return n * 3; }",
+    )
+    common = {"compiler": "gcc", "models": "a.c", "counters": "time"}
+    passwatch.configure(
+        *({"name": name, "tool": f"./{name}.sh"} | common for name in ("moved", "bare"))
+    )
+    moved, bare = passwatch.measure()
+    assert ("rtl-combine" in moved["passes"], moved.get("message")) == (True, None)
+    assert "combine" in bare["passes"]
+    assert "through hooks" in bare["message"]
+
+
+def test_a_row_may_be_named_after_its_star(build, measure):
+    source = "namespace opt::cse { PASS void run() { BURN(2); } } int main() { opt::cse::run(); }"
+    build("cc", source)
+    assert millions(measure([{"function": "opt::*::run", "row": "ir/{*}"}])) == {"ir/cse": 2}
+
+
+@pytest.mark.parametrize(
+    ("compiler", "model"), [("rustc", "a.rs"), ("jax", "a.py"), ("torch", "a.py")]
+)
+def test_a_preset_says_when_its_tool_is_another_program(
+    build, tmp_path, passwatch, compiler, model
+):
+    build("cc", "int main() {}")
+    (tmp_path / model).touch()
+    passwatch.configure({"name": "p", "compiler": compiler, "tool": "./cc", "models": model})
+    (case,) = passwatch.measure(status=3)
+    assert "function" in case["message"]

@@ -137,6 +137,9 @@ static char *find_fault(const Bench *bench, bool saw_a_pass)
 static void make_remarks(Bench *bench)
 {
     const GPtrArray *rules = bench->plan->pipeline->functions;
+    if (!bench->plan->plugin && pipeline_does_without_plugin(bench->plan->pipeline))
+        bench_remark(bench,
+                     "its passes have rows through hooks, since the probe plugin does not fit");
     for (guint i = 0; i < rules->len; i++) {
         const HookRule *rule = rules->pdata[i];
         const RuleReport *report = hooks_report(bench->hooks, i);

@@ -6,6 +6,7 @@
 #include "schema/metric.h"
 
 #define DRIVER_ROW "(driver)"
+#define MOST_DOUBTS 5
 
 static void add_whole_process(Reading *reading)
 {
@@ -71,11 +72,13 @@ bool probe_attribute(Bench *bench, Reading *whole)
     set_rows_apart(whole);
     if (!has_its_passes(bench, whole))
         return false;
-    FOR_EACH (const char, pass, whole->doubted)
+    for (guint i = 0; i < MIN(whole->doubted->len, MOST_DOUBTS); i++)
         bench_remark(bench,
-                     "the row %s is not exact: the pass was left unseen, by a jump, a coroutine or "
-                     "the end of its thread",
-                     pass);
+                     "the row %s is not exact: the pass ended unseen, by a jump, a coroutine, the "
+                     "end of its thread or an inlined `until`",
+                     (char *)whole->doubted->pdata[i]);
+    if (whole->doubted->len > MOST_DOUBTS)
+        bench_remark(bench, "nor are more rows");
     if (!bench->result->parents) /* those of several repeats could form a circle */
         keep_nesting(bench->result, whole);
     return true;

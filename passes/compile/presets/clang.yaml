@@ -30,6 +30,11 @@
       until: llvm::PrettyStackTraceEntry::~PrettyStackTraceEntry
       name_methods: [2]
       optional: true
+    # As in embedded-llvm.yaml.
+    - {function: llvm::detail::PassModel::run, slot: 2, argument: 2, name_methods: [4],
+       replaces_plugin: true, optional: true}
+    - {function: llvm::detail::AnalysisPassModel::run, slot: 2, argument: 2, name_methods: [3],
+       replaces_plugin: true, optional: true}
   formats: [.c, .cc, .cpp]
   output: .o
   link: [cc, "{output}", -o, "{program}", -lm,

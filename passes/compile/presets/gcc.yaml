@@ -19,6 +19,8 @@
         - gimplify_function_tree
         - initialize_rtl
     - {function: "symbol_table::finalize_compilation_unit", row: (pass manager), optional: true}
+    - {function: execute_one_pass, name_member: 16, replaces_plugin: true, optional: true}
+    - {function: ggc_collect, row: (garbage collection), replaces_plugin: true, optional: true}
   formats: [.c, .cc, .cpp]
   output: .o
   link: ["{tool}", "{output}", -o, "{program}", -lm,

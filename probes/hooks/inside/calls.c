@@ -81,8 +81,12 @@ bool hook_reach(const Hook *hook, void *const *arguments, const void *stack)
     runtime_drop_abandoned(stack);
     if (site->kind == SITE_LOADER)
         hook_new_files();
-    while ((site->kind == SITE_FROM || site->kind == SITE_UNTIL) && is_over(runtime_top(), stack))
-        runtime_close(runtime_top());
+    while ((site->kind == SITE_FROM || site->kind == SITE_UNTIL) && is_over(runtime_top(), stack)) {
+        if (site->kind == SITE_FROM) /* so its `until` was passed unseen, as when that is inlined */
+            runtime_close_late(runtime_top());
+        else
+            runtime_close(runtime_top());
+    }
     RowNumber row = site->kind == SITE_FROM ? hook_row(hook, arguments) : NO_ROW;
     if (row != NO_ROW)
         open_at(hook, row, ENDS_AT_UNTIL, stack);

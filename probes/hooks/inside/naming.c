@@ -97,6 +97,17 @@ static RowNumber row_of_class(const Hook *hook, void *const *arguments)
     return row_of_text(hook->site);
 }
 
+/* A linker may fold the method with another function, whose argument is no such object. */
+static bool is_its_method(const Hook *hook, const void *object)
+{
+    const void *const *table;
+    const void *method;
+    return peek((void *)&table, object, sizeof table) == sizeof table &&
+           peek((void *)&method, (const void *)(table + hook->site->slot - 1), sizeof method) ==
+               sizeof method &&
+           method == hook->function;
+}
+
 static RowNumber row_of_methods(Site *site, const void *pass)
 {
     Text (*const *table)(const void *) = *(void *const *)pass;
@@ -122,6 +133,8 @@ RowNumber hook_row(const Hook *hook, void *const *arguments)
     case NAMED_BY_CLASS:
         return row_of_class(hook, arguments);
     case NAMED_BY_METHODS: {
+        if (site->slot)
+            return is_its_method(hook, pass) ? row_of_methods(site, pass) : NO_ROW;
         RowNumber row = row_of_methods(site, pass);
         course_expect(row, arguments, site->kind == SITE_CALL);
         return row;
