@@ -48,7 +48,7 @@ static const PythonFunction *in_python(const Spelling *spelling, const Callee *f
 {
     const PythonProfile *python =
         spelling->python ? g_bytes_get_data(spelling->python, NULL) : NULL;
-    for (guint i = 0; python && function->file && i < MIN(python->count, PYTHON_STUBS); i++) {
+    for (guint i = 1; python && function->file && i <= MIN(python->count, PYTHON_STUBS - 1); i++) {
         const PythonFunction *known = &python->functions[i];
         if (strncmp(known->name, function->name, sizeof known->name) != 0)
             continue;

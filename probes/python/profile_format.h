@@ -34,5 +34,5 @@ typedef struct {
 typedef struct {
     _Atomic uint32_t count;
     PythonSample samples[PYTHON_SAMPLES];
-    PythonFunction functions[PYTHON_STUBS];
+    PythonFunction functions[PYTHON_STUBS]; /* from 1 up to `count` */
 } PythonProfile;

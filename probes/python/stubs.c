@@ -14,12 +14,11 @@
 
 // clang-format off
 __asm__(".pushsection .text\n"
-        ".cfi_startproc\n"
-        "int3\n" /* so that no stub starts a function */
         ".balign " TEXT(PYTHON_STUB_BYTES) "\n"
         ".type " PYTHON_STUBS_SYMBOL ", @function\n"
         ".globl " PYTHON_STUBS_SYMBOL "\n"
         PYTHON_STUBS_SYMBOL ":\n"
+        ".cfi_startproc\n"
         ".cfi_def_cfa_offset 16\n" /* as it is during the call, for whoever unwinds through it */
         ".rept " TEXT(PYTHON_STUBS) "\n"
         "push %rax; call *%rcx; pop %rcx; ret\n"
@@ -98,7 +97,7 @@ static void name_base(PythonFunction *described, const Frame *frame)
 
 void stubs_assign(Function *function, const Frame *frame)
 {
-    size_t number = profile->count++;
+    size_t number = ++profile->count; /* the first would pass for the start of a function */
     if (number >= PYTHON_STUBS)
         return;
     PythonFunction *described = &profile->functions[number];
