@@ -40,7 +40,7 @@ typedef struct Block {
     const void *first_use;
     Link link;
     uintptr_t region;
-    Link operations;
+    Link operations; /* one word further on in releases that number their blocks */
 } Block;
 
 typedef struct {
@@ -57,6 +57,13 @@ typedef struct {
 static const Region *region_of(const Block *block)
 {
     return (const Region *)(block->region & ~(uintptr_t)FLAG_BITS);
+}
+
+static const Link *operations_of(const Block *block)
+{
+    const Link *list = &block->operations;
+    bool links_back = ((uintptr_t)list->next->previous & ~(uintptr_t)FLAG_BITS) == (uintptr_t)list;
+    return links_back ? list : (const Link *)&list->next;
 }
 
 static const Block *block_at(const Link *link)
@@ -87,7 +94,8 @@ static bool visit_children(const Operation *parent, Visit *visit, void *data, si
             if (region_of(block) != region)
                 return false;
             ++*blocks;
-            for (const Link *in = block->operations.next; in != &block->operations; in = in->next) {
+            const Link *list = operations_of(block);
+            for (const Link *in = list->next; in != list; in = in->next) {
                 if (((const Operation *)in)->block != block)
                     return false;
                 visit((const Operation *)in, data);

@@ -17,7 +17,8 @@ enum {
 typedef struct {
     const PassPair *pass; /* NULL when nothing is known */
     bool is_sure;
-    bool runs_change; /* and the payer does not */
+    bool runs_change; /* if it is not the payer, that does not */
+    bool is_second_best; /* it stands only if no pass is found to run the changed code */
 } Decision;
 
 static Reach reach_of(const Inquiry *inquiry, const PassPair *pass)
@@ -33,18 +34,19 @@ static Decision by_sizes(const Inquiry *inquiry, const SizeEvidence *sizes)
 {
     bool is_first = inquiry->is_one_commit && sizes->first;
     const PassPair *pass = is_first ? sizes->first : sizes->maker;
-    if (is_first && changed_code_names(inquiry->changed, sizes->maker->name) &&
+    if (changed_code_names(inquiry->changed, sizes->maker->name) &&
         !changed_code_names(inquiry->changed, pass->name))
         pass = sizes->maker;
     if (!pass_can_decide(pass))
         return (Decision){0};
     bool is_clear =
-        pass == sizes->maker && sizes->maker_share >= HALF &&
-        (pass == sizes->first ? is_first : sizes->is_stark && sizes->maker_share >= MOST);
-    bool is_contradicted =
-        is_clear && (reach_of(inquiry, pass) == REACH_NONE ||
-                     (pass != inquiry->payer && reach_of(inquiry, inquiry->payer) > REACH_NONE));
-    return (Decision){pass, .is_sure = is_clear && !is_contradicted};
+        pass == sizes->maker && (is_first ? pass == sizes->first && sizes->maker_share >= HALF
+                                          : sizes->is_stark && sizes->maker_share >= MOST);
+    /* A pass that runs no changed code only amplifies what another one decided. */
+    if (reach_of(inquiry, pass) == REACH_NONE)
+        return (Decision){.pass = pass, .is_second_best = true};
+    bool has_rival = pass != inquiry->payer && reach_of(inquiry, inquiry->payer) > REACH_NONE;
+    return (Decision){pass, .is_sure = is_clear && !has_rival};
 }
 
 static guint place_of(const PassPair *pass)
@@ -146,7 +148,7 @@ static Decision by_counts(const Inquiry *inquiry, const SizeEvidence *sizes)
     bool runs_as_often = payer->runs[AFTER] <= payer->runs[BEFORE] * exp(SOME * pass_rise(payer));
     if (reach >= REACH_SOME &&
         (suspects->len == 0 || has_same_sizes || unchanged_code_costs_the_same(inquiry)))
-        return (Decision){payer, .is_sure = inquiry->is_one_commit};
+        return (Decision){payer, inquiry->is_one_commit, .runs_change = true};
     if (reach != REACH_NONE && has_same_sizes && runs_as_often)
         return (Decision){payer, .is_sure = inquiry->is_one_commit && sizes->is_one_compiler};
     Decision changed = reach == REACH_NONE ? by_changed_code(inquiry, suspects) : (Decision){0};
@@ -187,7 +189,7 @@ static void append_victims(GString *text, Victims victims, const char *what)
 }
 
 static void describe_own(GString *text, const PassPair *pass, const SizeEvidence *sizes,
-                         bool is_sure)
+                         bool runs_change)
 {
     double runs = (double)pass->runs[AFTER] / pass->runs[BEFORE];
     if (pass->runs[BEFORE] == 0) {
@@ -199,8 +201,9 @@ static void describe_own(GString *text, const PassPair *pass, const SizeEvidence
     } else {
         g_string_append(text, "got dearer itself");
         g_string_append(text, sizes->same_share >= MOST ? ", for input of the same size"
-                              : is_sure                 ? ", in code that the commit changed"
-                                                        : ", while most others did not");
+                              : runs_change             ? ", in code that the commit changed"
+                              : sizes->first == pass ? ", and is the first pass to act differently"
+                                                     : ", while most others did not");
     }
 }
 
@@ -219,7 +222,7 @@ static char *describe(const Inquiry *inquiry, Decision decision, const SizeEvide
             g_string_append_printf(text, " in %s", names_at(&names->units, sizes->unit));
         append_victims(text, victims, "them");
     } else if (pass == inquiry->payer) {
-        describe_own(text, pass, sizes, decision.is_sure);
+        describe_own(text, pass, sizes, decision.runs_change);
     } else if (pass->runs[AFTER] == 0) {
         append_victims(g_string_append(text, "no longer runs"), victims, "that");
     } else {
@@ -248,8 +251,10 @@ void cause_decide(const Inquiry *inquiry, Explanation *explanation)
     const Courses *courses = inquiry->courses;
     SizeEvidence sizes = sizes_weigh(courses, inquiry->payer);
     Decision decision = sizes.larger_share >= HALF ? by_sizes(inquiry, &sizes) : (Decision){0};
-    if (!decision.pass)
-        decision = by_counts(inquiry, &sizes);
+    if (!decision.pass || decision.is_second_best) {
+        Decision other = by_counts(inquiry, &sizes);
+        decision = !decision.pass || (other.runs_change && other.pass != inquiry->payer) ? other : decision;
+    }
     const PassPair *drawn = decision.pass ? decision.pass : inquiry->payer;
     Excess excess = sizes_left_by(courses, sizes.unit, drawn);
     explanation->unit = unit_that_gained(courses, inquiry->payer);

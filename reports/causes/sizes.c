@@ -18,6 +18,7 @@
 #define SAME_SHARE 0.6
 
 enum {
+    TELLING_PASSES = 5,
     WEIGHED_UNITS = 30,
     MOST_POINTS = 14,
 };
@@ -160,23 +161,26 @@ static const PassPair *find_parting(const Courses *courses, guint *ends)
     }
 }
 
+/* A few passes may agree between releases too, so they tell only if `is_plausible`. */
 static bool have_same_counts(const Courses *courses, const guint *ends, const PassPair *parting,
-                             const PassPair *payer)
+                             const PassPair *payer, bool is_plausible)
 {
     g_autofree double(*costs)[2] = g_malloc0_n(courses->passes->len, sizeof *costs);
     for (int side = BEFORE; side <= AFTER; side++)
         for (guint i = 0; i < ends[side]; i++)
             costs[course_slice(courses->sides[side], i)->pass][side] +=
                 course_slice(courses->sides[side], i)->cost;
+    guint count = 0;
     double same = 0;
     double whole = 0;
     FOR_EACH (const PassPair, pass, courses->passes) {
         const double *own = costs[pass->number];
         double weight = pass != parting && pass != payer && pass_can_decide(pass) ? own[BEFORE] : 0;
         whole += weight;
+        count += weight > 0;
         same += fabs(own[AFTER] - own[BEFORE]) <= SAME_COUNT * own[BEFORE] ? weight : 0;
     }
-    return same >= SAME_SHARE * whole;
+    return same >= SAME_SHARE * whole && (count >= TELLING_PASSES || is_plausible);
 }
 
 SizeEvidence sizes_weigh(const Courses *courses, const PassPair *payer)
@@ -187,7 +191,8 @@ SizeEvidence sizes_weigh(const Courses *courses, const PassPair *payer)
     weigh_units(courses, payer, &evidence);
     guint ends[2] = {0};
     const PassPair *parting = find_parting(courses, ends);
-    evidence.is_one_compiler = have_same_counts(courses, ends, parting, payer);
+    evidence.is_one_compiler = have_same_counts(courses, ends, parting, payer,
+                                                !parting || parting == evidence.maker || parting == payer);
     evidence.first = evidence.is_one_compiler ? parting : NULL;
     return evidence;
 }

@@ -32,7 +32,9 @@ class Probe:
 
     def run_after_pass(self, module: Any, info: Any) -> None:
         self.foldings -= info.name == "FoldConstant"
-        self.tell_size(module)
+        # Other passes end with this one, which would then answer for what they did.
+        if info.name != "InferType":
+            self.tell_size(module)
         passwatch_probe.end()
 
 
