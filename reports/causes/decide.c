@@ -17,7 +17,7 @@ enum {
 typedef struct {
     const PassPair *pass; /* NULL when nothing is known */
     bool is_sure;
-    bool runs_change; /* if it is not the payer, that does not */
+    bool runs_change;    /* if it is not the payer, that does not */
     bool is_second_best; /* it stands only if no pass is found to run the changed code */
 } Decision;
 
@@ -253,7 +253,8 @@ void cause_decide(const Inquiry *inquiry, Explanation *explanation)
     Decision decision = sizes.larger_share >= HALF ? by_sizes(inquiry, &sizes) : (Decision){0};
     if (!decision.pass || decision.is_second_best) {
         Decision other = by_counts(inquiry, &sizes);
-        decision = !decision.pass || (other.runs_change && other.pass != inquiry->payer) ? other : decision;
+        decision = !decision.pass || (other.runs_change && other.pass != inquiry->payer) ? other
+                                                                                         : decision;
     }
     const PassPair *drawn = decision.pass ? decision.pass : inquiry->payer;
     Excess excess = sizes_left_by(courses, sizes.unit, drawn);

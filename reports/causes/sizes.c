@@ -191,8 +191,8 @@ SizeEvidence sizes_weigh(const Courses *courses, const PassPair *payer)
     weigh_units(courses, payer, &evidence);
     guint ends[2] = {0};
     const PassPair *parting = find_parting(courses, ends);
-    evidence.is_one_compiler = have_same_counts(courses, ends, parting, payer,
-                                                !parting || parting == evidence.maker || parting == payer);
+    evidence.is_one_compiler = have_same_counts(
+        courses, ends, parting, payer, !parting || parting == evidence.maker || parting == payer);
     evidence.first = evidence.is_one_compiler ? parting : NULL;
     return evidence;
 }

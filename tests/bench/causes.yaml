@@ -10,8 +10,8 @@ more code for later passes:
   - {tool: opt, after: -unroll-force-peel-count=3, cause: LoopFullUnrollPass}
   - {tool: opt, after: -unroll-partial-threshold=2000, cause: LoopUnrollPass}
   - {tool: opt, before: -rotation-max-header-size=0, cause: LoopRotatePass}
-  - {tool: llc, after: -tail-dup-size=60, cause: Early Tail Duplication}
-  - {tool: llc, after: -tail-dup-placement-threshold=200, cause: Branch Probability Basic Block Placement}
+  - {tool: llc, after: -x86-speculative-load-hardening, cause: X86 speculative load hardening}
+  - {tool: llc, after: -phi-elim-split-all-critical-edges, cause: Eliminate PHI nodes for register allocation}
   - {tool: llc, after: -stress-regalloc=5, cause: Greedy Register Allocator}
   - {tool: llc, after: -join-liveintervals=false, cause: Register Coalescer}
   - {tool: llc, after: -x86-cmov-converter-force-all, cause: X86 cmov Conversion}
@@ -28,14 +28,14 @@ a pass itself dearer:
   - {tool: opt, before: -memdep-block-scan-limit=1 -memdep-block-number-limit=1, cause: GVNPass}
   - {tool: opt, before: -dse-memoryssa-scanlimit=0 -dse-memoryssa-walklimit=0, cause: DSEPass}
   - {tool: opt, before: -slp-recursion-max-depth=0, cause: SLPVectorizerPass}
-  - {tool: opt, before: -licm-mssa-optimization-cap=0 -licm-mssa-max-acc-promotion=0, cause: LICMPass}
+  - {tool: opt, after: -vectorizer-maximize-bandwidth, cause: LoopVectorizePass}
   - {tool: opt, before: -gvn-max-num-deps=0, cause: GVNPass}
   - {tool: opt, after: -indvars-post-increment-ranges -replexitval=always, cause: IndVarSimplifyPass}
   - {tool: opt, after: -slp-threshold=-3 -slp-max-look-ahead-depth=6, cause: SLPVectorizerPass}
-  - {tool: llc, before: -misched-limit=1, cause: Machine Instruction Scheduler}
+  - {tool: llc, before: -misched-regpressure=false, cause: Machine Instruction Scheduler}
   - {tool: llc, after: -verify-coalescing, cause: Register Coalescer}
   - {tool: llc, after: -verify-regalloc, cause: Greedy Register Allocator}
-  - {tool: llc, before: -lsr-complexity-limit=2, cause: Loop Strength Reduction}
+  - {tool: llc, after: -verify-misched, cause: Machine Instruction Scheduler}
   - {tool: llc, before: -combiner-global-alias-analysis=false, after: -combiner-global-alias-analysis, cause: X86 DAG->DAG Instruction Selection}
   - {tool: qbe, file: util.c, old: "IBits = 12", new: "IBits = 1", cause: parse}
   - {tool: qbe, file: mem.c, old: "\t\tk = -1;\n", new: "\t\tfilluse(fn);\n\t\tk = -1;\n", cause: memopt}

@@ -4,7 +4,7 @@
     profiles.py planted [--seed N]  thirty slowdowns, in commits that also rename a function
     profiles.py callgrind FOLDER    the findings of the project in FOLDER against callgrind
     profiles.py cost FOLDER         what profiling them takes, in native compiles, and stores
-    profiles.py explaining FOLDER   what explaining them takes besides; adds comparisons
+    profiles.py explaining FOLDER   what it takes to explain the last commit of that project
 
 For callgrind and cost, build the compiler with -g, and give the pipelines a plain `command`.
 """
@@ -126,31 +126,27 @@ def explaining(arguments):
     folder = arguments.folder
     database = sqlite3.connect(folder / ".passwatch/passwatch.db", isolation_level=None)
 
-    def compare(finding):
-        words = [PROGRAM, "compare", *finding["range"].values(), "--json"]
+    def compare():
+        words = [PROGRAM, "compare", "HEAD~1", "HEAD", "--json"]
         return subprocess.run(words, cwd=folder, check=False, capture_output=True).stdout
 
-    def again(finding):
+    def explain():
         database.execute("DELETE FROM profiles WHERE finding_id = ?", [finding["id"]])
-        return cpu_seconds(compare, finding)
+        return cpu_seconds(compare)
 
-    for stored in profiled_findings(folder):
-        finding = json.loads(compare(stored))["findings"][0]
-        whole = min(again(finding) for _ in range(2)) - cpu_seconds(compare, finding)
-        profiles = []
-        for shown in filter(None, [finding["victim"], finding]):
-            case = shown["profile"]
-            words = ["profile", *finding["range"].values(), "--model", case["model"]]
-            words += (
-                ["--run"] if case["metric"] != "instructions" else ["--pass", case["pass"] or ""]
-            )
-            profiles.append(min(cpu_seconds(passwatch, folder, *words) for _ in range(2)))
-        native = native_seconds(folder, finding)
-        print(
-            f"Finding {stored['id']}, in native compiles of {native:.2f} s: its profiles take "
-            f"{[round(each / native, 1) for each in profiles]}, and the rest "
-            f"{(whole - sum(profiles)) / native:.1f}"
-        )
+    def profile(case):
+        words = ["profile", "HEAD~1", "HEAD", "--model", case["model"]]
+        words += ["--run"] if case["metric"] != "instructions" else ["--pass", case["pass"] or ""]
+        return cpu_seconds(passwatch, folder, *words)
+
+    finding = json.loads(compare())["findings"][0]
+    native = native_seconds(folder, finding)
+    whole = (explain() - cpu_seconds(compare)) / native
+    profiles = [profile(each["profile"]) / native for each in (finding["victim"], finding) if each]
+    print(
+        f"In native compiles of {native:.2f} s: its profiles take "
+        f"{[round(each, 1) for each in profiles]}, and the rest {whole - sum(profiles):.1f}"
+    )
 
 
 def cost(arguments):
