@@ -31,8 +31,7 @@ static json_t *column_json(sqlite3_stmt *row, int column)
 
 void store_read_explanation(Store *store, Finding *finding)
 {
-    sqlite3_stmt *row =
-        query_rows(store, "explanation", "iss", finding->id, finding->good, finding->bad);
+    sqlite3_stmt *row = query_rows(store, "explanation", "i", finding->id);
     while (query_next(store, row)) {
         g_autoptr(json_t) functions = column_json(row, 0);
         g_autoptr(json_t) facts = column_json(row, 1);
