@@ -115,7 +115,9 @@ static Courses *decide(Investigation *investigation)
     Course **sides = investigation->courses;
     Courses *courses =
         sides[BEFORE] && sides[AFTER] ? courses_new(sides[BEFORE], sides[AFTER]) : NULL;
-    const PassPair *payer = courses ? find_payer(investigation, courses) : NULL;
+    /* The range of a drift may hold steps that have findings of their own. */
+    bool has_one_cause = subject->finding->kind != FINDING_DRIFT;
+    const PassPair *payer = courses && has_one_cause ? find_payer(investigation, courses) : NULL;
     if (payer)
         cause_decide(&(Inquiry){courses, payer, subject->finding->proven, subject->changed,
                                 profile_of_pass, investigation},
@@ -152,7 +154,7 @@ void explain_compile(Subject *subject, const Change *row)
         take_coarse_courses(&investigation, false);
     g_autoptr(Courses) courses = decide(&investigation);
     /* These sizes take a compile for each step. */
-    if (courses && !explanation->cause.is_sure &&
+    if (courses && !explanation->cause.is_sure && subject->finding->kind != FINDING_DRIFT &&
         (is_staged || g_strcmp0(pipeline->sizer, SIZER_OF_STEPS) == 0)) {
         courses_free(courses);
         take_coarse_courses(&investigation, true);
