@@ -18,6 +18,11 @@
 
 /* Before a counted run's different output is blamed on the counter. */
 #define CONFIRMING_RUNS 2
+/* Of the work after start-up. A first rehearsal that is dearer by this may have warmed the others.
+ */
+#define WARMING 0.004
+/* What is laid out at start-up is the same for all of these, so more get a start of their own. */
+#define REPEATS_OF_ONE_START 8
 
 static bool attribute(Bench *bench, const CounterSource *source, Reading *whole)
 {
@@ -161,37 +166,69 @@ static void find_native_output(const Bench *bench)
         note_native_output(bench, output);
 }
 
-static bool measure_repeat(Bench *bench, const CounterSource *source)
+static double instructions_of(const Reading *reading)
+{
+    const Count *total = reading_find(reading, TOTAL, INSTRUCTIONS);
+    return total ? total->value : 0;
+}
+
+/* A rehearsal may leave a file that makes the next one cheaper, or that changes the output. */
+static bool were_all_cold(const Bench *bench, const Reading *whole, const GPtrArray *parts,
+                          const char *output)
+{
+    double start_up = instructions_of(whole->checkpoints->pdata[0]);
+    double dearest_later = 0;
+    for (guint i = 1; i < parts->len; i++)
+        dearest_later = MAX(dearest_later, instructions_of(parts->pdata[i]));
+    if (instructions_of(parts->pdata[0]) - start_up > (1 + WARMING) * (dearest_later - start_up))
+        return false;
+    return !bench->result->native_output || is_native_output(bench, output);
+}
+
+/* Gives how many repeats that made: more than one with rehearsals, and 0 if it failed. */
+static guint measure_repeat(Bench *bench, const CounterSource *source)
 {
     const Plan *plan = bench->plan;
     g_autofree char *output = bench_file(bench, "output");
+    guint rehearsals = bench->rehearsals;
     g_autoptr(Reading) reading = compile_for_inputs(bench, source, output);
+    if (bench->rehearsals != rehearsals)
+        return measure_repeat(bench, source);
     if (!reading) {
         if (pipeline_attributes_by(plan->pipeline, "staged") &&
             bench->result->status != CASE_UNMEASURED)
             staged_locate_failure(bench);
         steps_locate_failure(bench);
-        return false;
+        return 0;
     }
+    g_autoptr(GPtrArray) parts = reading_split(reading);
+    bool is_warm = parts->len > 1 && !were_all_cold(bench, reading, parts, output);
+    bench->rehearsals = 0;
+    if (is_warm)
+        return measure_repeat(bench, source);
     if (source == &TIME_SOURCE)
         case_result_add(bench->result, TOTAL, OUTPUT_SIZE, size_of(output));
     if (!is_disturbed(bench, source))
         note_native_output(bench, output);
-    if ((is_disturbed(bench, source) && !wrote_as_natively(bench, source, output)) ||
-        !attribute(bench, source, reading))
-        return false;
-    FOR_EACH (const Count, count, reading->counts)
-        case_result_add(bench->result, count->pass, count->metric, count->value);
-    return true;
+    if (is_disturbed(bench, source) && !wrote_as_natively(bench, source, output))
+        return 0;
+    FOR_EACH (Reading, part, parts) {
+        if (!attribute(bench, source, part))
+            return 0;
+        FOR_EACH (const Count, count, part->counts)
+            case_result_add(bench->result, count->pass, count->metric, count->value);
+    }
+    return parts->len;
 }
 
 static bool measure_repeats(Bench *bench, const CounterSource *source, int repeats)
 {
     if (source == &TIME_SOURCE && repeats > 0)
         find_native_output(bench);
-    for (int i = 0; i < repeats; i++) {
+    for (int i = 0, made = 0; i < repeats; i += made) {
+        bench->rehearsals = made == 1 ? 0 : MIN(repeats - i, REPEATS_OF_ONE_START) - 1;
         bench->repeat = bench->plan->first_repeat + i;
-        if (!measure_repeat(bench, source))
+        if (!(made = (int)measure_repeat(bench, source)))
             return false;
     }
     return true;

@@ -61,6 +61,7 @@ void bench_close(Bench *bench)
 Aside bench_aside(const Bench *bench)
 {
     Aside aside = *bench;
+    aside.rehearsals = 0;
     aside.result = case_result_new("", "", "", "");
     return aside;
 }
@@ -175,6 +176,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
         .repeat = bench->repeat,
         .has_probe = wishes.has_probe,
         .hooks = wishes.hooks,
+        .rehearsals = bench->rehearsals,
         .wants_passes = wishes.wants_passes,
         .events = (const char *const *)pipeline->events,
         .profile = bench->profile,
@@ -273,6 +275,12 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
     Bench bare = bench_unhooked(bench);
     Bench *used = g_str_equal(source->name, bench->plan->counters) ? bench : &bare;
     g_autoptr(Reading) reading = compile(used, source, &launch);
+    guint checkpoints = reading ? reading->checkpoints->len : 0;
+    if (checkpoints > 0 &&
+        (checkpoints <= used->rehearsals || !outcome_succeeded(&reading->outcome))) {
+        bench->rehearsals = 0;
+        return NULL;
+    }
     if (!reading || outcome_succeeded(&reading->outcome))
         return g_steal_pointer(&reading);
     bool ended = reading->outcome.end != PROCESS_TIMED_OUT;

@@ -14,6 +14,7 @@ typedef struct {
     struct Hooks *hooks;    /* for the pipeline's `functions`, or NULL */
     GPtrArray *left_behind; /* the paths that the last whole compile made in the scratch folder */
     guint repeat;
+    guint rehearsals;    /* see Counting. A run in which they went wrong sets it to 0, and fails */
     GString *doubt;      /* why the counter cannot be trusted with this compiler; empty if it can */
     const char *setting; /* one more NAME=value for the compiler's environment, or NULL */
     const char *profile; /* a folder in the scratch folder for a counted run's profile, or NULL */

@@ -4,13 +4,14 @@
 #include "probes/counters/reading.h"
 
 typedef struct {
-    Process process;           /* its environment must be set */
-    const char *libexec;       /* the probes' folder, by a path that LD_PRELOAD can hold */
-    const char *scratch;       /* a folder for the counter's files */
-    guint repeat;              /* chooses the heap layout */
-    bool has_probe;            /* the command calls the probe */
-    struct Hooks *hooks;       /* to put into it, with the probe; or NULL */
-    bool wants_passes;         /* read the counters at its pass boundaries */
+    Process process;     /* its environment must be set */
+    const char *libexec; /* the probes' folder, by a path that LD_PRELOAD can hold */
+    const char *scratch; /* a folder for the counter's files */
+    guint repeat;        /* chooses the heap layout */
+    bool has_probe;      /* the command calls the probe */
+    struct Hooks *hooks; /* to put into it, with the probe; or NULL */
+    guint rehearsals;    /* `exact` only: further repeats that a Python compiler may make itself */
+    bool wants_passes;   /* read the counters at its pass boundaries */
     const char *const *events; /* further PAPI events */
     const char *profile;       /* `exact` only: an empty folder for profile_format.h's files */
     const char *profile_pass;  /* the pass to profile; NULL or "" for the whole run */

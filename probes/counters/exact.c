@@ -32,7 +32,7 @@ static bool refuse(GError **error, const char *cause)
     return false;
 }
 
-static bool add_totals(const Counting *counting, const CountsFile *counts, const Probe *probe,
+static bool add_totals(const Counting *counting, const CountsFile *counts, double probed_on_others,
                        Reading *reading, GError **error)
 {
     if (counts->unfinished_execs)
@@ -44,7 +44,13 @@ static bool add_totals(const Counting *counting, const CountsFile *counts, const
         if (counts->uses[slot] != SLOT_FREE)
             by_use[counts->uses[slot] % SLOT_USES] += (double)slot_count(&counts->slots[slot]);
     return counter_add_totals(counting, by_use[SLOT_OF_MAIN_THREAD], by_use[SLOT_OF_OTHER_THREAD],
-                              probe->on_other_threads, reading, error);
+                              probed_on_others, reading, error);
+}
+
+static void add_totals_so_far(const Counting *counting, const void *counts, double probed_on_others,
+                              Reading *reading)
+{
+    add_totals(counting, counts, probed_on_others, reading, NULL);
 }
 
 /* A thread that ended in a pass has left its slot. */
@@ -88,6 +94,7 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
                    .metrics = METRICS,
                    .unit = 1,
                    .complete = charge_open_passes,
+                   .add_totals = add_totals_so_far,
                    .data = counts};
     if (!probed_run(counting, process, &probe, reading, error) ||
         !shared_file_is_whole(&file, error))
@@ -95,7 +102,7 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
     if (counts->is_refused)
         return refuse(error, counts->refusal);
     return !outcome_succeeded(&reading->outcome) ||
-           add_totals(counting, counts, &probe, reading, error);
+           add_totals(counting, counts, probe.on_other_threads, reading, error);
 }
 
 /* Where only the fallback works, cases are still counted. */

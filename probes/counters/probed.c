@@ -26,10 +26,30 @@ static GStrv with_runtime(const Counting *counting, const Process *process, cons
     return g_environ_setenv(environment, LAYOUT_VARIABLE, seed, TRUE);
 }
 
-/* The time for which the compiler waits to learn where its hooks go is not its own. */
-static bool run_with_hooks(const Counting *counting, Process process, Outcome *outcome,
-                           GError **error)
+typedef struct {
+    const Counting *counting;
+    const Probe *probe;
+    const Tally *tally;
+    Reading *reading;
+} Run;
+
+static void take_checkpoint(gpointer data)
 {
+    const Run *run = data;
+    if (!run->probe->add_totals || run->reading->checkpoints->len > run->counting->rehearsals)
+        return;
+    Reading *so_far = reading_new();
+    rows_read(run->tally, run->probe->metrics, run->probe->unit, so_far, NULL);
+    run->probe->add_totals(run->counting, run->probe->data, (double)run->tally->on_other_threads,
+                           so_far);
+    g_ptr_array_add(run->reading->checkpoints, so_far);
+}
+
+/* The time for which the compiler waits to learn where its hooks go is not its own. */
+static bool run_with_hooks(Run *run, Process process, GError **error)
+{
+    const Counting *counting = run->counting;
+    Outcome *outcome = &run->reading->outcome;
     g_auto(SharedFile) exchange = {0};
     if (!shared_file_create(&exchange, counting->scratch, "hooks", sizeof(Exchange),
                             sizeof(Exchange), error))
@@ -37,7 +57,10 @@ static bool run_with_hooks(const Counting *counting, Process process, Outcome *o
     g_auto(GStrv) environment = g_environ_setenv(g_strdupv((GStrv)process.environment),
                                                  EXCHANGE_VARIABLE, exchange.path, TRUE);
     process.environment = (const char *const *)environment;
-    HookServer *server = hook_server_start(counting->hooks, exchange.bytes);
+    Exchange *shared = exchange.bytes;
+    shared->rehearsals = run->probe->add_totals ? counting->rehearsals : 0;
+    shared->layout = counting->repeat;
+    HookServer *server = hook_server_start(counting->hooks, shared, take_checkpoint, run);
     bool ran = process_run(&process, outcome, error);
     double waited = hook_server_stop(server);
     outcome->wall_time = MAX(outcome->wall_time - waited, 0);
@@ -60,8 +83,9 @@ bool probed_run(const Counting *counting, Process process, Probe *probe, Reading
     environment = g_environ_setenv(environment, TALLY_VARIABLE, tally.path, TRUE);
     environment = g_environ_setenv(environment, EVENTS_VARIABLE, events, TRUE);
     process.environment = (const char *const *)environment;
-    bool ran = counting->hooks ? run_with_hooks(counting, process, &reading->outcome, error)
-                               : process_run(&process, &reading->outcome, error);
+    bool ran = counting->hooks
+                   ? run_with_hooks(&(Run){counting, probe, tally.bytes, reading}, process, error)
+                   : process_run(&process, &reading->outcome, error);
     if (!ran || !shared_file_is_whole(&tally, error))
         return false;
     if (probe->complete)

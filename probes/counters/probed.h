@@ -12,6 +12,9 @@ typedef struct {
     double on_other_threads;    /* out: the first counter, over passes off the main thread */
     /* Adds to the tally what the compiler's threads could not, before it is read; or NULL. */
     void (*complete)(Tally *tally, const void *data);
+    /* Adds the totals so far. Only with it can there be rehearsals. */
+    void (*add_totals)(const Counting *counting, const void *data, double on_other_threads,
+                       Reading *reading);
     const void *data;
 } Probe;
 

@@ -14,6 +14,7 @@ Reading *reading_new(void)
     reading->counts = g_ptr_array_new_with_free_func(count_free);
     reading->parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     reading->doubted = g_ptr_array_new_with_free_func(g_free);
+    reading->checkpoints = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
     return reading;
 }
 
@@ -23,6 +24,7 @@ void reading_free(Reading *reading)
     g_ptr_array_unref(reading->counts);
     g_hash_table_unref(reading->parents);
     g_ptr_array_unref(reading->doubted);
+    g_ptr_array_unref(reading->checkpoints);
     g_free(reading->running_pass);
     g_free(reading);
 }
@@ -51,6 +53,36 @@ void reading_add_to(Reading *reading, const char *pass, const char *metric, doub
         earlier->value += value;
     else
         reading_add(reading, pass, metric, value);
+}
+
+static double value_in(const Reading *reading, const Count *like)
+{
+    const Count *count = reading_find(reading, like->pass, like->metric);
+    return count ? count->value : 0;
+}
+
+GPtrArray *reading_split(const Reading *reading)
+{
+    GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+    Reading *const *checkpoints = (Reading *const *)reading->checkpoints->pdata;
+    for (guint i = 0; i < MAX(reading->checkpoints->len, 1); i++) {
+        const Reading *after = i + 1 < reading->checkpoints->len ? checkpoints[i + 1] : reading;
+        Reading *part = reading_new();
+        for (guint j = 0; j < reading->counts->len; j++) {
+            const Count *count = reading->counts->pdata[j];
+            double value = count->value;
+            if (reading->checkpoints->len > 0)
+                value = value_in(checkpoints[0], count) + value_in(after, count) -
+                        value_in(checkpoints[i], count);
+            reading_add(part, count->pass, count->metric, value);
+        }
+        g_hash_table_unref(part->parents);
+        part->parents = g_hash_table_ref(reading->parents);
+        g_ptr_array_extend(part->doubted, reading->doubted, (GCopyFunc)(void (*)(void))g_strdup,
+                           NULL);
+        g_ptr_array_add(parts, part);
+    }
+    return parts;
 }
 
 void reading_add_remainder(Reading *reading, const char *metric)

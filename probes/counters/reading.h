@@ -18,6 +18,8 @@ typedef struct {
     GHashTable *parents; /* a pass to the pass that ran it, unless it ran at the top */
     char *running_pass;  /* the pass that was open when the command ended, or NULL */
     GPtrArray *doubted;  /* the passes that ended at an unknown time, so that their rows are off */
+    GPtrArray
+        *checkpoints; /* Reading: the counts so far, before the first rehearsal and after each */
 } Reading;
 
 Reading *reading_new(void);
@@ -28,5 +30,7 @@ void reading_add(Reading *reading, const char *pass, const char *metric, double 
 Count *reading_find(const Reading *reading, const char *pass, const char *metric);
 /* Adds to the count, which it makes if need be: a pass may run more than once. */
 void reading_add_to(Reading *reading, const char *pass, const char *metric, double value);
+/* The rehearsals and then the run itself, each as a Reading of a whole compile. */
+GPtrArray *reading_split(const Reading *reading);
 /* Adds the row for what `metric`'s total holds beyond all other rows. */
 void reading_add_remainder(Reading *reading, const char *metric);

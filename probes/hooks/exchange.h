@@ -103,7 +103,9 @@ typedef struct {
     _Atomic uint64_t waited; /* nanoseconds, by all askers */
     bool wants_python;
     bool has_unknown_python; /* a process of a release that cannot be hooked */
-    uint32_t file_count;
+    uint32_t rehearsals;     /* that a Python compiler is to make */
+    uint32_t layout;
+    uint32_t file_count; /* 0 at a rehearsal's checkpoint */
     _Atomic uint32_t class_count;
     SiteRange ranges[EXCHANGE_FILES]; /* the answer for each path */
     char paths[EXCHANGE_PATH_BYTES];  /* each ends in a zero byte */

@@ -5,6 +5,8 @@
 struct HookServer {
     Hooks *hooks;
     Exchange *exchange;
+    void (*checkpoint)(gpointer data);
+    gpointer data;
     GThread *thread;
     atomic_bool is_stopping;
 };
@@ -32,6 +34,8 @@ static gpointer serve(gpointer data)
     while (sem_wait(&exchange->asked), !server->is_stopping) {
         guint32 question = exchange->question;
         g_autoptr(GPtrArray) paths = read_paths(exchange);
+        if (paths->len == 0)
+            server->checkpoint(server->data);
         hooks_answer(server->hooks, paths, exchange);
         exchange->answer = question;
         sem_post(&exchange->answered);
@@ -39,11 +43,14 @@ static gpointer serve(gpointer data)
     return NULL;
 }
 
-HookServer *hook_server_start(Hooks *hooks, Exchange *exchange)
+HookServer *hook_server_start(Hooks *hooks, Exchange *exchange, void (*checkpoint)(gpointer data),
+                              gpointer data)
 {
     HookServer *server = g_new0(HookServer, 1);
     server->hooks = hooks;
     server->exchange = exchange;
+    server->checkpoint = checkpoint;
+    server->data = data;
     hooks_start_run(hooks, exchange);
     sem_init(&exchange->asked, true, 0);
     sem_init(&exchange->answered, true, 0);

@@ -33,6 +33,9 @@ void passes_end_start_up(void);
 void passes_learn(const Frame *frame);
 Object *passes_run(Function function, void *thread, Frame *frame, int throws);
 
+/* rehearsals.c. Comes before each pass, and returns in every copy that it makes. */
+void rehearsals_make(void);
+
 /* stubs.c, which only the translator's runtime has. */
 
 /* Whether this run is profiled. */

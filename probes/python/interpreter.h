@@ -29,7 +29,7 @@ WEAK Evaluate *_PyInterpreterState_GetEvalFrameFunc(void *interpreter);
 WEAK void _PyInterpreterState_SetEvalFrameFunc(void *interpreter, Evaluate *evaluate);
 WEAK void _Py_DecRefShared(Object *object); /* only without the lock */
 // NOLINTEND(bugprone-reserved-identifier)
-WEAK extern Object PyCell_Type, PyType_Type;
+WEAK extern Object PyBaseObject_Type, PyCell_Type, PyType_Type;
 WEAK extern struct Type PyCode_Type;
 WEAK const char *Py_GetVersion(void);
 WEAK void Py_IncRef(Object *object);
@@ -43,16 +43,21 @@ WEAK void PyErr_Fetch(Object **type, Object **value, Object **traceback);
 WEAK void PyErr_Restore(Object *type, Object *value, Object *traceback);
 WEAK Object *PyImport_ImportModule(const char *name);
 WEAK void *PyInterpreterState_Get(void);
+WEAK Object *PyList_GetItem(Object *list, ssize_t index);
+WEAK ssize_t PyList_Size(Object *list);
 WEAK long PyLong_AsLong(Object *number);
 WEAK int PyMapping_HasKeyString(Object *mapping, const char *key);
 WEAK Object *PyObject_CallMethod(Object *object, const char *name, const char *format, ...);
 WEAK Object *PyObject_GetAttrString(Object *object, const char *name);
+WEAK void *PyObject_Malloc(size_t size);
 WEAK Object *PyObject_Str(Object *object);
 WEAK ssize_t PySequence_Index(Object *sequence, Object *item);
 WEAK int PySys_AddAuditHook(int (*hook)(const char *event, Object *arguments, void *data),
                             void *data);
 WEAK Object *PyTuple_GetItem(Object *tuple, ssize_t index);
 WEAK ssize_t PyTuple_Size(Object *tuple);
+WEAK unsigned long PyType_GetFlags(Object *type);
+WEAK void PyType_Modified(Object *type);
 WEAK int PyType_IsSubtype(Object *type, Object *base);
 WEAK const char *PyUnicode_AsUTF8(Object *text);
 

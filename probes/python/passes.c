@@ -196,6 +196,8 @@ static const OpenPass *reach(SiteRange range, const Frame *frame)
         if (row == NO_ROW)
             continue;
         site->was_reached = true;
+        if (exchange->rehearsals && row != imports_row)
+            rehearsals_make();
         if (site->kind == SITE_FROM) {
             open_for(site, row, ENDS_AT_PYTHON_UNTIL);
             return NULL;

@@ -188,3 +188,42 @@ def test_a_dear_import_is_a_finding_and_a_cheap_one_is_not(project, commit_pytho
     commit_python(imports="import email.message, decimal")
     (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
     assert finding["pass"] == "(imports)"
+
+
+REPEATED = """
+import os, sys
+with open(os.path.join(os.environ["STARTS"], str(os.getpid())), "w"): pass
+model, output = open(sys.argv[1]), open(sys.argv[2], "{mode}")
+def fold():
+    {also}
+    output.write(model.read() + str(sum(range(300000))))
+fold()
+"""
+CACHE = "os.path.exists(c := sys.argv[2] + '.c') or (sum(range(99999)), open(c, 'w'))"
+
+
+@pytest.mark.parametrize(
+    ("mode", "also", "is_once"),
+    [
+        ("w", "", True),
+        ("a", "", False),
+        ("w", CACHE, False),
+        ("w", "open(sys.argv[2] + '.lock', 'x')", False),
+    ],
+)
+def test_repeats_share_a_start_unless_one_bears_on_the_next(
+    tmp_path, configure, passwatch, mode, also, is_once
+):
+    (tmp_path / "cc.py").write_text(REPEATED.format(mode=mode, also=also))
+    (tmp_path / "starts").mkdir()
+    command = [PYTHONS[-1], "cc.py", "{model}", "{output}"]
+    configure(command=command, functions=["cc.fold"], env={"STARTS": str(tmp_path / "starts")})
+    config = json.loads((tmp_path / "passwatch.yaml").read_text())
+    passwatch.configure(*config["pipelines"], sandbox="off")
+    (alone,) = passwatch.measure()
+    before = len(list((tmp_path / "starts").iterdir()))
+    (case,) = passwatch.measure("--repeats=4")
+    native_starts = 4 + before
+    assert (len(list((tmp_path / "starts").iterdir())) == native_starts + 1) == is_once
+    for name, cost in costs(alone).items():
+        assert case["passes"][name]["instructions"] == [pytest.approx(cost, 0.1, 100000)] * 4
