@@ -1,4 +1,4 @@
-/* GPtrArrays without an index. */
+/* Arrays without an index. */
 #pragma once
 
 #include <glib.h>
@@ -9,6 +9,11 @@
     for (Type * item, **item##_at = (Type **)(array)->pdata;                                       \
          item##_at && item##_at < (Type **)(array)->pdata + (array)->len && (item = *item##_at);   \
          item##_at++)
+
+/* The same for a GArray, with a pointer to each value. */
+#define FOR_EACH_VALUE(Type, item, array)                                                          \
+    for (Type *item = (Type *)(array)->data; item && item < (Type *)(array)->data + (array)->len;  \
+         item++)
 
 /* Moves each element for which `condition` holds, as `item`, from `list` to the end of `taken`. */
 #define MOVE_IF(Type, item, list, taken, condition)                                                \

@@ -6,8 +6,19 @@
 
 #include <math.h>
 
-const char *const FINDING_KINDS[] = {"broken_build",   "crash", "failed_check", "slowdown", "drift",
-                                     "small_slowdown", "moved", "improvement",  "unstable", NULL};
+const char *const FINDING_KINDS[] = {"broken_build",
+                                     "crash",
+                                     "failed_check",
+                                     "slowdown",
+                                     "drift",
+                                     "small_slowdown",
+                                     "moved",
+                                     "improvement",
+                                     "changed_output",
+                                     "restored",
+                                     "machine_change",
+                                     "unstable",
+                                     NULL};
 const char *const FINDING_STATES[] = {"open", "accepted", "fixed", "withdrawn", "noted", NULL};
 const char *const FINDING_ORIGINS[] = {"branch", "import", "side", "comparison", NULL};
 

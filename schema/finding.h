@@ -16,6 +16,9 @@ typedef enum {
     FINDING_SMALL_SLOWDOWN, /* a pass got much dearer, but is too small to reach the threshold */
     FINDING_MOVED,
     FINDING_IMPROVEMENT,
+    FINDING_CHANGED_OUTPUT, /* a gain that came with another output, or with a failed check */
+    FINDING_RESTORED,       /* a cost that came back with the undoing of a gain */
+    FINDING_MACHINE_CHANGE, /* an imported time moved while its program stayed the same */
     FINDING_UNSTABLE,
     FINDING_NONE,
 } FindingKind;
@@ -24,7 +27,7 @@ typedef enum {
     FINDING_OPEN,
     FINDING_ACCEPTED,
     FINDING_FIXED,
-    FINDING_WITHDRAWN, /* its evidence no longer stands */
+    FINDING_WITHDRAWN, /* no step bears it out any more */
     FINDING_NOTED,
 } FindingState;
 
@@ -62,6 +65,7 @@ typedef struct {
     double margin;       /* half the width of the 99% interval of after - before; NAN if unknown */
     double total;        /* the case's total before */
     double threshold;    /* the smallest change that counts, in the metric's unit */
+    double least;        /* the same, given its noise; not stored */
     bool leads;          /* it explains most of this case's change in this metric */
     Direction direction; /* not stored */
     bool is_stall;       /* not stored; see reports/judge/stall.h */

@@ -10,7 +10,6 @@ void job_free(Job *job)
     g_free(job->base);
     g_free(job->head);
     g_strfreev(job->pipelines);
-    g_clear_pointer(&job->sought, g_ptr_array_unref);
     g_free(job->progress);
     g_free(job->error);
     g_free(job);

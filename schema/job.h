@@ -4,6 +4,8 @@
 #include "schema/error.h"
 #include "schema/json.h"
 
+typedef struct Store Store;
+
 typedef enum {
     JOB_RUN,     /* `head`, or with `base` every Nth revision from there */
     JOB_COMPARE, /* `base` with `head`; or, for a command without one, the working tree */
@@ -42,11 +44,12 @@ typedef struct {
     char *head;      /* NULL: the branch's tip. Both become hashes when the job starts */
     GStrv pipelines; /* NULL or empty: all */
     int every;
-    int pull;       /* the pull request's number, or 0 */
-    gint64 finding; /* that a comparison is to find fixed, or 0 */
+    int pull;         /* the pull request's number, or 0 */
+    gint64 finding;   /* that a comparison is to find fixed, or 0 */
+    bool is_unmerged; /* a comparison takes its two revisions as they are */
     /* These two are not stored. */
-    GPtrArray *sought; /* that finding's Evidence */
-    bool is_at_desk;   /* its head is a working tree or a folder */
+    Store *findings; /* that has that finding, if not the job's own */
+    bool is_at_desk; /* its head is a working tree or a folder */
     char *progress;
     char *error;
     bool input_is_bad; /* the error is the user's to mend, not the infrastructure's */

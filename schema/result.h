@@ -49,6 +49,9 @@ typedef struct {
     /* The digest of what every native run wrote, or NULL. It is for counted runs, and not stored.
      */
     char *native_output;
+    /* A mark of that digest, which is stored; 0 for none. For an import, that of the program whose
+     * run it is. */
+    gint64 output;
     /* What the compile read, as in input.h. A fresh result has the table from path to state, and
      * one from the store the id of that list. Either may be missing. */
     GHashTable *inputs;

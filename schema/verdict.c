@@ -11,15 +11,28 @@ static void uncompared_free(gpointer data)
     g_free(item);
 }
 
+static void changed_output_free(gpointer data)
+{
+    ChangedOutput *item = data;
+    g_free(item->pipeline);
+    g_free(item->model);
+    g_free(item->first_pass);
+    g_free(item);
+}
+
 Verdict *verdict_new(void)
 {
-    Verdict verdict = {.uncompared = g_ptr_array_new_with_free_func(uncompared_free)};
+    Verdict verdict = {.uncompared = g_ptr_array_new_with_free_func(uncompared_free),
+                       .outputs_changed = g_ptr_array_new_with_free_func(changed_output_free)};
     return g_memdup2(&verdict, sizeof verdict);
 }
 
 void verdict_free(Verdict *verdict)
 {
     g_ptr_array_unref(verdict->uncompared);
+    g_ptr_array_unref(verdict->outputs_changed);
+    g_free(verdict->basis);
+    g_free(verdict->noise);
     g_free(verdict->fix.remainder);
     g_free(verdict);
 }
@@ -31,6 +44,13 @@ void verdict_leave_out(Verdict *verdict, const char *pipeline, const char *model
     g_ptr_array_add(verdict->uncompared, g_memdup2(&item, sizeof item));
 }
 
+void verdict_add_output(Verdict *verdict, const char *pipeline, const char *model,
+                        const char *first_pass)
+{
+    ChangedOutput item = {g_strdup(pipeline), g_strdup(model), g_strdup(first_pass)};
+    g_ptr_array_add(verdict->outputs_changed, g_memdup2(&item, sizeof item));
+}
+
 json_t *verdict_to_json(const Verdict *verdict)
 {
     json_t *list = json_array();
@@ -38,12 +58,20 @@ json_t *verdict_to_json(const Verdict *verdict)
         json_array_append_new(list, json_pack("{so so so}", "pipeline", json_text(item->pipeline),
                                               "model", json_text(item->model), "reason",
                                               json_text(item->reason)));
+    json_t *outputs = json_array();
+    FOR_EACH (const ChangedOutput, item, verdict->outputs_changed)
+        json_array_append_new(
+            outputs, json_pack("{so so so}", "pipeline", json_text(item->pipeline), "model",
+                               json_text(item->model), "first_pass", json_text(item->first_pass)));
     const Fix *fix = &verdict->fix;
-    return json_pack(
-        "{sI so so*}", "compared", (json_int_t)verdict->compared, "uncompared", list, "fix",
-        fix->finding ? json_pack("{sI sb so}", "finding", (json_int_t)fix->finding, "fixed",
-                                 !fix->remainder, "remainder", json_text(fix->remainder))
-                     : NULL);
+    return json_pack("{sI so so so so so so*}", "compared", (json_int_t)verdict->compared,
+                     "uncompared", list, "outputs_changed", outputs, "resolution",
+                     verdict->resolution > 0 ? json_figure(verdict->resolution) : json_null(),
+                     "noise", json_text(verdict->noise), "basis", json_text(verdict->basis), "fix",
+                     fix->finding
+                         ? json_pack("{sI sb so}", "finding", (json_int_t)fix->finding, "fixed",
+                                     !fix->remainder, "remainder", json_text(fix->remainder))
+                         : NULL);
 }
 
 Verdict *verdict_from_json(const json_t *json)
@@ -61,5 +89,11 @@ Verdict *verdict_from_json(const json_t *json)
     json_array_foreach (json_object_get(json, "uncompared"), i, item)
         verdict_leave_out(verdict, json_get_text(item, "pipeline"), json_get_text(item, "model"),
                           json_get_text(item, "reason"));
+    json_array_foreach (json_object_get(json, "outputs_changed"), i, item)
+        verdict_add_output(verdict, json_get_text(item, "pipeline"), json_get_text(item, "model"),
+                           json_get_text(item, "first_pass"));
+    verdict->resolution = json_number_value(json_object_get(json, "resolution"));
+    verdict->noise = g_strdup(json_get_text(json, "noise"));
+    verdict->basis = g_strdup(json_get_text(json, "basis"));
     return verdict;
 }

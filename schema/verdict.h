@@ -18,10 +18,24 @@ typedef struct {
     char *remainder; /* what is left of it; NULL when it is fixed */
 } Fix;
 
+/* A case that writes something else than at the revision that it was compared with. */
+typedef struct {
+    char *pipeline;
+    char *model;
+    char *first_pass; /* whose result differs; NULL where that is not known */
+} ChangedOutput;
+
 typedef struct {
     Fix fix;
-    guint compared;        /* cases */
-    GPtrArray *uncompared; /* Uncompared */
+    char *basis;                /* what a comparison was of, unless that was the merge; else NULL */
+    guint compared;             /* cases */
+    guint compared_in_part;     /* those, and the uncompared that only lack a part; not stored */
+    GPtrArray *uncompared;      /* Uncompared */
+    GPtrArray *outputs_changed; /* ChangedOutput */
+    /* The smallest change in a total that the noisiest compared case could have shown, as a
+     * fraction; 0 without any. */
+    double resolution;
+    char *noise; /* which case that is, and what would steady it; NULL unless noise decides */
 } Verdict;
 
 Verdict *verdict_new(void);
@@ -29,8 +43,10 @@ void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 void verdict_leave_out(Verdict *verdict, const char *pipeline, const char *model,
                        const char *reason);
+void verdict_add_output(Verdict *verdict, const char *pipeline, const char *model,
+                        const char *first_pass);
 
-/* {"compared", "uncompared"}, and "fix" when that was asked for. */
+/* The members that docs/commands.md lists; "fix" only when that was asked for. */
 json_t *verdict_to_json(const Verdict *verdict);
 /* From any object with those members; NULL without them. */
 Verdict *verdict_from_json(const json_t *json);

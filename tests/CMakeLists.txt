@@ -19,6 +19,10 @@ add_executable(generate-store bench/generate_store.c)
 target_link_libraries(generate-store PRIVATE daemon)
 add_dependencies(test-programs generate-store)
 
+add_executable(time-derive bench/derive.c)
+target_link_libraries(time-derive PRIVATE daemon)
+add_dependencies(test-programs time-derive)
+
 include(fuzz/fuzz.cmake)
 
 add_library(pmu-stand-in MODULE support/pmu_stand_in.c)

@@ -12,7 +12,7 @@
 #include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/files.h"
-#include "schema/store/evidence.h"
+#include "schema/store/findings.h"
 
 #include <unistd.h>
 
@@ -138,15 +138,15 @@ ExitStatus command_run(Invocation *call, GError **error)
     return perform(call, &project, &options, &order, error);
 }
 
-/* The evidence of a regression. */
-static GPtrArray *find_sought(const Config *config, gint64 id, GError **error)
+/* The store, if it has that regression. */
+static Store *find_sought(const Config *config, gint64 id, GError **error)
 {
     g_autoptr(Store) store = config_open_store(config, error);
     g_autoptr(Finding) finding = store ? store_finding(store, id) : NULL;
     if (store && store_check(store, error) && !(finding && finding_is_regression(finding)))
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
                     "there is no regression #%" G_GINT64_FORMAT, id);
-    return *error ? NULL : store_finding_evidence(store, id);
+    return *error ? NULL : g_steal_pointer(&store);
 }
 
 static ExitStatus compare_folders(const Invocation *call, Config *config, const Options *options,
@@ -163,10 +163,13 @@ ExitStatus command_compare(Invocation *call, GError **error)
 {
     g_auto(Options) options = {0};
     Job order = {.kind = JOB_COMPARE};
+    gboolean is_unmerged = FALSE;
     const GOptionEntry entries[] = {JUDGING_OPTIONS(options),
                                     {"finding", 0, 0, G_OPTION_ARG_INT64, &order.finding,
                                      "Only this finding's cases, and say whether it is fixed",
                                      "ID"},
+                                    {"no-merge", 0, 0, G_OPTION_ARG_NONE, &is_unmerged,
+                                     "Compare the two as they are, such as two releases", NULL},
                                     G_OPTION_ENTRY_NULL};
     g_autoptr(Config) config =
         command_parse(call, entries, error) ? config_load(call->config_path, error) : NULL;
@@ -174,12 +177,14 @@ ExitStatus command_compare(Invocation *call, GError **error)
         return EXIT_BAD_INPUT;
     order.base = call->operands[0];
     order.head = call->operands[1];
-    g_autoptr(GPtrArray) sought = order.finding ? find_sought(config, order.finding, error) : NULL;
-    order.sought = sought;
+    order.is_unmerged = is_unmerged;
+    g_autoptr(Store) sought = order.finding ? find_sought(config, order.finding, error) : NULL;
     if (order.finding && !sought)
         return EXIT_BAD_INPUT;
+    order.findings = sought;
     if (folder_is_named(order.base))
         return compare_folders(call, config, &options, &order, error);
+    g_clear_pointer(&sought, store_close);
     g_auto(Project) project = {0};
     return project_open(&project, config, error) ? perform(call, &project, &options, &order, error)
                                                  : EXIT_BAD_INPUT;

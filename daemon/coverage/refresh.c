@@ -20,8 +20,8 @@ static char *digest_terms(const CoverageOrder *order, const GPtrArray *cases)
 {
     g_autoptr(GString) terms = g_string_new(coverage_revision(order, cases));
     FOR_EACH (const Case, item, cases)
-        g_string_append_printf(terms, "\n%s\n%s", item->model,
-                               work_state(order->data, item)->terms);
+        g_string_append_printf(terms, "\n%s\n%s %s %s", item->model, item->definition,
+                               item->toolchain, item->counters);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, terms->str, -1);
 }
 

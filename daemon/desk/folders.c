@@ -153,7 +153,7 @@ Job *folders_compare(const Config *config, Store *store, const Job *order, GErro
         return NULL;
     g_autofree char *machine = toolchain_machine(config);
     g_autoptr(Job) job = store_job(store, store_add_job(store, order));
-    job->sought = order->sought ? g_ptr_array_ref(order->sought) : NULL;
+    job->findings = order->findings;
     job->is_at_desk = true;
     FolderHistory history = {
         {.parents = parents, .merge_base = merge_base, .between = between, .patch = patch}, job};

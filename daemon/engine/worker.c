@@ -9,8 +9,8 @@
 #include "daemon/queue/queue.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
-#include "schema/store/evidence.h"
 #include "schema/store/jobs.h"
+#include "schema/store/told.h"
 
 /* With the worker's lock in hand, any job marked as running is one whose worker died. */
 static bool claim(const Config *config, Store *store, gint64 id)
@@ -66,7 +66,7 @@ static bool finish(const Config *config, Store *store, const Job *job, gint64 un
         queue_move(config, store, job->id, JOB_QUEUED, NULL);
     else
         queue_move(config, store, job->id, problem ? JOB_FAILED : JOB_DONE, problem);
-    gint64 left = store_last_unfinished(store);
+    gint64 left = store_unfinished_ranges(store);
     if (!problem && left && (job->kind != JOB_BISECT || left != unfinished))
         store_add_job(store, &(Job){.kind = JOB_BISECT, .source = SOURCE_FOLLOW_UP});
     return store_commit(store, error);
@@ -83,7 +83,7 @@ bool worker_run(const Config *config, gint64 id, GError **error)
     if (!store_commit(store, error) || !job)
         return !*error;
     g_autoptr(GError) problem = NULL;
-    gint64 unfinished = store_last_unfinished(store);
+    gint64 unfinished = store_unfinished_ranges(store);
     if (queue_hold_reserve(config, &problem))
         perform(config, store, job, &problem);
     supervise_sweep();

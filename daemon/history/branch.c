@@ -6,70 +6,6 @@
 
 #define REWRITTEN_AT "rewritten at"
 
-Branch *branch_new(GPtrArray *hashes)
-{
-    Branch branch = {hashes, g_hash_table_new(g_str_hash, g_str_equal)};
-    for (guint i = 0; i < hashes->len; i++)
-        if (hashes->pdata[i])
-            g_hash_table_insert(branch.positions, hashes->pdata[i], (gpointer)&hashes->pdata[i]);
-    return g_memdup2(&branch, sizeof branch);
-}
-
-static bool is_child_of(History *history, const char *hash, const char *parent)
-{
-    g_auto(GStrv) parents = history->parents(history, hash);
-    return g_strcmp0(parents[0], parent) == 0;
-}
-
-Branch *branch_of_ends(History *history, const char *first, const char *last)
-{
-    GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(hashes, g_strdup(first));
-    if (!is_child_of(history, last, first))
-        g_ptr_array_add(hashes, NULL);
-    g_ptr_array_add(hashes, g_strdup(last));
-    return branch_new(hashes);
-}
-
-void branch_free(Branch *branch)
-{
-    g_hash_table_unref(branch->positions);
-    g_ptr_array_unref(branch->hashes);
-    g_free(branch);
-}
-
-int branch_position(const Branch *branch, const char *hash)
-{
-    gpointer *slot = hash ? (gpointer *)g_hash_table_lookup(branch->positions, hash) : NULL;
-    return slot ? (int)(slot - branch->hashes->pdata) : NOWHERE;
-}
-
-const char *branch_hash(const Branch *branch, int position)
-{
-    return branch->hashes->pdata[position];
-}
-
-int branch_tip(const Branch *branch)
-{
-    return (int)branch->hashes->len - 1;
-}
-
-const char *range_good(Range range)
-{
-    return branch_hash(range.branch, range.low);
-}
-
-const char *range_bad(Range range)
-{
-    return branch_hash(range.branch, range.high);
-}
-
-static void append(GPtrArray *hashes, const Branch *branch, int first, int last)
-{
-    for (int i = first; i <= last; i++)
-        g_ptr_array_add(hashes, g_strdup(branch_hash(branch, i)));
-}
-
 /* The stored branch up to `last`. Git's own first parents serve wherever they agree with it. */
 static GPtrArray *recall(History *history, const Branch *stored, int last, const Branch *present)
 {
@@ -83,7 +19,8 @@ static GPtrArray *recall(History *history, const Branch *stored, int last, const
         agrees &=
             !branch_hash(stored, i) || branch_position(own, branch_hash(stored, i)) != NOWHERE;
     GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
-    append(hashes, agrees ? own : stored, 0, agrees ? branch_position(own, hash) : last);
+    branch_copy_hashes(agrees ? own : stored, 0, agrees ? branch_position(own, hash) : last,
+                       hashes);
     for (guint i = hashes->len - 1; !agrees && i-- > 0;) {
         int child = branch_position(own, hashes->pdata[i + 1]);
         if (!hashes->pdata[i] && child > 0 &&
@@ -110,7 +47,7 @@ static GPtrArray *bridge(History *history, const Branch *stored, const Branch *p
         recall(history, stored, parent == NOWHERE ? branch_tip(stored) : parent, present);
     if (parent == NOWHERE)
         g_ptr_array_add(hashes, NULL);
-    append(hashes, present, first, branch_tip(present));
+    branch_copy_hashes(present, first, branch_tip(present), hashes);
     return hashes;
 }
 
@@ -137,8 +74,8 @@ static GPtrArray *splice(History *history, const Branch *stored, const Branch *p
     }
     if (shared >= 0) {
         GPtrArray *hashes = recall(history, stored, shared, present);
-        append(hashes, present, branch_position(present, branch_hash(stored, shared)) + 1,
-               branch_tip(present));
+        branch_copy_hashes(present, branch_position(present, branch_hash(stored, shared)) + 1,
+                           branch_tip(present), hashes);
         return hashes;
     }
     g_auto(GStrv) cut_off = history->parents(history, branch_hash(present, 0));
@@ -211,4 +148,18 @@ int branch_rewritten_at(const Branch *branch, Store *store)
 {
     g_autofree char *hash = store_setting(store, REWRITTEN_AT);
     return branch_position(branch, hash);
+}
+
+Branch *branch_towards(History *history, Store *store, const char *hash)
+{
+    g_autoptr(Branch) stored = branch_new(store_placed_revisions(store));
+    const char *tip = branch_hash(stored, branch_tip(stored));
+    g_autofree char *fork = tip ? history->merge_base(history, tip, hash) : NULL;
+    GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
+    branch_copy_hashes(stored, 0, branch_position(stored, fork), hashes);
+    if (hashes->len == 0)
+        g_ptr_array_add(hashes, g_strdup(hash));
+    else
+        g_ptr_array_extend_and_steal(hashes, history->path(history, fork, hash));
+    return branch_new(hashes);
 }

@@ -70,6 +70,27 @@ static char *merge_base(History *history, const char *one, const char *other)
     return ask(history, "merge-base", one, other);
 }
 
+/* It takes the head's author, dates and message, so that the same merge gets the same hash. */
+static char *merge(History *history, const char *base, const char *head)
+{
+    const Git *git = (Git *)history;
+    g_autofree char *fork = merge_base(history, base, head);
+    if (!fork || g_str_equal(fork, base) || g_str_equal(fork, head))
+        return fork ? g_strdup(g_str_equal(fork, base) ? head : base) : NULL;
+    g_autofree char *tree = ask(history, "merge-tree", "--write-tree", base, head);
+    g_autofree char *facts =
+        tree ? ask(history, "log", "-1", "--no-show-signature", "--date=raw",
+                   "--format=author %an <%ae> %ad%ncommitter %cn <%ce> %cd%n%n%s", head, "--")
+             : NULL;
+    if (!facts)
+        return NULL;
+    g_autofree char *text =
+        g_strdup_printf("tree %s\nparent %s\nparent %s\n%s\n", tree, base, head, facts);
+    const char *words[] = {"hash-object", "-t", "commit", "-w", "--stdin", NULL};
+    g_autofree char *hash = repository_run(git->repository, git->folder, words, text, NULL);
+    return hash ? obtain(history, hash, NULL) : NULL;
+}
+
 static GPtrArray *first_parents(History *history, const char *hash, const char *known)
 {
     g_autofree char *limit = known ? g_strconcat("^", known, NULL) : g_strdup(hash);
@@ -214,7 +235,7 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
 History *git_history_new(const Repository *repository)
 {
     Git git = {{fetch, obtain, snapshot, parents, merge_base, first_parents, path, counterpart,
-                between, patch, touching, undoing, (void (*)(History *))g_free},
+                between, patch, touching, undoing, merge, (void (*)(History *))g_free},
                repository,
                repository->mirror};
     return g_memdup2(&git, sizeof git);

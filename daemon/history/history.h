@@ -41,6 +41,9 @@ struct History {
      * to `bad` changed, newest first. NULL when that cannot be read now. */
     GStrv (*undoing)(History *history, const char *from, const char *to, const char *good,
                      const char *bad);
+    /* A commit that is `head` merged into `base`, which is its first parent; `head` itself if it
+     * has `base`. NULL where they conflict. */
+    char *(*merge)(History *history, const char *base, const char *head);
 
     void (*free)(History *history);
 };

@@ -1,8 +1,8 @@
 /* Feeds the new figures to each series' watch, and has the series searched that it calls due. */
-#include "daemon/imports/changes.h"
+#include "daemon/imports/shifts.h"
+#include "reports/judge/detector.h"
 #include "schema/each.h"
 #include "schema/metric.h"
-#include "schema/store/evidence.h"
 
 enum {
     SEARCHED_POINTS = 300, /* before the new ones: the most that the detector weighs on one side */
@@ -20,7 +20,7 @@ typedef struct {
 } Watched;
 
 typedef struct {
-    const Runs *runs;
+    Imports *imports;
     GHashTable *by_id;
     GPtrArray *tracks; /* Watched, in order of first appearance */
     int place;         /* of the run at hand */
@@ -39,10 +39,11 @@ static Watched *follow(Following *following, gint64 id)
     if (track)
         return track;
     g_autofree char *hash = NULL;
-    g_autoptr(GBytes) state = store_watch(following->runs->store, id, &hash);
+    g_autoptr(GBytes) state = store_watch(following->imports->store, id, &hash);
     track = g_new(Watched, 1);
-    *track = (Watched){id, g_array_new(FALSE, TRUE, sizeof(Watch)),
-                       runs_place(following->runs, hash), .needs_all = !state};
+    *track =
+        (Watched){id, g_array_new(FALSE, TRUE, sizeof(Watch)),
+                  branch_position(following->imports->line->branch, hash), .needs_all = !state};
     if (state)
         g_array_append_vals(track->watches, g_bytes_get_data(state, NULL),
                             g_bytes_get_size(state) / sizeof(Watch));
@@ -123,37 +124,31 @@ static const SeriesHistory *find_total(const GPtrArray *batch, guint place)
     return NULL;
 }
 
-/* Counts go before times, since they place a change best. Passes go before their total, whose
- * drift is what they leave unexplained. */
-static int turn_of(const SeriesHistory *series)
-{
-    return 2 * !metric_find(series->metric)->is_steady + !*series->pass;
-}
-
 static int compare_turns(gconstpointer left, gconstpointer right)
 {
     const SeriesHistory *a = *(SeriesHistory *const *)left;
     const SeriesHistory *b = *(SeriesHistory *const *)right;
-    return a->track != b->track ? (a->track > b->track) - (a->track < b->track)
-                                : turn_of(a) - turn_of(b);
+    return a->track != b->track
+               ? (a->track > b->track) - (a->track < b->track)
+               : detector_turn(a->pass, a->metric) - detector_turn(b->pass, b->metric);
 }
 
 static void search_batch(const Following *following, GPtrArray *batch, guint last)
 {
-    store_read_points(following->runs->store, batch, true, last);
+    store_read_points(following->imports->store, batch, true, last);
     g_ptr_array_sort(batch, compare_turns);
     Watched *track = NULL;
-    g_autoptr(GPtrArray) known = NULL;
+    g_autoptr(GArray) known = NULL;
     for (guint i = 0; i < batch->len; i++) {
         const SeriesHistory *series = batch->pdata[i];
         if (!track || track->id != series->track) {
             track = g_hash_table_lookup(following->by_id, &series->track);
-            g_clear_pointer(&known, g_ptr_array_unref);
-            known = store_case_evidence(following->runs->store, ORIGIN_IMPORT, CASE_KEY(series));
+            g_clear_pointer(&known, g_array_unref);
+            known = shifts_told(following->imports, series);
         }
         if (is_due(track, series->slot))
-            changes_search(following->runs, series, find_total(batch, i),
-                           series->points->len == last, known, watch_of(track, series->slot));
+            shifts_search(following->imports, series, find_total(batch, i),
+                          series->points->len == last, known, watch_of(track, series->slot));
     }
     g_ptr_array_set_size(batch, 0);
 }
@@ -167,29 +162,29 @@ static void search_tracks(const Following *following, bool need_all)
             continue;
         last =
             MAX(last, SEARCHED_POINTS + track->new_points + (track->is_filled_in ? LATE_RUNS : 0));
-        add_due_series(following->runs->store, track, batch);
+        add_due_series(following->imports->store, track, batch);
         if (batch->len >= BATCH_SERIES)
             search_batch(following, batch, last);
     }
     search_batch(following, batch, last);
 }
 
-void runs_judge_costs(const Runs *runs)
+void imports_find_costs(Imports *imports)
 {
+    const Branch *branch = imports->line->branch;
     g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(track_free);
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-    Following following = {runs, by_id, tracks, 0};
-    FOR_EACH (const ImportedRun, run, runs->runs) {
-        following.place = runs_place(runs, run->hash);
-        if (runs_document(runs, run))
-            store_visit_figures(runs->store, run->id, feed, &following);
+    Following following = {imports, by_id, tracks, 0};
+    FOR_EACH (const ImportedRun, run, imports->runs) {
+        following.place = branch_position(branch, run->hash);
+        if (imports_document(imports, run))
+            store_visit_figures(imports->store, run->id, feed, &following);
     }
     search_tracks(&following, true);
     search_tracks(&following, false);
     FOR_EACH (const Watched, track, tracks) {
-        const ImportedRun *seen = runs->runs->pdata[track->place];
         g_autoptr(GBytes) state =
             g_bytes_new_static(track->watches->data, track->watches->len * sizeof(Watch));
-        store_set_watch(runs->store, track->id, seen->hash, state);
+        store_set_watch(imports->store, track->id, branch_hash(branch, track->place), state);
     }
 }

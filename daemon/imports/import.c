@@ -1,38 +1,61 @@
 #include "daemon/imports/import.h"
 
 #include "daemon/alerts/announce.h"
-#include "daemon/findings/apply.h"
+#include "daemon/findings/decide.h"
 #include "daemon/imports/order.h"
 #include "daemon/imports/runs.h"
+#include "reports/judge/tell.h"
 #include "schema/each.h"
 #include "schema/error.h"
-#include "schema/store/evidence.h"
-#include "schema/store/findings.h"
+#include "schema/store/decisions.h"
 #include "schema/store/revisions.h"
+#include "schema/store/told.h"
 
 enum {
     NEWS_REVISIONS = 30 /* a change in cost further back than this is history, and is not alerted */
 };
 
-const ResultDocument *runs_document(const Runs *runs, const ImportedRun *run)
+const ResultDocument *imports_document(const Imports *imports, const ImportedRun *run)
 {
-    return g_hash_table_lookup(runs->documents, &run->id);
+    return g_hash_table_lookup(imports->documents, &run->id);
 }
 
-int runs_place(const Runs *runs, const char *hash)
+Books *imports_books(Imports *imports, SeriesKey key)
 {
-    gpointer *slot = hash ? (gpointer *)g_hash_table_lookup(runs->places, hash) : NULL;
-    return slot ? (int)(slot - runs->runs->pdata) : NOWHERE;
+    Books *books = series_table_get(imports->books, key);
+    if (books)
+        return books;
+    Track *track =
+        line_add_track(imports->line, g_string_chunk_insert(imports->names, key.pipeline),
+                       g_string_chunk_insert(imports->names, key.model));
+    track->machine = g_string_chunk_insert_const(imports->names, key.machine);
+    series_table_put(imports->books, key, books = books_new(imports->line, track));
+    return books;
 }
 
-void runs_add_evidence(const Runs *runs, Evidence *evidence, const char *machine, const char *good,
-                       const char *bad)
+/* Most imports bring no change, and do not need them. */
+static void load_told(Imports *imports)
 {
-    evidence->origin = ORIGIN_IMPORT;
-    evidence->machine = g_strdup(machine);
-    evidence_set_range(evidence, good, bad);
-    store_add_evidence(runs->store, evidence);
-    evidence_free(evidence);
+    Line *line = imports->line;
+    FindingFilter filter = {.first_origin = ORIGIN_IMPORT, .last_origin = ORIGIN_IMPORT};
+    g_ptr_array_extend_and_steal(line->told, store_all_told(imports->store, &filter));
+    g_ptr_array_extend_and_steal(line->decisions, store_decisions(imports->store));
+    imports->told = series_table_of_lists();
+    FOR_EACH (Told, told, line->told) {
+        told_place(told, line->branch);
+        FOR_EACH (ToldStep, step, told->steps)
+            g_ptr_array_add(
+                series_table_list(imports->told, (SeriesKey){step->pipeline, step->model,
+                                                             .machine = step->machine}),
+                step);
+    }
+}
+
+GPtrArray *imports_told(Imports *imports, SeriesKey key)
+{
+    if (!imports->told)
+        load_told(imports);
+    return series_table_list(imports->told, key);
 }
 
 static bool check_document(const ResultDocument *document, GError **error)
@@ -66,14 +89,14 @@ static void note_comparison(Store *store, const char *machine, const CaseResult 
     verdict_leave_out(verdict, result->pipeline, result->model, reason);
 }
 
-static void add_document(Runs *runs, const ResultDocument *document, Verdict *verdict)
+static void add_document(Imports *imports, const ResultDocument *document, Verdict *verdict)
 {
-    Store *store = runs->store;
+    Store *store = imports->store;
     g_autofree char *digest = result_document_digest(document);
     gint64 run = store_add_run(store, document->revision, document->machine, digest);
     if (!run)
         return;
-    g_hash_table_insert(runs->documents, g_memdup2(&run, sizeof run), (gpointer)document);
+    g_hash_table_insert(imports->documents, g_memdup2(&run, sizeof run), (gpointer)document);
     FOR_EACH (const CaseResult, result, document->cases) {
         if (store_add_result(store, run, result, ""))
             note_comparison(store, document->machine, result, verdict);
@@ -82,38 +105,48 @@ static void add_document(Runs *runs, const ResultDocument *document, Verdict *ve
     }
 }
 
-static void keep_quiet_about_the_past(const Runs *runs, const GPtrArray *changed)
+static Branch *branch_of(const GPtrArray *runs)
 {
-    int oldest_news = (int)runs->runs->len;
-    for (int revisions = 0; oldest_news > 0 && revisions < NEWS_REVISIONS; oldest_news--)
-        revisions += runs_place(runs, ((ImportedRun *)runs->runs->pdata[oldest_news - 1])->hash) ==
-                     oldest_news - 1;
-    FOR_EACH (const Finding, finding, changed) {
-        g_autoptr(Finding) stored =
-            (finding->kind == FINDING_SLOWDOWN || finding->kind == FINDING_DRIFT) &&
-                    runs_place(runs, finding->bad) < oldest_news
-                ? store_finding(runs->store, finding->id)
-                : NULL;
-        if (stored && !stored->announced)
-            store_announce_finding(runs->store, finding, NOT_NEWS);
-    }
+    GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const ImportedRun, run, runs)
+        if (hashes->len == 0 || !g_str_equal(hashes->pdata[hashes->len - 1], run->hash))
+            g_ptr_array_add(hashes, g_strdup(run->hash));
+    return branch_new(hashes);
 }
 
-static void judge(const Config *config, Runs *runs)
+static void tell_news(const Config *config, const Imports *imports)
 {
-    Store *store = runs->store;
-    order_rank_the_rest(store);
-    g_autoptr(GPtrArray) all = runs->runs = store_imported_runs(store);
-    g_autoptr(GHashTable) places = runs->places = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < all->len; i++)
-        g_hash_table_insert(places, ((ImportedRun *)all->pdata[i])->hash, (gpointer)&all->pdata[i]);
-    runs_judge_failures(runs);
-    runs_judge_costs(runs);
-    if (!store_has_new_evidence(store, ORIGIN_IMPORT))
-        return;
-    g_autoptr(GPtrArray) changed = findings_reconcile(store, &(Scope){.origin = ORIGIN_IMPORT});
-    keep_quiet_about_the_past(runs, changed);
-    announce_findings(config, store);
+    const Line *line = imports->line;
+    g_autoptr(GPtrArray) books = g_ptr_array_new();
+    FOR_EACH (const Track, track, line->tracks)
+        g_ptr_array_add(books,
+                        series_table_get(imports->books, (SeriesKey){track->pipeline, track->model,
+                                                                     .machine = track->machine}));
+    g_autoptr(GPtrArray) tellings = tell(line, books, NULL);
+    FOR_EACH (const Telling, telling, tellings) {
+        Told *told = telling->told;
+        FindingKind kind = told->finding->kind;
+        store_save_told(imports->store, told);
+        if ((kind == FINDING_SLOWDOWN || kind == FINDING_DRIFT) &&
+            told->high + NEWS_REVISIONS <= line->head &&
+            !(telling->known && telling->known->finding->announced))
+            store_announce_finding(imports->store, told->finding, NOT_NEWS);
+    }
+    announce_findings(config, imports->store);
+}
+
+static void judge(const Config *config, Imports *imports)
+{
+    order_rank_the_rest(imports->store);
+    g_autoptr(GPtrArray) runs = imports->runs = store_imported_runs(imports->store);
+    g_autoptr(Line) line = imports->line = line_new(ORIGIN_IMPORT, branch_of(runs));
+    g_autoptr(GStringChunk) names = imports->names = g_string_chunk_new(4096);
+    g_autoptr(GHashTable) books = imports->books = series_table_new((GDestroyNotify)books_free);
+    imports_find_failures(imports);
+    imports_find_costs(imports);
+    if (line->tracks->len > 0)
+        tell_news(config, imports);
+    g_clear_pointer(&imports->told, g_hash_table_unref);
 }
 
 int import_documents(const Config *config, Store *store, History *history,
@@ -125,11 +158,11 @@ int import_documents(const Config *config, Store *store, History *history,
     if (history && !order_place_commits(store, history, documents, error))
         return -1;
     g_autoptr(GHashTable) added = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    Runs runs = {.store = store, .documents = added};
+    Imports imports = {.store = store, .documents = added};
     store_begin(store);
     FOR_EACH (const ResultDocument, document, documents)
-        add_document(&runs, document, verdict);
-    judge(config, &runs);
+        add_document(&imports, document, verdict);
+    judge(config, &imports);
     return store_commit(store, error) && findings_list_commits(store, history, error)
                ? (int)g_hash_table_size(added)
                : -1;

@@ -1,24 +1,26 @@
-/* The imported runs in the order of their history, during one import's transaction. */
+/* The imported runs in the order of their history, during one import's transaction. They are a line
+ * on which nothing can be measured. */
 #pragma once
 
-#include "schema/evidence.h"
+#include "reports/judge/step.h"
 #include "schema/store/imports.h"
 
 typedef struct {
     Store *store;
     GPtrArray *runs;       /* ImportedRun: all of them, oldest first */
     GHashTable *documents; /* run id -> ResultDocument, for the runs that are new */
-    GHashTable *places;    /* hash -> the place in `runs` of the revision's last */
-} Runs;
+    Line *line;            /* of their revisions */
+    GStringChunk *names;   /* of its tracks */
+    GHashTable *books;     /* the key of a case on a machine -> the Books of its track */
+    GHashTable *told;      /* the same -> its ToldSteps; NULL until they are needed */
+} Imports;
 
 /* NULL for a run that was there before. */
-const ResultDocument *runs_document(const Runs *runs, const ImportedRun *run);
-/* NOWHERE for NULL, and for a revision without an imported run. */
-int runs_place(const Runs *runs, const char *hash);
-/* Stores `evidence` for that machine and range, and frees it. */
-void runs_add_evidence(const Runs *runs, Evidence *evidence, const char *machine, const char *good,
-                       const char *bad);
+const ResultDocument *imports_document(const Imports *imports, const ImportedRun *run);
+/* Adds the track if it is new. */
+Books *imports_books(Imports *imports, SeriesKey key);
+GPtrArray *imports_told(Imports *imports, SeriesKey key);
 
-/* Each brings the evidence into line with the new runs. */
-void runs_judge_failures(const Runs *runs);
-void runs_judge_costs(const Runs *runs);
+/* Each adds the steps that the new runs bear on. */
+void imports_find_failures(Imports *imports);
+void imports_find_costs(Imports *imports);

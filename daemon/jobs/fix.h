@@ -1,9 +1,9 @@
-/* Whether the head of a comparison is rid of the finding that the job asks about. */
+/* `compare --finding`: what is left of one finding at the head? */
 #pragma once
 
-#include "daemon/bisect/work.h"
+#include "daemon/measure/work.h"
+#include "schema/verdict.h"
 
-/* Drops the cases that the finding is not about. */
+/* Drops the job's cases that the finding is not about. */
 bool fix_narrow_cases(Work *work, GError **error);
-/* Sets `work->fix`, once base and head have been compared. */
-bool fix_judge(Work *work, GError **error);
+Fix fix_judge(const Work *work, const GPtrArray *books);

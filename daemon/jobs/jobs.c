@@ -1,10 +1,14 @@
 #include "daemon/jobs/jobs.h"
 
 #include "daemon/coverage/refresh.h"
+#include "daemon/history/branch.h"
+#include "daemon/jobs/commits.h"
 #include "daemon/jobs/fix.h"
-#include "daemon/jobs/gate.h"
-#include "daemon/jobs/run.h"
-#include "schema/store/evidence.h"
+#include "daemon/jobs/judge.h"
+#include "daemon/jobs/verdict.h"
+#include "probes/process/supervise.h"
+#include "reports/render/words.h"
+#include "schema/each.h"
 #include "schema/store/jobs.h"
 
 static bool obtain(History *history, char **name, const char *otherwise, GError **error)
@@ -14,25 +18,6 @@ static bool obtain(History *history, char **name, const char *otherwise, GError 
         return false;
     g_free(*name);
     *name = hash;
-    return true;
-}
-
-/* What will land is what the head adds to the point where it left the base. That holds for a pull
- * request, and wherever the base is on the branch and has moved on. */
-static bool aim_at_merge_base(Job *job, History *history, const char *tip, GError **error)
-{
-    g_autofree char *fork = history->merge_base(history, job->base, job->head);
-    if (!fork)
-        return job->source != SOURCE_PULL ||
-               fail(error, ERROR_INFRASTRUCTURE,
-                    SHORT_HASH " shares no history with its base; is the clone shallow?",
-                    job->head);
-    g_autofree char *with_tip = history->merge_base(history, job->base, tip);
-    bool has_diverged = !g_str_equal(fork, job->head) && g_strcmp0(with_tip, job->base) == 0;
-    if (job->source == SOURCE_PULL || has_diverged) {
-        g_free(job->base);
-        job->base = g_steal_pointer(&fork);
-    }
     return true;
 }
 
@@ -55,26 +40,166 @@ char *jobs_aim(Store *store, Job *job, History *history, GError **error)
     job->is_at_desk = is_comparison && job->source == SOURCE_COMMAND && !job->head;
     if (!tip || (job->is_at_desk && !(job->head = history->snapshot(history, error))) ||
         !obtain(history, &job->head, tip, error) ||
-        ((job->base || is_comparison) && !obtain(history, &job->base, tip, error)) ||
-        (is_comparison && !aim_at_merge_base(job, history, tip, error)))
+        ((job->base || is_comparison) && !obtain(history, &job->base, tip, error)))
         return NULL;
-    if (job->finding)
-        job->sought = store_finding_evidence(store, job->finding);
     store_aim_job(store, job);
     return store_check(store, error) ? g_steal_pointer(&tip) : NULL;
 }
 
-static bool perform_once(Work *work, const char *tip, GError **error)
+/* Judges the heads from `first` on, every so many up to the scope's own, and closes the job. */
+static bool perform(Work *work, Scope scope, int first, const char *basis, GError **error)
 {
-    if (work->job->kind == JOB_COMPARE)
-        return gate_compare(work, error);
-    g_autoptr(Branch) branch = branch_follow(work->history, work->store, tip, error);
-    if (!branch)
+    g_auto(Commits) commits = commits_open(work);
+    g_auto(Judging) judging = {0};
+    g_autoptr(GPtrArray) news = findings_new();
+    g_autoptr(Verdict) verdict = NULL;
+    g_autoptr(GError) problem = NULL;
+    int last = scope.head;
+    int every = MAX(work->job->every, 1);
+    for (int at = first; !problem && (at == first || scope.head < last); at += every) {
+        scope.head = MIN(at, last);
+        if (scope.head != last && !branch_hash(scope.branch, at))
+            continue;
+        if (first < last)
+            work_say(work, "Revision %d of %d", (at - first) / every + 1,
+                     (last - first + every - 1) / every + 1);
+        judge(work, &commits, &scope, &judging, &problem);
+        if (!judging.books)
+            break;
+        g_clear_pointer(&verdict, verdict_free);
+        verdict = scope.head == NOWHERE ? NULL : verdict_of(work, judging.books);
+        FOR_EACH (const Finding, finding, judging.news) {
+            g_autofree char *headline = words_headline(finding);
+            if (scope.head < last && finding_is_regression(finding))
+                work_say(work, "#%" G_GINT64_FORMAT " is %s. %s", finding->id,
+                         FINDING_STATES[finding->state], headline);
+        }
+        g_ptr_array_extend_and_steal(news, g_steal_pointer(&judging.news));
+    }
+    if (verdict)
+        verdict->basis = g_strdup(basis);
+    if (judging.books)
+        verdict_close(work, &scope, judging.books, verdict, news, problem ? NULL : &problem);
+    bool is_done = !problem;
+    if (problem)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return is_done;
+}
+
+static bool is_child_of(History *history, const char *hash, const char *parent)
+{
+    g_auto(GStrv) parents = history->parents(history, hash);
+    return g_strcmp0(parents[0], parent) == 0;
+}
+
+/* The two revisions that a gate measures. */
+typedef struct {
+    char *base;
+    char *head;
+    char *fork;  /* where the head left the base, or else the base */
+    char *basis; /* as in Verdict */
+} Gate;
+
+static void gate_clear(Gate *gate)
+{
+    g_free(gate->base);
+    g_free(gate->head);
+    g_free(gate->fork);
+    g_free(gate->basis);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gate, gate_clear)
+
+/* A gate judges the merge. At the desk, and where the two conflict, it judges what the head adds to
+ * the revision at which it left the base. */
+static bool aim_gate(const Job *job, History *history, Gate *gate, GError **error)
+{
+    bool merges = !job->is_unmerged && history->merge;
+    g_autofree char *fork = merges ? history->merge_base(history, job->base, job->head) : NULL;
+    g_autofree char *merged =
+        fork && !job->is_at_desk ? history->merge(history, job->base, job->head) : NULL;
+    if (!supervise_may_go_on(error))
         return false;
-    if (work->job->kind == JOB_BISECT)
-        return run_resume(work, branch, error);
-    bool is_on_branch = work->job->base || branch_position(branch, work->job->head) != NOWHERE;
-    return is_on_branch ? run_branch(work, branch, error) : gate_run_side(work, branch, error);
+    if (!fork && job->source == SOURCE_PULL)
+        return fail(error, ERROR_INFRASTRUCTURE,
+                    SHORT_HASH " shares no history with its base; is the clone shallow?",
+                    job->head);
+    gate->fork = g_strdup(fork ? fork : job->base);
+    gate->base = g_strdup(merged ? job->base : gate->fork);
+    gate->head = g_strdup(merged ? merged : job->head);
+    if (merges && !fork)
+        gate->basis = g_strdup("The two share no history, so they were compared as they are");
+    else if (!g_str_equal(gate->base, job->base))
+        gate->basis = g_strdup_printf("%s was compared with their merge base " SHORT_HASH,
+                                      job->is_at_desk ? "The base has moved on, so the working tree"
+                                                      : "The head conflicts with the base, so it",
+                                      fork);
+    else if (g_str_equal(gate->head, gate->base) && !g_str_equal(job->head, job->base))
+        gate->basis = g_strdup("The base has the head already, so merging brings nothing. "
+                               "--no-merge compares the two as they are");
+    return true;
+}
+
+static bool compare(Work *work, GError **error)
+{
+    History *history = work->history;
+    g_auto(Gate) gate = {0};
+    if (!aim_gate(work->job, history, &gate, error))
+        return false;
+    g_autoptr(Branch) known = branch_towards(history, work->store, gate.base);
+    GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
+    branch_copy_hashes(known, 0, branch_tip(known), hashes);
+    bool has_commits = !g_str_equal(gate.head, gate.base);
+    bool is_one_commit = is_child_of(history, work->job->head, gate.fork);
+    if (has_commits && !is_one_commit)
+        g_ptr_array_add(hashes, NULL);
+    if (has_commits)
+        g_ptr_array_add(hashes, g_strdup(gate.head));
+    /* Compared as they are, the head may be older than the base. */
+    int twice = branch_position(known, gate.head);
+    if (has_commits && twice != NOWHERE)
+        g_clear_pointer(&hashes->pdata[twice], g_free);
+    g_autoptr(Branch) branch = branch_new(hashes);
+    Finding shown = {.good = gate.fork, .bad = work->job->head, .proven = is_one_commit};
+    Scope scope = {ORIGIN_COMPARISON, branch, branch_tip(branch), branch_tip(known), &shown};
+    return perform(work, scope, scope.head, gate.basis, error);
+}
+
+/* A commit off the branch is judged from where it left it. */
+static bool run_aside(Work *work, const Branch *branch, GError **error)
+{
+    g_autoptr(Branch) own =
+        branch_new(work->history->first_parents(work->history, work->job->head, NULL));
+    int fork = branch_tip(own);
+    while (fork >= 0 && branch_position(branch, branch_hash(own, fork)) == NOWHERE)
+        fork--;
+    if (fork < 0)
+        return fail(error, ERROR_INPUT, SHORT_HASH " shares no history with the branch %s",
+                    work->job->head, work->config->branch);
+    return perform(work, (Scope){ORIGIN_SIDE, own, branch_tip(own), fork, NULL}, branch_tip(own),
+                   NULL, error);
+}
+
+static bool run(Work *work, const char *tip, GError **error)
+{
+    const Job *job = work->job;
+    g_autoptr(Branch) branch = branch_follow(work->history, work->store, tip, error);
+    if (!branch || !load_renames(work, error))
+        return false;
+    int head = job->kind == JOB_BISECT ? NOWHERE : branch_position(branch, job->head);
+    int first = job->base ? branch_position(branch, job->base) : head;
+    if (job->base && (first == NOWHERE || head < first))
+        return fail(error, ERROR_INPUT,
+                    "a range has to run forwards along the first parents of the branch %s",
+                    work->config->branch);
+    if (head == NOWHERE && job->kind == JOB_RUN)
+        return run_aside(work, branch, error);
+    store_begin(work->store);
+    if (head != NOWHERE) {
+        branch_place(branch, work->store, first);
+        branch_place(branch, work->store, head);
+    }
+    return store_commit(work->store, error) &&
+           perform(work, (Scope){ORIGIN_BRANCH, branch, head, NOWHERE, NULL}, first, NULL, error);
 }
 
 bool jobs_perform(const Config *config, Store *store, Job *job, History *history,
@@ -82,20 +207,10 @@ bool jobs_perform(const Config *config, Store *store, Job *job, History *history
 {
     g_auto(Work) work = {0};
     if (!work_open(&work, config, store, job, history, executor, error) ||
-        (job->finding && !fix_narrow_cases(&work, error)))
+        (job->finding && !fix_narrow_cases(&work, error)) ||
+        !(job->kind == JOB_COMPARE ? compare(&work, error) : run(&work, tip, error)))
         return false;
-    /* A case that falls back to another counter source has to be judged again from the start. */
-    for (;;) {
-        g_autoptr(GError) problem = NULL;
-        work.has_fallen_back = false;
-        if (perform_once(&work, tip, &problem)) {
-            if (job->schedule)
-                coverage_refresh(&work);
-            return true;
-        }
-        if (!work.has_fallen_back) {
-            g_propagate_error(error, g_steal_pointer(&problem));
-            return false;
-        }
-    }
+    if (job->schedule)
+        coverage_refresh(&work);
+    return true;
 }

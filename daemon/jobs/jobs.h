@@ -1,7 +1,8 @@
-/* What each kind of job does. A nightly run is in run.c. */
+/* What each kind of job judges. The loop that does it is in judge.c. */
 #pragma once
 
-#include "daemon/bisect/work.h"
+#include "daemon/executors/executor.h"
+#include "daemon/history/history.h"
 
 /* Fetches, and replaces the job's names with hashes. Gives the branch's tip. */
 char *jobs_aim(Store *store, Job *job, History *history, GError **error);

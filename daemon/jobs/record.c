@@ -1,125 +1,208 @@
 #include "daemon/jobs/record.h"
 
-#include "daemon/bisect/evidence.h"
-#include "daemon/bisect/repeats.h"
-#include "daemon/findings/apply.h"
+#include "daemon/findings/decide.h"
+#include "daemon/history/branch.h"
+#include "daemon/measure/results.h"
 #include "probes/process/supervise.h"
+#include "reports/judge/tell.h"
 #include "schema/each.h"
-#include "schema/store/evidence.h"
-#include "schema/store/findings.h"
-#include "schema/store/patches.h"
+#include "schema/store/judged.h"
 #include "schema/store/revisions.h"
 #include "schema/store/steps.h"
+#include "schema/store/told.h"
+#include "schema/verdict.h"
 
-/* By its patch a change is known again under another hash. */
-static void keep_patch(Work *work, const Evidence *evidence, GHashTable *seen)
+#include <math.h>
+
+enum {
+    LISTED_CONTRIBUTORS = 5,
+};
+
+char *record_why_uncompared(const Work *work, const Books *books)
 {
-    if ((!evidence_has_culprit(evidence) && evidence->kind != FINDING_IMPROVEMENT) ||
-        !g_hash_table_add(seen, g_strconcat(evidence->bad, evidence->good, NULL)))
-        return;
-    g_autoptr(Patch) patch = store_patch(work->store, evidence->good, evidence->bad);
-    if (patch)
-        return;
-    patch = work->history->patch(work->history, evidence->good, evidence->bad);
-    g_autoptr(GPtrArray) facts = work->history->between(work->history, NULL, evidence->bad);
-    FOR_EACH (const Revision, revision, facts)
-        store_describe_revision(work->store, revision);
-    if (patch)
-        store_set_patch(work->store, evidence->good, evidence->bad, patch);
+    const Line *line = work->line;
+    const Track *track = books->track;
+    if (track->start == line->head)
+        return line->origin == ORIGIN_BRANCH
+                   ? store_judged_reason(work->store, CASE_KEY(track), work_hash(work, line->head))
+                   : NULL;
+    int other = track->start == NOWHERE ? track->next : track->start;
+    const Point *point = track_find(track, other);
+    const char *hash = work_hash(work, other);
+    if (books_has_cost(books, point))
+        return NULL;
+    if (other == NOWHERE)
+        return g_strdup(NO_EARLIER_RESULT);
+    if (line_build_failure(line, other))
+        return g_strdup_printf("the earlier revision " SHORT_HASH " cannot be built: %s", hash,
+                               line_build_failure(line, other));
+    if (!point->obstacle)
+        return g_strdup_printf("its output is empty at " SHORT_HASH,
+                               point->is_empty ? hash : work_hash(work, line->head));
+    return g_strdup_printf("the earlier revision " SHORT_HASH " cannot %s it: %s", hash,
+                           point->status == CASE_UNMEASURED ? "be measured on" : "compile",
+                           point->obstacle);
 }
 
-static void keep_patches(Work *work)
+static void mark(Work *work, const Scope *scope, const Books *books)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    FOR_EACH (const Evidence, evidence, work->found)
-        keep_patch(work, evidence, seen);
-    /* Git may have failed to give it before, and an earlier release kept none. */
-    FOR_EACH (const Evidence, evidence, work->known)
-        if (evidence_stands(evidence))
-            keep_patch(work, evidence, seen);
-}
-
-void record_judged(Work *work, const Judged *judged)
-{
-    const char *hash = branch_hash(work->branch, judged->position);
-    Judgement judgement = {.terms = patch_mark(work_state(work, judged->item)->terms),
-                           .drift = judged->drift,
-                           .reason = (char *)judged->reason};
-    store_mark_judged(work->store, hash);
-    store_judge(work->store, CASE_KEY(judged->item), judged->item->id, hash, &judgement);
-}
-
-static void store_evidence(Work *work)
-{
-    FOR_EACH (Evidence, evidence, work->found)
-        if (!g_ptr_array_find(work->retired, evidence, NULL))
-            store_add_evidence(work->store, evidence);
-    FOR_EACH (const Evidence, evidence, work->retired)
-        store_retire_evidence(work->store, evidence);
-}
-
-static void store_details(Work *work, const Finding *finding)
-{
-    FOR_EACH (Finding, details, work->details) {
-        if (details->kind != finding->kind || g_strcmp0(details->good, finding->good) != 0 ||
-            !g_str_equal(details->bad, finding->bad))
+    const Track *track = books->track;
+    const Case *item = track->item;
+    bool is_first = true;
+    FOR_EACH (const Point, point, track->points) {
+        const char *hash = work_hash(work, point->position);
+        int position = branch_position(scope->branch, hash);
+        if (position == NOWHERE || !books_has_cost(books, point))
             continue;
-        details->id = finding->id;
-        store_add_steps(work->store, details);
-        store_set_contributors(work->store, details);
+        g_autofree char *reason = point->position == work->line->head
+                                      ? record_why_uncompared(work, books)
+                                  : is_first ? g_strdup(NO_EARLIER_RESULT)
+                                             : NULL;
+        is_first = false;
+        branch_place(scope->branch, work->store, position);
+        store_mark_judged(work->store, hash);
+        store_judge(work->store, CASE_KEY(track), item->id, hash, reason);
+        if (position == branch_tip(scope->branch))
+            store_forget_marks_off_branch(work->store, CASE_KEY(track));
     }
 }
 
-/* Off the branch, the revisions after the floor. */
-static GStrv own_hashes(const Work *work)
+/* The commits between the head and the nearest revisions that some case was compared with. */
+static GPtrArray *find_covered(const Work *work, const GPtrArray *all)
 {
-    g_autoptr(GStrvBuilder) hashes = g_strv_builder_new();
-    for (int position = work->floor + 1; position <= branch_tip(work->branch); position++)
-        if (branch_hash(work->branch, position))
-            g_strv_builder_add(hashes, branch_hash(work->branch, position));
-    return g_strv_builder_end(hashes);
+    const Line *line = work->line;
+    int low = line->head;
+    int high = line->head;
+    FOR_EACH (const Books, books, all) {
+        const Track *track = books->track;
+        if (books->trouble || !books_has_cost(books, track_find(track, line->head)))
+            continue;
+        low = books_has_cost(books, track_find(track, track->start)) ? MIN(low, track->start) : low;
+        high = MAX(high, track->next);
+    }
+    return low < high
+               ? work->history->between(work->history, work_hash(work, low), work_hash(work, high))
+               : g_ptr_array_new();
 }
 
-bool record_evidence(Work *work, const GArray *judged, GError **error)
+static void add_trail(const Work *work, const GArray *trail, const Told *told)
+{
+    FOR_EACH_VALUE (const Want, want, trail) {
+        if (told->high == NOWHERE || told->low < want->low || want->high < told->high)
+            continue;
+        BisectionStep step = {g_strdup(work_hash(work, want->at)), want->high - want->low,
+                              want->at - want->low,
+                              want->at <= told->low    ? "good"
+                              : want->at >= told->high ? "bad"
+                                                       : "skipped"};
+        g_array_append_val(told->finding->steps, step);
+    }
+}
+
+static int largest_first(gconstpointer left, gconstpointer right)
+{
+    double a = (*(Contributor *const *)left)->change;
+    double b = (*(Contributor *const *)right)->change;
+    return (a < b) - (a > b);
+}
+
+/* NAN where the store has none. */
+static double stored_total(const Work *work, const Track *track, const char *hash,
+                           const char *metric)
+{
+    g_autoptr(GPtrArray) stored = results_stored(work, hash, track->item);
+    const CaseResult *latest =
+        stored->len > 0 ? ((StoredResult *)stored->pdata[stored->len - 1])->result : NULL;
+    const Series *total = latest ? case_result_find(latest, TOTAL, metric) : NULL;
+    return total ? series_mean(total) : NAN;
+}
+
+/* The nights that added most to the drift of a case, outside its steps. */
+static void add_contributors(const Work *work, const Scope *scope, const Books *books,
+                             Finding *drift)
+{
+    const Track *track = books->track;
+    const char *metric = finding_lead(drift)->metric;
+    int from = branch_position(scope->branch, drift->good);
+    double before = stored_total(work, track, drift->good, metric);
+    for (int to = from;
+         (to = store_judged_from(work->store, CASE_KEY(track), to + 1)) != NOWHERE;) {
+        const char *good = branch_hash(scope->branch, from);
+        const char *bad = branch_hash(scope->branch, to);
+        double after = stored_total(work, track, bad, metric);
+        if (isnan(after))
+            continue;
+        bool is_step = false;
+        FOR_EACH (const Step, step, books->steps)
+            is_step |= kind_moves_cost(step->kind) &&
+                       step_overlaps(step, branch_position(work->line->branch, good),
+                                     branch_position(work->line->branch, bad));
+        g_autoptr(Revision) revision = to == from + 1 ? store_revision(work->store, bad) : NULL;
+        if (after > before && !is_step)
+            finding_add_contributor(drift, good, bad, revision ? revision->subject : NULL,
+                                    after / before - 1);
+        before = after;
+        from = to;
+    }
+    g_ptr_array_sort(drift->contributors, largest_first);
+    g_ptr_array_set_size(drift->contributors,
+                         (gint)MIN(drift->contributors->len, LISTED_CONTRIBUTORS));
+}
+
+static void store_telling(Work *work, const Scope *scope, const GPtrArray *all, const GArray *trail,
+                          Told *told)
+{
+    Finding *finding = told->finding;
+    store_save_told(work->store, told);
+    add_trail(work, trail, told);
+    store_add_steps(work->store, finding);
+    if (finding->kind != FINDING_DRIFT || finding->state != FINDING_OPEN ||
+        finding->origin != ORIGIN_BRANCH)
+        return;
+    FOR_EACH (const Books, books, all) {
+        if (!change_is_of(finding_lead(finding), books->track->pipeline, books->track->model))
+            continue;
+        add_contributors(work, scope, books, finding);
+        store_set_contributors(work->store, finding);
+    }
+}
+
+GPtrArray *record(Work *work, const Scope *scope, const GPtrArray *books, const GArray *trail,
+                  GError **error)
 {
     Store *store = work->store;
-    g_auto(GStrv) hashes = work->origin == ORIGIN_BRANCH ? NULL : own_hashes(work);
-    Scope scope = {.origin = work->origin,
-                   .hashes = (const char *const *)hashes,
-                   .good = work->origin == ORIGIN_COMPARISON ? work->job->base : NULL};
-    keep_patches(work);
+    const Line *line = work->line;
+    bool is_marked = scope->origin == ORIGIN_BRANCH && !((const Books *)books->pdata[0])->trouble;
+    g_autoptr(GPtrArray) tellings = tell(line, books, scope->shown);
+    g_autoptr(GPtrArray) covered = is_marked ? find_covered(work, books) : g_ptr_array_new();
+    FOR_EACH (const Telling, telling, tellings)
+        if (telling->told->finding->kind != FINDING_DRIFT && telling->is_news)
+            line->commits.patch(line->commits.data, telling->told->finding->good,
+                                telling->told->finding->bad);
     if (!supervise_may_go_on(error))
-        return false;
+        return NULL;
 
     store_begin(store);
-    repeats_store(work);
-    store_evidence(work);
-    for (guint i = 0; judged && i < judged->len; i++)
-        record_judged(work, &g_array_index(judged, Judged, i));
-    /* Off the branch an acceptance may have come since, for the same change elsewhere. */
-    bool has_news = hashes || store_has_new_evidence(store, work->origin);
-    g_autoptr(GPtrArray) changed = has_news ? findings_reconcile(store, &scope) : findings_new();
-    FOR_EACH (const Finding, finding, changed) {
-        store_details(work, finding);
-        store_add_job_finding(store, work->job->id, finding);
+    FOR_EACH (const Books, own, books)
+        if (is_marked && !own->trouble && own->track != line->builds)
+            mark(work, scope, own);
+    if (is_marked && line->head != NOWHERE && !line_build_failure(line, line->head))
+        store_mark_judged(store, work_hash(work, line->head));
+    FOR_EACH (const Revision, revision, covered) {
+        store_describe_revision(store, revision);
+        store_cover_revision(store, revision->hash);
     }
-    if (!store_commit(store, error) || !findings_list_commits(store, work->history, error))
-        return false;
-
-    if (has_news || work->known->len == 0)
-        work_know(work, hashes ? store_side_evidence(store, scope.origin, scope.hashes, scope.good)
-                               : store_branch_evidence(store));
-    return store_check(store, error);
-}
-
-bool record_covered(Work *work, Range range, GError **error)
-{
-    g_autoptr(GPtrArray) commits =
-        work->history->between(work->history, range_good(range), range_bad(range));
-    store_begin(work->store);
-    FOR_EACH (const Revision, revision, commits) {
-        store_describe_revision(work->store, revision);
-        store_cover_revision(work->store, revision->hash);
+    for (int at = scope->floor; scope->origin != ORIGIN_BRANCH && at <= scope->head; at++)
+        store_cover_revision(store, branch_hash(scope->branch, at));
+    if (scope->shown)
+        store_cover_revision(store, scope->shown->bad);
+    g_autoptr(GPtrArray) news = findings_new();
+    FOR_EACH (const Telling, telling, tellings) {
+        store_telling(work, scope, books, trail, telling->told);
+        if (telling->is_news)
+            g_ptr_array_add(news, finding_copy(telling->told->finding));
     }
-    return store_commit(work->store, error);
+    return store_commit(store, error) && findings_list_commits(store, work->history, error)
+               ? g_steal_pointer(&news)
+               : NULL;
 }

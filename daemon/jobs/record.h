@@ -1,21 +1,12 @@
-/* Stores what a job has learnt, and has the findings follow. */
+/* Stores what a line has to tell, and how far each case is now judged, in one transaction. */
 #pragma once
 
-#include "daemon/bisect/work.h"
-#include "schema/store/judgements.h"
+#include "daemon/jobs/load.h"
+#include "reports/judge/step.h"
 
-/* The case's evidence is whole up to the position. */
-typedef struct {
-    const Case *item;
-    int position;
-    Drifted drift;
-    const char *reason; /* why it was not compared, or NULL */
-} Judged;
-
-/* Stores the repeats, the evidence and each Judged of `judged` (may be NULL) together with the
- * findings that follow. Then the job knows what is stored, and nothing else. */
-bool record_evidence(Work *work, const GArray *judged, GError **error);
-/* Inside the caller's transaction. */
-void record_judged(Work *work, const Judged *judged);
-/* Marks the range's commits as lying between two revisions that were compared. */
-bool record_covered(Work *work, Range range, GError **error);
+/* `trail` has the Wants of bisection. Yields each Finding of which there is news, or NULL. */
+GPtrArray *record(Work *work, const Scope *scope, const GPtrArray *books, const GArray *trail,
+                  GError **error);
+/* Why the case could not be compared from where it was last judged up to the head; NULL if it was.
+ */
+char *record_why_uncompared(const Work *work, const Books *books);

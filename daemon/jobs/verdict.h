@@ -1,9 +1,12 @@
-/* Ends a job with its verdict. */
+/* The end of a job: its verdict is stored, and people are told what is new. */
 #pragma once
 
-#include "daemon/bisect/work.h"
+#include "daemon/jobs/load.h"
+#include "schema/verdict.h"
 
-/* Ties the open findings to the job, and stores the alerts for what is new. With `has_head`, it
- * also stores what was compared there. Takes `problem`, which is NULL unless the job was cut short.
- * Fails with that, or when the infrastructure or the terms kept the job from comparing. */
-bool verdict_close(Work *work, bool has_head, GError *problem, GError **error);
+/* What the Books say of each case at the head. Adds to the job's trouble. */
+Verdict *verdict_of(Work *work, const GPtrArray *books);
+/* Stores `verdict`, which may be NULL, and ties to the job the Findings of `news` and those that
+ * make it red. Fails for the job's trouble, and where no case could be compared. */
+bool verdict_close(Work *work, const Scope *scope, const GPtrArray *books, const Verdict *verdict,
+                   const GPtrArray *news, GError **error);

@@ -1,7 +1,7 @@
 #include "daemon/queries/answers.h"
 
 #include "daemon/alerts/announce.h"
-#include "daemon/findings/apply.h"
+#include "daemon/findings/decide.h"
 #include "daemon/history/git.h"
 #include "daemon/imports/import.h"
 #include "daemon/queue/queue.h"

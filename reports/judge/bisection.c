@@ -2,7 +2,8 @@
 
 enum {
     SPARE_BUILDS = 4,
-    /* Past this many in one range, the commits between them are most likely broken too. */
+    /* Past this many stretches in one range, the commits between them are most likely broken too.
+     */
     MOST_UNUSABLE = 16,
 };
 
@@ -51,7 +52,9 @@ guint bisection_choose(const guint8 *marks, guint length, guint allowance)
 {
     if (length < 2)
         return 0;
-    guint unusable = count_marked(marks, length - 1, REVISION_UNUSABLE);
+    guint unusable = 0;
+    for (guint i = 1; i < length; i++)
+        unusable += (marks[i] & ~marks[i - 1] & REVISION_UNUSABLE) != 0;
     if (unusable > 0)
         return unusable < MOST_UNUSABLE ? step_around(marks, length) : 0;
     guint likely = count_marked(marks, length, REVISION_LIKELY);

@@ -1,8 +1,7 @@
-/* Four stages, each of which distrusts the one before it:
+/* Three stages, each of which distrusts the one before it:
  *  1. propose the cuts of the best piecewise-constant fit under heavy-tailed noise;
  *  2. drop the bursts, levels that the series soon turns back from;
- *  3. test each cut against the noise around it, and drop the weakest until all pass;
- *  4. cut the ramps that are left, which are too smooth to have a step that passes.
+ *  3. test each cut against the noise around it, and drop the weakest until all pass.
  * A list of cuts holds rising positions, from 0 to the number of points, both included. */
 #include "reports/judge/changepoints.h"
 
@@ -43,9 +42,6 @@
 #define WINDOW 100
 /* The points on each side that show how long bursts last. Bursts are rare, so it takes more. */
 #define BURST_WINDOW (3 * WINDOW)
-/* A ramp is cut each time that it passes a multiple of this, which is 2% on logarithms. Such cuts
- * stay where they are while the history grows. */
-#define RUNG 0.02
 /* A ramp's least height. Correlated noise wanders for some sigmas, and lower ramps get steps. */
 #define RAMP_SIGMAS 20.0
 /* The multiplier of Knuth's 64-bit linear congruential generator. */
@@ -381,46 +377,7 @@ static bool drop_weakest(const Signal *signal, GArray *cuts)
     return kept <= last;
 }
 
-/* Adds the cuts of the stretch that starts at `*cut`, if it is a ramp. A ramp passes a level at the
- * point that has that level's rank, and noise or a burst is not near that level there. */
-static void cut_ramp(const Signal *signal, const guint *cut, GArray *cuts)
-{
-    const double *points = signal->points + cut[0];
-    guint count = cut[1] - cut[0];
-    if (count < 2 * SHORTEST_STAY)
-        return;
-    double first = changepoints_median(points, SHORTEST_STAY);
-    double last = changepoints_median(points + count - SHORTEST_STAY, SHORTEST_STAY);
-    if (fabs(last - first) < fmax(RUNG, RAMP_SIGMAS * signal->sigma))
-        return;
-    g_autofree double *sorted = g_memdup2(points, count * sizeof(double));
-    qsort(sorted, count, sizeof(double), statistics_ascending);
-    for (guint at = SHORTEST_STAY; at + SHORTEST_STAY <= count; at++) {
-        guint rank = last > first ? at : count - at;
-        double rung = RUNG * floor(sorted[rank] / RUNG);
-        if (rung <= sorted[rank - 1] || rung < fmin(first, last) + RUNG / 2 ||
-            rung > fmax(first, last) - RUNG / 2)
-            continue;
-        double there = changepoints_median(points + at - SHORTEST_STAY / 2, SHORTEST_STAY);
-        if (fabs(there - rung) < RUNG / 2) {
-            g_array_append_val(cuts, (guint){cut[0] + at});
-            at += SHORTEST_STAY - 1;
-        }
-    }
-}
-
-static GArray *with_ramps_cut(const Signal *signal, const GArray *steps)
-{
-    GArray *cuts = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint)), 1);
-    for (guint i = 0; i + 1 < steps->len; i++) {
-        const guint *cut = &g_array_index(steps, guint, i);
-        cut_ramp(signal, cut, cuts);
-        g_array_append_vals(cuts, cut + 1, 1);
-    }
-    return cuts;
-}
-
-static GArray *find_changes(const double *values, guint count, bool cuts_ramps)
+GArray *changepoints_find(const double *values, guint count)
 {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(ChangePoint));
     if (count < 2 * SHORTEST_CLEAN_STAY)
@@ -428,10 +385,9 @@ static GArray *find_changes(const double *values, guint count, bool cuts_ramps)
     g_autofree double *points = even_out(values, count);
     Signal signal = {points, count, noise_sigma(points, count)};
     g_autoptr(GArray) proposed = propose_cuts(&signal);
-    g_autoptr(GArray) steps = without_bursts(&signal, proposed);
-    while (drop_weakest(&signal, steps))
+    g_autoptr(GArray) cuts = without_bursts(&signal, proposed);
+    while (drop_weakest(&signal, cuts))
         continue;
-    g_autoptr(GArray) cuts = cuts_ramps ? with_ramps_cut(&signal, steps) : g_array_ref(steps);
     for (guint i = 1; i + 1 < cuts->len; i++) {
         Shift step = step_at(values, &g_array_index(cuts, guint, i));
         ChangePoint change = {step.at, step.before, step.after};
@@ -440,17 +396,7 @@ static GArray *find_changes(const double *values, guint count, bool cuts_ramps)
     return changes;
 }
 
-GArray *changepoints_find(const double *values, guint count)
-{
-    return find_changes(values, count, true);
-}
-
-GArray *changepoints_steps(const double *values, guint count)
-{
-    return find_changes(values, count, false);
-}
-
-double changepoints_least_ramp(const double *values, guint count)
+double changepoints_noise(const double *values, guint count)
 {
     g_assert(count >= 2);
     double unit = G_MINDOUBLE;
@@ -459,5 +405,10 @@ double changepoints_least_ramp(const double *values, guint count)
     g_autofree double *points = g_new(double, count);
     for (guint i = 0; i < count; i++)
         points[i] = values[i] / unit;
-    return RAMP_SIGMAS * noise_sigma(points, count) * unit;
+    return noise_sigma(points, count) * unit;
+}
+
+double changepoints_least_ramp(const double *values, guint count)
+{
+    return RAMP_SIGMAS * changepoints_noise(values, count);
 }

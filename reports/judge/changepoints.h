@@ -11,9 +11,9 @@ typedef struct {
 
 /* The ChangePoints of finite `values`, in order of position. Takes O(count log count) time. */
 GArray *changepoints_find(const double *values, guint count);
-/* The same without those that cut ramps. */
-GArray *changepoints_steps(const double *values, guint count);
-/* The least rise or fall that the noise of two or more values does not explain. */
+/* The standard deviation of one of two or more values, steps and outliers apart. */
+double changepoints_noise(const double *values, guint count);
+/* The least rise or fall that this noise does not explain. */
 double changepoints_least_ramp(const double *values, guint count);
 /* Of at least one value. The repeats of a revision make one point by their median. */
 double changepoints_median(const double *values, guint count);

@@ -20,6 +20,8 @@
 #define SUSPECT_STALL_FROM (2.0 / 3)
 /* A pass is worth deciding when it holds this much of the total's change. */
 #define NAMED_PART 0.1
+/* A pass that comes as another goes has been renamed, if their costs differ by no more. */
+#define RENAME_WITHIN 0.25
 /* A pass that doubles, less what entering and leaving it costs. */
 #define SMALL_PASS_RATIO 1.8
 
@@ -67,27 +69,25 @@ typedef struct {
     double alarm_t;
 } Judging;
 
-static Direction decide(Judging *judging, const Difference *difference, double *margin)
+static Direction decide(Judging *judging, const Difference *difference, Change *row)
 {
-    *margin = NAN;
-    if (difference->degrees == 0)
-        return DIRECTION_UNDECIDED;
-    if (judging->degrees != difference->degrees) {
+    bool trusts = judging->criteria->trusts_means;
+    if (difference->degrees > 0 && judging->degrees != difference->degrees) {
         double alpha = FALSE_ALARM_RATE / TESTS / MAX(judging->criteria->series_count, 1);
         judging->degrees = difference->degrees;
         judging->interval_t = statistics_critical_t(INTERVAL_ALPHA, difference->degrees);
-        judging->alarm_t = statistics_critical_t(alpha, difference->degrees);
+        judging->alarm_t = trusts ? 0 : statistics_critical_t(alpha, difference->degrees);
     }
-    double delta = difference->after - difference->before;
-    double threshold = judging->common.threshold;
-    *margin = judging->interval_t * difference->standard_error;
-    if (fabs(delta) < threshold)
-        return fabs(delta) + *margin < SAME_WITHIN * threshold ? DIRECTION_SAME
-                                                               : DIRECTION_UNDECIDED;
-    if (!judging->has_enough_repeats ||
-        fabs(delta) <= judging->alarm_t * difference->standard_error)
+    double error = difference->degrees > 0 ? difference->standard_error : NAN;
+    double size = fabs(change_delta(row));
+    row->margin = judging->interval_t * error;
+    row->least = fmax(row->threshold, judging->alarm_t * error);
+    if (size < row->threshold)
+        return trusts || size + row->margin < SAME_WITHIN * row->threshold ? DIRECTION_SAME
+                                                                           : DIRECTION_UNDECIDED;
+    if (!trusts && !(judging->has_enough_repeats && size > judging->alarm_t * error))
         return DIRECTION_UNDECIDED;
-    return delta > 0 ? DIRECTION_SLOWER : DIRECTION_FASTER;
+    return change_delta(row) > 0 ? DIRECTION_SLOWER : DIRECTION_FASTER;
 }
 
 /* What the case's repeats at other revisions say of a series' noise. Times bring their own. */
@@ -115,7 +115,7 @@ static Change *judge_series(Judging *judging, const Series *before, const Series
         row.former_pass = before->pass;
     row.before = difference.before;
     row.after = difference.after;
-    row.direction = decide(judging, &difference, &row.margin);
+    row.direction = decide(judging, &difference, &row);
     return change_copy(&row);
 }
 
@@ -125,10 +125,26 @@ static bool is_pass_of(const Series *series, const char *metric)
            row_is_apart(series->pass) == g_str_equal(metric, PROCESS_INSTRUCTIONS);
 }
 
+/* Takes out of `gone` the pass whose cost is nearest to that of one which has come, if any is
+ * near. */
+static const Series *take_former(GPtrArray *gone, const Series *come)
+{
+    const Series *nearest = NULL;
+    double cost = series_mean(come);
+    double within = RENAME_WITHIN * cost;
+    FOR_EACH (const Series, series, gone) {
+        if (fabs(series_mean(series) - cost) > within)
+            continue;
+        within = fabs(series_mean(series) - cost);
+        nearest = series;
+    }
+    g_ptr_array_remove(gone, (gpointer)nearest);
+    return nearest;
+}
+
 static void judge_passes(Judging *judging, GPtrArray *changes)
 {
     const char *metric = judging->common.metric;
-    GHashTable *renames = judging->criteria->renames;
     g_autoptr(GPtrArray) gone = g_ptr_array_new();
     FOR_EACH (Series, series, judging->before->series)
         if (is_pass_of(series, metric) && !case_result_find(judging->after, series->pass, metric))
@@ -136,10 +152,9 @@ static void judge_passes(Judging *judging, GPtrArray *changes)
     FOR_EACH (const Series, series, judging->after->series) {
         if (!is_pass_of(series, metric))
             continue;
-        const char *old_name = renames ? g_hash_table_lookup(renames, series->pass) : NULL;
         const Series *former = case_result_find(judging->before, series->pass, metric);
-        if (!former && old_name && (former = case_result_find(judging->before, old_name, metric)))
-            g_ptr_array_remove(gone, (gpointer)former);
+        if (!former && judging->criteria->pairs_renames)
+            former = take_former(gone, series);
         g_ptr_array_add(changes, judge_series(judging, former, series));
     }
     FOR_EACH (const Series, series, gone)
@@ -265,6 +280,17 @@ GPtrArray *compare_results(const CaseResult *before, const CaseResult *after,
     FOR_EACH (const Series, total, totals)
         judge_metric(before, after, total, criteria, changes);
     judge_growth(before, after, criteria, changes);
+    return changes;
+}
+
+GPtrArray *compare_metric(const CaseResult *before, const CaseResult *after, const char *metric,
+                          const Criteria *criteria)
+{
+    GPtrArray *changes = change_list_new();
+    if (g_str_equal(metric, GROWTH))
+        judge_growth(before, after, criteria, changes);
+    else
+        judge_metric(before, after, case_result_find(after, TOTAL, metric), criteria, changes);
     return changes;
 }
 

@@ -19,7 +19,8 @@ typedef struct {
     /* Each of these may be left out: */
     bool judges_stalls;     /* a time that has no threshold still counts when it doubles */
     const GPtrArray *noise; /* CaseResult: the case's repeats at other revisions */
-    GHashTable *renames;    /* pass -> its former name */
+    bool pairs_renames;     /* a pass that comes is set against one of like cost that goes */
+    bool trusts_means;      /* the change is known already, so the threshold alone decides */
 } Criteria;
 
 /* The threshold in force, as a fraction of the total; 0 when the metric is not judged. */
@@ -30,6 +31,9 @@ bool criteria_is_steady(const Criteria *criteria, const char *counters);
 /* A Change for every judged series. Each metric's rows stand together, the total first. */
 GPtrArray *compare_results(const CaseResult *before, const CaseResult *after,
                            const Criteria *criteria);
+/* The same for one metric. */
+GPtrArray *compare_metric(const CaseResult *before, const CaseResult *after, const char *metric,
+                          const Criteria *criteria);
 bool changes_any(const GPtrArray *changes, Direction direction);
 /* Whether more repeats could still change what the rows amount to. */
 bool changes_are_in_doubt(const GPtrArray *changes);

@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* A pass is named in place of the total when it explains this much of the total's change. */
-#define LEADING_PART (1.0 / 3)
-
 /* `rows` are one metric's, the total first. */
 static FindingKind kind_of(Change *const *rows, guint count)
 {
@@ -54,15 +51,12 @@ static const Change *leader_of(Change *const *rows, guint count, FindingKind kin
 
 static void add_row(GPtrArray *list, FindingKind kind, const Change *row, const Change *leader)
 {
-    Evidence *evidence = NULL;
-    FOR_EACH (Evidence, other, list)
-        if (other->kind == kind)
-            evidence = other;
-    if (!evidence)
-        g_ptr_array_add(list, evidence = evidence_new(kind, row->pipeline, row->model));
+    Finding *last = list->len > 0 ? list->pdata[list->len - 1] : NULL;
+    if (!last || last->kind != kind)
+        g_ptr_array_add(list, last = finding_new(kind, NULL, NULL));
     Change *copy = change_copy(row);
     copy->leads = row == leader;
-    g_ptr_array_add(evidence->changes, copy);
+    g_ptr_array_add(last->series, copy);
 }
 
 /* Exponents do not add up, so a pass's stands whatever the total's does. */
@@ -84,6 +78,16 @@ static void conclude_growth(Change *const *rows, guint count, GPtrArray *list)
     }
 }
 
+/* A total that leads is still shown with the passes that hold most of its change. */
+static bool is_among_largest(Change *const *rows, guint count, const Change *row)
+{
+    double sign = copysign(1, change_delta(rows[0]));
+    guint larger = 0;
+    for (guint i = 1; i < count; i++)
+        larger += sign * change_delta(rows[i]) > sign * change_delta(row);
+    return sign * change_delta(row) > 0 && larger < LISTED_PASSES;
+}
+
 static void conclude_metric(Change *const *rows, guint count, GPtrArray *list)
 {
     FindingKind kind = kind_of(rows, count);
@@ -92,38 +96,24 @@ static void conclude_metric(Change *const *rows, guint count, GPtrArray *list)
         return;
     const Change *leader = leader_of(rows, count, kind);
     for (guint i = 0; i < count; i++) {
-        bool wavers = kind == FINDING_UNSTABLE && rows[i]->direction == DIRECTION_UNDECIDED;
-        if (i == 0 || change_is_confirmed(rows[i]) || change_is_notable_rename(rows[i]) || wavers)
+        bool is_telling = kind == FINDING_UNSTABLE
+                              ? rows[i]->direction == DIRECTION_UNDECIDED
+                              : leader == rows[0] && is_among_largest(rows, count, rows[i]);
+        if (i == 0 || change_is_confirmed(rows[i]) || change_is_notable_rename(rows[i]) ||
+            is_telling)
             add_row(list, kind, rows[i], leader);
     }
 }
 
-static bool has_grown(const GPtrArray *list, const char *pass)
-{
-    FOR_EACH (const Evidence, evidence, list)
-        if (evidence->kind == FINDING_SLOWDOWN && evidence_row(evidence, pass, GROWTH))
-            return true;
-    return false;
-}
-
-static void conclude_small_passes(const GPtrArray *changes, GPtrArray *list)
-{
-    FOR_EACH (const Change, row, changes)
-        if (change_is_small_slowdown(row) && change_delta(row) > 2 * row->margin &&
-            !has_grown(list, row->pass))
-            add_row(list, FINDING_SMALL_SLOWDOWN, row, row);
-}
-
 GPtrArray *changes_conclude(const GPtrArray *changes)
 {
-    GPtrArray *list = evidence_list_new();
-    for (guint first = 0, count; first < changes->len; first += count) {
-        Change *const *rows = (Change *const *)changes->pdata + first;
-        for (count = 1; first + count < changes->len && *rows[count]->pass;)
-            count++;
-        (g_str_equal(rows[0]->metric, GROWTH) ? conclude_growth : conclude_metric)(rows, count,
-                                                                                   list);
-    }
-    conclude_small_passes(changes, list);
+    GPtrArray *list = findings_new();
+    Change *const *rows = (Change *const *)changes->pdata;
+    if (changes->len > 0)
+        (g_str_equal(rows[0]->metric, GROWTH) ? conclude_growth
+                                              : conclude_metric)(rows, changes->len, list);
+    FOR_EACH (const Change, row, changes)
+        if (change_is_small_slowdown(row) && change_delta(row) > 2 * row->margin)
+            add_row(list, FINDING_SMALL_SLOWDOWN, row, row);
     return list;
 }

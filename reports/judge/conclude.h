@@ -1,8 +1,15 @@
-/* What the changes of one case between two revisions amount to. */
+/* What the changes of one case in one metric amount to. */
 #pragma once
 
-#include "schema/evidence.h"
+#include "schema/finding.h"
 
-/* Evidence, still without a range, for each kind that a metric shows, with the series that explain
- * it. `changes` are those of compare_results(). */
+/* A pass is named in place of the total when it explains this much of the total's change. */
+#define LEADING_PART (1.0 / 3)
+
+enum {
+    LISTED_PASSES = 3 /* beside a total that no single pass explains */
+};
+
+/* A Finding without a range for each kind that the rows of compare_metric() show, with the rows
+ * that explain it. */
 GPtrArray *changes_conclude(const GPtrArray *changes);

@@ -9,6 +9,8 @@
 #define MISS_RATE 0.001
 /* A rate that rests on a few sightings is often this many times too high. */
 #define RATE_DOUBT 1.5
+/* It goes unmentioned where the equality test could not even begin. */
+#define STORED_OUTPUTS_CHECK "expected outputs"
 
 enum {
     MOST_TRIES = 400
@@ -20,118 +22,104 @@ bool result_is_empty(const CaseResult *result)
     return size && series_mean(size) == 0;
 }
 
-bool result_has_output(const CaseResult *result)
+static Sightings *find(const Runs *runs, const char *aspect)
 {
-    return case_result_find(result, TOTAL, OUTPUT_SIZE) && !result_is_empty(result);
-}
-
-/* A family has the check once for each member. */
-static const Check *find_failed(const char *name, const CaseResult *result)
-{
-    FOR_EACH (const Check, check, result->checks)
-        if (check_has_failed(check) && g_str_equal(check->name, name))
-            return check;
+    if (runs->failures)
+        FOR_EACH_VALUE (Sightings, sightings, runs->failures)
+            if (g_str_equal(sightings->aspect, aspect))
+                return sightings;
     return NULL;
 }
 
-/* A check that is not there has passed. But stored outputs go unmentioned where the equality test
- * could not even begin. */
-static Presence check_presence(const char *name, const CaseResult *result)
+static Sightings *find_or_add(Runs *runs, const char *aspect)
 {
-    if (find_failed(name, result))
-        return PRESENCE_SHOWN;
-    bool has_passed = false;
-    bool any_is_unmade = false;
-    FOR_EACH (const Check, check, result->checks) {
-        if (g_str_equal(check->name, name) && !check->ok)
-            return PRESENCE_UNKNOWN;
-        has_passed |= g_str_equal(check->name, name);
-        any_is_unmade |= check_obstacle(check) != NULL;
+    if (!runs->failures)
+        runs->failures = g_array_new(FALSE, FALSE, sizeof(Sightings));
+    if (!find(runs, aspect))
+        g_array_append_vals(runs->failures, &(Sightings){.aspect = g_intern_string(aspect)}, 1);
+    return find(runs, aspect);
+}
+
+/* Takes `message`. */
+static void add_sighting(Runs *runs, const char *aspect, const CaseResult *result, char *message)
+{
+    Sightings *sightings = find_or_add(runs, aspect);
+    if (sightings->shown++ > 0) {
+        g_free(message);
+        return;
     }
-    return !has_passed && any_is_unmade && g_str_equal(name, "expected outputs") ? PRESENCE_UNKNOWN
-                                                                                 : PRESENCE_ABSENT;
+    sightings->message = message;
+    sightings->pass = g_intern_string(result->failed_pass ? result->failed_pass : TOTAL);
+    sightings->is_slow = result->status == CASE_TIMED_OUT;
 }
 
-bool failure_is_lost_output(Failure failure)
+/* A family has each check once for each member, and a failed one speaks for them all. */
+static void add_checks(Runs *runs, const CaseResult *result)
 {
-    return g_strcmp0(failure.check, OUTPUT_CHECK) == 0;
-}
-
-Presence failure_presence(Failure failure, const CaseResult *result)
-{
-    /* A compiler that does nothing may also keep its counter from measuring. */
-    if (failure_is_lost_output(failure) && result_is_empty(result))
-        return PRESENCE_SHOWN;
-    if (result->status == CASE_UNMEASURED)
-        return PRESENCE_UNKNOWN;
-    if (failure.kind == FINDING_CRASH)
-        return result->status == CASE_OK ? PRESENCE_ABSENT : PRESENCE_SHOWN;
-    if (result->status != CASE_OK)
-        return PRESENCE_UNKNOWN;
-    return check_presence(failure.check, result);
-}
-
-static void add_if_shown(GArray *failures, Failure failure, const CaseResult *result)
-{
-    if (failure_presence(failure, result) == PRESENCE_SHOWN)
-        g_array_append_val(failures, failure);
-}
-
-GArray *failures_shown(const CaseResult *result)
-{
-    GArray *failures = g_array_new(FALSE, FALSE, sizeof(Failure));
-    add_if_shown(failures, (Failure){FINDING_CRASH, NULL}, result);
-    add_if_shown(failures, (Failure){FINDING_FAILED_CHECK, OUTPUT_CHECK}, result);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    bool any_is_unmade = false;
     FOR_EACH (const Check, check, result->checks)
-        if (check == find_failed(check->name, result) && !g_str_equal(check->name, OUTPUT_CHECK))
-            add_if_shown(failures, (Failure){FINDING_FAILED_CHECK, check->name}, result);
-    return failures;
+        if (check_has_failed(check) && g_hash_table_add(seen, check->name))
+            add_sighting(runs, check->name, result,
+                         g_strjoin(": ", check->name, check->message, NULL));
+    FOR_EACH (const Check, check, result->checks) {
+        any_is_unmade |= check_obstacle(check) != NULL;
+        if (check->ok || !g_hash_table_add(seen, check->name))
+            continue;
+        Sightings *unmade = find_or_add(runs, check->name);
+        unmade->unknown++;
+        unmade->blames_machine |= check->blames_machine;
+        if (!unmade->obstacle)
+            unmade->obstacle = g_strdup(check_obstacle(check));
+    }
+    FOR_EACH (const Check, check, result->checks)
+        g_hash_table_add(seen, check->name);
+    if (any_is_unmade && !g_hash_table_contains(seen, STORED_OUTPUTS_CHECK))
+        find_or_add(runs, STORED_OUTPUTS_CHECK)->unknown++;
+    if (!case_result_find(result, TOTAL, OUTPUT_SIZE) && !g_hash_table_contains(seen, OUTPUT_CHECK))
+        find_or_add(runs, OUTPUT_CHECK)->unknown++;
 }
 
-Failure failure_of(const Evidence *evidence)
+void runs_add(Runs *runs, const CaseResult *result, bool is_checked)
 {
-    return (Failure){evidence->kind, evidence->check};
+    bool has_finished = result->status == CASE_OK;
+    runs->count++;
+    runs->finished += is_checked ? has_finished
+                                 : MAX(case_result_repeats(result, WALL_TIME), (guint)has_finished);
+    if (!has_finished && result->status != CASE_UNMEASURED)
+        add_sighting(runs, CRASH, result, case_result_failure(result));
+    if (!is_checked)
+        return;
+    /* A compiler that does nothing may also keep its counter from measuring. */
+    if (result_is_empty(result) && (has_finished || result->status == CASE_UNMEASURED))
+        add_sighting(runs, OUTPUT_CHECK, result,
+                     g_strdup(OUTPUT_CHECK
+                              ": the compiler succeeds, but its output is now empty or missing"));
+    runs->checked += has_finished;
+    if (has_finished)
+        add_checks(runs, result);
 }
 
-bool failure_is_of(Failure failure, const Evidence *evidence)
+void runs_clear(Runs *runs)
 {
-    return failure.kind == evidence->kind && g_strcmp0(failure.check, evidence->check) == 0;
+    if (!runs->failures)
+        return;
+    FOR_EACH_VALUE (Sightings, sightings, runs->failures) {
+        g_free(sightings->message);
+        g_free(sightings->obstacle);
+    }
+    g_clear_pointer(&runs->failures, g_array_unref);
 }
 
-static char *describe(Failure failure, const CaseResult *result)
+Sightings runs_sightings(const Runs *runs, const char *aspect)
 {
-    if (!failure.check)
-        return case_result_failure(result);
-    const Check *check = find_failed(failure.check, result);
-    if (check)
-        return g_strjoin(": ", check->name, check->message, NULL);
-    return g_strdup(OUTPUT_CHECK ": the compiler succeeds, but its output is now empty or missing");
-}
-
-Evidence *failure_start(Failure failure, const CaseResult *result)
-{
-    Evidence *evidence = evidence_new(failure.kind, result->pipeline, result->model);
-    evidence->check = g_strdup(failure.check);
-    evidence->message = describe(failure, result);
-    Change row = {.pipeline = result->pipeline,
-                  .model = result->model,
-                  .pass = result->failed_pass ? result->failed_pass : TOTAL,
-                  .metric = "",
-                  .before = NAN,
-                  .after = NAN,
-                  .margin = NAN,
-                  .total = NAN,
-                  .leads = true};
-    g_ptr_array_add(evidence->changes, change_copy(&row));
-    return evidence;
-}
-
-Evidence *failure_end(Failure failure, const char *pipeline, const char *model)
-{
-    Evidence *end = evidence_new(failure.kind, pipeline, model);
-    end->is_end = true;
-    end->check = g_strdup(failure.check);
-    return end;
+    const Sightings *found = find(runs, aspect);
+    Sightings sightings = found ? *found : (Sightings){.aspect = aspect};
+    sightings.absent =
+        !*aspect ? runs->finished
+                 : runs->checked - MIN(runs->checked, sightings.shown + sightings.unknown);
+    sightings.unknown = runs->count - MIN(runs->count, sightings.shown + sightings.absent);
+    return sightings;
 }
 
 /* The first sighting is why anyone looked, so it does not count towards the rate. */

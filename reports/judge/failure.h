@@ -1,35 +1,42 @@
-/* The ways in which a case can fail, and what one result says of each. */
+/* The ways in which a case can fail, and how often its runs showed each. A failure is known by its
+ * aspect: the name of a check, or CRASH. */
 #pragma once
 
 #include "schema/checks.h"
-#include "schema/evidence.h"
+#include "schema/result.h"
+
+/* Also that of a build which fails. */
+#define CRASH ""
 
 typedef struct {
-    FindingKind kind;
-    const char *check; /* for a failed check, its name; else NULL */
-} Failure;
+    const char *aspect; /* interned */
+    guint shown;
+    guint absent;
+    guint unknown; /* runs that could not tell */
+    /* Of the first run that showed it: */
+    char *message;
+    const char *pass; /* interned */
+    bool is_slow;     /* it timed out */
+    /* Of the first that could not make the check: */
+    char *obstacle;
+    bool blames_machine;
+} Sightings;
 
-typedef enum {
-    PRESENCE_UNKNOWN, /* the result cannot tell */
-    PRESENCE_ABSENT,
-    PRESENCE_SHOWN,
-} Presence;
+/* Start with zeros. */
+typedef struct {
+    guint count;
+    guint finished;   /* to their end, each repeat counted */
+    guint checked;    /* those that made the checks */
+    GArray *failures; /* Sightings, of the aspects that not every run was clean in */
+} Runs;
 
-Presence failure_presence(Failure failure, const CaseResult *result);
-/* Each Failure that the result shows. They point into it. */
-GArray *failures_shown(const CaseResult *result);
-Failure failure_of(const Evidence *evidence);
-bool failure_is_lost_output(Failure failure);
-bool failure_is_of(Failure failure, const Evidence *evidence);
-/* A result without the size of an output is neither. */
+void runs_add(Runs *runs, const CaseResult *result, bool is_checked);
+void runs_clear(Runs *runs);
+/* It borrows the texts. */
+Sightings runs_sightings(const Runs *runs, const char *aspect);
+
+/* A result without the size of an output is not. */
 bool result_is_empty(const CaseResult *result);
-bool result_has_output(const CaseResult *result);
-
-/* Evidence, still without a range, of a failure that `result` shows. */
-Evidence *failure_start(Failure failure, const CaseResult *result);
-/* The same for its end. */
-Evidence *failure_end(Failure failure, const char *pipeline, const char *model);
-
 /* The runs that a revision has to pass to be called free of a failure that showed `shown` times
  * in `runs`. */
 guint failure_tries(guint shown, guint runs);

@@ -1,6 +1,7 @@
 /* A change as it is shown: with its sign, and its place among others. */
 #pragma once
 
+#include "schema/each.h"
 #include "schema/finding.h"
 
 typedef enum {
@@ -47,9 +48,3 @@ bool case_view_has_moved(const CaseView *view);
 
 /* A copy of `text`, which may be NULL, that lasts as long as `texts`. */
 char *view_keep(GStringChunk *texts, const char *text);
-/* Declares `Type *item` for each element of a GArray in turn. */
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define FOR_EACH_VALUE(Type, item, array)                                                          \
-    for (Type *item = (Type *)(array)->data; item && item < (Type *)(array)->data + (array)->len;  \
-         item++)
-// NOLINTEND(bugprone-macro-parentheses)

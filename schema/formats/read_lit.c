@@ -27,6 +27,7 @@ static bool read_test(Import *import, json_t *test, GError **error)
     json_object_foreach (json_object_get(test, "metrics"), name, value)
         if (json_is_number(value) && !read_total(import, value, name, total_of(model, name), error))
             return false;
+    read_program_hash(import, model, json_object_get(json_object_get(test, "metrics"), "hash"));
     json_t *elapsed = json_object_get(test, "elapsed");
     return !elapsed || read_total(import, elapsed, "elapsed", total_of(model, "elapsed"), error);
 }

@@ -77,6 +77,7 @@ static bool read_test_2(Import *import, json_t *test, GError **error)
         if (!read_metric(import, model, name, values, name, error))
             return false;
     }
+    read_program_hash(import, model, json_object_get(test, "hash"));
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "schema/formats/reader.h"
 
 #include "schema/formats/number.h"
+#include "schema/patch.h"
 
 #include <math.h>
 
@@ -125,4 +126,13 @@ bool read_total(Import *import, json_t *values, const char *name, Total total, G
         if (!add_value(import, value, &total))
             return fail(error, ERROR_INPUT, "%s[%zu]: expected a number of 0 or more", name, i);
     return true;
+}
+
+void read_program_hash(Import *import, const char *model, const json_t *hash)
+{
+    g_autofree char *key = case_key(import, "execution", model, IMPORTED, "");
+    CaseResult *result = g_hash_table_lookup(import->known, key);
+    const char *text = json_string_value(json_is_array(hash) ? json_array_get(hash, 0) : hash);
+    if (result && text)
+        result->output = patch_mark(text);
 }

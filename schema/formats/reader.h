@@ -50,3 +50,5 @@ typedef struct {
 
 /* Adds the number or the list of numbers called `name` to a total. A null is absent. */
 bool read_total(Import *import, json_t *values, const char *name, Total total, GError **error);
+/* Notes the `hash` of the program whose run is the model's "execution", if both are there. */
+void read_program_hash(Import *import, const char *model, const json_t *hash);

@@ -20,12 +20,6 @@ static void read_details(Store *store, Decision *decision)
                          .after = column_real(row, 5)};
         g_ptr_array_add(decision->finding->series, g_memdup2(&change, sizeof change));
     }
-    for (row = query_rows(store, "decision_uses", "i", decision->id); query_next(store, row);) {
-        Finding *user = finding_new(name_index(FINDING_KINDS, column_text(row, 1)),
-                                    column_text(row, 2), column_text(row, 3));
-        user->id = sqlite3_column_int64(row, 0);
-        g_ptr_array_add(decision->uses, user);
-    }
 }
 
 GPtrArray *store_decisions(Store *store)
@@ -35,8 +29,7 @@ GPtrArray *store_decisions(Store *store)
         Decision decision = {.id = sqlite3_column_int64(row, 0),
                              .reason = column_copy(row, 2),
                              .finding = finding_new(name_index(FINDING_KINDS, column_text(row, 3)),
-                                                    column_text(row, 5), column_text(row, 6)),
-                             .uses = findings_new()};
+                                                    column_text(row, 5), column_text(row, 6))};
         decision.finding->id = sqlite3_column_int64(row, 1);
         decision.finding->origin = name_index(FINDING_ORIGINS, column_text(row, 4));
         read_details(store, &decision);

@@ -1,8 +1,8 @@
 /* What people decided. */
 #pragma once
 
-#include "schema/evidence.h"
 #include "schema/store/store.h"
+#include "schema/told.h"
 
 /* Accepts the finding as it stands, or with a NULL `reason` takes that back. */
 void store_add_decision(Store *store, gint64 finding, const char *reason);

@@ -6,9 +6,9 @@ INSERT INTO decision_series
 SELECT ?1, position, pipeline, model, pass, metric, before, after
 FROM finding_series WHERE finding_id = ?2 AND metric != ''
 UNION ALL
-SELECT ?1, -id, pipeline, model, '', coalesce(check_name, ''), NULL, NULL
-FROM evidence
-WHERE finding_id = ?2 AND kind IN ('crash', 'failed_check') AND NOT is_end AND NOT is_retired;
+SELECT ?1, -told_steps.rowid, pipeline, model, '', aspect, NULL, NULL
+FROM findings JOIN told_steps ON finding_id = findings.id
+WHERE findings.id = ?2 AND kind IN ('crash', 'failed_check');
 -- name: decisions
 SELECT decisions.id, finding_id, decisions.reason, kind, origin, good.hash, bad.hash
 FROM decisions
@@ -19,9 +19,3 @@ WHERE decisions.id IN (SELECT max(id) FROM decisions GROUP BY finding_id) ORDER 
 -- name: decision_series
 SELECT pipeline, model, pass, metric, before, after
 FROM decision_series WHERE decision_id = ? ORDER BY position;
--- name: decision_uses
-SELECT findings.id, kind, good.hash, bad.hash
-FROM findings
-JOIN revisions AS bad ON bad.id = bad_id
-LEFT JOIN revisions AS good ON good.id = good_id
-WHERE decision_id = ? AND origin = 'branch' AND bad.depth IS NOT NULL AND state != 'withdrawn';

@@ -27,12 +27,6 @@ void store_save_finding(Store *store, Finding *finding)
                       row->machine);
 }
 
-void store_settle_finding(Store *store, gint64 id, const char *settled_at, gint64 decision)
-{
-    query_integer(store, "settle_finding", "iii", id, store_revision_id(store, settled_at),
-                  decision);
-}
-
 void store_set_contributors(Store *store, const Finding *finding)
 {
     int position = 0;
@@ -151,11 +145,6 @@ gint64 store_count_open_findings(Store *store)
 void store_add_job_finding(Store *store, gint64 job, const Finding *finding)
 {
     query_integer(store, "add_job_finding", "ii", job, finding->id);
-}
-
-void store_remove_job_finding(Store *store, gint64 job, const Finding *finding)
-{
-    query_integer(store, "remove_job_finding", "ii", job, finding->id);
 }
 
 gint64 store_job_of_finding(Store *store, const Finding *finding)

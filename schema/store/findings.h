@@ -18,8 +18,6 @@ typedef struct {
 /* Adds a finding whose id is 0, and otherwise updates it. A change of state that is not legal is
  * an error. */
 void store_save_finding(Store *store, Finding *finding);
-/* See Conclusion in reports/judge/reconcile.h. */
-void store_settle_finding(Store *store, gint64 id, const char *settled_at, gint64 decision);
 void store_set_contributors(Store *store, const Finding *finding);
 /* `revisions` (Revision) are the commits that the finding's range holds, besides its end. */
 void store_set_finding_revisions(Store *store, const Finding *finding, const GPtrArray *revisions);
@@ -35,7 +33,6 @@ GPtrArray *store_findings_with_news(Store *store);
 gint64 store_count_open_findings(Store *store);
 
 void store_add_job_finding(Store *store, gint64 job, const Finding *finding);
-void store_remove_job_finding(Store *store, gint64 job, const Finding *finding);
 /* The latest job that a finding is tied to, or 0. */
 gint64 store_job_of_finding(Store *store, const Finding *finding);
 /* Worst first. */

@@ -6,9 +6,6 @@ UPDATE findings SET state = ?2, good_id = nullif(?3, 0), bad_id = ?4, proven = ?
                     message = ?7, reason = ?8, fixed_id = nullif(?9, 0), fix_proven = ?10,
                     lacks_commits = lacks_commits OR good_id IS NOT nullif(?3, 0) OR bad_id != ?4
 WHERE id = ?1;
--- name: settle_finding
-UPDATE findings SET settled_id = nullif(?2, 0), decision_id = nullif(?3, 0)
-WHERE id = ?1 AND (settled_id IS NOT nullif(?2, 0) OR decision_id IS NOT nullif(?3, 0));
 -- name: has_commits
 UPDATE findings SET lacks_commits = 0 WHERE id = ?;
 -- name: announce_finding
@@ -66,7 +63,5 @@ SELECT count(*) FROM findings WHERE state = 'open' AND origin IN ('branch', 'imp
 INSERT OR IGNORE INTO job_findings VALUES (?, ?);
 -- name: job_findings
 SELECT finding_id FROM job_findings WHERE job_id = ?;
--- name: remove_job_finding
-DELETE FROM job_findings WHERE job_id = ? AND finding_id = ?;
 -- name: job_of_finding
 SELECT max(job_id) FROM job_findings WHERE finding_id = ?;

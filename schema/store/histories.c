@@ -71,7 +71,7 @@ typedef struct {
     int toolchain;
     gint64 inputs;
     guint kind; /* the index of that first one */
-} Terms;
+} MetTerms;
 
 /* The wanted series of one track. */
 typedef struct {
@@ -80,7 +80,7 @@ typedef struct {
     guint count;
     guint revisions; /* that gave it points so far */
     int position;    /* of the last of these */
-    GArray *terms;   /* Terms, as they were met */
+    GArray *terms;   /* MetTerms, as they were met */
 } Track;
 
 /* Goes through the runs from the newest back, since a run's results lie together on disk. */
@@ -147,13 +147,13 @@ static bool is_known(const GArray *points, const HistoryPoint *point)
 static int kind_of_terms(Store *store, Track *track, int toolchain, gint64 inputs)
 {
     if (!track->terms)
-        track->terms = g_array_new(FALSE, FALSE, sizeof(Terms));
-    const Terms *met = (const Terms *)track->terms->data;
+        track->terms = g_array_new(FALSE, FALSE, sizeof(MetTerms));
+    const MetTerms *met = (const MetTerms *)track->terms->data;
     guint count = track->terms->len;
     for (guint i = count; i-- > 0;)
         if (met[i].toolchain == toolchain && met[i].inputs == inputs)
             return (int)met[i].kind;
-    Terms terms = {toolchain, inputs, count};
+    MetTerms terms = {toolchain, inputs, count};
     /* Only the kinds met last can be those of a neighbouring revision. */
     for (guint i = count; i-- > count - MIN(count, NEARBY_TERMS) && terms.kind == count;)
         if (met[i].toolchain == toolchain &&

@@ -18,12 +18,12 @@ gint64 store_add_job(Store *store, const Job *job)
     /* A command's job belongs to that command's process, so it is never shared. */
     gint64 twin = job->source == SOURCE_COMMAND
                       ? 0
-                      : query_integer(store, "queued_twin", "ssssssn", kind, source, job->schedule,
-                                      job->base, job->head, pipelines, job->pull);
+                      : query_integer(store, "queued_twin", "ssssssnn", kind, source, job->schedule,
+                                      job->base, job->head, pipelines, job->pull, job->is_unmerged);
     return twin ? twin
-                : query_integer(store, "add_job", "ssnssssnni", kind, source, -(int)job->source,
+                : query_integer(store, "add_job", "ssnssssnnin", kind, source, -(int)job->source,
                                 job->schedule, job->base, job->head, pipelines, job->every,
-                                job->pull, job->finding);
+                                job->pull, job->finding, job->is_unmerged);
 }
 
 Job *store_job(Store *store, gint64 id)
@@ -47,7 +47,8 @@ Job *store_job(Store *store, gint64 id)
                .input_is_bad = sqlite3_column_int(row, 11),
                .created = sqlite3_column_int64(row, 12),
                .finished = sqlite3_column_int64(row, 13),
-               .finding = sqlite3_column_int64(row, 14)};
+               .finding = sqlite3_column_int64(row, 14),
+               .is_unmerged = sqlite3_column_int(row, 15)};
     sqlite3_reset(row);
     return g_memdup2(&job, sizeof job);
 }

@@ -1,6 +1,7 @@
 -- name: add_job
-INSERT INTO jobs (kind, source, priority, schedule, base, head, pipelines, every, pull, finding_id)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id;
+INSERT INTO jobs (kind, source, priority, schedule, base, head, pipelines, every, pull, finding_id,
+                  is_unmerged)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id;
 -- name: forget_jobs
 -- An old job stays while something is still answered from it.
 DELETE FROM jobs AS old
@@ -13,10 +14,10 @@ WHERE id <= (SELECT max(id) FROM jobs) - ? AND finished IS NOT NULL
 -- name: queued_twin
 SELECT id FROM jobs
 WHERE state = 'queued' AND kind = ? AND source = ? AND schedule IS ? AND base IS ? AND head IS ?
-  AND pipelines = ? AND pull = ?;
+  AND pipelines = ? AND pull = ? AND is_unmerged = ?;
 -- name: job
 SELECT kind, source, state, schedule, base, head, pipelines, every, pull, progress, error,
-       input_is_bad, created, finished, finding_id
+       input_is_bad, created, finished, finding_id, is_unmerged
 FROM jobs WHERE id = ?;
 -- name: live_jobs
 SELECT id FROM jobs WHERE state IN ('queued', 'running') ORDER BY priority DESC, id;

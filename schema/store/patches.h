@@ -1,4 +1,4 @@
-/* What each range with evidence changed, kept for when its commits are gone. */
+/* What each range with a step changed, kept for when its commits are gone. */
 #pragma once
 
 #include "schema/patch.h"

@@ -22,9 +22,9 @@ gint64 store_add_run(Store *store, const char *hash, const char *machine, const 
     return run;
 }
 
-void store_mark_repeats(Store *store, gint64 run)
+void store_set_sitting(Store *store, gint64 run, gint64 sitting, const char *partner)
 {
-    query_integer(store, "mark_repeats", "i", run);
+    query_integer(store, "set_sitting", "iii", run, sitting, store_revision_id(store, partner));
 }
 
 static gint64 track_id(Store *store, gint64 run, const CaseResult *result, bool *is_new)
@@ -82,9 +82,9 @@ bool store_add_result(Store *store, gint64 run, const CaseResult *result, const 
     g_autoptr(GPtrArray) slots = arrange(store, track, result);
     g_autofree char *figures = figures_write(slots);
     gint64 inputs = result->inputs ? store_input_list(store, result->inputs) : result->input_list;
-    query_integer(store, "add_result", "iiisssnsi", run, track, toolchain_id(store, toolchain),
+    query_integer(store, "add_result", "iiisssnsii", run, track, toolchain_id(store, toolchain),
                   case_status_name(result->status), result->message, result->failed_pass,
-                  result->checks->len > 0, figures, inputs);
+                  result->checks->len > 0, figures, inputs, result->output);
     FOR_EACH (const Check, check, result->checks)
         query_integer(store, "add_check", "iisnsn", run, track, check->name, check->ok,
                       check->message, check->blames_machine);
@@ -166,28 +166,33 @@ static CaseResult *read_result(Store *store, sqlite3_stmt *row)
     return store_track_result(store, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1));
 }
 
-CaseResult *store_result(Store *store, const char *hash, const char *machine, gint64 case_id,
-                         const char *counters, const char *toolchain)
+static void stored_result_free(gpointer data)
 {
-    sqlite3_stmt *row =
-        query_rows(store, "latest_result", "ssiss", hash, machine, case_id, counters, toolchain);
-    CaseResult *result = query_next(store, row) ? read_result(store, row) : NULL;
-    sqlite3_reset(row);
-    return result;
+    StoredResult *stored = data;
+    case_result_free(stored->result);
+    g_free(stored->partner);
+    g_free(stored);
 }
 
-GPtrArray *store_recent_repeats(Store *store, const char *machine, gint64 case_id,
-                                const char *counters, int most)
+GPtrArray *store_results(Store *store, const char *hash, const Terms *terms)
 {
-    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
-    sqlite3_stmt *row =
-        query_rows(store, "recent_repeats", "sisn", machine, case_id, counters, most);
+    GPtrArray *all = g_ptr_array_new_with_free_func(stored_result_free);
+    sqlite3_stmt *row = query_rows(store, "results_under", "ssiss", hash, terms->machine,
+                                   terms->case_id, terms->counters, terms->toolchain);
     while (query_next(store, row)) {
-        CaseResult *result = read_result(store, row);
-        if (result)
-            g_ptr_array_add(results, result);
+        StoredResult stored = {read_result(store, row), .sitting = sqlite3_column_int64(row, 2)};
+        if (!stored.result)
+            continue;
+        stored.partner = column_copy(row, 3);
+        stored.result->output = sqlite3_column_int64(row, 4);
+        g_ptr_array_add(all, g_memdup2(&stored, sizeof stored));
     }
-    return results;
+    return all;
+}
+
+gint64 store_output(Store *store, const char *hash, gint64 track)
+{
+    return query_integer(store, "latest_output", "si", hash, track);
 }
 
 GPtrArray *store_documents(Store *store, const char *hash, const SeriesFilter *filter, Page cases)

@@ -5,8 +5,8 @@ INSERT INTO runs (revision_id, machine_id, import_digest) VALUES (?, ?, ?)
 ON CONFLICT DO NOTHING RETURNING id;
 -- name: rank_by_run
 UPDATE revisions SET rank = ?2 WHERE id = ?1 AND rank IS NULL;
--- name: mark_repeats
-UPDATE runs SET has_repeats = 1 WHERE id = ?;
+-- name: set_sitting
+UPDATE runs SET sitting = ?2, partner_id = nullif(?3, 0) WHERE id = ?1;
 -- name: find_case
 SELECT id FROM cases WHERE pipeline = ? AND model = ? AND definition = ?;
 -- name: add_case
@@ -28,7 +28,7 @@ INSERT INTO series VALUES (?, ?, ?, ?, ?);
 -- name: set_parent
 UPDATE series SET parent = ?3 WHERE track_id = ?1 AND pass = ?2;
 -- name: add_result
-INSERT INTO results VALUES ((? << 32) + ?, ?, nullif(?, 'ok'), ?, ?, ?, ?, nullif(?, 0));
+INSERT INTO results VALUES ((? << 32) + ?, ?, nullif(?, 'ok'), ?, ?, ?, ?, nullif(?, 0), nullif(?, 0));
 -- name: add_check
 INSERT INTO checks VALUES (?, ?, ?, ?, ?, ?);
 
@@ -40,8 +40,8 @@ WHERE results.id = (? << 32) + ?;
 -- name: result_checks
 SELECT name, ok, message, blames_machine FROM checks WHERE run_id = ? AND track_id = ? ORDER BY rowid;
 
--- name: latest_result
-SELECT runs.id, tracks.id
+-- name: results_under
+SELECT runs.id, tracks.id, sitting, (SELECT hash FROM revisions WHERE id = partner_id), output
 FROM revisions
 CROSS JOIN machines
 CROSS JOIN tracks ON case_id = ?3 AND tracks.machine_id = machines.id AND counters = ?4
@@ -49,7 +49,13 @@ CROSS JOIN runs ON revision_id = revisions.id AND runs.machine_id = machines.id
 CROSS JOIN results ON results.id = first_result + tracks.id
 CROSS JOIN toolchains ON toolchains.id = toolchain_id
 WHERE hash = ?1 AND machines.name = ?2 AND digest = ?5
-ORDER BY runs.id DESC LIMIT 1;
+ORDER BY runs.id;
+-- name: latest_output
+SELECT output
+FROM revisions
+CROSS JOIN runs ON revision_id = revisions.id
+CROSS JOIN results ON results.id = first_result + ?2
+WHERE hash = ?1 ORDER BY runs.id DESC LIMIT 1;
 
 -- name: revision_results
 -- With max(), SQLite takes the other columns from the row that has the maximum.
@@ -89,16 +95,6 @@ FROM revisions
 CROSS JOIN runs ON revision_id = revisions.id
 CROSS JOIN results ON results.id = first_result + ?2
 WHERE hash = ?1 ORDER BY runs.id DESC;
-
--- name: recent_repeats
-SELECT max(run_id), track_id
-FROM (SELECT first_result, revision_id FROM runs
-      WHERE has_repeats AND machine_id = (SELECT id FROM machines WHERE name = ?1)
-      ORDER BY id DESC LIMIT 500) AS recent
-CROSS JOIN results ON status = 'ok' AND results.id = first_result + (
-    SELECT tracks.id FROM machines JOIN tracks ON machine_id = machines.id
-    WHERE name = ?1 AND case_id = ?2 AND counters = ?3)
-GROUP BY revision_id ORDER BY 1 DESC LIMIT ?4;
 
 -- name: runs
 SELECT runs.id, hash, machines.name, created, import_digest IS NOT NULL,

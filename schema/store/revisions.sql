@@ -22,9 +22,7 @@ SELECT depth IS NOT NULL FROM revisions WHERE hash = ?;
 -- name: cover_revision
 UPDATE revisions SET covered = 1 WHERE hash = ?;
 -- name: revision_status
-SELECT CASE WHEN EXISTS (SELECT 1 FROM runs WHERE revision_id = revisions.id) THEN 'measured'
-            WHEN covered THEN 'covered' END
-FROM revisions WHERE hash = ?;
+SELECT nullif(status, 'unmeasured') FROM v_revisions WHERE revision = ?;
 -- name: measured_revisions
 SELECT hash FROM run_order GROUP BY position, revision_id ORDER BY position;
 -- name: set_build

@@ -6,12 +6,10 @@
  *
  * A case has 100 series: three totals, and the instructions of 97 passes. Every fourth revision
  * slows one pass in three cases, and two slowdowns of three are undone some revisions later. */
-#include "daemon/findings/apply.h"
 #include "schema/each.h"
 #include "schema/metric.h"
-#include "schema/store/evidence.h"
-#include "schema/store/findings.h"
 #include "schema/store/revisions.h"
+#include "schema/store/told.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -164,34 +162,52 @@ static Finding *advance(Subject *subjects, int cases, int revision)
     return NULL;
 }
 
-/* The findings are old, so they are no news. */
-static void record(Store *store, const Finding *finding, const char *parent,
-                   const Revision *revision)
+/* Takes `finding`. */
+static Told *tell_of(Finding *finding, const char *parent, const char *hash)
 {
-    g_autoptr(GHashTable) by_case = series_table_new((GDestroyNotify)evidence_free);
-    g_autoptr(GPtrArray) list = g_ptr_array_new();
-    FOR_EACH (const Change, row, finding->series) {
-        Evidence *evidence = series_table_get(by_case, CASE_KEY(row));
-        if (!evidence) {
-            evidence = evidence_new(finding->kind, row->pipeline, row->model);
-            series_table_put(by_case, CASE_KEY(row), evidence);
-            g_ptr_array_add(list, evidence);
-        }
-        g_ptr_array_add(evidence->changes, change_copy(row));
+    finding->good = g_strdup(parent);
+    finding->bad = g_strdup(hash);
+    finding->origin = ORIGIN_IMPORT;
+    finding->state = finding_is_regression(finding) ? FINDING_OPEN : FINDING_NOTED;
+    finding->proven = true;
+    Told *told = told_new(finding);
+    FOR_EACH (Change, row, finding->series) {
+        row->machine = g_strdup("generated");
+        if (row->leads)
+            told_add_step(told, &(ToldStep){.pipeline = row->pipeline,
+                                            .model = row->model,
+                                            .machine = row->machine,
+                                            .aspect = row->metric,
+                                            .good = finding->good,
+                                            .bad = finding->bad,
+                                            .pass = row->pass,
+                                            .before = row->before,
+                                            .after = row->after,
+                                            .total = row->total,
+                                            .size = change_delta(row),
+                                            .threshold = row->threshold});
     }
-    FOR_EACH (Evidence, evidence, list) {
-        evidence_set_range(evidence, parent, revision->hash);
-        evidence->origin = ORIGIN_IMPORT;
-        evidence->machine = g_strdup("generated");
-        evidence->proven = true;
-        store_add_evidence(store, evidence);
+    return told;
+}
+
+static void mark_fixed(Told *told, const char *hash)
+{
+    told->finding->state = FINDING_FIXED;
+    told->finding->fixed_at = g_strdup(hash);
+    told->finding->fix_proven = true;
+    FOR_EACH (ToldStep, step, told->steps) {
+        step->fixed_at = g_strdup(hash);
+        step->fix_proven = true;
     }
-    g_autoptr(GPtrArray) changed = findings_reconcile(store, &(Scope){.origin = ORIGIN_IMPORT});
+}
+
+/* The findings are old, so they are no news. */
+static void record(Store *store, Told *told)
+{
     g_autoptr(GPtrArray) none = g_ptr_array_new();
-    FOR_EACH (const Finding, stored, changed) {
-        store_announce_finding(store, stored, "not news");
-        store_set_finding_revisions(store, stored, none);
-    }
+    store_save_told(store, told);
+    store_announce_finding(store, told->finding, "not news");
+    store_set_finding_revisions(store, told->finding, none);
 }
 
 static bool write_store(Store *store, Subject *subjects, int cases, GError **error)
@@ -199,6 +215,8 @@ static bool write_store(Store *store, Subject *subjects, int cases, GError **err
     g_autofree char *line = NULL;
     g_autofree char *parent = NULL;
     size_t room = 0;
+    g_autoptr(GHashTable) slowdowns =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)told_free);
     for (int at = 0; getline(&line, &room, stdin) > 0; at++) {
         g_auto(GStrv) facts = g_strsplit(g_strchomp(line), "\t", 4);
         g_assert_cmpint(g_strv_length(facts), ==, 4);
@@ -207,8 +225,17 @@ static bool write_store(Store *store, Subject *subjects, int cases, GError **err
         store_describe_revision(store, &revision);
         store_place_revision(store, revision.hash, at);
         g_autoptr(Finding) finding = advance(subjects, cases, at);
-        if (finding)
-            record(store, finding, parent, &revision);
+        if (finding && finding_is_regression(finding)) {
+            Told *slowdown = tell_of(g_steal_pointer(&finding), parent, revision.hash);
+            g_hash_table_insert(slowdowns, GINT_TO_POINTER(at), slowdown);
+            record(store, slowdown);
+        } else if (finding) {
+            Told *undone = g_hash_table_lookup(slowdowns, GINT_TO_POINTER(at - UNDONE_AFTER));
+            mark_fixed(undone, revision.hash);
+            record(store, undone);
+            g_autoptr(Told) gain = tell_of(g_steal_pointer(&finding), parent, revision.hash);
+            record(store, gain);
+        }
         gint64 run = store_add_run(store, revision.hash, "generated", revision.hash);
         for (int item = 0; item < cases; item++) {
             measure(&subjects[item], at, item);

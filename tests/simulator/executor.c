@@ -21,32 +21,23 @@ static World *world_of(Executor *executor)
 
 static bool survives(World *world, GError **error)
 {
+    world->calls++;
     bool is_killed = world->countdown == 1;
     world->countdown -= world->countdown > 0;
     return !is_killed || fail(error, ERROR_INTERRUPTED, "killed");
 }
 
-static const char *pipeline_name(const World *world, int pipeline)
-{
-    g_autofree char *name = g_strdup_printf("%c%d", 'P' + pipeline, world->names[pipeline]);
-    return g_intern_string(name);
-}
-
 static GPtrArray *cases_of(const World *world, GStrv pipelines)
 {
     GPtrArray *cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_free);
-    for (int i = 0; i < PIPELINES * MODELS; i++) {
-        int pipeline = i / MODELS;
-        int model = i % MODELS;
-        const char *name = pipeline_name(world, pipeline);
-        if (!world->has_model[model] ||
-            (pipelines && *pipelines && !g_strv_contains((const char *const *)pipelines, name)))
+    FOR_BITS (i, world_cases(world)) {
+        const char *name = world_pipeline_name(world, pipeline_of(i));
+        if (pipelines && *pipelines && !g_strv_contains((const char *const *)pipelines, name))
             continue;
         Case item = {.config = world->config->pipelines->pdata[0],
                      .pipeline = name,
-                     .model = g_strdup_printf("%d", model),
-                     .definition = g_strdup_printf("%d %d %d", i, world->commands[pipeline],
-                                                   world->contents[model]),
+                     .model = g_strdup_printf("%d", model_of(i)),
+                     .definition = g_strdup_printf("%d %d", i, world_definition(world, i)),
                      .counters = "exact",
                      .toolchain = g_strdup_printf("%d", world->toolchain)};
         g_ptr_array_add(cases, g_memdup2(&item, sizeof item));
@@ -75,7 +66,7 @@ static Build *find_build(Executor *executor, const char *hash)
     const gint64 *job = g_hash_table_lookup(world->kept, name);
     if (!job)
         return NULL;
-    Build build = {.digest = g_strdup_printf("%d", world->commits[world_find(world, hash)].code),
+    Build build = {.digest = g_strdup_printf("%d", world->commits[world_find(hash)].code),
                    .job = *job};
     return g_memdup2(&build, sizeof build);
 }
@@ -85,9 +76,8 @@ static Build *build(Executor *executor, const char *hash, GError **error)
     World *world = world_of(executor);
     if (!survives(world, error))
         return NULL;
-    world->clock += HOUR;
-    Edits live = world_live(world, world->commits[world_find(world, hash)].edits);
-    if (world_of_kind(world, live, EDIT_BREAK, EDIT_BREAK))
+    world->builds++;
+    if (!world_tells(world, world_find(hash), 0, ROW_CRASH))
         return g_memdup2(&(Build){.failure = g_strdup("the build exited with status 2")},
                          sizeof(Build));
     g_hash_table_insert(world->kept, g_strconcat(hash, executor->recipe, NULL),
@@ -98,7 +88,7 @@ static Build *build(Executor *executor, const char *hash, GError **error)
 static GPtrArray *twins(Executor *executor, const char *hash, const Build *kept G_GNUC_UNUSED)
 {
     const World *world = world_of(executor);
-    const Commit *own = &world->commits[world_find(world, hash)];
+    const Commit *own = &world->commits[world_find(hash)];
     GPtrArray *hashes = g_ptr_array_new();
     for (const Commit *other = world->commits; other < world->commits + world->commit_count;
          other++) {
@@ -130,7 +120,7 @@ static GPtrArray *measure(Executor *executor, const char *hash, const GPtrArray 
     FOR_EACH (const Case, item, cases) {
         CaseResult *result =
             case_result_new(item->pipeline, item->model, item->counters, item->definition);
-        world_run(world, world_find(world, hash), *item->model - '0', repeats, result);
+        world_run(world, world_find(hash), *item->definition - '0', repeats, result);
         g_ptr_array_add(results, result);
     }
     return results;
@@ -138,7 +128,7 @@ static GPtrArray *measure(Executor *executor, const char *hash, const GPtrArray 
 
 static double seconds(Executor *executor)
 {
-    return world_of(executor)->clock;
+    return 1 + HOUR * (double)world_of(executor)->builds;
 }
 
 static void release(Executor *executor)

@@ -31,7 +31,7 @@ static char *obtain(History *history G_GNUC_UNUSED, const char *name, GError **e
 static GStrv parents(History *history, const char *hash)
 {
     const World *world = world_of(history);
-    const int *own = world->commits[world_find(world, hash)].parents;
+    const int *own = world->commits[world_find(hash)].parents;
     return g_memdup2((char *[]){hash_of(world, own[0]), hash_of(world, own[1]), NULL},
                      3 * sizeof(char *));
 }
@@ -39,19 +39,20 @@ static GStrv parents(History *history, const char *hash)
 static char *merge_base(History *history, const char *one, const char *other)
 {
     const World *world = world_of(history);
-    int base = MIN(world_find(world, one), world_find(world, other));
-    while (base >= 0 && !(world_is_ancestor(world, base, world_find(world, one)) &&
-                          world_is_ancestor(world, base, world_find(world, other))))
-        base--;
-    return hash_of(world, base);
+    return hash_of(world, world_merge_base(world, world_find(one), world_find(other)));
+}
+
+static char *merge(History *history, const char *base, const char *head)
+{
+    World *world = world_of(history);
+    return hash_of(world, world_merge(world, world_find(base), world_find(head)));
 }
 
 static GPtrArray *first_parents(History *history, const char *hash, const char *known)
 {
     const World *world = world_of(history);
     GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
-    for (int at = world_find(world, hash);
-         at != NONE && !world_is_ancestor(world, at, world_find(world, known));
+    for (int at = world_find(hash); at != NONE && !world_is_ancestor(world, at, world_find(known));
          at = world->commits[at].parents[0])
         g_ptr_array_insert(hashes, 0, hash_of(world, at));
     return hashes;
@@ -60,9 +61,9 @@ static GPtrArray *first_parents(History *history, const char *hash, const char *
 static GPtrArray *path(History *history, const char *ancestor, const char *hash)
 {
     const World *world = world_of(history);
-    int first = world_find(world, ancestor);
+    int first = world_find(ancestor);
     GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
-    for (int at = world_find(world, hash); at != first && world_is_ancestor(world, first, at);) {
+    for (int at = world_find(hash); at != first && world_is_ancestor(world, first, at);) {
         g_ptr_array_insert(hashes, 0, hash_of(world, at));
         const int *own = world->commits[at].parents;
         at = own[!world_is_ancestor(world, first, own[0])];
@@ -73,25 +74,24 @@ static GPtrArray *path(History *history, const char *ancestor, const char *hash)
 static char *counterpart(History *history, const char *hash, const char *tip)
 {
     const World *world = world_of(history);
-    int at = world_find(world, tip);
-    while (at != NONE &&
-           world->commits[at].written != world->commits[world_find(world, hash)].written)
+    int at = world_find(tip);
+    while (at != NONE && world->commits[at].written != world->commits[world_find(hash)].written)
         at = world->commits[at].parents[0];
     return hash_of(world, at);
 }
 
 static bool is_between(const World *world, int commit, const char *good, const char *bad)
 {
-    return good ? world_is_ancestor(world, commit, world_find(world, bad)) &&
-                      !world_is_ancestor(world, commit, world_find(world, good))
-                : commit == world_find(world, bad);
+    return good ? world_is_ancestor(world, commit, world_find(bad)) &&
+                      !world_is_ancestor(world, commit, world_find(good))
+                : commit == world_find(bad);
 }
 
 static GPtrArray *between(History *history, const char *good, const char *bad)
 {
     const World *world = world_of(history);
     GPtrArray *revisions = g_ptr_array_new_with_free_func((GDestroyNotify)revision_free);
-    for (int at = world_find(world, bad); at >= 0; at--) {
+    for (int at = world_find(bad); at >= 0; at--) {
         if (!is_between(world, at, good, bad))
             continue;
         Revision revision = {hash_of(world, at), g_strdup("Change"), g_strdup("Simulator"),
@@ -101,15 +101,22 @@ static GPtrArray *between(History *history, const char *good, const char *bad)
     return revisions;
 }
 
-/* Each edit is one line. */
+static Edits lines_at(const World *world, int commit)
+{
+    Edits live = world_live(world, world->commits[commit].edits);
+    Edits lines = 0;
+    FOR_BITS (i, live)
+        lines |= BIT(world->edits[i].line);
+    return lines;
+}
+
 static void add_diff(Patch *patch, const World *world, int good, int bad)
 {
-    Edits before = world_live(world, world->commits[good].edits);
-    Edits after = world_live(world, world->commits[bad].edits);
+    Edits after = lines_at(world, bad);
+    Edits changed = lines_at(world, good) ^ after;
     g_autoptr(GString) diff = g_string_new("diff --git a/compiler.c b/compiler.c\n@@\n");
-    for (int i = 0; i < world->edit_count; i++)
-        if ((before ^ after) & EDIT_BIT(i))
-            g_string_append_printf(diff, "%cedit %d\n", after & EDIT_BIT(i) ? '+' : '-', i);
+    FOR_BITS (line, changed)
+        g_string_append_printf(diff, "%cline %d\n", after & BIT(line) ? '+' : '-', line);
     patch_add_diff(patch, diff->str);
 }
 
@@ -117,10 +124,10 @@ static Patch *patch(History *history, const char *good, const char *bad)
 {
     const World *world = world_of(history);
     Patch *made = patch_new();
-    made->authorship = world->commits[world_find(world, bad)].written;
+    made->authorship = world->commits[world_find(bad)].written;
     if (good)
-        add_diff(made, world, world_find(world, good), world_find(world, bad));
-    for (int at = world_find(world, bad); at >= 0; at--) {
+        add_diff(made, world, world_find(good), world_find(bad));
+    for (int at = world_find(bad); at >= 0; at--) {
         const Commit *commit = &world->commits[at];
         if (!is_between(world, at, good, bad))
             continue;
@@ -148,7 +155,7 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
     const World *world = world_of(history);
     g_autoptr(Patch) earlier = patch(history, good, bad);
     g_autoptr(GStrvBuilder) hashes = g_strv_builder_new();
-    for (int commit = world_find(world, to); commit >= 0; commit--) {
+    for (int commit = world_find(to); commit >= 0; commit--) {
         if (!is_between(world, commit, from, to) || world->commits[commit].parents[0] == NONE)
             continue;
         g_autoptr(Patch) later = patch_new();
@@ -161,8 +168,19 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
 
 History *world_history(World *world)
 {
-    Own own = {{fetch, obtain, NULL, parents, merge_base, first_parents, path, counterpart, between,
-                patch, touching, undoing, (void (*)(History *))g_free},
+    Own own = {{.fetch = fetch,
+                .obtain = obtain,
+                .parents = parents,
+                .merge_base = merge_base,
+                .first_parents = first_parents,
+                .path = path,
+                .counterpart = counterpart,
+                .between = between,
+                .patch = patch,
+                .touching = touching,
+                .undoing = undoing,
+                .merge = merge,
+                .free = (void (*)(History *))g_free},
                world};
     return g_memdup2(&own, sizeof own);
 }

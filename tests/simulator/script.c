@@ -1,334 +1,359 @@
 #include "tests/simulator/script.h"
 
 enum {
-    SIZES = 4,        /* of the edits to one pass: 1, 2, 4 and 8 units */
-    SPARE_EDITS = 12, /* kept for the last event, and for healing */
+    SPARE_EDITS = 8, /* for one step */
     SPARE_COMMITS = 120,
     IMPORTED_LEVEL = 15, /* commits, which is enough for the detector */
 };
 
-static const char *const EDIT_NAMES[] = {"slow",  "gain",  "rename", "feature", "revert",
-                                         "wrong", "flaky", "crash",  "empty",   "break"};
+static const char *const BRANCHES[] = {"main", "pull", "lower", NULL};
 
 typedef struct {
-    Trial *trial;
+    Trial trial;
     World *world;
-    GRand *dice;
-    int judged; /* the last tip that had a whole night */
+    int side_tips[G_N_ELEMENTS(BRANCHES)];
+    int branch; /* to which commits go */
+    char **words;
 } Play;
 
-static int choose(const Play *play, int count)
+static void need(const Play *play, bool holds)
 {
-    return g_rand_int_range(play->dice, 0, count);
+    if (holds)
+        return;
+    g_autofree char *line = g_strjoinv(" ", play->words);
+    fprintf(stderr, "cannot play this line: %s\n", line);
+    exit(2);
 }
 
-static Edits live_at_tip(const World *world, EditKind first, EditKind last)
+static const char *word(const Play *play, guint index)
 {
-    return world_of_kind(world, world_live(world, world->commits[world->tip].edits), first, last);
+    return index < g_strv_length(play->words) ? play->words[index] : "";
 }
 
-static bool is_blocked(const World *world)
+static bool has_word(const Play *play, const char *wanted)
 {
-    return live_at_tip(world, EDIT_CRASH, EDIT_BREAK) != 0;
+    return g_strv_contains((const char *const *)play->words + 1, wanted);
 }
 
-static int commit_edit(const Play *play, int parent, Edit edit)
+/* What follows `key` in a word, or "". */
+static const char *value(const Play *play, const char *key)
 {
-    int index = world_add_edit(play->world, edit);
-    int commit = world_commit(play->world, parent, NONE, EDIT_BIT(index));
-    if (edit.kind == EDIT_REVERT)
-        trial_tell(play->trial, "%03d on %03d: edit %d reverts edit %d", commit, parent, index,
-                   edit.undoes);
-    else
-        trial_tell(play->trial, "%03d on %03d: edit %d, %s %c by %d%s", commit, parent, index,
-                   EDIT_NAMES[edit.kind], 'a' + edit.pass, edit.units,
-                   edit.is_first_only ? " on model 0" : "");
+    for (char **at = play->words + 1; *at; at++)
+        if (g_str_has_prefix(*at, key))
+            return *at + strlen(key);
+    return "";
+}
+
+static int whole(const char *text)
+{
+    return (int)g_ascii_strtoll(text, NULL, 10);
+}
+
+static int index_in(const Play *play, const char *const *names, const char *name)
+{
+    int index = 0;
+    while (names[index] && !g_str_equal(names[index], name))
+        index++;
+    need(play, names[index]);
+    return index;
+}
+
+static int pipeline_named(const Play *play, const char *name)
+{
+    return index_in(play, (const char *[]){"P", "Q", NULL}, name);
+}
+
+static int *tip_of(Play *play, int branch)
+{
+    return branch == 0 ? &play->world->tip : &play->side_tips[branch];
+}
+
+static int *tip_named(Play *play, guint index)
+{
+    return tip_of(play, index_in(play, BRANCHES, word(play, index)));
+}
+
+/* Follows as many first parents as the step's `back=` says. */
+static int go_back(const Play *play, int commit)
+{
+    const Commit *commits = play->world->commits;
+    for (int steps = whole(value(play, "back=")); steps > 0 && commits[commit].parents[0] != NONE;
+         steps--)
+        commit = commits[commit].parents[0];
     return commit;
 }
 
-static int commit_neutral(const Play *play, int parent)
+static Edits named(const World *world, Edits edits, const char *name)
 {
-    World *world = play->world;
-    int commit = world_commit(world, parent, NONE, 0);
-    if (choose(play, 3) == 0)
-        world->commits[commit].code = world->commits[parent].code;
-    if (play->trial->origin == ORIGIN_BRANCH)
-        trial_tell(play->trial, "%03d on %03d", commit, parent);
-    return commit;
+    FOR_BITS (i, edits)
+        edits &= g_str_equal(world->edits[i].name, name) ? edits : ~BIT(i);
+    return edits;
 }
 
-/* No sum of different powers of two is zero, so no two edits hide each other. 0 when all are used.
- */
-static int unused_size(const Play *play, int pass)
+static Edits all_edits(const World *world)
 {
-    int size = 1 << choose(play, SIZES);
-    for (int i = 0; i < play->world->edit_count; i++)
-        if (play->world->edits[i].pass == pass && play->world->edits[i].units == size)
-            return 0;
-    return size;
+    return BIT(world->edit_count) - 1;
 }
 
-static int commit_cost(const Play *play, int parent, EditKind kind, int pass)
+static int extend(Play *play, Edits edits)
 {
-    Edit edit = {.kind = kind,
-                 .pass = pass,
-                 .units = unused_size(play, pass),
-                 .is_first_only = choose(play, 4) == 0};
-    bool fits = edit.units > 0 && (kind == EDIT_SLOW || pass >= SLOW_PASSES || edit.units < 8);
-    return fits ? commit_edit(play, parent, edit) : commit_neutral(play, parent);
+    int *tip = tip_of(play, play->branch);
+    return *tip = world_commit(play->world, *tip, NONE, edits);
 }
 
-static int choose_edit(const Play *play, Edits edits)
+static void hold_level(Play *play)
 {
-    int start = choose(play, MOST_EDITS);
-    for (int i = 0; i < MOST_EDITS; i++)
-        if (edits & EDIT_BIT((start + i) % MOST_EDITS))
-            return (start + i) % MOST_EDITS;
-    return NONE;
+    for (int i = 0; play->world->is_imported && i < IMPORTED_LEVEL; i++)
+        extend(play, 0);
 }
 
-static void revert(const Play *play, int edit)
-{
-    if (edit != NONE)
-        play->world->tip = commit_edit(play, play->world->tip,
-                                       (Edit){.kind = EDIT_REVERT, .pass = NONE, .undoes = edit});
-}
-
-static void add_neutral(Play *play)
-{
-    for (int i = choose(play, 4); i >= 0; i--)
-        play->world->tip = commit_neutral(play, play->world->tip);
-}
-
-static void add_slowdown(Play *play)
-{
-    play->world->tip = commit_cost(play, play->world->tip, EDIT_SLOW, choose(play, SLOW_PASSES));
-}
-
-/* A gain in a pass that has been slowed would be a fix, so it comes before that or elsewhere. */
-static void add_gain(Play *play)
-{
-    World *world = play->world;
-    int pass = choose(play, PASSES);
-    for (int i = 0; i < world->edit_count; i++)
-        if (world->edits[i].pass == pass && world->edits[i].kind <= EDIT_GAIN && pass < SLOW_PASSES)
-            pass = PASSES - 1;
-    if (!is_blocked(world))
-        world->tip = commit_cost(play, world->tip, EDIT_GAIN, pass);
-}
-
-static void add_revert(Play *play)
+/* A second failure of one kind cannot be told from the first, and no cost falls to nothing. */
+static bool fits(Play *play, const Edit *edit)
 {
     const World *world = play->world;
-    Edits failures = live_at_tip(world, EDIT_WRONG, EDIT_BREAK);
-    revert(play, choose_edit(play, is_blocked(world)
-                                       ? live_at_tip(world, EDIT_CRASH, EDIT_BREAK)
-                                       : failures | live_at_tip(world, EDIT_SLOW, EDIT_SLOW)));
+    Edits same = world_in_rows(world, all_edits(world), edit->row, edit->row);
+    double gains = MIN(edit->size, 0);
+    bool was_flaky = false;
+    FOR_BITS (i, same) {
+        gains += world->edits[i].undoes == NONE ? MIN(world->edits[i].size, 0) : 0;
+        was_flaky |= world->edits[i].is_flaky;
+    }
+    if (!is_failure(edit->row))
+        return -gains < 0.6 * world_base(edit->row) / (edit->row < PASSES ? PASSES : 2);
+    Edits on_main = world->commits[world->tip].edits;
+    for (int branch = 0; BRANCHES[branch]; branch++)
+        if (*tip_of(play, branch) != NONE &&
+            same & world_live(world, on_main | world->commits[*tip_of(play, branch)].edits))
+            return false;
+    return !was_flaky && !(edit->is_flaky && play->branch != 0);
 }
 
-/* From the outside, nothing has changed. */
-static void replace_slowdown(Play *play)
+static Edits add_edit(Play *play, Edit edit)
 {
     World *world = play->world;
-    int edit =
-        is_blocked(world) ? NONE : choose_edit(play, live_at_tip(world, EDIT_SLOW, EDIT_SLOW));
-    if (edit == NONE)
-        return;
-    revert(play, edit);
-    add_neutral(play);
-    world->tip = commit_edit(play, world->tip, world->edits[edit]);
+    if (world->edit_count == MOST_EDITS - 1 || (edit.undoes == NONE && !fits(play, &edit)))
+        return 0;
+    edit.change = world->commit_count;
+    edit.line = edit.line == NONE ? world->edit_count : edit.line;
+    world->edits[world->edit_count] = edit;
+    return BIT(world->edit_count++);
 }
 
-static void rename_pass(Play *play)
+static void commit_edits(Play *play, Edits edits)
 {
-    if (!is_blocked(play->world))
-        play->world->tip = commit_edit(play, play->world->tip,
-                                       (Edit){.kind = EDIT_RENAME, .pass = choose(play, PASSES)});
+    trial_tell(&play->trial, edits ? "is %03d" : "does not fit", edits ? extend(play, edits) : 0);
+    hold_level(play);
 }
 
-/* A case has one crash at a time, since a second cannot be told from the first. */
-static void add_failure(Play *play)
+/* As in `a=1.5@Q0`. */
+static Edit parse_effect(const Play *play, const char *text)
+{
+    g_autofree char *kind = g_strndup(text, strcspn(text, "=@"));
+    const char *size = strchr(text, '=');
+    Edit edit = {.name = g_intern_string(word(play, 1)),
+                 .line = NONE,
+                 .size = size ? g_ascii_strtod(size + 1, NULL) : 1,
+                 .cases = ALL_CASES,
+                 .is_flaky = g_str_equal(kind, "flaky"),
+                 .undoes = NONE};
+    edit.row = edit.is_flaky ? ROW_CRASH : index_in(play, ROW_NAMES, kind);
+    if (edit.row == ROW_RENAME) {
+        edit.size = index_in(play, ROW_NAMES, size ? size + 1 : "");
+        need(play, edit.size < PASSES);
+    }
+    const char *where = strchr(text, '@');
+    for (int item = 0; where && edit.row != ROW_BREAK && item < CASES; item++)
+        if ((strpbrk(where, "PQ") && !strchr(where, 'P' + pipeline_of(item))) ||
+            (strpbrk(where, "012") && !strchr(where, '0' + model_of(item))))
+            edit.cases &= ~BIT(item);
+    return edit;
+}
+
+static void change(Play *play)
+{
+    const World *world = play->world;
+    need(play, *word(play, 2));
+    Edits needs = named(world, world_in_rows(world, all_edits(world), ROW_PLAIN, ROW_PLAIN),
+                        value(play, "needs="));
+    Edits edits = 0;
+    for (char **at = play->words + 2; *at; at++) {
+        if (g_str_has_prefix(*at, "needs="))
+            continue;
+        Edit edit = parse_effect(play, *at);
+        edit.needs = needs;
+        edits |= add_edit(play, edit);
+    }
+    commit_edits(play, edits);
+}
+
+static void commit(Play *play)
 {
     World *world = play->world;
-    EditKind kind = EDIT_WRONG + choose(play, EDIT_BREAK - EDIT_WRONG + 1);
-    if (play->trial->origin == ORIGIN_IMPORT)
-        kind = choose(play, 2) ? EDIT_WRONG : EDIT_CRASH;
-    Edits flaky =
-        world_of_kind(world, ~(Edits)0, EDIT_FLAKY, EDIT_FLAKY) & (EDIT_BIT(world->edit_count) - 1);
-    if (is_blocked(world) || live_at_tip(world, kind, kind) ||
-        (flaky && (kind == EDIT_FLAKY || kind == EDIT_CRASH)))
+    for (int i = CLAMP(whole(word(play, 1)), 1, 20); i > 0; i--) {
+        Commit *made = &world->commits[extend(play, 0)];
+        made->code = has_word(play, "docs") ? world->commits[made->parents[0]].code : made->code;
+    }
+}
+
+static void revert(Play *play)
+{
+    World *world = play->world;
+    Edits live =
+        world_live(world, all_edits(world)) & world_shown(world, *tip_of(play, play->branch));
+    Edits edits = 0;
+    FOR_BITS (i, named(world, world_in_rows(world, live, ROW_A, ROW_BREAK), word(play, 1))) {
+        Edit edit = world->edits[i];
+        edit.size = -edit.size;
+        edit.undoes = i;
+        if (!*word(play, 2) || has_word(play, ROW_NAMES[edit.row]))
+            edits |= add_edit(play, edit);
+    }
+    commit_edits(play, edits);
+}
+
+static void land_again(Play *play)
+{
+    World *world = play->world;
+    Edits own = named(world, world_shown(world, *tip_of(play, play->branch)), word(play, 1));
+    bool is_gone = !world_live(world, own) && own == named(world, all_edits(world), word(play, 1));
+    Edits edits = 0;
+    FOR_BITS (i, own)
+        if (is_gone && world->edits[i].line == i)
+            edits |= add_edit(play, world->edits[i]);
+    commit_edits(play, edits);
+}
+
+static void branch(Play *play)
+{
+    int *tip = tip_named(play, 1);
+    int from = *tip_named(play, 2);
+    need(play, tip != &play->world->tip);
+    if (from == NONE)
         return;
-    world->tip =
-        commit_edit(play, world->tip,
-                    (Edit){.kind = kind, .is_first_only = kind != EDIT_BREAK && choose(play, 2)});
+    *tip = go_back(play, from);
+    play->branch = index_in(play, BRANCHES, word(play, 1));
+    trial_tell(&play->trial, "from %03d", *tip);
 }
 
-static int first_parent(const World *world, int commit, int steps)
+static void go_to(Play *play)
 {
-    for (; steps > 0 && commit > 0 && world->commits[commit].parents[0] != NONE; steps--)
-        commit = world->commits[commit].parents[0];
-    return commit;
+    play->branch = *tip_named(play, 1) == NONE ? 0 : index_in(play, BRANCHES, word(play, 1));
 }
 
-static Edits own_edits(const World *world, int commit)
+static void gate(Play *play)
 {
-    int parent = world->commits[commit].parents[0];
-    return world->commits[commit].edits & ~(parent == NONE ? 0 : world->commits[parent].edits);
+    if (*tip_named(play, 1) != NONE && *tip_named(play, 2) != NONE)
+        trial_gate(&play->trial, *tip_named(play, 1), *tip_named(play, 2),
+                   has_word(play, "accept"));
 }
 
-static int copy_commit(const Play *play, int commit, int parent, Edits edits)
+static int copy_commit(Play *play, int commit, int parent, Edits edits)
 {
     int copy = world_commit(play->world, parent, NONE, edits);
     play->world->commits[copy].written = play->world->commits[commit].written;
-    trial_tell(play->trial, "%03d on %03d: a copy of %03d with edits %#" G_GINT64_MODIFIER "x",
-               copy, parent, commit, edits);
+    trial_tell(&play->trial, "%03d becomes %03d", commit, copy);
     return copy;
 }
 
-/* Copies the first parents after `base`, up to `last`, onto `onto`. */
-static int replay(const Play *play, int base, int last, int onto, Edits dropped)
+/* Copies the first parents up to `last` that `base` lacks onto `onto`. */
+static int replay(Play *play, int base, int last, int onto, Edits dropped)
 {
-    if (last == base)
+    const Commit *commits = play->world->commits;
+    if (world_is_ancestor(play->world, last, base))
         return onto;
-    int parent = replay(play, base, play->world->commits[last].parents[0], onto, dropped);
-    return copy_commit(play, last, parent, own_edits(play->world, last) & ~dropped);
+    int parent = commits[last].parents[0];
+    return copy_commit(play, last, replay(play, base, parent, onto, dropped),
+                       commits[last].edits & ~commits[parent].edits & ~dropped);
+}
+
+static void close_branches(Play *play)
+{
+    play->branch = 0;
+    for (int i = 1; BRANCHES[i]; i++)
+        play->side_tips[i] = NONE;
+}
+
+static void merge(Play *play)
+{
+    World *world = play->world;
+    int head = *tip_named(play, 1);
+    int tip = world->tip;
+    if (head == NONE || world_is_ancestor(world, head, tip))
+        return;
+    if (has_word(play, "rebase"))
+        world->tip = world_is_ancestor(world, tip, head) ? head : replay(play, tip, head, tip, 0);
+    else if (has_word(play, "squash"))
+        world->tip = copy_commit(play, head, tip, world->commits[head].edits);
+    else if (has_word(play, "backwards"))
+        world->tip = world_commit(world, head, tip, 0);
+    else
+        world->tip = world_commit(world, tip, head, 0);
+    trial_tell(&play->trial, "main is %03d", world->tip);
+    close_branches(play);
+}
+
+static void force_push(Play *play)
+{
+    World *world = play->world;
+    int base = go_back(play, world->tip);
+    for (int at = world->tip; at != base; at = world->commits[at].parents[0])
+        if (world->commits[at].parents[1] != NONE)
+            return;
+    Edits dropped = named(world, world_in_rows(world, all_edits(world), ROW_A, ROW_BREAK),
+                          value(play, "drop="));
+    bool has_new_root = world->commits[base].parents[0] == NONE && has_word(play, "root");
+    int onto = has_new_root ? copy_commit(play, base, NONE, 0) : world_commit(world, base, NONE, 0);
+    world->commits[onto].watched = has_new_root ? world->commits[base].watched : 0;
+    world->tip =
+        replay(play, base, world->tip, onto, dropped & world->commits[base].edits ? 0 : dropped);
+    close_branches(play);
 }
 
 static void night(Play *play)
 {
-    trial_night(play->trial, play->world->tip, NULL);
-    play->judged = play->world->tip;
+    bool is_partial = *word(play, 1) && !strchr(word(play, 1), '=');
+    trial_night(&play->trial, go_back(play, play->world->tip),
+                is_partial ? pipeline_named(play, word(play, 1)) : NONE);
 }
 
-static void merge(Play *play, int base, int head, bool has_gain)
+static void idle(Play *play)
+{
+    trial_idle(&play->trial);
+}
+
+static void accept_named(Play *play)
+{
+    trial_accept(&play->trial, word(play, 1));
+}
+
+static void config(Play *play)
 {
     World *world = play->world;
-    int way = choose(play, has_gain ? 3 : 4);
-    if (way == 0) {
-        world->tip = base == world->tip ? head : replay(play, base, head, world->tip, 0);
-    } else if (way == 3) {
-        world->tip = copy_commit(play, head, world->tip, world->commits[head].edits);
-    } else {
-        if (way == 2 && play->judged != world->tip)
-            night(play);
-        int parents[] = {world->tip, head};
-        world->tip = world_commit(world, parents[way == 2], parents[way != 2], 0);
-        trial_tell(play->trial, "%03d merges %03d into %03d", world->tip, parents[way != 2],
-                   parents[way == 2]);
-    }
-}
-
-/* It lands by a rebase, a merge, a merge the other way round, or a squash. A squash of a gain with
- * a slowdown would be work that moved. */
-static void pull_request(Play *play)
-{
-    World *world = play->world;
-    int base = first_parent(world, world->tip, choose(play, 3));
-    Edits around = world->commits[world->tip].edits & ~world->commits[base].edits;
-    if (is_blocked(world) ||
-        world_of_kind(world, around | world_live(world, world->commits[base].edits), EDIT_FLAKY,
-                      EDIT_BREAK) ||
-        world_of_kind(world, around, EDIT_FEATURE, EDIT_FEATURE))
-        return;
-    int head = base;
-    for (int i = choose(play, 3); i >= 0; i--) {
-        int what = choose(play, 4);
-        head = what == 0   ? commit_neutral(play, head)
-               : what == 1 ? commit_cost(play, head, EDIT_GAIN, PASSES - 1 - choose(play, 2))
-                           : commit_cost(play, head, EDIT_SLOW, choose(play, SLOW_PASSES));
-    }
-    Edits brought = world->commits[head].edits & ~world->commits[base].edits;
-    if (choose(play, 4))
-        trial_gate(play->trial, world->tip, head, world->has_model[0] && choose(play, 2));
-    merge(play, base, head, world_of_kind(world, brought, EDIT_GAIN, EDIT_GAIN));
-}
-
-/* The last commits get new hashes, and one of their edits may go, with whatever reverts it. */
-static void force_push(Play *play)
-{
-    World *world = play->world;
-    int base = first_parent(world, world->tip, 1 + choose(play, 6));
-    for (int at = world->tip; at != base; at = world->commits[at].parents[0])
-        if (world->commits[at].parents[1] != NONE)
-            return;
-    Edits rewritten = world->commits[world->tip].edits & ~world->commits[base].edits;
-    int gone = choose(play, 2)
-                   ? NONE
-                   : choose_edit(play, world_of_kind(world, rewritten, EDIT_SLOW, EDIT_SLOW) |
-                                           world_of_kind(world, rewritten, EDIT_WRONG, EDIT_BREAK));
-    Edits dropped = gone == NONE ? 0 : EDIT_BIT(gone);
-    for (int i = 0; gone != NONE && i < world->edit_count; i++)
-        dropped |=
-            world->edits[i].kind == EDIT_REVERT && world->edits[i].undoes == gone ? EDIT_BIT(i) : 0;
-    trial_tell(play->trial, "force-push");
-    int onto = world->commits[base].parents[0] == NONE && choose(play, 2)
-                   ? copy_commit(play, base, NONE, 0)
-                   : commit_neutral(play, base);
-    world->tip = replay(play, base, world->tip, onto, dropped);
-}
-
-static void edit_config(Play *play)
-{
-    World *world = play->world;
-    int pipeline = choose(play, PIPELINES);
-    int what = choose(play, 7);
-    /* A case that is renamed and edited at once starts from the last night. */
-    bool is_up_to_date = play->judged == world->tip && world->has_model[0] && !is_blocked(world);
-    world->names[pipeline] += (what == 0 || what == 1) && is_up_to_date;
-    world->commands[pipeline] += what == 1 || what == 2;
-    world->contents[choose(play, MODELS)] += what == 3;
-    world->has_model[0] ^= what == 4;
-    world->toolchain += what == 5;
-    world->machine += what == 6;
-    static const char *const WHAT[] = {
-        "rename a pipeline", "rename and edit a pipeline", "edit a pipeline",
-        "edit a model",      "drop or bring back model 0", "change the toolchain",
-        "change the machine"};
-    trial_tell(play->trial, "%s", WHAT[what]);
-    if (what <= 1 && is_up_to_date) {
-        world->tip = commit_neutral(play, world->tip);
-        if (choose(play, 2))
-            add_slowdown(play);
-        night(play);
-    }
-}
-
-/* The night after it cannot compare the new model, and has to say so. */
-static void add_model(Play *play)
-{
-    World *world = play->world;
-    if (world->has_model[LATE_MODEL] || is_blocked(world))
-        return;
-    world->tip = commit_edit(play, world->tip, (Edit){.kind = EDIT_FEATURE, .pass = NONE});
-    world->has_model[LATE_MODEL] = true;
-    night(play);
-}
-
-static void partial_night(Play *play)
-{
-    g_autofree char *name = g_strdup_printf("P%d", play->world->names[0]);
-    trial_night(play->trial, play->world->tip, name);
-}
-
-static void earlier_night(Play *play)
-{
-    World *world = play->world;
-    int commit = first_parent(world, world->tip, choose(play, 8));
-    bool has_feature =
-        world_of_kind(world, world->commits[commit].edits, EDIT_FEATURE, EDIT_FEATURE);
-    if (has_feature == world->has_model[LATE_MODEL])
-        trial_night(play->trial, commit, NULL);
-}
-
-static void accept_one(Play *play)
-{
-    if (play->judged == play->world->tip)
-        trial_accept(play->trial, choose(play, 100));
+    const char *what = word(play, 2);
+    int model = *what - '0';
+    bool is_model = model >= 0 && model < MODELS;
+    if (has_word(play, "toolchain"))
+        world->toolchain++;
+    else if (has_word(play, "machine"))
+        world->machine++;
+    else if (has_word(play, "rename"))
+        world->names[pipeline_named(play, what)]++;
+    else if (has_word(play, "edit"))
+        (*(is_model ? &world->contents[model] : &world->commands[pipeline_named(play, what)]))++;
+    else if (has_word(play, "drop") && model == 0)
+        world->has_model[model] = false;
+    else if (has_word(play, "add") && is_model)
+        world->has_model[model] =
+            model != LATE_MODEL ||
+            world_in_rows(world, world_shown(world, world->tip), ROW_FEATURE, ROW_FEATURE);
+    else
+        need(play, false);
+    trial_note_config(&play->trial);
 }
 
 static void kill_soon(Play *play)
 {
-    play->world->countdown = 1 + choose(play, 25);
+    play->world->countdown = whole(value(play, "after="));
 }
 
 static void lose_artifacts(Play *play)
@@ -336,94 +361,100 @@ static void lose_artifacts(Play *play)
     g_hash_table_remove_all(play->world->kept);
 }
 
-static const struct {
-    void (*play)(Play *play);
-    int weight;
-    int weight_in_imports;
-} KINDS[] = {
-    {add_neutral, 8, 0},      {add_slowdown, 12, 4}, {add_gain, 5, 2},    {add_revert, 10, 4},
-    {replace_slowdown, 2, 0}, {rename_pass, 3, 0},   {add_failure, 5, 2}, {pull_request, 7, 0},
-    {force_push, 4, 0},       {edit_config, 7, 0},   {add_model, 1, 0},   {night, 16, 0},
-    {partial_night, 2, 0},    {earlier_night, 3, 0}, {accept_one, 6, 0},  {kill_soon, 4, 0},
-    {lose_artifacts, 1, 0},
-};
-
-GArray *script_draw(GRand *dice, FindingOrigin origin)
-{
-    GArray *events = g_array_new(FALSE, FALSE, sizeof(Event));
-    for (int count = g_rand_int_range(dice, 2, origin == ORIGIN_IMPORT ? 6 : 32); count > 0;) {
-        Event event = {g_rand_int_range(dice, 0, G_N_ELEMENTS(KINDS)), g_rand_int(dice)};
-        if (g_rand_int_range(dice, 0, 16) >= (origin == ORIGIN_IMPORT
-                                                  ? KINDS[event.kind].weight_in_imports
-                                                  : KINDS[event.kind].weight))
-            continue;
-        g_array_append_val(events, event);
-        count--;
-    }
-    return events;
-}
-
-/* Forwards, backwards, in shuffled blocks, or shuffled one by one. */
-static void import_all(Play *play)
+/* In blocks of commits, which go backwards or are shuffled. */
+static void import_all(Play *play, int size, bool is_shuffled)
 {
     int count = play->world->commit_count;
-    int size = (int[]){count, 1, 10, 1}[choose(play, 4)];
     int blocks = (count + size - 1) / size;
-    bool is_shuffled = choose(play, 2);
-    g_autofree int *order = g_new(int, blocks);
+    int order[MOST_COMMITS] = {0};
     for (int i = 0; i < blocks; i++) {
-        int other = is_shuffled ? choose(play, i + 1) : 0;
+        int other = is_shuffled ? g_rand_int_range(play->world->dice, 0, i + 1) : 0;
         memmove(order + other + 1, order + other, (i - other) * sizeof *order);
         order[other] = i;
     }
-    trial_tell(play->trial, "import %s blocks of %d", is_shuffled ? "shuffled" : "reversed", size);
     for (int block = 0; block < blocks; block++)
-        for (int commit = order[block] * size; commit < MIN(count, (order[block] + 1) * size);
-             commit++)
-            for (int machine = 0; machine < 2; machine++)
-                trial_import(play->trial, commit, machine);
+        for (int at = order[block] * size; at < MIN(count, (order[block] + 1) * size); at++)
+            trial_import(&play->trial, at);
 }
 
-/* What lands behind a breakage cannot be seen until it is mended, and a flaky crash needs many
- * nights. */
-static void mend_what_hides(Play *play)
+static const struct {
+    const char *name;
+    void (*play)(Play *play);
+} STEPS[] = {
+    {"change", change}, {"revert", revert},  {"again", land_again},
+    {"commit", commit}, {"branch", branch},  {"on", go_to},
+    {"gate", gate},     {"merge", merge},    {"force-push", force_push},
+    {"night", night},   {"idle", idle},      {"accept", accept_named},
+    {"config", config}, {"kill", kill_soon}, {"lose-artifacts", lose_artifacts},
+};
+
+static void play_step(Play *play)
+{
+    const World *world = play->world;
+    guint step = 0;
+    while (step < G_N_ELEMENTS(STEPS) && !g_str_equal(STEPS[step].name, word(play, 0)))
+        step++;
+    need(play, step < G_N_ELEMENTS(STEPS));
+    if (world->commit_count < MOST_COMMITS - SPARE_COMMITS &&
+        world->edit_count < MOST_EDITS - SPARE_EDITS)
+        STEPS[step].play(play);
+}
+
+static void open_world(Play *play)
 {
     World *world = play->world;
-    int blocker = choose_edit(play, live_at_tip(world, EDIT_CRASH, EDIT_BREAK));
-    if (blocker != NONE && (world->commits[world->tip].edits >> blocker > 1 || choose(play, 2) ||
-                            live_at_tip(world, EDIT_FLAKY, EDIT_FLAKY) ||
-                            !(trial_regressions(play->trial, world->tip) & EDIT_BIT(blocker))))
-        revert(play, blocker);
-}
-
-static void hold_level(Play *play)
-{
-    for (int i = 0; play->trial->origin == ORIGIN_IMPORT && i < IMPORTED_LEVEL; i++)
-        play->world->tip = commit_neutral(play, play->world->tip);
-}
-
-void script_play(Trial *trial, const GArray *events)
-{
-    World *world = &trial->world;
-    g_autoptr(GRand) dice = g_rand_new_with_seed(0);
-    Play play = {trial, world, dice, NONE};
+    need(play, g_str_equal(word(play, 0), "world"));
+    world->dice = g_rand_new_with_seed((guint32)whole(value(play, "dice=")));
+    world->kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    world->has_tight_budget = has_word(play, "tight-budget");
+    world->is_imported = has_word(play, "imported");
+    world->run_noise = g_ascii_strtod(value(play, "run-noise="), NULL) / 100;
+    world->layout_noise = g_ascii_strtod(value(play, "layout-noise="), NULL) / 100;
     world->has_model[0] = world->has_model[1] = true;
     world->tip = world_commit(world, NONE, NONE, 0);
-    hold_level(&play);
-    if (trial->origin == ORIGIN_BRANCH)
-        night(&play);
-    for (guint i = 0; i < events->len && !trial->fault; i++) {
-        const Event *event = &g_array_index(events, Event, i);
-        g_rand_set_seed(dice, event->choices);
-        if (world->edit_count < MOST_EDITS - SPARE_EDITS &&
-            world->commit_count < MOST_COMMITS - SPARE_COMMITS)
-            KINDS[event->kind].play(&play);
-        hold_level(&play);
+    close_branches(play);
+    play->trial.alerted = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    play->trial.last_night = NONE;
+    for (int item = 0; item < CASES; item++)
+        play->trial.past[item].commit = NONE;
+    product_open(world);
+    hold_level(play);
+    if (!world->is_imported)
+        trial_night(&play->trial, world->tip, NONE);
+}
+
+Score script_play(const char *script, bool tells)
+{
+    g_autofree Play *play = g_new0(Play, 1);
+    Trial *trial = &play->trial;
+    World *world = play->world = &trial->world;
+    trial->tells = tells;
+    g_auto(GStrv) lines = g_strsplit(script, "\n", -1);
+    g_auto(GStrv) settings = NULL;
+    for (char **line = lines; *line && !(tells && trial->score.fault); line++) {
+        if (!*g_strstrip(*line) || **line == '#')
+            continue;
+        if (tells)
+            puts(*line);
+        g_auto(GStrv) words = play->words = g_strsplit(*line, " ", -1);
+        if (settings) {
+            play_step(play);
+        } else {
+            open_world(play);
+            settings = g_steal_pointer(&words);
+        }
     }
-    mend_what_hides(&play);
-    hold_level(&play);
-    if (trial->origin == ORIGIN_IMPORT)
-        import_all(&play);
-    if (!trial->fault)
+    play->words = settings ? settings : lines;
+    need(play, settings);
+    int block = whole(value(play, "block="));
+    if (world->is_imported)
+        import_all(play, block > 0 ? block : MOST_COMMITS, has_word(play, "shuffled"));
+    if (!(tells && trial->score.fault))
         trial_conclude(trial);
+    product_close(world);
+    g_rand_free(world->dice);
+    g_hash_table_unref(world->kept);
+    g_hash_table_unref(trial->alerted);
+    trial->score.builds = world->builds;
+    return trial->score;
 }

@@ -1,13 +1,10 @@
-/* A history as a list of events. Any list is valid, since an event that does not fit does nothing,
- * so a failing one can be shrunk by leaving events out. */
+/* A history as text, one step to a line; CONTRIBUTING.md lists the steps. A step that does not fit
+ * does nothing, so a failing history can be shrunk by leaving lines out. */
 #pragma once
 
-#include "tests/simulator/truth.h"
+#include "tests/simulator/trial.h"
 
-typedef struct {
-    guint kind;
-    guint32 choices; /* seeds all that the event chooses */
-} Event;
-
-GArray *script_draw(GRand *dice, FindingOrigin origin);
-void script_play(Trial *trial, const GArray *events);
+/* With `tells` it prints each step and what followed, in a form that can be played again, and ends
+ * at the first fault. Exits on a line that it does not understand. */
+Score script_play(const char *script, bool tells);
+char *script_draw(guint32 seed);

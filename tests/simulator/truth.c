@@ -1,411 +1,402 @@
 #include "tests/simulator/truth.h"
 
-#include "daemon/alerts/announce.h"
-#include "daemon/findings/apply.h"
-#include "daemon/imports/import.h"
-#include "daemon/jobs/jobs.h"
-#include "schema/each.h"
-#include "schema/store/alerts.h"
-#include "schema/store/evidence.h"
-#include "schema/store/findings.h"
-#include "schema/store/jobs.h"
+#include <math.h>
 
-enum {
-    NIGHTS_FOR_A_FLAKY_CRASH = 40,
-    MOST_FOLLOW_UPS = 100,
-};
+/* The grey zone around a threshold. */
+#define SURE 1.25
+#define POSSIBLE 0.75
+#define LEAST_POSSIBLE 0.25 /* however noisy the case */
+/* The grey zone around an acceptance's tolerance of 25%. */
+#define SURELY_COVERED 1.15
+#define MAYBE_COVERED 1.5
 
-void trial_tell(Trial *trial, const char *format, ...)
+/* One row of one case along the line. */
+typedef struct {
+    int item;
+    Row row;
+    Edits edits;              /* that change it */
+    bool tells[MOST_COMMITS]; /* else it has a hole there */
+    bool known[MOST_COMMITS]; /* every engine has measured it there */
+    int first_known;
+    int last_known;
+} Track;
+
+double truth_noise(const Truth *truth, int item, Row row, bool is_total)
 {
-    va_list values;
-    va_start(values, format);
-    g_string_append_vprintf(trial->story, format, values);
-    va_end(values);
-    g_string_append_c(trial->story, '\n');
+    double in_total = row < PASSES ? world_noise(truth->world, item) * world_base(row) : 0;
+    return is_total ? in_total : in_total / PASSES;
 }
 
-#define expect(trial, holds, ...)                                                                  \
-    ((holds) || (trial)->fault ? NULL : ((trial)->fault = g_strdup_printf(__VA_ARGS__)))
-
-static int first_of(Edits edits)
+double truth_sure(const Truth *truth, int item, Row row, bool is_total)
 {
-    return g_bit_nth_lsf(edits, -1);
+    return is_failure(row) ? 1
+                           : SURE * truth->threshold[item][row].most +
+                                 3 * truth_noise(truth, item, row, is_total);
 }
 
-static Edits of_finding_kind(const World *world, Edits edits, FindingKind kind)
+double truth_possible(const Truth *truth, int item, Row row)
 {
-    switch (kind) {
-    case FINDING_SLOWDOWN:
-        return world_of_kind(world, edits, EDIT_SLOW, EDIT_SLOW);
-    case FINDING_CRASH:
-        return world_of_kind(world, edits, EDIT_FLAKY, EDIT_CRASH);
-    case FINDING_FAILED_CHECK:
-        return world_of_kind(world, edits, EDIT_WRONG, EDIT_WRONG) |
-               world_of_kind(world, edits, EDIT_EMPTY, EDIT_EMPTY);
-    case FINDING_BROKEN_BUILD:
-        return world_of_kind(world, edits, EDIT_BREAK, EDIT_BREAK);
-    default:
-        return 0;
+    return MAX(POSSIBLE * truth->threshold[item][row].least -
+                   2 * truth_noise(truth, item, row, true),
+               LEAST_POSSIBLE);
+}
+
+Edits truth_signed(const Truth *truth, Edits edits, int item, int sign)
+{
+    Edits chosen = 0;
+    FOR_BITS (i, edits)
+        chosen |= sign * world_effect(truth->world, i, item) > 0 ? BIT(i) : 0;
+    return chosen;
+}
+
+static double amount(const Truth *truth, Edits edits, int item, int sign)
+{
+    return sign * world_sum(truth->world, truth_signed(truth, edits, item, sign), item);
+}
+
+static Edits of_metric(const Truth *truth, Row row)
+{
+    return world_in_rows(truth->world, truth->all, metric_of(row), MAX(row, ROW_E));
+}
+
+static Edits landed_in(const Truth *truth, int after, int until)
+{
+    Edits edits = 0;
+    FOR_BITS (i, truth->all)
+        edits |= truth->landed[i] > after && truth->landed[i] <= until ? BIT(i) : 0;
+    return edits;
+}
+
+/* The edits between the same two marked positions as this one. */
+static Edits neighbours(const Truth *truth, const bool *marks, int edit)
+{
+    int after = truth->landed[edit] - 1;
+    int until = truth->landed[edit];
+    while (after > 0 && !marks[after])
+        after--;
+    while (until < truth->length - 1 && !marks[until])
+        until++;
+    return landed_in(truth, after, until) & ~BIT(edit);
+}
+
+static int revert_of(const Truth *truth, int edit)
+{
+    FOR_BITS (i, truth->all)
+        if (truth->world->edits[i].undoes == edit)
+            return i;
+    return NONE;
+}
+
+/* An engine knows where the nights fell. It also has to look behind a failure at the last night,
+ * and further on from a first night at which the model did not compile yet. */
+static void find_known(const Truth *truth, Track *track)
+{
+    const World *world = truth->world;
+    int first = NONE;
+    int last = NONE;
+    for (int at = 0; at < truth->length; at++) {
+        track->tells[at] = world_tells(world, truth->line[at], track->item, track->row);
+        bool is_watched = world->commits[truth->line[at]].watched & BIT(track->item);
+        track->known[at] = is_watched && track->tells[at];
+        first = is_watched && first == NONE ? at : first;
+        last = is_watched ? at : last;
     }
-}
+    Edits failures = world_in_rows(world, truth->all, ROW_EMPTY, ROW_BREAK);
+    while (first != NONE && first < last && !track->tells[first] &&
+           !(failures & landed_in(truth, NONE, first + 1)))
+        first++;
+    if (first != NONE)
+        track->known[first] = track->tells[first];
 
-Edits trial_regressions(const Trial *trial, int commit)
-{
-    const World *world = &trial->world;
-    Edits live = world_shown_on(world, world_live(world, world->commits[commit].edits),
-                                !world->has_model[0]);
-    return (world_of_kind(world, live, EDIT_SLOW, EDIT_SLOW) |
-            world_of_kind(world, live, EDIT_WRONG, EDIT_BREAK)) &
-           ~trial->accepted;
-}
-
-static Edits brought_by(const World *world, const char *good, const char *bad)
-{
-    Edits before = good ? world->commits[world_find(world, good)].edits : 0;
-    return world->commits[world_find(world, bad)].edits & ~before;
-}
-
-/* The edits of its kind that came in its range. Without a commit, those that stand at its end. */
-static Edits edits_of(const World *world, const Finding *finding)
-{
-    Edits brought = brought_by(world, finding->good, finding->bad);
-    int model = finding_lead(finding) ? *finding_lead(finding)->model - '0' : 0;
-    return of_finding_kind(
-        world, finding->good ? brought : world_shown_on(world, world_live(world, brought), model),
-        finding->kind);
-}
-
-static int units_in(const World *world, Edits edits, int pass)
-{
-    int units = 0;
-    for (int i = 0; i < world->edit_count; i++)
-        units += edits & EDIT_BIT(i) && world->edits[i].pass == pass ? world->edits[i].units : 0;
-    return units;
-}
-
-/* Where a case has no figures around two slowdowns of one pass, it shows only their sum. That may
- * pass for the one which other cases have proven, unless the other is much larger. */
-static Edits edits_beside(const World *world, const Finding *finding)
-{
-    Edits beside = 0;
-    g_autoptr(GPtrArray) all = store_finding_evidence(world->store, finding->id);
-    FOR_EACH (const Evidence, evidence, all) {
-        if (evidence->kind != FINDING_SLOWDOWN || evidence->is_end || evidence->proven ||
-            evidence->unfinished)
-            continue;
-        Edits slow = of_finding_kind(world, brought_by(world, evidence->good, evidence->bad),
-                                     FINDING_SLOWDOWN);
-        Edits proven = world_shown_on(world, slow, 1);
-        for (int i = 0; i < world->edit_count; i++)
-            if (slow & ~proven & EDIT_BIT(i) &&
-                world->edits[i].units <= 2 * units_in(world, proven, world->edits[i].pass))
-                beside |= EDIT_BIT(i);
+    track->first_known = truth->length;
+    track->last_known = NONE;
+    for (int at = 0; at <= last; at++) {
+        track->first_known = track->known[at] ? MIN(at, track->first_known) : track->first_known;
+        track->last_known = track->known[at] ? at : track->last_known;
     }
-    return beside;
+    int behind = track->last_known;
+    while (behind != NONE && behind < last && track->tells[behind + 1])
+        behind++;
+    if (behind > track->last_known &&
+        !world_is_flaky(world, truth->line[behind + 1], track->item) &&
+        !truth_signed(truth, failures & landed_in(truth, behind, last), track->item, -1))
+        track->known[track->last_known = behind] = true;
 }
 
-/* Only commits without figures can keep a range from being narrowed to one, and only a case
- * without a past can fail without any. */
-static bool could_be_proven(const World *world, const Finding *finding)
+static bool is_seen(const Truth *truth, const Track *track, int edit)
 {
-    const Change *lead = finding_lead(finding);
-    if (!finding->good && lead)
-        return *lead->model != '0' + LATE_MODEL && g_str_has_suffix(lead->pipeline, "0");
-    Edits brought = brought_by(world, finding->good, finding->bad);
-    Edits flaky = world_of_kind(world, world->commits[world_find(world, finding->bad)].edits,
-                                EDIT_FLAKY, EDIT_FLAKY);
-    if (flaky && finding->kind != FINDING_CRASH)
-        return false;
-    return !world_of_kind(world, brought, EDIT_CRASH, EDIT_BREAK) ||
-           finding->kind == FINDING_BROKEN_BUILD;
+    return truth->landed[edit] > track->first_known && truth->landed[edit] <= track->last_known;
 }
 
-static double largest_rise(const Finding *finding, int pass)
+static bool is_clear(const Truth *truth, const Track *track, int edit)
 {
-    double largest = 0;
-    FOR_EACH (const Change, row, finding->series)
-        if (*row->pass == 'a' + pass)
-            largest = MAX(largest, change_fraction(row));
-    return largest;
+    int sign = world_effect(truth->world, edit, track->item) > 0 ? 1 : -1;
+    Edits around = neighbours(truth, track->known, edit) & track->edits;
+    return is_seen(truth, track, edit) && !truth_signed(truth, around, track->item, -sign);
 }
 
-static int model_edits(const World *world)
+/* A revert pays its own culprit and nothing else, unless that may have been paid or overlooked. */
+static bool is_free_gain(const Truth *truth, const Track *track, int gain)
 {
-    int count = 0;
-    for (int model = 0; model < MODELS; model++)
-        count += world->contents[model];
-    return count;
+    int undone = truth->world->edits[gain].undoes;
+    if (undone == NONE)
+        return true;
+    Edits since = landed_in(truth, truth->landed[undone], truth->landed[gain]) & ~BIT(gain);
+    FOR_BITS (i, truth_signed(truth, since & track->edits, track->item, -1))
+        if (is_free_gain(truth, track, i) && truth->landed[i] < truth->landed[gain])
+            return true;
+    return !(truth->people->culprits & BIT(undone)) || !is_clear(truth, track, undone) ||
+           world_effect(truth->world, undone, track->item) <
+               truth_sure(truth, track->item, track->row, false);
 }
 
-/* An acceptance covers only so much more, and a model that was edited since may make it that. */
-static void drop_outgrown(Trial *trial, const Finding *finding)
+static Bounds find_debt(const Truth *truth, const Track *track)
 {
-    const World *world = &trial->world;
-    Edits edits = edits_of(world, finding);
-    for (int i = 0; finding->proven && i < world->edit_count; i++)
-        if (edits & trial->accepted & EDIT_BIT(i) &&
-            trial->accepted_models[i] != model_edits(world) &&
-            largest_rise(finding, world->edits[i].pass) >
-                SAME_CHANGE_GROWTH * trial->accepted_rise[i])
-            trial->accepted &= ~edits;
+    /* A slowdown and its revert may be set against each other first, so that a gain between them
+     * pays for something else. */
+    Edits unpaired = track->edits;
+    FOR_BITS (i, truth_signed(truth, track->edits, track->item, -1))
+        if (truth->world->edits[i].undoes != NONE)
+            unpaired &= ~(BIT(i) | BIT(truth->world->edits[i].undoes));
+    Bounds debt = {0, 0};
+    for (int at = 0; at < truth->length && track->edits; at++) {
+        Edits since = landed_in(truth, at, truth->length);
+        double rise = world_sum(truth->world, since & track->edits, track->item);
+        debt.least = track->known[at] ? MAX(debt.least, rise) : debt.least;
+        debt.most =
+            MAX(debt.most, MAX(rise, world_sum(truth->world, since & unpaired, track->item)));
+    }
+    return debt;
 }
 
-static void read_alert(Trial *trial, const Alert *alert)
+static double find_most(const Truth *truth, const Track *track, int edit)
 {
-    const json_t *about = json_array_get(json_object_get(alert->payload, "findings"), 0);
-    g_autoptr(Finding) finding =
-        store_finding(trial->world.store, json_integer_value(json_object_get(about, "id")));
-    const char *event = json_get_text(alert->payload, "event");
-    trial_tell(trial, "    %s #%d %s", event, (int)finding->id,
-               json_get_text(alert->payload, "text"));
-    Edits edits = edits_of(&trial->world, finding);
-    if (g_str_equal(event, "withdrawn") && !trial->world.has_model[0])
-        trial->told &= ~edits;
-    /* Imports in any order may show a change before the results that place it. */
-    if (!g_str_equal(event, "opened") || finding->origin == ORIGIN_IMPORT)
+    double most = world_effect(truth->world, edit, track->item);
+    int revert = revert_of(truth, edit);
+    if (revert != NONE && truth->landed[revert] <= track->last_known) {
+        Edits around = neighbours(truth, track->known, revert) & track->edits & ~BIT(edit);
+        most = MIN(most, amount(truth, around, track->item, 1));
+    }
+    bool is_current = truth->is_current[track->item][track->row];
+    return is_current ? MIN(most, truth->debt[track->item][track->row].most) : most;
+}
+
+static Entry find_entry(const Truth *truth, const Track *track, int edit)
+{
+    const World *world = truth->world;
+    const Edit *own = &world->edits[edit];
+    int item = track->item;
+    int at = truth->landed[edit];
+    Edits metric = of_metric(truth, track->row);
+    Edits same_night = neighbours(truth, track->known, edit) & metric;
+    Edits same_step = neighbours(truth, track->tells, edit) & metric;
+    FOR_BITS (i, truth_signed(truth, same_step, item, 1))
+        if (world->edits[i].change == own->change)
+            same_step &= ~BIT(i);
+
+    Entry entry = {.left.most = find_most(truth, track, edit),
+                   .hidden_in_total = amount(truth, same_night & ~track->edits, item, -1),
+                   .beside = amount(truth, same_step, item, 1),
+                   .payers = truth_signed(truth, (same_night & track->edits) | same_step, item, -1),
+                   .is_clear = is_clear(truth, track, edit)};
+    bool is_in_hole = !track->tells[at - 1] || !track->tells[at];
+    entry.is_sharp = entry.is_clear && !is_in_hole;
+    Edits later = landed_in(truth, at, truth->length) & track->edits;
+    FOR_BITS (i, truth_signed(truth, later, item, -1))
+        if (world->edits[i].undoes == edit || is_free_gain(truth, track, i))
+            entry.payers |= BIT(i);
+
+    bool may_pass_for_another =
+        (is_in_hole || same_step & truth->people->maybe_accepted) && entry.beside >= own->size / 2;
+    bool may_be_unseen = own->is_flaky && !(truth->people->culprits & BIT(edit));
+    /* A gain that has paid for something brings that back when it is reverted. */
+    bool may_bring_back = false;
+    if (own->undoes != NONE) {
+        Edits before = landed_in(truth, NONE, truth->landed[own->undoes]);
+        may_bring_back = truth_signed(truth, before & track->edits, item, 1) ||
+                         !is_clear(truth, track, own->undoes);
+        FOR_BITS (i, truth->all)
+            may_bring_back |= world->edits[i].change == world->edits[own->undoes].change &&
+                              world->edits[i].size > 0;
+    }
+    if (is_seen(truth, track, edit) && !may_pass_for_another && !may_be_unseen && !may_bring_back)
+        entry.left.least = MAX(0, own->size + world_sum(world, entry.payers, item));
+    entry.left.least = MIN(entry.left.least, entry.left.most);
+    return entry;
+}
+
+static Bounds find_threshold(const Truth *truth, int item, Row row)
+{
+    Bounds threshold = {1, 1};
+    Edits edits = is_failure(row) ? 0 : of_metric(truth, row);
+    FOR_BITS (i, edits) {
+        Edits so_far = landed_in(truth, NONE, truth->landed[i]) & edits;
+        double total = 1 + world_sum(truth->world, so_far, item) / world_base(row);
+        threshold = (Bounds){MIN(threshold.least, total), MAX(threshold.most, total)};
+    }
+    return threshold;
+}
+
+static void keep_row(Truth *truth, int item, Row row)
+{
+    const World *world = truth->world;
+    Edits ever = world_in_rows(world, BIT(world->edit_count) - 1, row, row);
+    Track track = {.item = item, .row = row};
+    track.edits = (truth_signed(truth, ever, item, 1) | truth_signed(truth, ever, item, -1));
+    Edits departed = truth_signed(truth, track.edits & ~truth->all, item, 1);
+    track.edits &= truth->all;
+    truth->threshold[item][row] = find_threshold(truth, item, row);
+    if (!track.edits && !departed) {
+        const Commit *tip = &world->commits[world->tip];
+        truth->is_current[item][row] =
+            tip->watched & BIT(item) && world_tells(world, world->tip, item, row);
         return;
-    drop_outgrown(trial, finding);
-    expect(trial, edits, "finding %d is a false alarm", (int)finding->id);
-    expect(trial, edits & ~trial->told, "edit %d was alerted twice", first_of(edits));
-    /* That a new case fails is news, though others were accepted to fail in the same way. */
-    expect(trial, edits & ~trial->accepted || finding->unfinished || !finding->good,
-           "edit %d was alerted, though accepted", first_of(edits));
-    /* A range with several edits may have been alerted for any of them. */
-    trial->told |= finding->proven || edits == EDIT_BIT(first_of(edits)) ? edits : 0;
-}
-
-static void read_alerts(Trial *trial)
-{
-    Store *store = trial->world.store;
-    for (;;) {
-        g_autoptr(GPtrArray) alerts = store_next_alerts(store);
-        if (alerts->len == 0)
-            return;
-        read_alert(trial, alerts->pdata[0]);
-        store_move_alert(store, ((Alert *)alerts->pdata[0])->id, ALERT_DELIVERED, 0, NULL);
     }
-}
-
-static void accept_beside(Trial *trial)
-{
-    FindingFilter filter = {
-        .first_origin = ORIGIN_BRANCH, .last_origin = ORIGIN_BRANCH, .state = "accepted"};
-    g_autoptr(GPtrArray) findings = store_findings(trial->world.store, &filter, WHOLE_LIST);
-    FOR_EACH (const Finding, finding, findings)
-        trial->accepted |= edits_beside(&trial->world, finding);
-}
-
-/* A job that is killed is taken up again, as the daemon would. Yields its id. */
-static gint64 perform(Trial *trial, Job order, GError **error)
-{
-    World *world = &trial->world;
-    gint64 id = store_add_job(world->store, &order);
-    store_move_job(world->store, id, JOB_RUNNING, NULL);
-    for (bool is_done = false; !is_done;) {
-        g_autoptr(Job) job = store_job(world->store, id);
-        g_autoptr(History) history = world_history(world);
-        g_autoptr(Executor) executor = world_executor(world, id);
-        g_autofree char *tip = jobs_aim(world->store, job, history, NULL);
-        g_clear_error(error);
-        jobs_perform(world->config, world->store, job, history, executor, tip, error);
-        store_roll_back(world->store);
-        is_done = !error_is(*error, ERROR_INTERRUPTED);
-        if (!is_done)
-            trial_tell(trial, "    killed, and resumed");
+    find_known(truth, &track);
+    truth->is_current[item][row] = track.last_known == truth->length - 1;
+    truth->debt[item][row] = find_debt(truth, &track);
+    FOR_BITS (i, track.edits) {
+        truth->unclear[item] |= is_clear(truth, &track, i) ? 0 : BIT(i);
+        if (world->edits[i].size > 0)
+            truth->entries[i][item] = find_entry(truth, &track, i);
     }
-    if (*error)
-        trial_tell(trial, "    %s", (*error)->message);
-    store_move_job(world->store, id, *error ? JOB_FAILED : JOB_DONE, *error);
-    expect(trial, !store_has_failed(world->store), "the store failed");
-    read_alerts(trial);
-    accept_beside(trial);
-    return id;
+    /* What a force-push took away may stand until the case has been seen without it. */
+    FOR_BITS (i, departed)
+        truth->entries[i][item].left.most = truth->is_current[item][row] ? 0 : world->edits[i].size;
 }
 
-static bool is_red(Trial *trial, gint64 job)
+Truth *truth_new(const World *world, const People *people)
 {
-    g_autoptr(GPtrArray) findings = store_job_findings(trial->world.store, job);
-    return findings_any_open(findings);
+    Truth *truth = g_new0(Truth, 1);
+    truth->world = world;
+    truth->people = people;
+    for (int at = world->tip; at != NONE; at = world->commits[at].parents[0])
+        truth->length++;
+    for (int i = 0; i < MOST_EDITS; i++)
+        truth->landed[i] = NONE;
+    truth->all = world_shown(world, world->tip);
+    for (int at = world->tip, position = truth->length; position-- > 0;
+         at = world->commits[at].parents[0]) {
+        truth->line[position] = at;
+        Edits shown = world_shown(world, at);
+        FOR_BITS (i, shown)
+            truth->landed[i] = position;
+    }
+    FOR_BITS (item, world_cases(world))
+        for (Row row = ROW_A; row < ROWS; row++)
+            keep_row(truth, item, row);
+    return truth;
 }
 
-/* Those on the models that the verdict claims to have compared. A flaky crash may pass a night. */
-static Edits claimed_clean(Trial *trial, gint64 job, int commit)
+bool truth_is_covered(const Truth *truth, int edit, int item)
 {
-    const World *world = &trial->world;
-    g_autoptr(Verdict) verdict = store_job_verdict(world->store, job);
-    Edits wrong = trial_regressions(trial, commit);
-    wrong &= ~world_of_kind(world, wrong, EDIT_FLAKY, EDIT_FLAKY);
-    expect(trial, verdict->compared + verdict->uncompared->len > 0, "the verdict names no case");
-    int excused[MODELS] = {0};
-    FOR_EACH (const Uncompared, item, verdict->uncompared)
-        excused[*item->model ? *item->model - '0' : 0]++;
-    /* Where an empty output was accepted, there is no cost to see. */
-    Edits live = world_live(world, world->commits[commit].edits);
-    for (int model = 0; model < MODELS; model++)
-        excused[model] += world_of_kind(world, world_shown_on(world, live & trial->accepted, model),
-                                        EDIT_EMPTY, EDIT_EMPTY) != 0;
-    Edits claimed = 0;
-    for (int model = 0; model < LATE_MODEL; model++)
-        if (world->has_model[model] && excused[model] == 0)
-            claimed |= world_shown_on(world, wrong, model);
-    return verdict->compared > 0 ? claimed : 0;
+    double cost = world_effect(truth->world, edit, item);
+    if (!is_failure(truth->world->edits[edit].row))
+        cost = (cost + truth->entries[edit][item].beside) /
+               truth->threshold[item][truth->world->edits[edit].row].least;
+    return truth->people->accepted & BIT(edit) &&
+           cost <= SURELY_COVERED * truth->people->least_cost[edit];
 }
 
-void trial_night(Trial *trial, int commit, char *pipeline)
+bool truth_may_be_covered(const Truth *truth, int edit, double cost)
 {
-    World *world = &trial->world;
-    trial_tell(trial, "night on %03d%s%s", commit, pipeline ? " for " : "",
-               pipeline ? pipeline : "");
-    g_autoptr(GError) error = NULL;
-    Job order = {.source = SOURCE_SCHEDULE,
-                 .head = world->commits[commit].hash,
-                 .pipelines = (char *[]){pipeline, NULL}};
-    gint64 job = perform(trial, order, &error);
-    g_autoptr(Verdict) verdict = store_job_verdict(world->store, job);
-    /* A crash that comes and goes may well spoil every repeat of a case. */
-    bool is_flaky = world_of_kind(world, world->commits[commit].edits, EDIT_FLAKY, EDIT_FLAKY);
-    expect(trial, verdict && (!error || verdict->compared == 0 || is_flaky), "the night failed: %s",
-           error ? error->message : "");
-    if (commit != world->tip || !verdict)
-        return;
-    Edits missed = error || is_red(trial, job) ? 0 : claimed_clean(trial, job, commit);
-    expect(trial, !missed, "the night is green over edit %d", first_of(missed));
-    trial->told &= trial_regressions(trial, commit);
+    const Edit *edits = truth->world->edits;
+    /* A change that lands again is a new one, if a night has seen the branch without it. */
+    bool is_new = false;
+    FOR_BITS (item, world_cases(truth->world) & edits[edit].cases)
+        is_new |= truth->entries[edit][item].is_clear;
+    FOR_BITS (i, truth->people->maybe_accepted)
+        if ((i == edit || (edits[i].line == edits[edit].line && !is_new)) &&
+            cost <= MAYBE_COVERED * truth->people->most_cost[i] + SURE)
+            return true;
+    return false;
 }
 
-static void accept(Trial *trial, const Finding *finding)
+bool truth_reverts_culprit(const Truth *truth, int edit)
 {
-    Store *store = trial->world.store;
-    trial_tell(trial, "accept #%d", (int)finding->id);
-    trial->accepted |= edits_of(&trial->world, finding) | edits_beside(&trial->world, finding);
-    trial->told &= ~trial->accepted;
-    for (int i = 0; i < trial->world.edit_count; i++) {
-        if (edits_of(&trial->world, finding) & EDIT_BIT(i)) {
-            trial->accepted_rise[i] = largest_rise(finding, trial->world.edits[i].pass);
-            trial->accepted_models[i] = model_edits(&trial->world);
+    const Edit *edits = truth->world->edits;
+    FOR_BITS (i, truth->people->culprits)
+        if (edits[edit].undoes != NONE && edits[i].change == edits[edits[edit].undoes].change &&
+            truth->landed[i] != NONE)
+            return true;
+    return false;
+}
+
+Edits truth_owed(const Truth *truth, guint cases)
+{
+    const World *world = truth->world;
+    Edits owed = 0;
+    FOR_BITS (item, cases)
+        FOR_BITS (i, truth_signed(truth, truth->all, item, 1)) {
+            const Edit *edit = &world->edits[i];
+            const Entry *entry = &truth->entries[i][item];
+            double in_total = -entry->hidden_in_total;
+            FOR_BITS (other, of_metric(truth, edit->row))
+                if (world->edits[other].change == edit->change)
+                    in_total += truth->entries[other][item].left.least;
+            bool counts =
+                entry->left.least >= truth_sure(truth, item, edit->row, false) ||
+                (entry->left.least > 0 && in_total >= truth_sure(truth, item, edit->row, true));
+            double share = entry->left.least / truth->threshold[item][edit->row].most;
+            if (counts && !truth_may_be_covered(truth, i, share))
+                owed |= BIT(i);
+        }
+    return owed;
+}
+
+bool truth_allow(const Truth *truth, Edits edits, guint cases, bool heeds_acceptance)
+{
+    FOR_BITS (item, cases) {
+        double left[ROWS] = {0};
+        FOR_BITS (i, truth_signed(truth, edits, item, 1)) {
+            Row metric = metric_of(truth->world->edits[i].row);
+            if (!truth_reverts_culprit(truth, i) &&
+                !(heeds_acceptance && truth_is_covered(truth, i, item)))
+                left[metric] += truth->entries[i][item].left.most;
+            if (left[metric] >= truth_possible(truth, item, metric))
+                return true;
         }
     }
-    store_begin(store);
-    findings_decide(store, finding, "worth it");
-    announce_findings(trial->world.config, store);
-    store_end(store);
-    read_alerts(trial);
+    return false;
 }
 
-void trial_gate(Trial *trial, int base, int head, bool accepts)
+Edits truth_small(const Truth *truth, int item)
 {
-    World *world = &trial->world;
-    trial_tell(trial, "compare %03d with %03d", base, head);
-    g_autoptr(GError) error = NULL;
-    Job order = {.kind = JOB_COMPARE,
-                 .source = SOURCE_API,
-                 .base = world->commits[base].hash,
-                 .head = world->commits[head].hash};
-    gint64 job = perform(trial, order, &error);
-    Edits brought = trial_regressions(trial, head) & ~world->commits[base].edits;
-    expect(trial, !error, "the gate failed: %s", error ? error->message : "");
-    expect(trial, is_red(trial, job) == (brought != 0), "the gate is %s",
-           brought ? "green" : "red");
-    g_autoptr(GPtrArray) findings = store_job_findings(world->store, job);
-    FOR_EACH (const Finding, finding, findings)
-        if (accepts && finding->state == FINDING_OPEN)
-            accept(trial, finding);
-}
-
-static GPtrArray *open_findings(const Trial *trial)
-{
-    FindingFilter filter = {
-        .first_origin = trial->origin, .last_origin = trial->origin, .state = "open"};
-    return store_findings(trial->world.store, &filter, WHOLE_LIST);
-}
-
-void trial_accept(Trial *trial, guint choice)
-{
-    g_autoptr(GPtrArray) findings = open_findings(trial);
-    const Finding *finding = findings->len > 0 ? findings->pdata[choice % findings->len] : NULL;
-    if (finding && finding->proven)
-        accept(trial, finding);
-}
-
-/* The second machine does not show what only the first model does. */
-void trial_import(Trial *trial, int commit, int machine)
-{
-    World *world = &trial->world;
-    g_autoptr(ResultDocument) document =
-        result_document_new(world->commits[commit].hash, machine ? "arm64" : "x86");
-    CaseResult *result = case_result_new("P", "0", "papi", "");
-    g_ptr_array_add(document->cases, result);
-    world_run(world, commit, machine, (Repeats){.native = 1, .counted = 1}, result);
-    g_autoptr(GPtrArray) documents = g_ptr_array_new();
-    g_ptr_array_add(documents, document);
-    g_autoptr(History) history = world_history(world);
-    g_autoptr(Verdict) verdict = verdict_new();
-    expect(trial,
-           import_documents(world->config, world->store, history, documents, verdict, NULL) == 1,
-           "the import failed");
-    read_alerts(trial);
-}
-
-static void finish_bisections(Trial *trial)
-{
-    for (int jobs = 0; store_last_unfinished(trial->world.store) && !trial->fault; jobs++) {
-        expect(trial, jobs < MOST_FOLLOW_UPS, "a bisection never ends");
-        g_autoptr(GError) error = NULL;
-        trial_tell(trial, "follow up");
-        perform(trial, (Job){.kind = JOB_BISECT, .source = SOURCE_FOLLOW_UP}, &error);
+    Edits small = 0;
+    FOR_BITS (i, world_in_rows(truth->world, truth->all, ROW_A, ROW_MEMORY)) {
+        double size = fabs(world_effect(truth->world, i, item));
+        if (size > 0 && size < truth_sure(truth, item, truth->world->edits[i].row, false))
+            small |= BIT(i);
     }
+    return small;
 }
 
-static Edits edits_found(const Trial *trial)
+Bounds truth_drift(const Truth *truth, int item, Row metric, Edits spoken_for)
 {
-    g_autoptr(GPtrArray) findings = open_findings(trial);
-    Edits found = 0;
-    FOR_EACH (const Finding, finding, findings)
-        found |= edits_of(&trial->world, finding) | edits_beside(&trial->world, finding);
-    return found;
-}
-
-static void catch_up(Trial *trial)
-{
-    World *world = &trial->world;
-    trial_night(trial, world->tip, NULL);
-    finish_bisections(trial);
-    Edits flaky =
-        world_of_kind(world, trial_regressions(trial, world->tip), EDIT_FLAKY, EDIT_FLAKY);
-    for (int i = 0; i < NIGHTS_FOR_A_FLAKY_CRASH && (i == 0 || flaky & ~edits_found(trial)); i++) {
-        world->tip = flaky ? world_commit(world, world->tip, NONE, 0) : world->tip;
-        trial_night(trial, world->tip, NULL);
-        finish_bisections(trial);
-    }
-}
-
-void trial_conclude(Trial *trial)
-{
-    const World *world = &trial->world;
-    if (trial->origin == ORIGIN_BRANCH)
-        catch_up(trial);
-    Edits truth = trial_regressions(trial, world->tip);
-    /* Without a commit, a new case's failure cannot be known for an accepted one. */
-    Edits live = world_live(world, world->commits[world->tip].edits);
-    Edits found = 0;
-    g_autoptr(GPtrArray) findings = open_findings(trial);
-    FOR_EACH (const Finding, finding, findings) {
-        Edits own = edits_of(world, finding) & (finding->good ? truth : live);
-        trial_tell(trial, "#%d is open, up to %.3s", (int)finding->id, finding->bad);
-        /* One whose commit has left waits until its case can be measured again. */
-        bool has_left = !world_is_ancestor(world, world_find(world, finding->bad), world->tip);
-        if (has_left && world_of_kind(world, truth, EDIT_CRASH, EDIT_BREAK))
-            continue;
-        expect(trial, own, "finding %d is open without a cause", (int)finding->id);
-        expect(trial, !own || own & ~found || trial->origin == ORIGIN_IMPORT,
-               "edit %d has two findings", first_of(own));
-        expect(trial, !has_left, "finding %d is on a commit that has left", (int)finding->id);
-        expect(trial,
-               finding->proven || trial->origin == ORIGIN_IMPORT ||
-                   !could_be_proven(world, finding),
-               "finding %d has no commit", (int)finding->id);
-        found |= finding->proven || own == EDIT_BIT(first_of(own)) ? own : 0;
-    }
-    Edits missed = truth & ~edits_found(trial);
-    expect(trial, !missed, "edit %d has no open finding", first_of(missed));
+    const World *world = truth->world;
+    Edits edits = of_metric(truth, metric) & ~spoken_for;
+    Edits small = truth_small(truth, item);
+    Edits vague = small | truth->unclear[item];
+    Bounds drift = {0, 0};
+    for (int at = 1; at < truth->length && edits; at++)
+        FOR_BITS (i, edits & landed_in(truth, at - 1, at)) {
+            const Entry *entry = &truth->entries[i][item];
+            double size = world_effect(world, i, item);
+            Row row = world->edits[i].row;
+            Edits rises = truth_signed(truth, world_in_rows(world, truth->all, row, row), item, 1);
+            if (size < 0) {
+                /* A gain may count against the drift, or against a finding, or against nothing. */
+                drift.least += vague & BIT(i) || rises & small ? size : 0;
+                if (small & ~truth->unclear[item] & BIT(i) && -size < POSSIBLE && !(rises & ~small))
+                    drift.most = MAX(0, drift.most + size);
+            } else if (vague & BIT(i)) {
+                drift.most += size;
+                bool is_remainder =
+                    size < POSSIBLE && entry->is_sharp && !(truth->people->maybe_accepted & BIT(i));
+                drift.least += is_remainder ? size : 0;
+            } else if (entry->payers || truth_reverts_culprit(truth, i)) {
+                drift.most += MIN(size, truth_sure(truth, item, row, false));
+            }
+        }
+    return drift;
 }

@@ -1,32 +1,72 @@
-/* Runs the real jobs in a world, and holds what they say against what is true there. */
+/* What is left of each change at the tip, from the world alone. The rules leave an engine some
+ * freedom, so each amount has a least and a most. Amounts are in the unit of an edit's size. */
 #pragma once
 
-#include "schema/finding.h"
 #include "tests/simulator/world.h"
 
+/* What people have decided and been told, in terms of edits. */
 typedef struct {
-    World world;
-    FindingOrigin origin; /* of the findings that are checked */
-    Edits accepted;
-    /* Of each, as it was accepted: the largest rise of its pass, and the edits to models so far. */
-    double accepted_rise[MOST_EDITS];
-    int accepted_models[MOST_EDITS];
-    Edits told;     /* that people have been alerted of, and that have stood since */
-    GString *story; /* what happened, for a failure's report */
-    char *fault;    /* the first; NULL while all is right */
-} Trial;
+    Edits culprits;       /* have had a finding of their own */
+    Edits accepted;       /* surely lie under an acceptance, up to `least_cost` */
+    Edits maybe_accepted; /* these too, and perhaps others; none beyond `most_cost` */
+    Edits accepted_drift;
+    double least_cost[MOST_EDITS];
+    double most_cost[MOST_EDITS];
+} People;
 
-G_GNUC_PRINTF(2, 3) void trial_tell(Trial *trial, const char *format, ...);
-/* The regressions at a commit that nobody has accepted. */
-Edits trial_regressions(const Trial *trial, int commit);
+typedef struct {
+    double least;
+    double most;
+} Bounds;
 
-/* Judges a commit of the branch; with a `pipeline`, only that one. Checks the verdict. */
-void trial_night(Trial *trial, int commit, char *pipeline);
-/* Checks the gate's verdict, and with `accepts` accepts what it found. */
-void trial_gate(Trial *trial, int base, int head, bool accepts);
-/* Accepts the open finding at `choice`, modulo their number. */
-void trial_accept(Trial *trial, guint choice);
-/* Imports the results of a commit on a machine. */
-void trial_import(Trial *trial, int commit, int machine);
-/* Lets the daemon catch up, and checks that exactly the true findings are open. */
-void trial_conclude(Trial *trial);
+/* One edit that made one case worse. */
+typedef struct {
+    Bounds left;
+    double hidden_in_total; /* gains of other passes between the same two nights */
+    double beside;          /* other rises that the case cannot tell from this one */
+    Edits payers;           /* the gains that may have paid for it */
+    bool is_clear;          /* nights have seen it, and nothing cancelled it */
+    bool is_sharp;          /* and the case has figures on both sides of its commit */
+} Entry;
+
+typedef struct {
+    const World *world;
+    const People *people;
+    int line[MOST_COMMITS]; /* the tip's first parents, oldest first */
+    int length;
+    int landed[MOST_EDITS]; /* the position on that line, or NONE */
+    Edits all;              /* that have one */
+    Entry entries[MOST_EDITS][CASES];
+    Bounds debt[CASES][ROWS];      /* how far the row is above its lowest level */
+    Bounds threshold[CASES][ROWS]; /* which moves with the total */
+    bool is_current[CASES][ROWS];  /* a night has seen the row at the tip */
+    Edits unclear[CASES];          /* rises and gains that are not clear */
+} Truth;
+
+/* Valid until the world or the people change. */
+Truth *truth_new(const World *world, const People *people);
+
+/* The standard deviation of one run, in one row or in a total. */
+double truth_noise(const Truth *truth, int item, Row row, bool is_total);
+/* From here on a change in one row, or in a total, has to be found. */
+double truth_sure(const Truth *truth, int item, Row row, bool is_total);
+/* Below this it must not be. */
+double truth_possible(const Truth *truth, int item, Row row);
+/* Those of the edits that raise the case, or with a negative sign lower it. */
+Edits truth_signed(const Truth *truth, Edits edits, int item, int sign);
+
+/* Whether an acceptance surely covers the edit's cost on the case, or may cover that much of it. */
+bool truth_is_covered(const Truth *truth, int edit, int item);
+bool truth_may_be_covered(const Truth *truth, int edit, double cost);
+/* Whether the edit reverts a change that has had a finding. */
+bool truth_reverts_culprit(const Truth *truth, int edit);
+
+/* The edits that need an open finding for the sake of one of the cases. */
+Edits truth_owed(const Truth *truth, guint cases);
+/* Whether what is left of the edits may justify one. With `heeds_acceptance`, less those covered.
+ */
+bool truth_allow(const Truth *truth, Edits edits, guint cases, bool heeds_acceptance);
+/* A case's drift in a metric, without the edits that are `spoken_for`. */
+Bounds truth_drift(const Truth *truth, int item, Row metric, Edits spoken_for);
+/* The edits that may be too small for a finding of their own on the case. */
+Edits truth_small(const Truth *truth, int item);

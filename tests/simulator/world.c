@@ -2,16 +2,15 @@
 
 #include "schema/metric.h"
 
-#define UNIT 1e6
-#define NOISE 2e-4
+#include <math.h>
+
+#define STEADY_NOISE 1e-5
+#define MEMORY_NOISE 2e-3
 #define FLAKY_RATE 0.35
 
-int world_add_edit(World *world, Edit edit)
-{
-    g_assert_cmpint(world->edit_count, <, MOST_EDITS);
-    world->edits[world->edit_count] = edit;
-    return world->edit_count++;
-}
+const char *const ROW_NAMES[] = {"a",       "b",     "c",     "d",     "e",     "size",
+                                 "memory",  "wrong", "empty", "crash", "break", "rename",
+                                 "feature", "clash", "plain", NULL};
 
 int world_commit(World *world, int parent, int other_parent, Edits more)
 {
@@ -26,7 +25,7 @@ int world_commit(World *world, int parent, int other_parent, Edits more)
     return index;
 }
 
-int world_find(const World *world G_GNUC_UNUSED, const char *hash)
+int world_find(const char *hash)
 {
     return hash ? (hash[0] - '0') * 100 + (hash[1] - '0') * 10 + hash[2] - '0' : NONE;
 }
@@ -44,86 +43,218 @@ bool world_is_ancestor(const World *world, int ancestor, int commit)
     return reached[ancestor];
 }
 
+int world_merge_base(const World *world, int one, int other)
+{
+    int base = MIN(one, other);
+    while (base >= 0 &&
+           !(world_is_ancestor(world, base, one) && world_is_ancestor(world, base, other)))
+        base--;
+    return base;
+}
+
+int world_merge(World *world, int base, int head)
+{
+    if (world_is_ancestor(world, base, head))
+        return head;
+    Edits ours = world_in_rows(world, world->commits[base].edits, ROW_CLASH, ROW_CLASH);
+    Edits theirs = world_in_rows(world, world->commits[head].edits, ROW_CLASH, ROW_CLASH);
+    if (ours & ~theirs && theirs & ~ours)
+        return NONE;
+    for (int at = 0; at < world->commit_count; at++)
+        if (world->commits[at].parents[0] == base && world->commits[at].parents[1] == head)
+            return at;
+    return world_commit(world, base, head, 0);
+}
+
+Edits world_shown(const World *world, int commit)
+{
+    Edits all = commit == NONE ? 0 : world->commits[commit].edits;
+    Edits shown = all;
+    FOR_BITS (i, all)
+        if (world->edits[i].needs & ~all)
+            shown &= ~BIT(i);
+    return shown;
+}
+
 Edits world_live(const World *world, Edits edits)
 {
     Edits live = edits;
-    for (int i = 0; i < world->edit_count; i++)
-        if (edits & EDIT_BIT(i) && world->edits[i].kind == EDIT_REVERT)
-            live &= ~(EDIT_BIT(i) | EDIT_BIT(world->edits[i].undoes));
+    FOR_BITS (i, edits)
+        if (world->edits[i].undoes != NONE)
+            live &= ~(BIT(i) | BIT(world->edits[i].undoes));
     return live;
 }
 
-Edits world_of_kind(const World *world, Edits edits, EditKind first, EditKind last)
+Edits world_in_rows(const World *world, Edits edits, Row first, Row last)
 {
-    for (int i = 0; i < world->edit_count; i++)
-        if (world->edits[i].kind < first || world->edits[i].kind > last)
-            edits &= ~EDIT_BIT(i);
-    return edits;
+    Edits within = 0;
+    FOR_BITS (i, edits)
+        if (world->edits[i].row >= first && world->edits[i].row <= last)
+            within |= BIT(i);
+    return within;
 }
 
-Edits world_shown_on(const World *world, Edits edits, int model)
+double world_effect(const World *world, int edit, int item)
 {
-    for (int i = 0; i < world->edit_count; i++)
-        if (model != 0 && world->edits[i].is_first_only)
-            edits &= ~EDIT_BIT(i);
-    return edits;
+    const Edit *own = &world->edits[edit];
+    return own->row < ROWS && own->cases & BIT(item) ? own->size : 0;
 }
 
-static bool has(const World *world, Edits live, EditKind kind)
+double world_sum(const World *world, Edits edits, int item)
 {
-    return world_of_kind(world, live, kind, kind) != 0;
+    double sum = 0;
+    FOR_BITS (i, edits)
+        sum += world_effect(world, i, item);
+    return sum;
 }
 
-/* A model's contents change both its size and how much each edit matters to it. */
-static void count(World *world, Edits live, int model, CaseResult *result)
+/* What the compiler does with one case at one commit. */
+typedef struct {
+    double rows[ROWS];
+    int renames[PASSES];
+    bool is_flaky;
+    bool is_refused;
+} State;
+
+static State state_of(const World *world, int commit, int item)
 {
-    double scale = UNIT * (1 + model) * (1 + 0.07 * world->toolchain) *
-                   (1 + 0.11 * world->machine) * (1 + 0.2 * world->contents[model]);
-    double weight = world->contents[model] % 2 ? 1.15 : 1;
+    State state = {.is_refused = model_of(item) == LATE_MODEL};
+    Edits live = world_live(world, world_shown(world, commit));
+    FOR_BITS (i, live) {
+        const Edit *edit = &world->edits[i];
+        if (edit->is_flaky)
+            state.is_flaky |= world_effect(world, i, item) > 0;
+        else if (edit->row < ROWS)
+            state.rows[edit->row] += world_effect(world, i, item);
+        else if (edit->row == ROW_RENAME)
+            state.renames[(int)edit->size]++;
+        state.is_refused &= edit->row != ROW_FEATURE;
+    }
+    return state;
+}
+
+bool world_is_flaky(const World *world, int commit, int item)
+{
+    return state_of(world, commit, item).is_flaky;
+}
+
+bool world_tells(const World *world, int commit, int item, Row row)
+{
+    State state = state_of(world, commit, item);
+    for (Row graver = MAX(row + 1, ROW_EMPTY); graver < ROWS; graver++)
+        if (state.rows[graver] > 0)
+            return false;
+    return row == ROW_BREAK || (!state.is_refused && (row == ROW_CRASH || !state.is_flaky));
+}
+
+guint world_cases(const World *world)
+{
+    guint cases = 0;
+    for (int item = 0; item < (world->is_imported ? MODELS : CASES); item++)
+        cases |= world->has_model[model_of(item)] ? BIT(item) : 0;
+    return cases;
+}
+
+const char *world_pipeline_name(const World *world, int pipeline)
+{
+    g_autofree char *name = g_strdup_printf("%c%d", 'P' + pipeline, world->names[pipeline]);
+    return g_intern_string(name);
+}
+
+int world_definition(const World *world, int item)
+{
+    return world->commands[pipeline_of(item)] + world->contents[model_of(item)];
+}
+
+double world_base(Row row)
+{
+    return row < PASSES ? 250 : row == ROW_SIZE ? 50 : 20;
+}
+
+double world_noise(const World *world, int item)
+{
+    return model_of(item) == NOISY_MODEL ? hypot(world->run_noise, world->layout_noise) : 0;
+}
+
+/* About normal, from 64 random bits. */
+static double bell(guint64 bits)
+{
+    double sum = 0;
+    for (int i = 0; i < 8; i++)
+        sum += (double)(bits >> 8 * i & 0xff) / 255 - 0.5;
+    return sum * sqrt(12.0 / 8);
+}
+
+static double roll(World *world)
+{
+    guint64 high = g_rand_int(world->dice);
+    return bell(high << 32 | g_rand_int(world->dice));
+}
+
+/* The same code in the same layout is off by the same amount each time. */
+static double layout_offset(int code, int item, int repeat)
+{
+    guint64 bits = ((guint64)code * CASES + item) * 1000 + repeat + 1;
+    for (int i = 0; i < 4; i++)
+        bits = (bits ^ bits >> 31) * 0x9e3779b97f4a7c15;
+    return bell(bits);
+}
+
+/* Other terms scale every figure of a case, so a change keeps its share of the total. */
+static double scale_of(const World *world, int item)
+{
+    return (1 + item) * (1 + 0.07 * world->toolchain) * (1 + 0.11 * world->machine) *
+           (world_definition(world, item) % 2 ? 0.8 : 1 + 0.1 * world_definition(world, item));
+}
+
+static void count(World *world, const State *state, double scale, CaseResult *result)
+{
     double total = 0;
     for (int pass = 0; pass < PASSES; pass++) {
-        double units = pass < SLOW_PASSES ? 8 : 22;
-        int renames = 0;
-        for (int i = 0; i < world->edit_count; i++) {
-            const Edit *edit = &world->edits[i];
-            if (!(live & EDIT_BIT(i)) || edit->pass != pass)
-                continue;
-            units += weight * edit->units * ((edit->kind == EDIT_SLOW) - (edit->kind == EDIT_GAIN));
-            renames += edit->kind == EDIT_RENAME;
-        }
-        double cost = has(world, live, EDIT_EMPTY) ? 100 : units * scale;
-        cost *= 1 + NOISE * g_rand_double_range(world->dice, -2, 2);
-        char name[] = {(char)('a' + pass), (char)('0' + renames), '\0'};
+        double units =
+            state->rows[ROW_EMPTY] > 0 ? 1 : world_base(pass) / PASSES + state->rows[pass];
+        double cost = round(units * 4e5 * scale * (1 + STEADY_NOISE * roll(world)));
+        char name[] = {(char)('a' + pass), (char)('0' + state->renames[pass]), '\0'};
         case_result_add(result, name, INSTRUCTIONS, cost);
         total += cost;
     }
     case_result_add(result, TOTAL, INSTRUCTIONS, total);
 }
 
-static bool crashes(World *world, Edits live, int model, CaseResult *result)
+static void run_natively(World *world, const State *state, double scale, CaseResult *result)
 {
-    if (model == LATE_MODEL && !has(world, live, EDIT_FEATURE))
-        case_result_set_status(result, CASE_FAILED, "unknown operator", NULL);
-    else if (has(world, live, EDIT_CRASH) ||
-             (has(world, live, EDIT_FLAKY) && g_rand_double(world->dice) < FLAKY_RATE))
-        case_result_set_status(result, CASE_CRASHED, "died of SIGSEGV", NULL);
-    return result->status != CASE_OK;
+    /* Now and then the machine is busy. The detector for imports lets 1% of such noise through. */
+    double wait = g_rand_double(world->dice) < 0.03 ? 2 : 1;
+    double seconds = wait * g_rand_double_range(world->dice, 0.1, 0.11);
+    double size = (world_base(ROW_SIZE) + state->rows[ROW_SIZE]) * 1e3 * scale;
+    double memory = (world_base(ROW_MEMORY) + state->rows[ROW_MEMORY]) * 2e7 * scale;
+    case_result_add(result, TOTAL, WALL_TIME, world->is_imported ? 0.1 : seconds);
+    case_result_add(result, TOTAL, OUTPUT_SIZE, state->rows[ROW_EMPTY] > 0 ? 0 : round(size));
+    case_result_add(result, TOTAL, PEAK_MEMORY, round(memory * (1 + MEMORY_NOISE * roll(world))));
 }
 
-void world_run(World *world, int commit, int model, Repeats repeats, CaseResult *result)
+static bool finishes(World *world, const State *state, CaseResult *result)
 {
-    Edits live = world_shown_on(world, world_live(world, world->commits[commit].edits), model);
-    for (int i = 0; i < repeats.native && !crashes(world, live, model, result); i++) {
-        /* Now and then the machine is busy. */
-        double wait = g_rand_double(world->dice) < 0.03 ? 2 : 1;
-        double seconds = wait * g_rand_double_range(world->dice, 0.1, 0.11);
-        case_result_add(result, TOTAL, WALL_TIME, world->is_quiet ? 0.1 : seconds);
-        case_result_add(result, TOTAL, OUTPUT_SIZE, has(world, live, EDIT_EMPTY) ? 0 : 5000);
-    }
+    if (state->is_refused)
+        case_result_set_status(result, CASE_FAILED, "unknown operator", NULL);
+    else if (state->rows[ROW_CRASH] > 0 ||
+             (state->is_flaky && g_rand_double(world->dice) < FLAKY_RATE))
+        case_result_set_status(result, CASE_CRASHED, "died of SIGSEGV", NULL);
+    return result->status == CASE_OK;
+}
+
+void world_run(World *world, int commit, int item, Repeats repeats, CaseResult *result)
+{
+    State state = state_of(world, commit, item);
+    double scale = scale_of(world, item);
+    for (int i = 0; i < repeats.native && finishes(world, &state, result); i++)
+        run_natively(world, &state, scale, result);
     if (result->status == CASE_OK && repeats.native > 0 && repeats.first <= 1)
-        case_result_add_check(result, "equality", !has(world, live, EDIT_WRONG), "at 3");
+        case_result_add_check(result, "equality", state.rows[ROW_WRONG] <= 0, "at 3");
     for (int i = 0;
-         result->status == CASE_OK && i < repeats.counted && !crashes(world, live, model, result);
-         i++)
-        count(world, live, model, result);
+         result->status == CASE_OK && i < repeats.counted && finishes(world, &state, result); i++) {
+        double layout = layout_offset(world->commits[commit].code, item, repeats.first + i);
+        double noise = world->run_noise * roll(world) + world->layout_noise * layout;
+        count(world, &state, scale * (model_of(item) == NOISY_MODEL ? 1 + noise : 1), result);
+    }
 }

@@ -1,66 +1,152 @@
-"""What the first release stored opens whole, and means the same."""
+"""What the releases stored opens whole, and means the same."""
 
 import json
-import sqlite3
 from contextlib import closing
 
-from support import ROOT
+import pytest
+from support.documents import document
+from support.released import DRIFT_NIGHTS, DRIFT_STEP, Story, empty_store
+from support.services import Listener
 
+KEYS = "run, revision, depth, machine, pipeline, model, counters"
 VIEWS = {
-    "v_samples": "run, revision, pipeline, model, pass, metric, repeat, value",
-    "v_results": "run, revision, machine, pipeline, model, status, message, stored",
-    "v_findings": "finding, kind, state, good, bad, reason",
+    "v_samples": f"{KEYS}, pass, metric, repeat, value",
+    "v_results": f"{KEYS}, status, message, failed_pass, imported, stored",
+    "v_checks": f"{KEYS}, name, ok, message",
+    "v_revisions": "revision, depth, subject, author, committed, status",
+    "v_findings": "finding, kind, state, origin, good, bad, proven, fixed_at, message, reason,"
+    " opened",
+    "v_finding_series": "finding, rank, pipeline, model, pass, metric, before, after, change",
+}
+REGRESSIONS = ("slowdown", "drift", "crash", "failed_check", "broken_build")
+NOTES = ("improvement", "moved", "unstable")
+OF_FORMAT = {
+    1: (VIEWS, NOTES),
+    5: (
+        VIEWS | {"v_finding_functions": "finding, rank, name, before, after, file, line"},
+        (*NOTES, "small_slowdown"),
+    ),
 }
 
 
-def write_released_store(project, rows):
-    project.state.mkdir()
-    with closing(sqlite3.connect(project.state / "passwatch.db")) as old:
-        schema = (ROOT / "schema/migrations/001.sql").read_text()
-        old.executescript(f"{schema}\n{rows}\nPRAGMA user_version = 1;")
+class Upgraded(Story):
+    """The history with the store of a release, and someone who listens for alerts."""
+
+    def __init__(self, folder, version, listener):
+        super().__init__(folder)
+        self.version = version
+        self.listener = listener
+        self.configure(alerts=[listener.target()])
+        self.tell()
+        self.open_dump(version)
+
+    def regressions(self):
+        rows = self.sql("SELECT finding, kind, state, reason FROM v_findings")
+        return {row[0]: row[1:] for row in rows if row[1] in REGRESSIONS}
+
+    def id_of(self, kind, state, subject=None, origin="branch"):
+        rows = self.sql(
+            "SELECT finding, bad FROM v_findings WHERE (kind, state, origin) = (?, ?, ?)",
+            *(kind, state, origin),
+        )
+        (found,) = [id for id, bad in rows if not subject or bad == self.commits[subject]]
+        return found
+
+    def expect(self, *words, fixed=(), updated=(), status=1):
+        """The command changes no regression but those, and alerts nothing else."""
+        expected = self.regressions()
+        expected |= {id: (expected[id][0], "fixed", None) for id in fixed}
+        self.listener.accepted.clear()
+        self.call(*words, status=status)
+        assert self.regressions() == expected
+        heard = [
+            (request.json["event"], finding["id"])
+            for request in self.listener.accepted
+            for finding in request.json["findings"]
+        ]
+        assert sorted(heard) == sorted(
+            [("fixed", id) for id in fixed] + [("updated", id) for id in updated]
+        )
 
 
-def test_released_store_stays_red_and_turns_green_on_the_fix(project, listener):
-    commits = {
-        "first": project.first,
-        "accepted": project.change("fold", 300, subject="Accepted"),
-        "open": project.change("cse", 300, subject="Open"),
-    }
-    rows = (ROOT / "tests/support/store_format_1.sql").read_text()
-    for name, commit in commits.items():
-        rows = rows.replace(f"<{name}>", commit)
-    write_released_store(project, rows)
+@pytest.fixture(params=OF_FORMAT)
+def upgraded(request, tmp_path):
+    with Listener() as listener:
+        yield Upgraded(tmp_path, request.param, listener)
+
+
+def test_released_store_opens_whole(upgraded):
+    views, notes = OF_FORMAT[upgraded.version]
 
     def contents():
-        return [sorted(project.sql(f"SELECT {c} FROM {v}"), key=repr) for v, c in VIEWS.items()]
+        return {v: sorted(upgraded.sql(f"SELECT {c} FROM {v}"), key=repr) for v, c in views.items()}
 
     before = contents()
-    assert [f["id"] for f in project.findings("regressions")] == [2]
-    assert contents() == before
-    assert all(before)
-    assert "wall_time" not in project.call("history").stdout
+    assert all(before.values())
+    stored = {row[1:3] for row in before["v_findings"]}
+    assert stored >= {(kind, "open") for kind in REGRESSIONS} | {(kind, "noted") for kind in notes}
+    assert {state for _, state in stored} == {"open", "accepted", "fixed", "withdrawn", "noted"}
 
-    project.commit("Later")
-    assert [(f["id"], f["commit"]) for f in project.findings("run", status=1)] == [
-        (2, commits["open"])
+    listed = {finding["id"] for finding in upgraded.findings("regressions")}
+    assert upgraded.sql("PRAGMA user_version") > [(upgraded.version,)]
+    assert listed == {row[0] for row in before["v_findings"] if row[2] == "open"}
+    assert contents() == before
+    assert upgraded.sql("PRAGMA foreign_key_check") == []
+    assert upgraded.commits["Release"][:7] in upgraded.call("baseline", "list").stdout
+
+
+def test_released_findings_keep_their_ids_and_each_fix_closes_its_own(upgraded):
+    ((unfinished,),) = upgraded.sql("SELECT id FROM findings WHERE unfinished")
+    breakage = upgraded.id_of("broken_build", "open")
+    upgraded.change("tiny", on_start="")
+    upgraded.expect("run", fixed=[breakage], updated=[unfinished])
+    assert upgraded.id_of("slowdown", "open", "Unfinished") == unfinished
+    upgraded.change("sink", description="harmless")
+    upgraded.expect("run")
+
+    fixes = [
+        (upgraded.id_of("crash", "open", "Crash"), "fold", 0, {"code": ""}),
+        (upgraded.id_of("failed_check", "open", "Wrong"), "cse", 0, {"code": ""}),
+        (upgraded.id_of("slowdown", "open", "Open"), "cse", -300, {}),
+        (upgraded.id_of("slowdown", "open", "Partly fixed"), "gvn", -250, {}),
+        (unfinished, "dce", -300, {}),
     ]
-    fix = project.change("cse", -300)
-    project.call("run")
-    assert project.sql(
-        "SELECT finding, state, fixed_at, reason FROM v_findings WHERE finding <= 2"
-    ) == [
-        (1, "accepted", None, "Better code"),
-        (2, "fixed", fix, None),
-    ]
-    assert listener.events() == ["fixed"]
-    headings = [line for line in project.call("history").stdout.splitlines() if "total" in line]
-    assert len(set(headings)) == len(headings) == 2
+    drift = upgraded.id_of("drift", "open")
+    for finding, name, more, fields in fixes:
+        fix = upgraded.change(name, more, **fields)
+        upgraded.expect("run", fixed=[finding])
+        assert upgraded.sql("SELECT fixed_at FROM v_findings WHERE finding = ?", finding) == [
+            (fix,)
+        ]
+    upgraded.change("licm", -DRIFT_NIGHTS * DRIFT_STEP)
+    upgraded.expect("run", fixed=[drift], status=0)
+
+    upgraded.expect("compare", "topic~", "topic", status=0)
+    upgraded.git("cherry-pick", "topic")
+    upgraded.commits["Landed"] = upgraded.git("rev-parse", "HEAD")
+    upgraded.listener.accepted.clear()
+    upgraded.call("run")
+    assert upgraded.id_of("slowdown", "accepted", "Landed")
+    assert upgraded.listener.events() == []
+
+
+def test_released_imports_go_on_and_their_fixes_close_them(upgraded):
+    def expect(model, first, figures, fixed=(), **more):
+        runs = [document(f"r{first + i}", [cse], model, **more) for i, cse in enumerate(figures)]
+        (upgraded.folder / "more.json").write_text(json.dumps(runs))
+        upgraded.expect("import", "more.json", fixed=fixed, status=0)
+
+    expect("wanted", 40, [1.3e6] * 8)
+    expect("slow", 40, [1.3e6] * 8)
+    expect("mended", 40, [1e6] * 8)
+    expect("crashing", 40, [1e6], status="crashed", message="died of SIGSEGV")
+    expect("slow", 48, [1e6] * 16, [upgraded.id_of("slowdown", "open", origin="import")])
+    expect("crashing", 41, [1e6], [upgraded.id_of("crash", "open", origin="import")])
 
 
 def test_released_import_keeps_its_failure_and_its_machine(project):
-    write_released_store(
-        project,
-        """
+    project.state.mkdir()
+    rows = """
         INSERT INTO machines VALUES (1, 'lab ');
         INSERT INTO revisions (hash) VALUES ('r1');
         INSERT INTO cases VALUES (1, 'p', 'a', '');
@@ -72,8 +158,9 @@ def test_released_import_keeps_its_failure_and_its_machine(project):
         VALUES ('crash', 'open', 'import', 1, 0, 0, 'SIGSEGV');
         INSERT INTO finding_series (finding_id, position, pipeline, model, pass, metric, leads)
         VALUES (1, 0, 'p', 'a', 'cse', '', 1);
-        """,
-    )
+    """
+    with closing(empty_store(project.state / "passwatch.db", 1)) as store:
+        store.executescript(rows)
     case = {"pipeline": "p", "model": "a", "counters": "time", "total": {"cpu_time": [1]}}
     later = {"revision": "r2", "machine": "lab ", "cases": [case]}
     (project.folder / "later.json").write_text(json.dumps(later))

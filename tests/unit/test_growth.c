@@ -65,16 +65,11 @@ static char *judge(const Pass *before, const Pass *after, double noise)
 {
     g_autoptr(CaseResult) old = measure(before, DOUBLING, noise);
     g_autoptr(CaseResult) new = measure(after, DOUBLING, noise);
-    g_autoptr(GPtrArray) changes =
-        compare_results(old, new, &(Criteria){.series_count = 100, .fewest_repeats = REPEATS});
+    g_autoptr(GPtrArray) changes = compare_metric(
+        old, new, GROWTH, &(Criteria){.series_count = 100, .fewest_repeats = REPEATS});
     g_autoptr(GPtrArray) list = changes_conclude(changes);
     GString *text = g_string_new(NULL);
-    FOR_EACH (const Evidence, evidence, list) {
-        if (evidence->kind == FINDING_SMALL_SLOWDOWN)
-            continue;
-        g_autoptr(Finding) finding = finding_new(evidence->kind, "good", "bad");
-        g_ptr_array_extend(finding->series, evidence->changes,
-                           (GCopyFunc)(void (*)(void))change_copy, NULL);
+    FOR_EACH (Finding, finding, list) {
         finding_sort_series(finding);
         g_string_append_printf(text, "%s%s of %s", text->len ? ", " : "",
                                FINDING_KINDS[finding->kind], finding_lead(finding)->pass);

@@ -2,9 +2,7 @@
 #include "reports/judge/bisection.h"
 #include "reports/judge/compare.h"
 #include "reports/judge/conclude.h"
-#include "reports/judge/drift.h"
 #include "reports/judge/failure.h"
-#include "reports/judge/renames.h"
 #include "reports/judge/stall.h"
 #include "reports/judge/statistics.h"
 #include "schema/each.h"
@@ -63,11 +61,7 @@ static Finding *judge(CaseResult *before, CaseResult *after, guint series_count)
     g_autoptr(GPtrArray) list = changes_conclude(changes);
     case_result_free(before);
     case_result_free(after);
-    const Evidence *evidence = list->len ? list->pdata[0] : NULL;
-    Finding *finding = finding_new(evidence ? evidence->kind : FINDING_NONE, "", "");
-    if (evidence)
-        FOR_EACH (const Change, row, evidence->changes)
-            g_ptr_array_add(finding->series, change_copy(row));
+    Finding *finding = list->len ? finding_copy(list->pdata[0]) : finding_new(FINDING_NONE, "", "");
     finding_sort_series(finding);
     return finding;
 }
@@ -155,37 +149,37 @@ static void test_a_stall_is_a_doubling_that_counts_do_not_explain(void)
     }
 }
 
-/* Each letter is a pass, and all cost the same. */
-static char *renames_of(const char *const *before, const char *const *after)
+/* The passes b and c go, and x comes. */
+static char *former_name(double b, double c, double x, bool pairs_renames)
 {
-    g_autoptr(GPtrArray) old = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
-    g_autoptr(GPtrArray) new = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
-    for (int i = 0; before[i / 2]; i++) {
-        CaseResult *result = case_result_new("p", "m", "exact", "");
-        case_result_add(result, TOTAL, INSTRUCTIONS, 1e9);
-        for (const char *pass = (i % 2 ? after : before)[i / 2]; *pass; pass++)
-            case_result_add(result, (char[]){*pass, 0}, INSTRUCTIONS, 1e6);
-        g_ptr_array_add(i % 2 ? new : old, result);
-    }
-    g_autoptr(GHashTable) renames = renames_find(old, new);
-    return g_strdup(g_hash_table_lookup(renames, "x"));
+    g_autoptr(CaseResult) before = case_result_new("p", "m", "exact", "");
+    g_autoptr(CaseResult) after = case_result_new("p", "m", "exact", "");
+    case_result_add(before, TOTAL, INSTRUCTIONS, 1e9);
+    case_result_add(after, TOTAL, INSTRUCTIONS, 1e9);
+    case_result_add(before, "b", INSTRUCTIONS, b);
+    case_result_add(before, "c", INSTRUCTIONS, c);
+    case_result_add(after, "x", INSTRUCTIONS, x);
+    g_autoptr(GPtrArray) changes =
+        compare_results(before, after, &(Criteria){.pairs_renames = pairs_renames});
+    const Change *row = changes->pdata[1];
+    g_assert_cmpstr(row->pass, ==, "x");
+    g_assert_cmpuint(changes->len, ==, row->former_pass ? 3 : 4);
+    return g_strdup(row->former_pass);
 }
 
-static void test_a_rename_has_the_same_place_on_every_model(void)
+static void test_a_pass_that_comes_is_the_one_of_like_cost_that_goes(void)
 {
     static const struct {
-        const char *before[3];
-        const char *after[3];
+        double b, c, x;
+        bool pairs_renames;
         const char *former;
     } CASES[] = {
-        {{"abc"}, {"axc"}, "b"},
-        {{"abc", "ac"}, {"axc", "ac"}, "b"},
-        {{"abc"}, {"acx"}, NULL},
-        {{"abc", "abc"}, {"axc", "ac"}, NULL},
-        {{"abc", "ac"}, {"axc", "axc"}, NULL},
+        {1e6, 5e6, 1e6, true, "b"},  {1e6, 5e6, 5.5e6, true, "c"}, {1e6, 1.2e6, 1.15e6, true, "c"},
+        {1e6, 5e6, 2e6, true, NULL}, {1e6, 5e6, 1e6, false, NULL},
     };
     for (guint i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autofree char *former = renames_of(CASES[i].before, CASES[i].after);
+        g_autofree char *former =
+            former_name(CASES[i].b, CASES[i].c, CASES[i].x, CASES[i].pairs_renames);
         g_assert_cmpstr(former, ==, CASES[i].former);
     }
 }
@@ -265,34 +259,6 @@ static void test_bisection_gains_from_hints_and_is_bounded_without(void)
     g_assert_cmpfloat((double)hinted_builds / hinted, <, 3.5);
 }
 
-static Evidence *step(FindingKind kind, double before, double after, double margin)
-{
-    Evidence *evidence = evidence_new(kind, "p", "m");
-    Change row = {.pipeline = "p",
-                  .model = "m",
-                  .pass = TOTAL,
-                  .metric = WALL_TIME,
-                  .before = before,
-                  .after = after,
-                  .margin = margin,
-                  .total = before,
-                  .threshold = before / 10,
-                  .leads = true};
-    g_ptr_array_add(evidence->changes, change_copy(&row));
-    return evidence;
-}
-
-static void test_a_roughly_known_step_leaves_no_drift(void)
-{
-    for (int is_rough = 0; is_rough < 2; is_rough++) {
-        g_autoptr(GPtrArray) known = evidence_list_new();
-        g_ptr_array_add(known, step(FINDING_SLOWDOWN, 13, 263, is_rough ? 10 : 0.1));
-        g_autoptr(Evidence) whole = step(FINDING_NONE, 7, 261, 0.1);
-        g_autoptr(GPtrArray) rows = drift_rows(known, whole->changes, (Drifted){0}, 4);
-        g_assert_cmpuint(rows->len, ==, !is_rough);
-    }
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -304,8 +270,7 @@ int main(int argc, char **argv)
     g_test_add_func("/repeats/sequential", test_repeats_go_where_the_doubt_is);
     g_test_add_func("/repeats/flips", test_a_series_known_to_flip_raises_no_early_alarm);
     g_test_add_func("/stalls", test_a_stall_is_a_doubling_that_counts_do_not_explain);
-    g_test_add_func("/renames", test_a_rename_has_the_same_place_on_every_model);
+    g_test_add_func("/renames", test_a_pass_that_comes_is_the_one_of_like_cost_that_goes);
     g_test_add_func("/failures/tries", test_a_rarer_failure_needs_more_tries);
-    g_test_add_func("/drift/rough-step", test_a_roughly_known_step_leaves_no_drift);
     return g_test_run();
 }

@@ -153,7 +153,8 @@ static json_t *data_of_recent(const TrendsView *view, const RevisionView *revisi
     }
     json_t *own = json_array();
     FOR_EACH (const Finding, finding, view->findings)
-        if (g_str_equal(finding->bad, hash) && finding->state != FINDING_WITHDRAWN)
+        if (finding->proven && g_str_equal(finding->bad, hash) &&
+            finding->state != FINDING_WITHDRAWN)
             json_array_append_new(own, mark_of_finding(finding));
     json_t *data = data_of_revision(revision);
     json_object_update_new(data, json_pack("{so so}", "findings", own, "steps", steps));

@@ -1,0 +1,86 @@
+#include "reports/judge/derive.h"
+
+#include "reports/judge/books.h"
+#include "reports/judge/cost_steps.h"
+#include "reports/judge/failure_steps.h"
+#include "reports/judge/remainder.h"
+#include "schema/each.h"
+
+/* An output that went empty is no level to compare with, unless that was accepted. */
+static bool counts_empty(const Line *line, const Books *books)
+{
+    FOR_EACH (const Step, step, books->steps)
+        if (g_str_equal(step->aspect, OUTPUT_CHECK) && step->left > 0 &&
+            !(step->told && step->told->told->finding->state == FINDING_ACCEPTED))
+            return false;
+    for (guint i = books->track->points->len; i-- > 0;) {
+        const Point *point = books->track->points->pdata[i];
+        if (point->takes->len > 0 && (line->head == NOWHERE || point->position <= line->head))
+            return point->is_empty;
+    }
+    return false;
+}
+
+static Books *find_steps(const Line *line, Track *track, const Books *builds)
+{
+    Books *books = books_new(line, track);
+    g_array_append_vals(books->blind, builds->blind->data, builds->blind->len);
+    failure_steps_find(line, books);
+    books->counts_empty = counts_empty(line, books);
+    cost_steps_find(line, books);
+    return books;
+}
+
+static GHashTable *find_culprits(const Line *line, const GPtrArray *all)
+{
+    GHashTable *culprits = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const Told, told, line->told)
+        if (told->finding->kind <= FINDING_SLOWDOWN && told->finding->state != FINDING_WITHDRAWN)
+            g_hash_table_add(culprits, told->finding->bad);
+    FOR_EACH (const Books, books, all)
+        FOR_EACH (const Step, step, books->steps)
+            if (step->kind <= FINDING_SLOWDOWN && !step->is_silent)
+                g_hash_table_add(culprits, (gpointer)branch_hash(line->branch, step->high));
+    return culprits;
+}
+
+/* The remainder is whatever no step explains, so it waits until the steps are known. */
+static void balance(const Line *line, Books *books, GHashTable *culprits)
+{
+    bool are_known = books->doubts->len == 0;
+    FOR_EACH (const Step, step, books->steps)
+        are_known &= step->is_final;
+    Setting setting = {line, books->steps, culprits};
+    FOR_EACH (const Rows, rows, books->track->rows) {
+        g_autoptr(GPtrArray) steps = g_ptr_array_new();
+        FOR_EACH (Step, step, books->steps)
+            if (step->aspect == rows->metric && kind_moves_cost(step->kind))
+                g_ptr_array_add(steps, step);
+        steps_sort(steps);
+        books_balance(&setting, steps);
+        if (are_known)
+            remainder_enter(line, books, rows, steps);
+    }
+}
+
+GPtrArray *derive(const Line *line)
+{
+    GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)books_free);
+    Books *builds = books_new(line, line->builds);
+    failure_steps_find(line, builds);
+    FOR_EACH (const Step, step, builds->steps)
+        if (step->low == NOWHERE && step->left > 0 && !builds->trouble)
+            builds->trouble =
+                g_strdup_printf("cannot build %.10s, and no earlier revision is known to build: %s",
+                                branch_hash(line->branch, step->high), step->message);
+    g_ptr_array_add(all, builds);
+    FOR_EACH (Track, track, line->tracks)
+        g_ptr_array_add(all, find_steps(line, track, builds));
+    cost_steps_vouch(all);
+    g_autoptr(GHashTable) culprits = find_culprits(line, all);
+    FOR_EACH (Books, books, all) {
+        cost_steps_remember(line, books);
+        balance(line, books, culprits);
+    }
+    return all;
+}

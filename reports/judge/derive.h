@@ -1,0 +1,7 @@
+/* Derives all that follows from the line. It reads nothing else, and changes nothing. */
+#pragma once
+
+#include "reports/judge/step.h"
+
+/* The Books of the builds, and then of each track in its order. */
+GPtrArray *derive(const Line *line);
