@@ -104,7 +104,8 @@ static void emit_bytes_check(Translation *t)
     uint64_t changed = emit_side_exit(t, EXIT_CHANGED);
     emit_store(&t->out, GS_SPILL, RCX);
     for (int at = 0, step; at < only->length; at += step) {
-        step = only->length - at < 4 ? 1 : 4;
+        /* Aligned, since the program may have the alignment check on. */
+        step = only->length - at < 4 || (uint64_t)(only->bytes + at) % 4 ? 1 : 4;
         uint32_t value = only->bytes[at];
         emit_set(&t->out, RCX, (uint64_t)only->bytes + at);
         if (step == 4) {

@@ -25,10 +25,11 @@ typedef enum {
 } Ending;
 
 typedef struct {
-    /* These three are the hooks'. */
+    /* These four are the hooks'. */
     const void *origin;
     const void *stack;          /* where its function's return address lay */
     const void *return_address; /* what lies there during the call */
+    uintptr_t height;           /* of the stack, at the return that ends it at a stop */
     uint64_t started;           /* the first event's reading */
     Ending ending;
     RowNumber row; /* NO_ROW for a call that only holds inlined passes, outside any pass */

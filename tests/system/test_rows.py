@@ -260,8 +260,9 @@ def test_split_and_compressed_debug_information_gives_lines(shell, configure, pa
 OCAML = """
 let[@inline never] rec build n list = if n = 0 then list else build (n - 1) (n :: list)
 let[@inline never] parse n size = List.length (build n []) + size
-let[@inline never] fold n size = List.length (List.rev_map succ (build n [])) + size
-let () = let size = parse 300000 2 in print_int (fold 900000 size + parse 300000 0)
+let[@inline never] timed work n size = work n size + 0 * Sys.opaque_identity size
+let[@inline never] fold n size = List.length (List.rev_map succ (build (timed (+) n 0) [])) + size
+let () = let size = parse 300000 2 in print_int (timed fold 900000 size + parse 300000 0)
 """
 GO = """package main
 import "C"
@@ -303,11 +304,16 @@ def test_a_compiler_with_a_sanitizer_is_measured(build, measure, sanitizer):
 
 
 def test_the_alignment_check_may_be_on(build, measure):
-    source = """int main() {
-            asm volatile("sub $128, %%rsp; pushfq; pushfq; xorq $0x40000, (%%rsp); popfq;"
-                "test %%rax, %%rax; jne 1f; nop; 1: popfq; add $128, %%rsp" ::: "cc");
+    """The JVM sets it as it starts, in code that it has written."""
+    source = """extern char start[], end[];
+        asm("start: pushfq; pushfq; xorq $0x40000, (%rsp); popfq; test %rax, %rax; jne 1f; nop;"
+            "1: .rept 4; mov $1, %eax; .endr; popfq; ret; end:");
+        int main() {
+            char *copy = (char *)mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            __builtin_memcpy(copy, start, end - start);
+            ((void (*)())start)(); ((void (*)())copy)();
         }"""
-    build("cc", source)
+    build("cc", HEADERS + source)
     assert measure(["main"])["counters"] == "exact"
 
 

@@ -65,3 +65,5 @@ void hook_close_call(const OpenPass *call);
 RowNumber hook_row(const Hook *hook, void *const *arguments);
 /* The same for a site that is named by its text, with or without the parent's name. */
 RowNumber hook_row_of_text(Site *site);
+/* Copies what is readable of `size` bytes at an address that may be no address at all. */
+size_t hook_peek(void *copy, const void *address, size_t size);

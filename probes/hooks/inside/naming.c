@@ -26,8 +26,7 @@ typedef struct {
     RowNumber row;
 } KnownTable;
 
-/* Copies what is readable of `size` bytes at an address that may be no address at all. */
-static size_t peek(void *copy, const void *address, size_t size)
+size_t hook_peek(void *copy, const void *address, size_t size)
 {
     ssize_t read = process_vm_readv(getpid(), &(struct iovec){copy, size}, 1,
                                     &(struct iovec){(void *)address, size}, 1, 0);
@@ -65,15 +64,16 @@ static RowNumber row_after_parent(const Site *site)
 static RowNumber row_of_table(const Hook *hook, const void *const *table)
 {
     const void *words[1 + MOST_METHODS];
-    size_t count = peek((void *)words, (const void *)(table - 1), sizeof words) / sizeof *words;
+    size_t count =
+        hook_peek((void *)words, (const void *)(table - 1), sizeof words) / sizeof *words;
     while (count > 1 && words[count - 1] != hook->function)
         count--;
     const char *address;
     char mangled[LONGEST_NAME] = "";
     if (count <= 1 ||
-        !peek((void *)&address, (const char *)words[0] + sizeof address, sizeof address))
+        !hook_peek((void *)&address, (const char *)words[0] + sizeof address, sizeof address))
         return NO_ROW;
-    peek(mangled, address, sizeof mangled - 1);
+    hook_peek(mangled, address, sizeof mangled - 1);
     for (uint32_t i = 0; i < exchange->class_count; i++)
         if (!strcmp(mangled + (*mangled == '*'), exchange->texts + exchange->classes[i].mangled))
             return row_named(exchange->texts + exchange->classes[i].name);
@@ -86,7 +86,7 @@ static RowNumber row_of_class(const Hook *hook, void *const *arguments)
     static _Thread_local KnownTable known_tables[KNOWN_TABLES];
     for (int i = 0; i < 2; i++) {
         const void *table;
-        if (peek((void *)&table, arguments[i], sizeof table) < sizeof table)
+        if (hook_peek((void *)&table, arguments[i], sizeof table) < sizeof table)
             continue;
         KnownTable *known = &known_tables[(uintptr_t)table % KNOWN_TABLES];
         if (known->hook != hook || known->table != table)
@@ -102,9 +102,9 @@ static bool is_its_method(const Hook *hook, const void *object)
 {
     const void *const *table;
     const void *method;
-    return peek((void *)&table, object, sizeof table) == sizeof table &&
-           peek((void *)&method, (const void *)(table + hook->site->slot - 1), sizeof method) ==
-               sizeof method &&
+    return hook_peek((void *)&table, object, sizeof table) == sizeof table &&
+           hook_peek((void *)&method, (const void *)(table + hook->site->slot - 1),
+                     sizeof method) == sizeof method &&
            method == hook->function;
 }
 

@@ -4,7 +4,8 @@
 #include "probes/runtime/reader.h"
 
 enum {
-    PLACES = 4 * EXCHANGE_SITES
+    PLACES = 4 * EXCHANGE_SITES,
+    LARGEST_GO_STACK = 1 << 30,
 };
 
 static const Hook *_Atomic by_start[PLACES];
@@ -32,13 +33,28 @@ void hook_watch(const Hook *hook)
     reader_watch(hook->function, 1, hook_visited);
 }
 
-static void close_returned(const char *address)
+/* Go moves its stacks, so there it counts from the stack's top. r14 points to both bounds. */
+static uintptr_t height_of(const greg_t *registers)
 {
-    const OpenPass *call = hook_call_of(runtime_top());
-    while (call && call->ending == ENDS_AT_STOP && call->return_address != address)
-        call = hook_call_of(runtime_below(call));
-    if (call && call->ending == ENDS_AT_STOP)
-        hook_close_call(call);
+    uintptr_t stack = registers[REG_RSP];
+    uintptr_t bounds[2];
+    bool is_go =
+        hook_peek(bounds, (const void *)registers[REG_R14], sizeof bounds) == sizeof bounds &&
+        bounds[0] <= stack && stack < bounds[1] && bounds[1] - bounds[0] <= LARGEST_GO_STACK;
+    return is_go ? stack - bounds[1] : stack;
+}
+
+/* Deeper calls may return to the same address. */
+static void close_returned(const greg_t *registers)
+{
+    for (const OpenPass *call = hook_call_of(runtime_top()); call && call->ending == ENDS_AT_STOP;
+         call = hook_call_of(runtime_below(call))) {
+        if (call->return_address == (const void *)registers[REG_RIP] &&
+            call->height == height_of(registers)) {
+            hook_close_call(call);
+            return;
+        }
+    }
 }
 
 static void close_from(const OpenPass *pass)
@@ -88,7 +104,7 @@ void hook_visited(const greg_t *registers)
         return;
     const char *address = (const char *)registers[REG_RIP];
     const char **stack = (const char **)registers[REG_RSP];
-    close_returned(address);
+    close_returned(registers);
     const Hook *hook = *place_of(address);
     void *arguments[] = {(void *)registers[REG_RDI], (void *)registers[REG_RSI],
                          (void *)registers[REG_RDX], (void *)registers[REG_RCX],
@@ -97,7 +113,9 @@ void hook_visited(const greg_t *registers)
         hook_call(hook, arguments, stack);
     else
         runtime_drop_abandoned((const void *)stack);
-    const OpenPass *host = runtime_top();
+    OpenPass *host = runtime_top();
+    if (host && host->ending == ENDS_AT_STOP && !host->height)
+        host->height = height_of(registers) + sizeof *stack;
     while (host && host->ending == ENDS_WITH_STRETCH)
         host = runtime_below(host);
     if (host && hook_call_of(host))
