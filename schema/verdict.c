@@ -31,6 +31,8 @@ void verdict_free(Verdict *verdict)
 {
     g_ptr_array_unref(verdict->uncompared);
     g_ptr_array_unref(verdict->outputs_changed);
+    g_free(verdict->merged.base);
+    g_free(verdict->merged.commit);
     g_free(verdict->basis);
     g_free(verdict->noise);
     g_free(verdict->fix.remainder);
@@ -64,14 +66,18 @@ json_t *verdict_to_json(const Verdict *verdict)
             outputs, json_pack("{so so so}", "pipeline", json_text(item->pipeline), "model",
                                json_text(item->model), "first_pass", json_text(item->first_pass)));
     const Fix *fix = &verdict->fix;
-    return json_pack("{sI so so so so so so*}", "compared", (json_int_t)verdict->compared,
-                     "uncompared", list, "outputs_changed", outputs, "resolution",
-                     verdict->resolution > 0 ? json_figure(verdict->resolution) : json_null(),
-                     "noise", json_text(verdict->noise), "basis", json_text(verdict->basis), "fix",
-                     fix->finding
-                         ? json_pack("{sI sb so}", "finding", (json_int_t)fix->finding, "fixed",
-                                     !fix->remainder, "remainder", json_text(fix->remainder))
-                         : NULL);
+    const Merged *merged = &verdict->merged;
+    return json_pack(
+        "{sI so so so so so so so*}", "compared", (json_int_t)verdict->compared, "uncompared", list,
+        "outputs_changed", outputs, "resolution",
+        verdict->resolution > 0 ? json_figure(verdict->resolution) : json_null(), "noise",
+        json_text(verdict->noise), "basis", json_text(verdict->basis), "merged",
+        merged->commit ? json_pack("{ss ss}", "base", merged->base, "commit", merged->commit)
+                       : json_null(),
+        "fix",
+        fix->finding ? json_pack("{sI sb so}", "finding", (json_int_t)fix->finding, "fixed",
+                                 !fix->remainder, "remainder", json_text(fix->remainder))
+                     : NULL);
 }
 
 Verdict *verdict_from_json(const json_t *json)
@@ -95,5 +101,8 @@ Verdict *verdict_from_json(const json_t *json)
     verdict->resolution = json_number_value(json_object_get(json, "resolution"));
     verdict->noise = g_strdup(json_get_text(json, "noise"));
     verdict->basis = g_strdup(json_get_text(json, "basis"));
+    const json_t *merged = json_object_get(json, "merged");
+    verdict->merged = (Merged){g_strdup(json_get_text(merged, "base")),
+                               g_strdup(json_get_text(merged, "commit"))};
     return verdict;
 }

@@ -25,8 +25,15 @@ typedef struct {
     char *first_pass; /* whose result differs; NULL where that is not known */
 } ChangedOutput;
 
+/* A merge that a gate made and measured in place of its head. Only the mirror has it. */
+typedef struct {
+    char *base;
+    char *commit; /* NULL where the head itself was measured */
+} Merged;
+
 typedef struct {
     Fix fix;
+    Merged merged;
     char *basis;                /* what a comparison was of, unless that was the merge; else NULL */
     guint compared;             /* cases */
     guint compared_in_part;     /* those, and the uncompared that only lack a part; not stored */

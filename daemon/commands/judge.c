@@ -55,7 +55,7 @@ static bool write_file(const char *path, const char *mode, char *text, GError **
 static bool write_for_ci(const Invocation *call, const Project *project, const Options *options,
                          const Job *job, const Report *report, GError **error)
 {
-    const char *head = job->head ? job->head : "the tip";
+    const char *head = job->head ? report_measured(report) : "the tip";
     g_autoptr(GPtrArray) documents =
         store_documents(project->store, head, &(SeriesFilter){0}, WHOLE_LIST);
     g_autoptr(GPtrArray) cases = g_ptr_array_new();

@@ -15,6 +15,7 @@
 #include "schema/each.h"
 #include "schema/files.h"
 #include "schema/metric.h"
+#include "schema/store/told.h"
 
 typedef enum {
     FORMAT_TEXT,
@@ -75,7 +76,7 @@ static void set_default(char **text, const char *value)
 /* What the command line leaves open comes from the finding. */
 static bool follow_finding(Request *request, Store *store, GError **error)
 {
-    g_autoptr(Finding) finding = store_finding(store, request->finding);
+    g_autoptr(Finding) finding = store_finding_as_measured(store, request->finding);
     const Change *series = finding ? profile_series_of(finding) : NULL;
     if (!series)
         return store_check(store, error) &&

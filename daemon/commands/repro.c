@@ -24,6 +24,7 @@
 #include "schema/metric.h"
 #include "schema/store/inputs.h"
 #include "schema/store/results.h"
+#include "schema/store/told.h"
 
 #include <glib/gstdio.h>
 
@@ -400,7 +401,7 @@ ExitStatus command_repro(Invocation *call, GError **error)
     gint64 id;
     if (!command_open(call, NULL, &project, error) || !command_id(call, &id, error))
         return EXIT_BAD_INPUT;
-    g_autoptr(Finding) finding = store_finding(project.store, id);
+    g_autoptr(Finding) finding = store_finding_as_measured(project.store, id);
     g_autoptr(Repository) repository =
         store_check(project.store, error) ? repository_new(project.config, error) : NULL;
     g_autofree char *name = call->operands[1] ? g_strdup(call->operands[1])

@@ -152,8 +152,10 @@ static bool read_sections(Yaml *yaml, yaml_node_t *root, Config *config, GError 
 static bool read_config(Yaml *yaml, Config *config, GError **error)
 {
     yaml_node_t *root = yaml_document_get_root_node(&yaml->document);
-    if (!yaml_read_keys(yaml, root, KEYS, config, error) ||
-        !read_sections(yaml, root, config, error) || !finish_sandbox(yaml, root, config, error))
+    if (!yaml_read_keys(yaml, root, KEYS, config, error))
+        return false;
+    place_state(config);
+    if (!read_sections(yaml, root, config, error) || !finish_sandbox(yaml, root, config, error))
         return false;
     if (!config_listens_on_loopback(config) && !config->api.is_public &&
         !secret_is_configured(&config->api.token))
@@ -175,7 +177,7 @@ Config *config_parse(const char *path, const char *text, GError **error)
         .path = g_strdup(path),
         .text = g_strdup(text),
         .directory = realpath(folder, NULL),
-        .branch = g_strdup("main"),
+        .branch = g_strdup(DEFAULT_BRANCH),
         .build = {.timeout = DEFAULT_BUILD_TIMEOUT, .keep = DEFAULT_KEEP},
         .wants_sandbox = true,
         .slurm = slurm_config_default(),
@@ -192,11 +194,6 @@ Config *config_parse(const char *path, const char *text, GError **error)
         files_fail(error, "find", folder);
         return NULL;
     }
-    config->state = g_build_filename(config->directory, ".passwatch", NULL);
-    config->workshop = choose_workshop(config);
-    config->run_memory = g_build_filename(config->state, "runs", NULL);
-    config->cache = g_build_filename(config->state, "cache", NULL);
-    config->store = g_build_filename(config->state, STORE_FILE, NULL);
     g_auto(Yaml) yaml = {.context = config};
     if (!yaml_open(&yaml, path, text, error) || !read_config(&yaml, config, error))
         return NULL;

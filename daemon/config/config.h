@@ -9,6 +9,9 @@
 #include "schema/store/store.h"
 
 #define DEFAULT_CONFIG "passwatch.yaml"
+#define DEFAULT_BRANCH "main"
+#define STATE_FOLDER ".passwatch"
+#define BRANCHES_FOLDER STATE_FOLDER "/branches"
 #define STORE_FILE "passwatch.db"
 
 /* Models of the corpus: a pattern, or one file from an address. */
@@ -94,9 +97,9 @@ typedef struct {
 typedef struct {
     char *path;
     char *text;
-    char *directory;  /* absolute */
-    char *state;      /* the .passwatch folder */
-    char *workshop;   /* holds the site: `state`, unless that lies in a checkout */
+    char *directory; /* absolute */
+    char *state;    /* STATE_FOLDER, or beside a config of another branch, one in BRANCHES_FOLDER */
+    char *workshop; /* holds the site: `state`, unless that lies in a checkout */
     char *run_memory; /* in it: the figures of each case's produced code */
     char *cache;      /* in it: what builds keep for the next, such as compiler caches */
     char *store;      /* the database; by default in it too */

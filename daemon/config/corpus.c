@@ -4,7 +4,7 @@
 #include "schema/each.h"
 #include "schema/suggest.h"
 
-#define DOWNLOADS ".passwatch/models/"
+#define DOWNLOADS STATE_FOLDER "/models/"
 
 static bool read_address_entry(Yaml *yaml, yaml_node_t *node, CorpusEntry *entry, GError **error)
 {

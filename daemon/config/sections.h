@@ -23,9 +23,11 @@ ReadValue read_slurm;
 SlurmConfig slurm_config_default(void);
 void slurm_config_clear(SlurmConfig *slurm);
 
-/* Once all else is read. */
+/* Sets the folders that passwatch writes in, and the store unless that is named. */
+void place_state(Config *config);
 /* Where revisions are built: somewhere that has no checkout above it. */
 char *choose_workshop(const Config *config);
+/* Once all else is read. */
 bool finish_sandbox(Yaml *yaml, yaml_node_t *root, Config *config, GError **error);
 
 ReadValue read_target;

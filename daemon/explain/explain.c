@@ -138,9 +138,14 @@ void explain_finding(const Explainer *explainer, const Finding *finding)
         return;
     g_autoptr(Repository) repository =
         revision_is_hash(finding->bad) ? repository_new(explainer->config, NULL) : NULL;
-    ProfiledPair pair = {explainer->config,    explainer->executor,
-                         repository,           finding->good,
-                         .head = finding->bad, .is_unpublished = explainer->job->is_at_desk};
+    ProfiledPair pair = {explainer->config,
+                         explainer->executor,
+                         repository,
+                         finding->good,
+                         .head = finding->bad,
+                         .is_unpublished = explainer->job->is_at_desk,
+                         .merged =
+                             finding->origin == ORIGIN_COMPARISON ? explainer->job->head : NULL};
     g_autoptr(ChangedCode) changed = finding->proven ? find_changed_code(&pair) : NULL;
     g_autoptr(Explanation) explanation = explanation_new();
     Subject subject = {explainer, finding, item, pair, changed, .explanation = explanation};

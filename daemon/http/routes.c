@@ -252,10 +252,11 @@ static gint64 add_job(const Project *project, json_t *order, GError **error)
     const Config *config = project->config;
     Job job = {.source = SOURCE_API};
     json_t *pipelines = NULL;
+    int merges = true;
     json_error_t problem;
-    if (json_unpack_ex(order, &problem, JSON_STRICT, "{s?s s?s s?s s?i s?o}", "schedule",
+    if (json_unpack_ex(order, &problem, JSON_STRICT, "{s?s s?s s?s s?i s?o s?b}", "schedule",
                        &job.schedule, "base", &job.base, "head", &job.head, "pull", &job.pull,
-                       "pipelines", &pipelines))
+                       "pipelines", &pipelines, "merge", &merges))
         return fail(error, ERROR_INPUT, "%s", problem.text);
     g_auto(GStrv) names = json_to_words(pipelines);
     if (pipelines &&
@@ -269,6 +270,9 @@ static gint64 add_job(const Project *project, json_t *order, GError **error)
         !repository_name_is_plausible(job.base, error) ||
         !repository_name_is_plausible(job.head, error))
         return 0;
+    job.is_unmerged = !merges;
+    if (job.is_unmerged && (job.pull || !job.base))
+        return fail(error, ERROR_INPUT, "`\"merge\": false` needs a `base`, and takes no `pull`");
     if (job.pull && !config_allows_pulls(config, error))
         return 0;
     /* A hash, so that what runs is the code that the caller has read. */

@@ -46,8 +46,23 @@ char *jobs_aim(Store *store, Job *job, History *history, GError **error)
     return store_check(store, error) ? g_steal_pointer(&tip) : NULL;
 }
 
+/* The two revisions that a gate measures. */
+typedef struct {
+    char *base;
+    char *head;
+    char *fork;  /* where the head left the base, or else the base */
+    char *basis; /* as in Verdict */
+} Gate;
+
+static void describe_gate(const Job *job, const Gate *gate, Verdict *verdict)
+{
+    verdict->basis = g_strdup(gate->basis);
+    if (!g_str_equal(gate->head, job->head) && !g_str_equal(gate->head, gate->base))
+        verdict->merged = (Merged){g_strdup(gate->base), g_strdup(gate->head)};
+}
+
 /* Judges the heads from `first` on, every so many up to the scope's own, and closes the job. */
-static bool perform(Work *work, Scope scope, int first, const char *basis, GError **error)
+static bool perform(Work *work, Scope scope, int first, const Gate *gate, GError **error)
 {
     g_auto(Commits) commits = commits_open(work);
     g_auto(Judging) judging = {0};
@@ -76,8 +91,8 @@ static bool perform(Work *work, Scope scope, int first, const char *basis, GErro
         }
         g_ptr_array_extend_and_steal(news, g_steal_pointer(&judging.news));
     }
-    if (verdict)
-        verdict->basis = g_strdup(basis);
+    if (verdict && gate)
+        describe_gate(work->job, gate, verdict);
     if (judging.books)
         verdict_close(work, &scope, judging.books, verdict, news, problem ? NULL : &problem);
     bool is_done = !problem;
@@ -91,14 +106,6 @@ static bool is_child_of(History *history, const char *hash, const char *parent)
     g_auto(GStrv) parents = history->parents(history, hash);
     return g_strcmp0(parents[0], parent) == 0;
 }
-
-/* The two revisions that a gate measures. */
-typedef struct {
-    char *base;
-    char *head;
-    char *fork;  /* where the head left the base, or else the base */
-    char *basis; /* as in Verdict */
-} Gate;
 
 static void gate_clear(Gate *gate)
 {
@@ -161,7 +168,7 @@ static bool compare(Work *work, GError **error)
     g_autoptr(Branch) branch = branch_new(hashes);
     Finding shown = {.good = gate.fork, .bad = work->job->head, .proven = is_one_commit};
     Scope scope = {ORIGIN_COMPARISON, branch, branch_tip(branch), branch_tip(known), &shown};
-    return perform(work, scope, scope.head, gate.basis, error);
+    return perform(work, scope, scope.head, &gate, error);
 }
 
 /* A commit off the branch is judged from where it left it. */

@@ -116,12 +116,20 @@ static void note_resolution(const Line *line, Track *track, const Point *start, 
                    : total && total->direction == DIRECTION_SAME
                        ? total->margin
                        : NOTICED_ERRORS * pair_error(&pair);
+    /* Counts are taken to be steady until repeats show otherwise, but times are not. */
+    bool is_untried = g_str_equal(rows->metric, CPU_TIME) && !total && least == 0 &&
+                      start != head && !line_has_twins(line, start->position, head->position);
     double resolution = fmax(threshold, least) / take_mean(pair.before, 0);
     if (threshold <= 0 || !(resolution > verdict->resolution))
         return;
     verdict->resolution = resolution;
     g_free(verdict->noise);
-    verdict->noise = least > TOLERANCE * threshold ? advise(track, changes) : NULL;
+    verdict->noise = is_untried
+                         ? g_strdup_printf("%s on %s was timed once at each revision, so its noise "
+                                           "is not known: counting instructions would steady it",
+                                           track->pipeline, track->model)
+                     : least > TOLERANCE * threshold ? advise(track, changes)
+                                                     : NULL;
 }
 
 static char *judge_case(Work *work, const Books *books, Verdict *verdict)
@@ -140,7 +148,8 @@ static char *judge_case(Work *work, const Books *books, Verdict *verdict)
     verdict->compared_in_part++;
     const Point *start = track_find(track, track->start);
     if (books_has_cost(books, start)) {
-        note_resolution(line, track, start, head, verdict);
+        if (start != head || line->origin == ORIGIN_BRANCH)
+            note_resolution(line, track, start, head, verdict);
         if (start->output && head->output && start->output != head->output)
             verdict_add_output(verdict, track->pipeline, track->model, NULL);
     }

@@ -127,17 +127,27 @@ char *profile_pair_diff(const ProfiledPair *pair)
                : NULL;
 }
 
-/* A file that the build wrote has no page on the forge. */
+static char *blob_of(const ProfiledPair *pair, const char *revision, const char *file)
+{
+    g_autofree char *object = g_strjoin(":", revision, file, NULL);
+    return repository_git(pair->repository, pair->repository->mirror, NULL, "rev-parse", "--verify",
+                          object, NULL);
+}
+
+/* A file that the build wrote has no page on the forge. One of our own merge has that of the parent
+ * which holds the same text. */
 static char *link_of(const ProfiledPair *pair, const FunctionChange *function)
 {
     if (!function->file || !pair->repository || pair->is_unpublished)
         return NULL;
-    g_autofree char *link = link_to_line(pair->config, pair->head, function->file, function->line);
-    g_autofree char *object = g_strjoin(":", pair->head, function->file, NULL);
-    return link && repository_do(pair->repository, pair->repository->mirror, NULL, "rev-parse",
-                                 "--verify", object, NULL)
-               ? g_steal_pointer(&link)
-               : NULL;
+    const char *published[] = {pair->merged ? pair->merged : pair->head, pair->base, NULL};
+    g_autofree char *measured = blob_of(pair, pair->head, function->file);
+    for (const char **revision = published; measured && *revision; revision++) {
+        g_autofree char *blob = blob_of(pair, *revision, function->file);
+        if (g_strcmp0(blob, measured) == 0)
+            return link_to_line(pair->config, *revision, function->file, function->line);
+    }
+    return NULL;
 }
 
 ProfileDifference *profile_compare_pair(const ProfiledPair *pair, const Change *series,

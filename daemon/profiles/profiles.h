@@ -16,6 +16,7 @@ typedef struct {
     const char *base;             /* NULL for a profile of the head alone */
     const char *head;
     bool is_unpublished; /* the forge does not have the head, so there are no links */
+    const char *merged;  /* the commit on the forge, where the head is our own merge of it */
 } ProfiledPair;
 
 /* What else a profiled compile shows. Each may be NULL, and is the caller's. */

@@ -102,8 +102,9 @@ Report *answer_job(const Project *project, const Job *job, GError **error)
 {
     g_autoptr(Report) report = report_new();
     report->revision = g_strdup(job->head);
-    report->status = job->head ? store_revision_status(project->store, job->head) : NULL;
     report->verdict = store_job_verdict(project->store, job->id);
+    report->status =
+        job->head ? store_revision_status(project->store, report_measured(report)) : NULL;
     report->problem = g_strdup(job->state == JOB_CANCELLED ? "the job was cancelled" : job->error);
     g_autoptr(GPtrArray) found = store_job_findings(project->store, job->id);
     while (found->len > 0) {

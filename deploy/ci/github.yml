@@ -20,10 +20,9 @@ jobs:
           git clone --depth 1 "$PASSWATCH_SOURCE" "$RUNNER_TEMP/passwatch"
           "$RUNNER_TEMP/passwatch/deploy/setup.sh"
           echo "$RUNNER_TEMP/passwatch/build" >> "$GITHUB_PATH"
-      - name: Compare with the merge base
+      - name: Judge the merge
         env:
           BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
           HEAD: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
         run: |
-          passwatch compare "$(git merge-base "$BASE" "$HEAD")" "$HEAD" \
-            --annotations --markdown "$GITHUB_STEP_SUMMARY"
+          passwatch compare "$BASE" "$HEAD" --annotations --markdown "$GITHUB_STEP_SUMMARY"

@@ -1,9 +1,10 @@
 #!/bin/sh
 # Uses a remote daemon from a CI job, with nothing but curl and jq. Exits as passwatch does.
 #
-#   remote.sh run REV             have REV run, wait, and print the verdict
-#   remote.sh compare BASE HEAD   the same for a comparison
-#   remote.sh send FILE           store a result document
+#   remote.sh run REV                        have REV run, wait, and print the verdict
+#   remote.sh compare BASE HEAD              the same for HEAD merged into BASE
+#   remote.sh compare --no-merge BASE HEAD   the same for the two as they are
+#   remote.sh send FILE                      store a result document
 set -eu
 : "${PASSWATCH_URL:?names the daemon}" "${PASSWATCH_TOKEN:?holds its token}"
 
@@ -34,12 +35,18 @@ judge() {
     exit "$(jq .exit_status "$work/reply")"
 }
 
+usage() {
+    echo "usage: remote.sh run REV | compare [--no-merge] BASE HEAD | send FILE" >&2
+    exit 2
+}
+
 case "${1-} $#" in
 "run 2") judge "$(jq -n --arg head "$2" '{$head}')" ;;
 "compare 3") judge "$(jq -n --arg base "$2" --arg head "$3" '{$base, $head}')" ;;
-"send 2") ask runs --json "@$2" ;;
-*)
-    echo "usage: remote.sh run REV | compare BASE HEAD | send FILE" >&2
-    exit 2
+"compare 4")
+    [ "$2" = --no-merge ] || usage
+    judge "$(jq -n --arg base "$3" --arg head "$4" '{$base, $head, merge: false}')"
     ;;
+"send 2") ask runs --json "@$2" ;;
+*) usage ;;
 esac

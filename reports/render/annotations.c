@@ -41,7 +41,9 @@ char *annotations_of(const Report *report)
     g_autofree char *fix = words_fix(report);
     if (fix)
         annotate(out, report_lacks_fix(report) ? "error" : "notice", "fix", fix);
-    if (report_has_uncompared(report))
+    if (report->verdict && report->verdict->basis)
+        annotate(out, "notice", "basis", report->verdict->basis);
+    if (report->verdict && report_has_uncompared(report))
         annotate_uncompared(out, report->verdict);
     return g_string_free(out, FALSE);
 }

@@ -37,12 +37,21 @@ static void append_series(GString *out, const Finding *finding)
 
 static void append_verdict(GString *out, const Verdict *verdict)
 {
+    g_autofree char *basis = words_basis(verdict);
+    if (basis)
+        g_string_append_printf(out, "\n%s.\n", basis);
     append_compared(out, verdict->compared, verdict->uncompared->len);
     for (guint i = 0; i < MIN(verdict->uncompared->len, LISTED_REMARKS); i++) {
         const Uncompared *item = verdict->uncompared->pdata[i];
         markdown_case(out, item->pipeline, item->model, item->reason);
     }
     append_rest(out, verdict->uncompared->len, LISTED_REMARKS, "not compared");
+    g_autofree char *resolution = words_resolution(verdict);
+    if (resolution) {
+        g_string_append_printf(out, "\n%s%s", resolution, verdict->noise ? ": " : ".");
+        markdown_code(out, verdict->noise);
+        g_string_append_c(out, '\n');
+    }
 }
 
 char *markdown_verdict(const Report *report, const char *url)

@@ -152,6 +152,9 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
 
 static void print_verdict(FILE *out, const Verdict *verdict, bool every_row)
 {
+    g_autofree char *basis = words_basis(verdict);
+    if (basis)
+        print_line(out, verdict->basis ? TONE_STRONG : TONE_PLAIN, "%s.", basis);
     guint count = verdict->uncompared->len;
     g_autofree char *sum = words_compared(verdict->compared, count);
     print_line(out, count ? TONE_STRONG : TONE_PLAIN, "%s%s", sum, count ? ":" : ".");
@@ -163,6 +166,11 @@ static void print_verdict(FILE *out, const Verdict *verdict, bool every_row)
         table_add(table, TONE_PLAIN, item->reason);
     }
     print_cut_table(out, table, count, rows_to_show(count, every_row));
+    g_autofree char *resolution = words_resolution(verdict);
+    if (resolution)
+        print_line(out, verdict->noise ? TONE_STRONG : TONE_QUIET, "%s.", resolution);
+    if (verdict->noise)
+        print_line(out, TONE_PLAIN, "  %s.", verdict->noise);
 }
 
 void terminal_report(FILE *out, const Report *report, bool every_row)

@@ -181,6 +181,26 @@ char *words_compared(guint compared, guint uncompared)
                       : g_strconcat(cases, " compared", NULL);
 }
 
+char *words_basis(const Verdict *verdict)
+{
+    if (verdict->basis || !verdict->merged.commit)
+        return g_strdup(verdict->basis);
+    return g_strdup_printf("The head was merged into " SHORT_HASH
+                           ", and that merge was compared with it",
+                           verdict->merged.base);
+}
+
+char *words_resolution(const Verdict *verdict)
+{
+    if (verdict->resolution <= 0)
+        return NULL;
+    g_autofree char *least = text_change(verdict->resolution);
+    return g_strdup_printf(verdict->noise
+                               ? "Noise may hide a slowdown of under %s in a case's total"
+                               : "A slowdown of %s in a case's total would have shown",
+                           least + 1);
+}
+
 char *words_verdict(const Report *report)
 {
     const Verdict *verdict = report->verdict;
@@ -196,6 +216,8 @@ char *words_verdict(const Report *report)
         g_string_append(text, report->problem ? "No verdict: the infrastructure failed"
                                               : "No open regression");
     }
+    if (verdict && verdict->basis)
+        g_string_append_printf(text, ". %s", verdict->basis);
     return g_string_free(text, FALSE);
 }
 

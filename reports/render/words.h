@@ -34,6 +34,11 @@ char *words_link(const char *url, const Finding *finding);
 char *words_fix(const Report *report);
 /* "38 cases compared, 1 not" */
 char *words_compared(guint compared, guint uncompared);
+/* What a gate compared, unless that was its base and its head; or NULL. It holds no foreign text.
+ */
+char *words_basis(const Verdict *verdict);
+/* "A slowdown of 0.40% in a case's total would have shown", or NULL. Nor does this. */
+char *words_resolution(const Verdict *verdict);
 /* A verdict in one line, for a commit's status: what it covered comes first, since it may be cut.
  */
 char *words_verdict(const Report *report);

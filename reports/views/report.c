@@ -26,6 +26,12 @@ GPtrArray *report_all(const Report *report)
     return all;
 }
 
+const char *report_measured(const Report *report)
+{
+    const char *merge = report->verdict ? report->verdict->merged.commit : NULL;
+    return merge ? merge : report->revision;
+}
+
 bool report_has_uncompared(const Report *report)
 {
     return report->verdict && report->verdict->uncompared->len > 0;

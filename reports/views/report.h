@@ -19,6 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
 /* The findings and then the notes, borrowed. */
 GPtrArray *report_all(const Report *report);
+/* What a job measured for `revision`: that itself, or a gate's merge of it. */
+const char *report_measured(const Report *report);
 bool report_has_uncompared(const Report *report);
 /* Whether the job was asked about one finding, and that is not fixed. */
 bool report_lacks_fix(const Report *report);

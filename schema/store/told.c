@@ -38,6 +38,23 @@ Told *store_told(Store *store, gint64 finding)
     return found ? read_told(store, found) : NULL;
 }
 
+Finding *store_finding_as_measured(Store *store, gint64 finding)
+{
+    Finding *found = store_finding(store, finding);
+    if (!found || found->origin != ORIGIN_COMPARISON)
+        return found;
+    const Change *lead = finding_lead(found);
+    for (sqlite3_stmt *row = query_rows(store, "measured_range", "iss", finding,
+                                        lead ? lead->pipeline : "", lead ? lead->model : "");
+         query_next(store, row);) {
+        g_free(found->good);
+        g_free(found->bad);
+        found->good = column_copy(row, 0);
+        found->bad = column_copy(row, 1);
+    }
+    return found;
+}
+
 GPtrArray *store_all_told(Store *store, const FindingFilter *filter)
 {
     GPtrArray *all = told_list_new();

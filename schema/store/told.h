@@ -7,6 +7,9 @@
 
 /* NULL when there is no such finding. */
 Told *store_told(Store *store, gint64 finding);
+/* The finding with the range that was measured. A gate's shows its head and where that left the
+ * base, but its figures are those of the base and the merge. NULL when there is none. */
+Finding *store_finding_as_measured(Store *store, gint64 finding);
 /* Oldest first. */
 GPtrArray *store_all_told(Store *store, const FindingFilter *filter);
 /* Gives a new finding its id. */

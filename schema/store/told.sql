@@ -6,6 +6,10 @@ JOIN revisions AS bad ON bad.id = bad_id
 LEFT JOIN revisions AS good ON good.id = good_id
 LEFT JOIN revisions AS fixed ON fixed.id = fixed_id
 WHERE finding_id = ? ORDER BY told_steps.rowid;
+-- name: measured_range
+SELECT good.hash, bad.hash
+FROM told_steps JOIN revisions AS good ON good.id = good_id JOIN revisions AS bad ON bad.id = bad_id
+WHERE finding_id = ? AND pipeline = ? AND model = ? ORDER BY told_steps.rowid LIMIT 1;
 -- name: clear_told_steps
 DELETE FROM told_steps WHERE finding_id = ?;
 -- name: add_told_step

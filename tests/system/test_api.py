@@ -68,7 +68,7 @@ def test_every_operation_answers_as_described(project, daemon):
     assert call("GET", "/api/v1/status")["queue"][0]["id"] == stuck
     assert call("POST", "/api/v1/jobs/{id}/cancel", number=stuck)["state"] == "cancelled"
     assert len(call("GET", "/api/v1/jobs", "?state=done")["jobs"]) == 2
-    project.call("compare", head, project.first, "--finding=1")
+    project.call("compare", "--no-merge", head, project.first, "--finding=1")
     assert call("GET", "/api/v1/jobs/{id}", number=stuck + 1)["fix"]["fixed"]
     assert call("POST", "/api/v1/hooks", body={}, headers={"X-Gitlab-Token": HOOK_SECRET})[
         "ignored"

@@ -37,6 +37,7 @@ class Runner:
         project.git("init", "-q", self.checkout)
         refs = ["refs/job", "main:refs/remotes/origin/main"]
         project.git("fetch", "-q", project.repository, *refs, folder=self.checkout)
+        project.git("remote", "add", "origin", project.repository, folder=self.checkout)
         project.git("checkout", "-q", commit, folder=self.checkout)
         project.configure(repository=".", build={"command": "make", "artifacts": ["bin", "lib"]})
         for name in ("models", "passwatch.yaml"):
@@ -72,11 +73,11 @@ class Runner:
 
 @pytest.fixture
 def commits(project):
-    """The change slows cse down. Since it forked, the target branch has slowed dce down."""
+    """The change slows cse down, but only with the target branch's tip, which has slowed dce."""
     project.git("checkout", "-q", "--detach")
-    head = project.change("cse", 300)
+    head = project.change("cse", code="toy_burn(toy_extra[9]);")
     project.git("checkout", "-q", "main")
-    tip = project.change("dce", 600)
+    tip = project.change("dce", 600, on_start="toy_extra[9] = 300000;")
     project.git("checkout", "-q", "--detach")
     project.git("merge", "-q", "--no-edit", head)
     return head, tip, project.git("rev-parse", "HEAD")
@@ -109,8 +110,23 @@ def test_gitlab(project, commits, has_merged_results):
         CI_COMMIT_SHA=commit,
         CI_MERGE_REQUEST_DIFF_BASE_SHA=project.first,
         CI_MERGE_REQUEST_TARGET_BRANCH_SHA=target,
+        CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main",
+        CI_MERGE_REQUEST_PROJECT_ID=1,
+        CI_PROJECT_ID=1,
     )
     assert_blames_only_the_change(*answer)
+
+
+def test_gitlab_in_a_fork_compares_with_the_merge_base(project, commits):
+    runner = Runner(project)
+    runner.check_out(commits[0])
+    status, report = runner.gitlab(
+        CI_COMMIT_SHA=commits[0],
+        CI_MERGE_REQUEST_DIFF_BASE_SHA=project.first,
+        CI_MERGE_REQUEST_PROJECT_ID=1,
+        CI_PROJECT_ID=2,
+    )
+    assert (status, 'name="compared" value="1"' in report) == (0, True)
 
 
 @pytest.mark.outside

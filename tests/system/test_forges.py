@@ -38,7 +38,7 @@ def test_pull_request_gets_a_status_and_one_comment(project, forge):
     project.git("checkout", "-qb", "topic")
     slow = project.change("cse", 300, label="🙂" + "long " * 60, subject="/merge @all")
     project.git("checkout", "-q", "main")
-    project.change("dce", 500, subject="Only on main")
+    tip = project.change("dce", 500, subject="Only on main")
     with Daemon(project) as daemon:
         wait_for(lambda: forge.requests)
         pull = forge.open_pull(5, slow)
@@ -46,13 +46,16 @@ def test_pull_request_gets_a_status_and_one_comment(project, forge):
         forge.loses_next_reply = True
         job = send_hook(daemon, forge, pull, "1")[1]["job"]
         assert send_hook(daemon, forge, pull, "1")[1]["ignored"] == "delivered before"
-        assert daemon.finish(job)["base"] == project.first
+        merged = daemon.finish(job)["merged"]
         daemon.settle()
+        assert merged["base"] == tip
+        assert merged["commit"] not in forge.statuses
         assert forge.statuses[slow][0]["state"] == "pending"
         assert forge.state(slow) in ("failure", "failed")
         (comment,) = forge.comments[5][150:]
         for part in ("models/a.ir", "passwatch repro", "https://passwatch.example.org/"):
             assert part in comment["body"]
+        assert merged["commit"] not in comment["body"]
 
         project.git("checkout", "-q", "topic")
         project.git("revert", "--no-edit", "HEAD")
@@ -64,6 +67,21 @@ def test_pull_request_gets_a_status_and_one_comment(project, forge):
         assert "no open regression" in comment["body"]
         assert daemon.get("regressions")["findings"] == []
         assert daemon.get("status")["undelivered_alerts"] == []
+
+
+def test_a_pull_request_that_conflicts_is_told_what_was_compared(project, forge):
+    project.git("checkout", "-qb", "topic")
+    head = project.change("cse", description="one")
+    project.git("checkout", "-q", "main")
+    project.change("cse", description="another")
+    forge.open_pull(1, head)
+    with Daemon(project) as daemon:
+        daemon.run(pull=1, head=head)
+        daemon.settle()
+    assert forge.state(head) == "success"
+    description = forge.statuses[head][-1]["description"]
+    assert "conflicts" in description
+    assert description.endswith(f"merge base {project.first[:10]}")
 
 
 def test_polling_finds_pulls_but_a_fork_waits_for_the_token(project, forge):

@@ -9,6 +9,7 @@
 #include "schema/metric.h"
 #include "schema/store/profiles.h"
 #include "schema/store/steps.h"
+#include "schema/store/told.h"
 
 #include <math.h>
 
@@ -101,13 +102,14 @@ json_t *page_finding(const Project *project, const json_t *query, GError **error
     gint64 id = 0;
     g_ascii_string_to_signed(number, 10, 1, G_MAXINT64, &id, NULL);
     g_autoptr(Finding) finding = store_finding(project->store, id);
-    if (!finding) {
+    g_autoptr(Finding) measured = store_finding_as_measured(project->store, id);
+    if (!finding || !measured) {
         if (store_check(project->store, error))
             g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "there is no finding %s", number);
         return NULL;
     }
     SeriesFilter filter = {0};
-    g_autoptr(GPtrArray) histories = series_with_step(project->store, finding, &filter);
+    g_autoptr(GPtrArray) histories = series_with_step(project->store, measured, &filter);
     g_autoptr(Chart) chart = chart_of_series(histories);
     part_mark(chart, project, &filter);
     store_read_steps(project->store, finding);
@@ -119,6 +121,10 @@ json_t *page_finding(const Project *project, const json_t *query, GError **error
 
     json_t *data = data_of_finding(finding, tried, histories, query);
     json_object_update_new(data, describe_explanation(project->store, finding));
+    json_object_set_new(data, "measured",
+                        json_pack("{so so sb}", "from", json_text(measured->good), "to",
+                                  json_text(measured->bad), "is_merge",
+                                  !g_str_equal(measured->bad, finding->bad)));
     json_object_set_new(data, "commit_diff", describe_commit(project->config, finding));
     json_object_set_new(
         data, "output_diff",
@@ -126,7 +132,7 @@ json_t *page_finding(const Project *project, const json_t *query, GError **error
     json_object_update_new(
         data, json_pack("{so so so s{so so} sb}", "culprit", data_of_revision(culprit), "commits",
                         listing_first(data_of_revisions(commits), LISTED_COMMITS), "chart",
-                        data_of_chart(chart, finding), "charted", "pass", json_text(filter.pass),
+                        data_of_chart(chart, measured), "charted", "pass", json_text(filter.pass),
                         "metric", json_text(filter.metric), "takes_writes",
                         project->config->api.token.value != NULL));
     return data;

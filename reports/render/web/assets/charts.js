@@ -5,7 +5,10 @@ const REVISIONS_AROUND_A_FINDING = 30;
 const FLATTEST_PLOT = 0.02; // of its level, so that noise looks flat
 const MOST_DOTS = 90;
 const PIXELS_PER_TICK = 110;
-const MARK_SIGNS = { improvement: "▼", baseline: "◆", toolchain: "‖", small_slowdown: "△", moved: "↔", slowdown: "▲", drift: "▲" };
+const MARK_SIGNS = {
+  slowdown: "▲", drift: "▲", small_slowdown: "△", moved: "↔", improvement: "▼",
+  changed_output: "≠", restored: "↺", machine_change: "‖", baseline: "◆", toolchain: "‖",
+};
 const MARK_TONES = { improvement: "faster", baseline: "link", toolchain: "quiet" };
 const SCALES = {
   count: [1, 1000, ["", " k", " M", " G", " T"]],

@@ -1,0 +1,93 @@
+"""Configs in one folder share a store, unless they watch different branches."""
+
+import json
+
+import pytest
+
+
+def write(project, name, **keys):
+    (project.folder / name).write_text(json.dumps(project.config | keys))
+
+
+@pytest.fixture
+def found(project):
+    """main has an open finding, which the branch release lacks."""
+    project.git("branch", "release/1")
+    project.call("run")
+    project.change("cse", 300)
+    project.call("run", status=1)
+    return project
+
+
+def has_the_finding(project, name):
+    return [one["id"] for one in project.findings("regressions", "-c", name)] == [1]
+
+
+@pytest.mark.parametrize("main", ["passwatch.yaml", "trunk.conf"])
+def test_each_branch_has_its_own_verdicts_and_alerts(project, listener, main):
+    project.configure(alerts=[listener.target()])
+    (project.folder / "passwatch.yaml").rename(project.folder / main)
+    write(
+        project,
+        "release.yaml",
+        branch="release/1",
+        build={"command": "make", "artifacts": ["bin", "lib"]},
+    )
+    project.git("branch", "release/1")
+    project.call("run", "-c", main)
+    culprit = project.change("cse", 300)
+    for _ in range(2):
+        assert project.culprits("run", "-c", main) == [culprit]
+        assert project.findings("run", "-c", "release.yaml") == []
+    assert [alert.json["event"] for alert in listener.accepted] == ["opened"]
+    assert (project.state / "branches/release-1/passwatch.db").exists()
+
+
+def test_a_store_stays_with_a_config_that_is_renamed_edited_or_copied(found):
+    (found.folder / "passwatch.yaml").rename(found.folder / "a.yaml")
+    assert has_the_finding(found, "a.yaml")
+    write(found, "old.yaml")
+    write(found, "a.yaml", branch="trunk")
+    assert has_the_finding(found, "a.yaml")
+    write(found, "b.yaml", branch="trunk")
+    assert has_the_finding(found, "b.yaml")
+    assert not (found.state / "branches").exists()
+
+
+@pytest.mark.parametrize("mishap", ["renamed", "broken", "unclaimed", "copied"])
+def test_a_second_branch_does_not_take_the_store(found, mishap):
+    main = found.folder / "passwatch.yaml"
+    if mishap == "renamed":
+        main.rename(found.folder / "main.yml")
+    elif mishap == "broken":
+        main.write_text("{")
+    elif mishap == "unclaimed":
+        (found.state / "passwatch.db-branch").unlink()
+    else:
+        write(found, "release.yaml")
+        assert has_the_finding(found, "release.yaml")
+    write(found, "release.yaml", branch="release/1")
+    assert not has_the_finding(found, "release.yaml")
+    for name in ("passwatch.yaml", "main.yml"):
+        (found.folder / name).unlink(missing_ok=True)
+    assert not has_the_finding(found, "release.yaml")
+    found.configure()
+    assert has_the_finding(found, "passwatch.yaml")
+
+
+def test_two_branches_cannot_name_one_store(project):
+    project.configure(store="shared.db")
+    project.call("status")
+    (project.folder / "other").mkdir()
+    write(project, "other/release.yaml", branch="release", store="../shared.db")
+    errors = project.call("status", "-c", "other/release.yaml", status=2).stderr
+    assert "a store holds one branch" in errors
+    assert "passwatch.yaml" in errors
+    project.call("status")
+
+
+def test_a_second_branch_may_name_a_store_of_its_own(project):
+    project.call("status")
+    write(project, "release.yaml", branch="release", store="release.db")
+    project.call("status", "-c", "release.yaml")
+    assert (project.folder / "release.db").exists()
