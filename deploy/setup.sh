@@ -1,6 +1,7 @@
 #!/bin/sh
 # setup.sh [GROUP...]: installs the Debian or Ubuntu packages that are missing, and builds passwatch
-# in build/. The groups llvm, gcc, test, outside, package and lint add to what the build itself needs.
+# in build/. The groups llvm, gcc, test, outside, arm64, package and lint add to what the build itself
+# needs. With --list GROUP, it only prints that group's packages.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -27,6 +28,7 @@ packages_of() {
         echo clang-14 llvm-14 munge python3-venv slurm-client slurmctld slurmd
         echo bazel-bootstrap cargo default-jdk-headless golang-go gradle maven
         ;;
+    arm64) echo cpio device-tree-compiler e2fsprogs g++-aarch64-linux-gnu qemu-system-arm ;;
     package) echo dpkg-dev file ;;
     lint) echo clang-format-19 clang-tidy-19 python3-venv shellcheck ;;
     *)
@@ -53,6 +55,11 @@ install_missing() {
     $as_root DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends --no-remove \
         $missing >/dev/null
 }
+
+if [ "${1-}" = --list ]; then
+    packages_of "$2" | xargs -n 1
+    exit
+fi
 
 # First alone, since GCC's version names the package of its plugin headers.
 install_missing build

@@ -212,6 +212,9 @@ static guint measure_repeat(Bench *bench, const CounterSource *source)
         note_native_output(bench, output);
     if (is_disturbed(bench, source) && !wrote_as_natively(bench, source, output))
         return 0;
+    FOR_EACH (const char, event, reading->silent)
+        if (g_strv_contains((const char *const *)plan->pipeline->events, event))
+            bench_remark(bench, "%s stayed at zero, and is left out; this PMU may lack it", event);
     FOR_EACH (Reading, part, parts) {
         if (!attribute(bench, source, part))
             return 0;
@@ -275,7 +278,7 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
 CaseResult *measure_case(const Plan *plan)
 {
     const CounterSource *source = counter_source_find(plan->counters);
-    if (source == &EXACT_SOURCE && source->is_missing)
+    if (source == &EXACT_SOURCE && exact_obstacle())
         source = &VALGRIND_SOURCE;
     g_autofree char *doubt = NULL;
     g_autoptr(CaseResult) first = measure_with(*plan, source, &doubt);

@@ -10,7 +10,7 @@
 #define TIME_COUNTERS "time"
 /* What counts a program that the exact counter refuses. */
 #define FALLBACK_COUNTERS "valgrind"
-/* In a config: PAPI where it works, and otherwise the exact counter. */
+/* In a config: the exact counter where its translator runs, and otherwise PAPI if that works. */
 #define AUTO_COUNTERS "auto"
 
 /* Both are false for a name that is not ours, as in another tool's results. */

@@ -35,7 +35,7 @@ fi
 git grep -E '^#include "[a-z]+/' -- '*.[ch]' '*.cpp' ':!tests' |
     sed -E 's|/[^/:]*:#include "(.*)/[^/]*".*| \1|' | sort -u | tsort >/dev/null
 
-git ls-files -z '*.c' ':!tests/support/toy' ':!tests/fuzz' |
+git ls-files -z '*.c' ':!tests/support/toy' ':!tests/fuzz' ':!probes/hooks/aarch64' |
     xargs -0 -n 4 -P "$(nproc)" clang-tidy-19 -p build --quiet
 # The default build has no flags for these.
 # shellcheck disable=SC2046 # one word for each flag

@@ -8,6 +8,7 @@
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
 #include "passes/compile/launch.h"
+#include "probes/counters/counter.h"
 #include "probes/process/process.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
@@ -36,6 +37,17 @@ char *cases_check_counters(const char *counters, GError **error)
     return machine < 0 ? NULL : process_output(&check, error);
 }
 
+/* Only PAPI's own runs give those for each pass. */
+static bool judges_events(const PipelineConfig *config)
+{
+    for (const char *const *event =
+             (const char *[]){"cycles", "branch_misses", "cache_misses", NULL};
+         *event; event++)
+        if (config->thresholds && g_hash_table_contains(config->thresholds, *event))
+            return true;
+    return false;
+}
+
 static bool choose_counters(Case *common, char **papi_problem, GError **error)
 {
     const char *asked = common->config->counters;
@@ -46,10 +58,14 @@ static bool choose_counters(Case *common, char **papi_problem, GError **error)
         *papi_problem = cases_check_counters(PAPI_COUNTERS, error);
     if (!*papi_problem)
         return false;
-    if (g_str_equal(asked, AUTO_COUNTERS))
-        common->counters = **papi_problem ? EXACT_COUNTERS : PAPI_COUNTERS;
-    else if (**papi_problem)
+    bool has_papi = !**papi_problem;
+    if (g_str_equal(asked, AUTO_COUNTERS)) {
+        bool takes_papi = has_papi && (exact_obstacle() || judges_events(common->config));
+        common->counters = takes_papi ? PAPI_COUNTERS : EXACT_COUNTERS;
+        common->adds_events = has_papi && !takes_papi;
+    } else if (!has_papi) {
         common->obstacle = g_strdup(*papi_problem);
+    }
     return true;
 }
 
@@ -232,6 +248,7 @@ Plan case_plan(const Config *config, const Case *item, const char *build, int fi
                   .toolchain = item->toolchain,
                   .run_memory = item->id ? config->run_memory : NULL,
                   .sandbox = config_sandbox(config),
+                  .adds_events = item->adds_events,
                   .reuses_run = first_repeat == 0,
                   .first_repeat = first_repeat};
 }

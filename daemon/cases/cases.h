@@ -11,6 +11,7 @@ typedef struct {
     char *model;
     char *definition;
     const char *counters; /* never "auto" */
+    bool adds_events;     /* see Plan */
     char *toolchain;      /* of its installed program and its checks */
     char *plugin;         /* for an installed program, or NULL */
     char *rules;          /* the rule file for its output, or NULL */

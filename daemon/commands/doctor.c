@@ -19,15 +19,23 @@ static bool note(json_t *checks, const char *name, const char *problem, const ch
 
 static bool check_counters(json_t *checks, GError **error)
 {
-    g_autofree char *papi = cases_check_counters("papi", error);
-    g_autofree char *exact = papi ? cases_check_counters("exact", error) : NULL;
-    if (!exact)
-        return false;
-    note(checks, "counters: papi", *papi ? papi : NULL, "counted a known workload");
-    note(checks, "counters: exact", *exact ? exact : NULL, "counted a known workload");
+    const char *sources[] = {EXACT_COUNTERS, PAPI_COUNTERS, FALLBACK_COUNTERS};
+    const char *best = NULL;
+    bool has_papi = false;
+    for (guint i = 0; i < G_N_ELEMENTS(sources); i++) {
+        g_autofree char *problem = cases_check_counters(sources[i], error);
+        g_autofree char *name = g_strconcat("counters: ", sources[i], NULL);
+        if (!problem)
+            return false;
+        if (note(checks, name, *problem ? problem : NULL, "counted a known workload") && !best)
+            best = sources[i];
+        has_papi |= !*problem && g_str_equal(sources[i], PAPI_COUNTERS);
+    }
     note(checks, "counters: time", NULL, "needs nothing");
-    return note(checks, "counters: auto", *papi && *exact ? "neither papi nor exact works" : NULL,
-                *papi ? "is exact here" : "is papi here");
+    bool adds_events = has_papi && best == sources[0];
+    g_autofree char *choice = g_strdup_printf("is %s here%s", best ? best : "",
+                                              adds_events ? ", with PAPI's cycles and misses" : "");
+    return note(checks, "counters: auto", best ? NULL : "nothing counts instructions", choice);
 }
 
 /* `config` may be NULL. Only pull requests cannot do without one. */

@@ -178,6 +178,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
         .hooks = wishes.hooks,
         .rehearsals = bench->rehearsals,
         .wants_passes = wishes.wants_passes,
+        .adds_events = wishes.adds_events,
         .events = (const char *const *)pipeline->events,
         .profile = bench->profile,
         .profile_pass = bench->profile_pass,
@@ -209,6 +210,7 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
         .process.observer = bench->observer,
         .has_probe = has_probe,
         .hooks = bench->hooks,
+        .adds_events = bench->plan->adds_events,
         .wants_passes = has_probe && g_str_equal(source->name, bench->plan->counters)};
     return bench_count(bench, source, argv, launch, wishes);
 }

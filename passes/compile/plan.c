@@ -4,7 +4,7 @@
 
 json_t *plan_to_json(const Plan *plan)
 {
-    return json_pack("{so ss ss ss ss ss* ss* ss* ss* ss ss* sb si si si so* ss* sb sb}",
+    return json_pack("{so ss ss ss ss ss* ss* ss* ss* ss ss* sb si si si so* ss* sb sb sb}",
                      "pipeline", pipeline_to_json(plan->pipeline), "model", plan->model,
                      "definition", plan->definition, "counters", plan->counters, "directory",
                      plan->directory, "build", plan->build, "plugin", plan->plugin, "rules",
@@ -13,7 +13,7 @@ json_t *plan_to_json(const Plan *plan)
                      plan->first_repeat, "native_repeats", plan->native_repeats, "counted_repeats",
                      plan->counted_repeats, "sandbox", sandbox_to_json(plan->sandbox),
                      "native_output", plan->native_output, "wants_inputs", plan->wants_inputs,
-                     "is_counted_later", plan->is_counted_later);
+                     "is_counted_later", plan->is_counted_later, "adds_events", plan->adds_events);
 }
 
 bool plan_from_json(Plan *plan, Pipeline *pipeline, Sandbox *sandbox, json_t *json, GError **error)
@@ -35,6 +35,7 @@ bool plan_from_json(Plan *plan, Pipeline *pipeline, Sandbox *sandbox, json_t *js
     plan->native_output = json_string_value(json_object_get(json, "native_output"));
     plan->wants_inputs = json_is_true(json_object_get(json, "wants_inputs"));
     plan->is_counted_later = json_is_true(json_object_get(json, "is_counted_later"));
+    plan->adds_events = json_is_true(json_object_get(json, "adds_events"));
     const json_t *walls = json_object_get(json, "sandbox");
     *sandbox = sandbox_from_json(walls);
     plan->sandbox = walls ? sandbox : NULL;

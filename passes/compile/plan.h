@@ -19,6 +19,7 @@ typedef struct {
     const char *native_output; /* an earlier process's, as in CaseResult */
     const Sandbox *sandbox;    /* NULL: none */
     bool reuses_run;           /* output that is in there is not run again */
+    bool adds_events;          /* PAPI's usual ones, to the native runs */
     bool wants_inputs;         /* the files that the compile reads */
     bool is_counted_later;     /* by another process, if all goes well; that one finds them */
     int first_repeat;          /* a repeat's number chooses its heap layout */

@@ -12,6 +12,7 @@ typedef struct {
     struct Hooks *hooks; /* to put into it, with the probe; or NULL */
     guint rehearsals;    /* `exact` only: further repeats that a Python compiler may make itself */
     bool wants_passes;   /* read the counters at its pass boundaries */
+    bool adds_events;    /* `time` only: also count cycles and misses, where a PMU does */
     const char *const *events; /* further PAPI events */
     const char *profile;       /* `exact` only: an empty folder for profile_format.h's files */
     const char *profile_pass;  /* the pass to profile; NULL or "" for the whole run */
@@ -22,7 +23,6 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool is_missing; /* from this build */
     /* Counts a known workload. The error says why that failed, and how to fix it. */
     bool (*check)(const char *libexec, const char *scratch, GError **error);
     /* Succeeds when the command ran, however it ended. */
@@ -33,6 +33,9 @@ extern const CounterSource PAPI_SOURCE;
 extern const CounterSource EXACT_SOURCE;
 extern const CounterSource VALGRIND_SOURCE;
 extern const CounterSource TIME_SOURCE;
+
+/* Why the translator cannot run on this machine; NULL if it can. */
+const char *exact_obstacle(void);
 
 /* NULL for an unknown name. */
 const CounterSource *counter_source_find(const char *name);

@@ -10,9 +10,19 @@
 #define RESERVED_SLOTS 16
 
 #ifdef HAS_TRANSLATOR
-#define IS_MISSING false
+#include <sys/platform/x86.h>
+
+const char *exact_obstacle(void)
+{
+    return CPU_FEATURE_ACTIVE(XSAVE)
+               ? NULL
+               : "the translator needs XSAVE, which this processor lacks or its hypervisor hides";
+}
 #else
-#define IS_MISSING true
+const char *exact_obstacle(void)
+{
+    return "the translator is for x86-64";
+}
 #endif
 
 static bool write_settings(const Counting *counting, CountsFile *counts, GError **error)
@@ -70,8 +80,8 @@ static void charge_open_passes(Tally *tally, const void *data)
 static bool count(const Counting *counting, Reading *reading, GError **error)
 {
     static const char *const METRICS[] = {"instructions", NULL};
-    if (EXACT_SOURCE.is_missing)
-        return refuse(error, "the translator is for x86-64");
+    if (exact_obstacle())
+        return refuse(error, exact_obstacle());
     g_auto(SharedFile) file = {0};
     if (!shared_file_create(&file, counting->scratch, "counts", sizeof(CountsFile),
                             offsetof(CountsFile, slots[RESERVED_SLOTS]), error))
@@ -105,16 +115,10 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
            add_totals(counting, counts, probe.on_other_threads, reading, error);
 }
 
-/* Where only the fallback works, cases are still counted. */
 static bool check(const char *libexec, const char *scratch, GError **error)
 {
-    if (counter_check_workload(&EXACT_SOURCE, libexec, scratch, error))
-        return true;
-    if (!VALGRIND_SOURCE.check(libexec, scratch, NULL))
-        return false;
-    g_clear_error(error);
-    return true;
+    return exact_obstacle() ? probes_fail(error, "%s", exact_obstacle())
+                            : counter_check_workload(&EXACT_SOURCE, libexec, scratch, error);
 }
 
-const CounterSource EXACT_SOURCE = {
-    .name = "exact", .is_missing = IS_MISSING, .check = check, .count = count};
+const CounterSource EXACT_SOURCE = {.name = "exact", .check = check, .count = count};

@@ -21,3 +21,6 @@ typedef struct {
 /* Runs `process` in place of the counting's own. Without a probe there is no tally. */
 bool probed_run(const Counting *counting, Process process, Probe *probe, Reading *reading,
                 GError **error);
+/* The same for `counting`'s own process, with PAPI's usual events added to the totals. Whatever
+ * goes wrong with those only leaves them out. */
+bool papi_run_beside(const Counting *counting, Probe *probe, Reading *reading, GError **error);

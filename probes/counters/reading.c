@@ -15,6 +15,7 @@ Reading *reading_new(void)
     reading->parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     reading->doubted = g_ptr_array_new_with_free_func(g_free);
     reading->checkpoints = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+    reading->silent = g_ptr_array_new_with_free_func(g_free);
     return reading;
 }
 
@@ -25,6 +26,7 @@ void reading_free(Reading *reading)
     g_hash_table_unref(reading->parents);
     g_ptr_array_unref(reading->doubted);
     g_ptr_array_unref(reading->checkpoints);
+    g_ptr_array_unref(reading->silent);
     g_free(reading->running_pass);
     g_free(reading);
 }

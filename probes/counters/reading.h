@@ -19,7 +19,8 @@ typedef struct {
     char *running_pass;  /* the pass that was open when the command ended, or NULL */
     GPtrArray *doubted;  /* the passes that ended at an unknown time, so that their rows are off */
     GPtrArray
-        *checkpoints; /* Reading: the counts so far, before the first rehearsal and after each */
+        *checkpoints;  /* Reading: the counts so far, before the first rehearsal and after each */
+    GPtrArray *silent; /* the events that stayed at zero, and have no counts */
 } Reading;
 
 Reading *reading_new(void);

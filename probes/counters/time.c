@@ -8,7 +8,8 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
     static const char *const NONE[] = {NULL};
     const char *const *read = counting->wants_passes ? CLOCKS : NONE;
     Probe probe = {.runtime = "time", .events = read, .metrics = read, .unit = 1e-9};
-    if (!probed_run(counting, counting->process, &probe, reading, error))
+    if (counting->adds_events ? !papi_run_beside(counting, &probe, reading, error)
+                              : !probed_run(counting, counting->process, &probe, reading, error))
         return false;
     Usage orphans = supervise_sweep();
     reading->outcome.cpu_time += orphans.cpu_time;

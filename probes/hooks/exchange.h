@@ -16,8 +16,14 @@
 #define EXCHANGE_VARIABLE "PASSWATCH_HOOKS" /* the file's path */
 #define PYTHON_FILE_MARK "\t"
 
+/* What a hook writes over the start of a function. */
+#ifdef __aarch64__
+#define JUMP_BYTES 4
+#else
+#define JUMP_BYTES 5
+#endif
+
 enum {
-    JUMP_BYTES = 5, /* what a hook writes over the start of a function */
     PROLOGUE_BYTES = 224,
     PROLOGUE_FIXES = 24,
     NAME_METHODS = 2,
@@ -35,7 +41,7 @@ typedef struct {
     uint8_t size;
     uint8_t fix_count;
     uint8_t code[PROLOGUE_BYTES];  /* as it would be at the function's own address */
-    uint8_t fixes[PROLOGUE_FIXES]; /* where it has 32-bit distances to places outside it */
+    uint8_t fixes[PROLOGUE_FIXES]; /* where it refers to places outside it; see hook_write() */
 } Prologue;
 
 typedef enum {

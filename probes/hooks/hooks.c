@@ -17,7 +17,7 @@ struct Hooks {
 
 Hooks *hooks_new(const GPtrArray *rules, bool can_watch, bool has_plugin)
 {
-#ifndef __x86_64__
+#if !defined(__x86_64__) && !defined(__aarch64__)
     return NULL;
 #endif
     Hooks *hooks = g_new0(Hooks, 1);

@@ -1,5 +1,6 @@
 #include "probes/hooks/search.h"
 
+#include "probes/hooks/prologue.h"
 #include "probes/hooks/tables.h"
 #include "probes/symbols/names.h"
 
@@ -9,8 +10,6 @@
 
 enum {
     LOOK_AHEAD = 16, /* symbols, whose names lie all over their table */
-    LEA = 0x8d,
-    LEA_BYTES = 6, /* the opcode, the byte that says "from rip", and the distance */
 };
 
 static void found_clear(gpointer found)
@@ -193,27 +192,29 @@ GArray *search_slots(Symbols *symbols, const char *method, int slot)
     return found;
 }
 
+typedef struct {
+    GArray *found;
+    Symbols *symbols;
+    const char *text;
+} Mentions;
+
+static void add_if_mention(guint64 instruction, guint64 address, gpointer data)
+{
+    const Mentions *mentions = data;
+    gsize length = strlen(mentions->text) + 1;
+    gsize rest;
+    const guint8 *target = symbols_bytes_at(mentions->symbols, address, &rest);
+    bool is_text = target && rest >= length && memcmp(target, mentions->text, length) == 0;
+    const Symbol *function = is_text ? symbols_function_at(mentions->symbols, instruction) : NULL;
+    if (function && symbols_is_callable(mentions->symbols, function->address))
+        add(mentions->found, function, mentions->text);
+}
+
 static void add_mentions_in(GArray *found, Symbols *symbols, guint64 start, const char *text)
 {
     gsize size = 0;
     const guint8 *code = symbols_bytes_at(symbols, start, &size);
-    gsize length = strlen(text) + 1;
-    for (gsize at = 0; at + LEA_BYTES <= size; at++) {
-        const guint8 *lea = memchr(code + at, LEA, size - LEA_BYTES + 1 - at);
-        if (!lea)
-            return;
-        at = lea - code;
-        if ((lea[1] & 0xc7) != 5)
-            continue;
-        gint32 distance;
-        memcpy(&distance, lea + 2, sizeof distance);
-        gsize rest;
-        const guint8 *target = symbols_bytes_at(symbols, start + at + LEA_BYTES + distance, &rest);
-        bool is_text = target && rest >= length && memcmp(target, text, length) == 0;
-        const Symbol *function = is_text ? symbols_function_at(symbols, start + at) : NULL;
-        if (function && symbols_is_callable(symbols, function->address))
-            add(found, function, text);
-    }
+    prologue_visit_addresses(code, size, start, add_if_mention, &(Mentions){found, symbols, text});
 }
 
 GArray *search_mentions(Symbols *symbols, const char *text)

@@ -141,8 +141,9 @@ static bool make_up_for_old_landlock(const Sandbox *sandbox)
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     /* Its guard against speculation would slow the compiler down. */
     seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
-    if (seccomp_arch_native() == SCMP_ARCH_X86_64)
-        seccomp_arch_add(filter, SCMP_ARCH_X86);
+    /* Its 32-bit programs would otherwise be killed. */
+    seccomp_arch_add(filter,
+                     seccomp_arch_native() == SCMP_ARCH_AARCH64 ? SCMP_ARCH_ARM : SCMP_ARCH_X86);
     int code = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(io_uring_setup), 0);
     if (!sandbox->opens_sockets && !names_a_socket(sandbox->writable))
         code |= seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1,

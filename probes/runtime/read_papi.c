@@ -1,4 +1,7 @@
+/* The hardware counts our own work too. So a thread's counts are the sums of the stretches between
+ * reader_resume() and reader_pause(), each less what an empty stretch costs. */
 #include "probes/runtime/reader.h"
+#include "probes/runtime/runtime.h"
 
 #include <papi.h>
 #include <pthread.h>
@@ -6,25 +9,49 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    EMPTY_STRETCHES = 8
+};
+
+typedef struct {
+    int event_set;
+    int events; /* 0 while it is not open */
+    int pauses;
+    bool has_failed;
+    long long resumed[TALLY_EVENTS];
+    long long empty[TALLY_EVENTS];
+    uint64_t sums[TALLY_EVENTS];
+} Counters;
+
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t library_process;
 static pthread_key_t thread_exit_key;
-static _Thread_local int event_set;
+static _Thread_local Counters own;
 
-/* A later thread may get this one's id, and would find its counters still running. */
+/* A later thread may get this one's id, and would find its counters still running. The thread's
+ * open passes are charged first. */
 static void close_thread(void *unused)
 {
     (void)unused;
-    PAPI_stop(event_set, NULL);
-    PAPI_cleanup_eventset(event_set);
-    PAPI_destroy_eventset(&event_set);
+    runtime_finish();
+    own.events = 0;
+    PAPI_stop(own.event_set, NULL);
+    PAPI_cleanup_eventset(own.event_set);
+    PAPI_destroy_eventset(&own.event_set);
     PAPI_unregister_thread();
+}
+
+static void forget_parent(void)
+{
+    own.events = 0;
 }
 
 static bool start_library(void)
 {
     if (library_process == getpid())
         return true;
+    if (!library_process)
+        pthread_atfork(NULL, NULL, forget_parent);
     library_process = getpid();
     return PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
            PAPI_thread_init(pthread_self) == PAPI_OK &&
@@ -33,27 +60,63 @@ static bool start_library(void)
 
 static int start_events(const char *events)
 {
-    event_set = PAPI_NULL;
-    if (PAPI_create_eventset(&event_set) != PAPI_OK)
+    own.event_set = PAPI_NULL;
+    if (PAPI_create_eventset(&own.event_set) != PAPI_OK)
         return -1;
     char *rest = NULL;
     for (char *name = strtok_r(strdupa(events), "\n", &rest); name;
          name = strtok_r(NULL, "\n", &rest))
-        if (PAPI_add_named_event(event_set, name) != PAPI_OK)
+        if (PAPI_add_named_event(own.event_set, name) != PAPI_OK)
             return -1;
-    pthread_setspecific(thread_exit_key, &event_set);
-    return PAPI_start(event_set) == PAPI_OK ? PAPI_num_events(event_set) : -1;
+    pthread_setspecific(thread_exit_key, &own);
+    return PAPI_start(own.event_set) == PAPI_OK ? PAPI_num_events(own.event_set) : -1;
+}
+
+void reader_pause(void)
+{
+    if (own.pauses++ > 0 || own.events <= 0)
+        return;
+    long long now[TALLY_EVENTS];
+    own.has_failed |= PAPI_read(own.event_set, now) != PAPI_OK;
+    for (int i = 0; i < own.events && !own.has_failed; i++)
+        if (now[i] - own.resumed[i] > own.empty[i])
+            own.sums[i] += now[i] - own.resumed[i] - own.empty[i];
+}
+
+void reader_resume(void)
+{
+    if (--own.pauses == 0 && own.events > 0)
+        own.has_failed |= PAPI_read(own.event_set, own.resumed) != PAPI_OK;
+}
+
+/* Leaves our code and enters it again, as the compiler does between two boundaries. */
+static void measure_empty_stretch(void)
+{
+    long long least[TALLY_EVENTS];
+    memset(own.empty, 0, sizeof own.empty);
+    for (int round = 0; round < EMPTY_STRETCHES; round++) {
+        memset(own.sums, 0, sizeof own.sums);
+        runtime_leave();
+        runtime_enter();
+        for (int i = 0; i < own.events; i++)
+            if (round == 0 || (long long)own.sums[i] < least[i])
+                least[i] = (long long)own.sums[i];
+    }
+    memcpy(own.empty, least, own.events * sizeof *least);
 }
 
 int reader_open(const char *events)
 {
     pthread_mutex_lock(&library_lock);
-    int count = start_library() ? start_events(events) : -1;
+    own.events = start_library() ? start_events(events) : -1;
     pthread_mutex_unlock(&library_lock);
-    return count;
+    if (own.events > 0)
+        measure_empty_stretch();
+    return own.events;
 }
 
 bool reader_read(uint64_t *counts)
 {
-    return PAPI_read(event_set, (long long *)counts) == PAPI_OK;
+    memcpy(counts, own.sums, sizeof own.sums);
+    return !own.has_failed;
 }

@@ -1,5 +1,5 @@
-/* What a reader does unless it defines these itself. Hardware counters and clocks cannot leave
- * anything out, and only the translator takes profiles. */
+/* What a reader does unless it defines these itself. Clocks leave
+ * nothing out, and only the translator takes profiles. */
 #include "probes/runtime/reader.h"
 
 __attribute__((weak)) void reader_pause(void)

@@ -7,8 +7,6 @@
 #include <elfutils/libdwfl.h>
 #include <unistd.h>
 
-#define X86_64_STACK_POINTER 7 /* as DWARF numbers it */
-
 struct Symbols {
     Dwfl *session;
     Dwfl_Module *module;
@@ -160,6 +158,15 @@ const Symbol *symbols_function_at(Symbols *symbols, guint64 address)
     return bsearch(&address, functions->data, functions->len, sizeof(Symbol), against_function);
 }
 
+/* DWARF's number for it, and bytes. */
+#ifdef __aarch64__
+#define STACK_POINTER 31
+#define PUSHED_BY_A_CALL 0
+#else
+#define STACK_POINTER 7
+#define PUSHED_BY_A_CALL 8
+#endif
+
 bool symbols_is_callable(Symbols *symbols, guint64 address)
 {
     Dwarf_Addr bias;
@@ -170,8 +177,8 @@ bool symbols_is_callable(Symbols *symbols, guint64 address)
     if (!tables || dwarf_cfi_addrframe(tables, address - bias, &frame) != 0)
         return true;
     return dwarf_frame_cfa(frame, &rule, &length) == 0 && length == 1 &&
-           rule->atom == DW_OP_bregx && rule->number == X86_64_STACK_POINTER &&
-           rule->number2 == sizeof(guint64);
+           rule->atom == DW_OP_bregx && rule->number == STACK_POINTER &&
+           rule->number2 == PUSHED_BY_A_CALL;
 }
 
 /* clang writes no table of its units' addresses, and elfutils before 0.191 looks nowhere else. */

@@ -34,7 +34,7 @@ const GArray *symbols_functions(Symbols *symbols);
 const Symbol *symbols_function_at(Symbols *symbols, guint64 address);
 /* The named data whose symbols start with `prefix`, in a new array of Symbol. */
 GArray *symbols_objects(Symbols *symbols, const char *prefix);
-/* False where the unwind tables say that no return address is on top of the stack. For x86-64. */
+/* False where the unwind tables say that the stack is not as a call leaves it. */
 bool symbols_is_callable(Symbols *symbols, guint64 address);
 /* The source file of `address`, to be freed, and its line. NULL without debug information. */
 char *symbols_line_at(Symbols *symbols, guint64 address, int *line);

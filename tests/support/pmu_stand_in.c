@@ -51,19 +51,21 @@ long syscall(long number, ...)
 
     struct perf_event_attr event = *(struct perf_event_attr *)first;
     int leader = (int)rest[2];
-    if (leader >= 0 && opened[leader].group_size >= COUNTERS) {
+    bool is_hardware = event.type != PERF_TYPE_SOFTWARE;
+    if (is_hardware && leader >= 0 && opened[leader].group_size >= COUNTERS) {
         errno = EINVAL;
         return -1;
     }
-    if (event.type != PERF_TYPE_SOFTWARE) {
+    if (is_hardware) {
         event.type = PERF_TYPE_SOFTWARE;
         event.config = PERF_COUNT_SW_TASK_CLOCK;
     }
     long descriptor = real(number, &event, rest[0], rest[1], rest[2], rest[3]);
-    if (descriptor < 0)
+    if (descriptor < 0 || !is_hardware)
         return descriptor;
     opened[descriptor].is_counter = true;
-    opened[descriptor].counts_known_loop = event.inherit && (pid_t)rest[0] == 0;
+    opened[descriptor].counts_known_loop =
+        (pid_t)rest[0] == 0 && strcmp(program_invocation_short_name, "passwatch-measure") == 0;
     opened[descriptor].leader = leader >= 0 ? leader : (int)descriptor;
     opened[descriptor].group_size = 0;
     opened[opened[descriptor].leader].group_size++;
@@ -80,8 +82,10 @@ int close(int descriptor)
 ssize_t read(int descriptor, void *buffer, size_t size)
 {
     ssize_t got = syscall(SYS_read, descriptor, buffer, size);
-    if (got != sizeof(uint64_t) || descriptor >= DESCRIPTORS || !opened[descriptor].is_counter)
+    if (got <= 0 || descriptor >= DESCRIPTORS || !opened[descriptor].is_counter)
         return got;
+    if (got > (ssize_t)sizeof(uint64_t))
+        buffer = (uint64_t *)buffer + 1; /* a whole group, after its size */
     const char *percent = getenv("PMU_PERCENT");
     uint64_t loop = KNOWN_LOOP_INSTRUCTIONS / 100 * (percent ? strtoul(percent, NULL, 10) : 100);
     if (getenv("PMU_WATCHDOG") && opened[opened[descriptor].leader].group_size == COUNTERS)

@@ -250,13 +250,30 @@ def has_pmu(passwatch, monkeypatch):
 def test_papi_counts_threads_children_and_passes(tmp_path, measure, has_pmu, scene, own, whole):
     compile_known(tmp_path)
     command = ["./known", scene, "{model}"]
-    (case,) = measure("--repeats=3", command=command, attribution="probe", counters="auto")
+    (case,) = measure("--repeats=3", command=command, attribution="probe", counters="papi")
     assert case["counters"] == "papi"
     known = min(case["passes"]["known"]["instructions"])
     if has_pmu:
         assert known == pytest.approx(own * KNOWN, rel=0.01)
     # The stand-in's figures are times, so only their proportions can be held to anything.
     assert min(case["total"]["instructions"]) > 0.6 * known * whole / own > 500_000
+
+
+def test_auto_counts_exactly_and_adds_cycles_to_the_native_run(measure, has_pmu):
+    (case,) = measure(command=["cat", "{model}"], counters="auto")
+    assert case["counters"] == "exact"
+    assert case["total"]["cycles"][0] > 0
+    (case,) = measure(command=["cat", "{model}"], counters="auto", thresholds={"cycles": "5%"})
+    assert case["counters"] == "papi"
+
+
+def test_without_xsave_the_translator_is_not_used(passwatch, measure, monkeypatch):
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-XSAVE")
+    checks = counters_that_work(passwatch)
+    assert "XSAVE" in checks["exact"]["message"]
+    assert (checks["exact"]["ok"], checks["valgrind"]["ok"]) == (False, True)
+    (case,) = measure(command=["cat", "{model}"], counters="auto")
+    assert checks["auto"]["message"] == f"is {case['counters']} here" != "is exact here"
 
 
 def test_papi_splits_events_that_do_not_fit_together(tmp_path, measure, has_pmu):

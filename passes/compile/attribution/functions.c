@@ -174,8 +174,9 @@ static bool fall_back(Bench *bench, Reading *whole, const char *fault)
 bool functions_attribute(Bench *bench, Reading *whole)
 {
     bool saw_a_pass = reading_has_passes(whole);
-    g_autofree char *fault = bench->hooks ? find_fault(bench, saw_a_pass)
-                                          : g_strdup("`functions` get rows on x86-64 only");
+    g_autofree char *fault = bench->hooks
+                                 ? find_fault(bench, saw_a_pass)
+                                 : g_strdup("`functions` get rows on x86-64 and arm64 only");
     if (fault && bench->plan->pipeline->fallback)
         return fall_back(bench, whole, fault);
     if (fault && (bench->hooks || !saw_a_pass)) {

@@ -39,9 +39,11 @@ const OpenPass *hook_call_of(const OpenPass *pass)
     return pass && is_call(pass) ? pass : NULL;
 }
 
-static bool is_on_stack(const OpenPass *call)
+/* `stack` is where the return address of the hook at work lies, or NULL. */
+static bool is_on_stack(const OpenPass *call, const void *stack)
 {
-    return *(const void *const *)call->stack == call->return_address;
+    return (!RETURN_ADDRESS_STAYS && call->stack != stack) ||
+           *(const void *const *)call->stack == call->return_address;
 }
 
 /* Not every jump tells us. A call is over once the stack has shrunk past it or was reused. */
@@ -50,7 +52,7 @@ void runtime_drop_abandoned(const void *stack)
     for (const OpenPass *call;
          (call = hook_call_of(runtime_top())) && call->ending == ENDS_AT_RETURN;) {
         bool is_past = call->stack < stack && (char *)stack - (char *)call->stack < SAME_STACK;
-        if (!is_past && is_on_stack(call))
+        if (!is_past && is_on_stack(call, stack))
             return;
         runtime_doubt(call->row);
         runtime_break_off(call);
@@ -142,7 +144,7 @@ bool hook_call(const Hook *hook, void *const *arguments, const char **stack)
     if (row == running && site->stretches.count == 0 && !site->keeps_stack)
         return false;
     const OpenPass *call = hook_call_of(runtime_top());
-    if (call && call->stack == stack && is_on_stack(call))
+    if (call && call->stack == stack && is_on_stack(call, (const void *)stack))
         open_tail_call(hook, row, call);
     else if (site->keeps_stack)
         open_until_stop(hook, row, stack);
@@ -199,7 +201,7 @@ _Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions)
     if (!(actions & _UA_CLEANUP_PHASE) || !runtime_top() || !runtime_enter())
         return _URC_CONTINUE_UNWIND;
     for (bool was_call = false; !was_call && runtime_top();) {
-        was_call = runtime_top()->ending == ENDS_AT_RETURN && is_on_stack(runtime_top());
+        was_call = runtime_top()->ending == ENDS_AT_RETURN && is_on_stack(runtime_top(), NULL);
         runtime_break_off(runtime_top());
     }
     runtime_leave();

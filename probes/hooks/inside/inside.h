@@ -17,11 +17,22 @@
 #define AFTER_HOOKS_START 201
 
 #define STUBS 32768
+#ifdef __aarch64__
+#define STUB_BYTES 8
+#define STUB_CALL_BYTES 0
+#define JUMP_REACH (127L << 20)
+#define KEPT_REGISTERS 12
+#define RETURN_ADDRESS_STAYS false /* it lies on the stack only while a hook is at work */
+#else
 #define STUB_BYTES 20
-#define STUB_CALL_BYTES 9 /* after which its function returns to it */
+#define STUB_CALL_BYTES 9     /* after which its function returns to it */
+#define JUMP_REACH (1L << 30) /* half, which leaves the rest for what a prologue refers to */
+#define KEPT_REGISTERS 5
+#define RETURN_ADDRESS_STAYS true
+#endif
 
 typedef struct Hook {
-    uint8_t code[16]; /* pushes `self`, and jumps to `entry` */
+    uint8_t code[16]; /* hands `self` over, and jumps to `entry` */
     const struct Hook *self;
     const void *entry;
     Site *site;
@@ -32,7 +43,7 @@ typedef struct Hook {
 /* The registers that entry.c has pushed, and what lay on the stack before. */
 typedef struct {
     void *arguments[6];
-    void *r10, *r11, *rax, *flags, *rbp;
+    void *others[KEPT_REGISTERS];
     union {
         const Hook *hook;   /* on the way in */
         const void *target; /* on the way on */
@@ -43,7 +54,15 @@ typedef struct {
 extern Exchange *exchange;
 extern const char hook_entry[], hook_stubs[];
 
+/* These five are in the processor's own folder. */
 void hook_check_processor(void);
+/* Writes the hook's code, and its site's Prologue to `copy`. */
+void hook_write(Hook *hook, uint8_t *copy);
+void hook_write_jump(uint8_t *function, const Hook *hook);
+/* Where the stack will be after a jump to a jmp_buf, or to a context. */
+uintptr_t hook_stack_of_buffer(const uintptr_t *buffer);
+uintptr_t hook_stack_of_context(const ucontext_t *context);
+
 /* Gives the sites for `count` paths, each of which ends in a zero byte. */
 bool hook_ask(const char *paths, size_t bytes, size_t count, SiteRange *answers);
 /* Hooks the files that were loaded since the last call. */

@@ -16,9 +16,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PAGE 4096UL
-#define REACH (1L << 30) /* half of what a jump can, which leaves the rest for the file's size */
-#define STRIDE (16L << 20)
+#define STRIDE (JUMP_REACH / 256)
 
 Exchange *exchange;
 
@@ -28,46 +26,30 @@ static size_t known_count;
 
 static uintptr_t page_of(uintptr_t address)
 {
-    return address & -PAGE;
+    return address & -(uintptr_t)getpagesize();
 }
 
+static bool is_in_reach(const void *memory, size_t size, uintptr_t place)
+{
+    return labs((long)((uintptr_t)memory - place)) + (long)size < JUMP_REACH;
+}
+
+/* Below it if possible, and else far above: a program's heap grows just behind it. */
 static char *map_near(uintptr_t place, size_t size)
 {
-    for (long distance = 0; distance < REACH; distance += STRIDE) {
-        /* Far above a program that lies low, since its heap grows just behind it. */
-        uintptr_t hint =
-            page_of(place > REACH ? place - distance : place + REACH - distance - PAGE);
-        char *memory =
-            mmap((void *)hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (long step = 0; step < 2 * JUMP_REACH; step += STRIDE) {
+        long distance = step < JUMP_REACH ? -step : 2 * JUMP_REACH - step;
+        if ((long)place + distance < STRIDE)
+            continue;
+        char *memory = mmap((void *)page_of(place + distance), size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
             return NULL;
-        if (labs((long)((uintptr_t)memory - place)) < REACH)
+        if (is_in_reach(memory, size, place))
             return memory;
         munmap(memory, size);
     }
     return NULL;
-}
-
-static void write_distance(uint8_t *field, const void *target)
-{
-    int32_t distance = (int32_t)((const uint8_t *)target - (field + sizeof distance));
-    memcpy(field, &distance, sizeof distance);
-}
-
-static void write_hook(Hook *hook, Site *site, const uint8_t *function, uint8_t *copy)
-{
-    /* push [rip + ...], and jmp [rip + ...] */
-    *hook = (Hook){{0xff, 0x35, 0, 0, 0, 0, 0xff, 0x25}, hook, hook_entry, site, function, copy};
-    write_distance(hook->code + 2, (const void *)&hook->self);
-    write_distance(hook->code + 8, (const void *)&hook->entry);
-
-    memcpy(copy, site->prologue.code, site->prologue.size);
-    for (int i = 0; i < site->prologue.fix_count; i++) {
-        int32_t distance;
-        memcpy(&distance, copy + site->prologue.fixes[i], sizeof distance);
-        distance -= (int32_t)(copy - function);
-        memcpy(copy + site->prologue.fixes[i], &distance, sizeof distance);
-    }
 }
 
 /* The pages are never writable and executable at once, which the counters could not follow. */
@@ -78,11 +60,27 @@ static bool write_jump(uint8_t *function, const Hook *hook)
     if (memcmp(function, hook->site->prologue.original, JUMP_BYTES) != 0 ||
         mprotect(page, size, PROT_READ | PROT_WRITE) != 0)
         return false;
-    function[0] = 0xe9;
-    write_distance(function + 1, hook);
+    hook_write_jump(function, hook);
+    __builtin___clear_cache((char *)function, (char *)function + JUMP_BYTES);
     return mprotect(page, size, PROT_READ | PROT_EXEC) == 0;
 }
 
+static bool turn_on(const Hook *hook)
+{
+    const Site *site = hook->site;
+    if (site->prologue.size == 0) {
+        if (site->kind != SITE_INLINED)
+            hook_watch(hook);
+        return true;
+    }
+    /* The jump out of the function counts in place of its first instruction, so that a profile
+     * still sees the function called. */
+    reader_disown(hook->prologue, 1);
+    reader_disown((const uint8_t *)hook->prologue + site->prologue.size - JUMP_BYTES, 1);
+    return write_jump((uint8_t *)hook->function, hook);
+}
+
+/* As many sites in a row as can jump to one block of hooks, and then the rest. */
 static bool hook_file(uintptr_t base, SiteRange range)
 {
     Site *sites = exchange->sites + range.first;
@@ -91,26 +89,22 @@ static bool hook_file(uintptr_t base, SiteRange range)
     if (!hooks)
         return false;
     uint8_t *copy = (uint8_t *)(hooks + range.count);
-    for (uint32_t i = 0; i < range.count; copy += sites[i++].prologue.size)
-        write_hook(&hooks[i], &sites[i], (uint8_t *)(base + sites[i].address), copy);
+    uint32_t count = 0;
+    for (; count < range.count && is_in_reach(hooks, size, base + sites[count].address); count++) {
+        const void *function = (const void *)(base + sites[count].address);
+        hooks[count] = (Hook){{0}, &hooks[count], hook_entry, &sites[count], function, copy};
+        hook_write(&hooks[count], copy);
+        copy += sites[count].prologue.size;
+    }
+    __builtin___clear_cache((char *)hooks, (char *)copy);
     if (mprotect(hooks, size, PROT_READ | PROT_EXEC) != 0)
         return false;
-    reader_disown(hooks, range.count * sizeof(Hook));
-    for (uint32_t i = 0; i < range.count; i++) {
-        if (sites[i].prologue.size == 0) {
-            if (sites[i].kind != SITE_INLINED)
-                hook_watch(&hooks[i]);
-            continue;
-        }
-        const uint8_t *end = (const uint8_t *)hooks[i].prologue + sites[i].prologue.size;
-        /* The jump out of the function counts in place of its first instruction, so that a profile
-         * still sees the function called. */
-        reader_disown(hooks[i].prologue, 1);
-        reader_disown(end - JUMP_BYTES, 1);
-        if (!write_jump((uint8_t *)hooks[i].function, &hooks[i]))
+    reader_disown(hooks, count * sizeof(Hook));
+    for (uint32_t i = 0; i < count; i++)
+        if (!turn_on(&hooks[i]))
             return false;
-    }
-    return true;
+    return count == range.count ||
+           hook_file(base, (SiteRange){range.first + count, range.count - count});
 }
 
 static void wait_for_answer(void)

@@ -4,11 +4,6 @@
 
 #include <dlfcn.h>
 
-enum {
-    STACK_IN_JUMP_BUFFER = 6,
-    SCRAMBLING_TURN = 17,
-};
-
 static void *next_of(const char *name, void *_Atomic *known)
 {
     if (!*known) {
@@ -32,22 +27,13 @@ static void leave_for(uintptr_t stack)
     runtime_leave();
 }
 
-/* glibc scrambles the pointers in a jump buffer with a secret of the thread. */
-static uintptr_t stack_of(const uintptr_t *buffer)
-{
-    uintptr_t secret;
-    __asm__("mov %%fs:0x30, %0" : "=r"(secret));
-    uintptr_t kept = buffer[STACK_IN_JUMP_BUFFER];
-    return (kept >> SCRAMBLING_TURN | kept << (64 - SCRAMBLING_TURN)) ^ secret;
-}
-
 #define JUMP(name)                                                                                 \
     EXPORTED void jump_by_##name(uintptr_t *buffer, int value) __asm__(#name);                     \
     void jump_by_##name(uintptr_t *buffer, int value)                                              \
     {                                                                                              \
         static void *_Atomic known;                                                                \
         void (*jump)(uintptr_t *, int) = (void (*)(uintptr_t *, int))next_of(#name, &known);       \
-        leave_for(stack_of(buffer));                                                               \
+        leave_for(hook_stack_of_buffer(buffer));                                                   \
         jump(buffer, value);                                                                       \
     }
 
@@ -61,7 +47,7 @@ int set_context(const ucontext_t *to)
 {
     static void *_Atomic known;
     int (*set)(const ucontext_t *) = (int (*)(const ucontext_t *))next_of("setcontext", &known);
-    leave_for(to->uc_mcontext.gregs[REG_RSP]);
+    leave_for(hook_stack_of_context(to));
     return set(to);
 }
 

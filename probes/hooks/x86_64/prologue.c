@@ -10,6 +10,8 @@ enum {
     CALL = 0xe8,
     SHORT_BRANCH = 0x70, /* plus the condition */
     BRANCH = 0x80,       /* after 0x0f */
+    LEA = 0x8d,
+    LEA_BYTES = 6, /* the opcode, the byte that says "from rip", and the distance */
     GO_CHECK_INSTRUCTIONS = 5,
     MOST_MOVED = 160, /* bytes: a short branch's reach, and a little */
 };
@@ -190,4 +192,19 @@ gsize prologue_stack_check(const guint8 *code, gsize available)
                          raw->modrm.rm == 6 && raw->disp.value == 16;
     }
     return 0;
+}
+
+void prologue_visit_addresses(const guint8 *code, gsize size, guint64 start, VisitAddress *visit,
+                              gpointer data)
+{
+    for (gsize at = 0; at + LEA_BYTES <= size; at++) {
+        const guint8 *lea = memchr(code + at, LEA, size - LEA_BYTES + 1 - at);
+        if (!lea)
+            return;
+        at = lea - code;
+        gint32 distance;
+        memcpy(&distance, lea + 2, sizeof distance);
+        if ((lea[1] & 0xc7) == 5)
+            visit(start + at, start + at + LEA_BYTES + distance, data);
+    }
 }
