@@ -1,5 +1,6 @@
 #include "schema/metric.h"
 
+#include <glib.h>
 #include <string.h>
 
 /* docs/verdicts.md gives the reason for each threshold and floor. */
@@ -34,9 +35,64 @@ const Metric *metric_find(const char *name)
     return metric;
 }
 
+#define WORD(words) "(?<![a-z])(" words ")(?![a-z])"
+#define TIMES "[nuµm]?s|[nuµm]?secs?|(nano|micro|milli)?seconds?|min(ute)?s?|h|hours?|cycles?"
+
+/* The first that fits decides. */
+static const struct {
+    const char *pattern;
+    Better better;
+} SIGNS[] = {
+    {"\\Q" HIGHER_IS_BETTER "\\E$", BETTER_HIGHER},
+    {"\\Q" LOWER_IS_BETTER "\\E$", BETTER_LOWER},
+    {WORD("errors?|faults?|misses|allocs?|allocations?|" TIMES) "\\W*(/|.per.)", BETTER_LOWER},
+    {"(/ ?|" WORD("per") ".?)" WORD(TIMES), BETTER_HIGHER},
+    {WORD("times?|latency|duration|elapsed"), BETTER_LOWER},
+    {WORD("throughput|scores?|bandwidth|speedup|[kmgt]?flops|[fiqrt]ps|[kmg]bps|iops|ipc|[km]?hz"),
+     BETTER_HIGHER},
+    {WORD("size|memory|rss|bytes|b|[kmg]i?b|instructions|misses|faults|allocs|" TIMES),
+     BETTER_LOWER},
+};
+
+static Better read_signs(const char *name)
+{
+    static GRegex *signs[G_N_ELEMENTS(SIGNS)];
+    static GRegex *hump;
+    if (g_once_init_enter(&hump)) {
+        for (guint i = 0; i < G_N_ELEMENTS(SIGNS); i++)
+            signs[i] = g_regex_new(SIGNS[i].pattern, G_REGEX_CASELESS, 0, NULL);
+        g_once_init_leave(&hump, g_regex_new("(?<=[a-z]{2})(?=[A-Z][a-z])", 0, 0, NULL));
+    }
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    g_autofree char *words = g_regex_replace_literal(hump, valid, -1, 0, " ", 0, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(SIGNS); i++)
+        if (g_regex_match(signs[i], words, 0, NULL))
+            return SIGNS[i].better;
+    return BETTER_UNKNOWN;
+}
+
+Better metric_better(const char *name)
+{
+    /* Judging asks for the same name many times in a row. */
+    static _Thread_local struct {
+        char name[64];
+        Better better;
+    } last;
+    if (metric_find(name)->name)
+        return BETTER_LOWER;
+    if (strcmp(name, last.name) == 0)
+        return last.better;
+    Better better = read_signs(name);
+    if (strlen(name) < sizeof last.name) {
+        g_strlcpy(last.name, name, sizeof last.name);
+        last.better = better;
+    }
+    return better;
+}
+
 double metric_loss(const char *name, double change)
 {
-    return strcmp(name, SCORE) == 0 ? -change : change;
+    return metric_better(name) == BETTER_HIGHER ? -change : change;
 }
 
 const Metric *metric_table(void)

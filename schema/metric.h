@@ -38,6 +38,18 @@ typedef struct {
 
 /* Never NULL: any other name is taken for a hardware event that the user chose. */
 const Metric *metric_find(const char *name);
+typedef enum {
+    BETTER_UNKNOWN, /* which counts as lower */
+    BETTER_LOWER,
+    BETTER_HIGHER,
+} Better;
+
+/* At the end of a name, these settle it. */
+#define HIGHER_IS_BETTER " (higher is better)"
+#define LOWER_IS_BETTER " (lower is better)"
+
+/* As far as its name tells: a rate or a score should be high, and a time or a size low. */
+Better metric_better(const char *name);
 /* A change in the metric, with the sign that makes it positive when it is for the worse. */
 double metric_loss(const char *name, double change);
 /* The metrics that passwatch knows by name, ended by one whose name is NULL. */

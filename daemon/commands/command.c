@@ -1,5 +1,7 @@
 #include "daemon/commands/command.h"
 
+#include "reports/render/text.h"
+
 #include "reports/render/json.h"
 #include "reports/render/terminal.h"
 
@@ -59,4 +61,12 @@ void command_print_report(const Invocation *call, const Report *report, bool eve
         command_print_json(report_to_json(report));
     else
         terminal_report(stdout, report, every_row);
+}
+
+void command_tell_directions(const Directions *directions)
+{
+    g_autofree char *remark = directions_remark(directions);
+    g_autofree char *line = remark ? text_one_line(remark) : NULL;
+    if (line)
+        fprintf(stderr, "%s\n", line);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/queries/answers.h"
+#include "schema/formats/direction.h"
 
 typedef struct Invocation Invocation;
 
@@ -27,6 +28,8 @@ struct Invocation {
 /* Parses the common options and the command's own (may be NULL), and counts the operands. */
 bool command_parse(Invocation *call, const GOptionEntry *options, GError **error);
 /* Prints `json` to standard output and releases it. */
+/* Prints what was assumed of them, on standard error. */
+void command_tell_directions(const Directions *directions);
 void command_print_json(json_t *json);
 
 /* Parses, reads the config and opens the store. */
@@ -42,6 +45,21 @@ void command_print_checks(const Invocation *call, const char *heading, const GPt
     {name, 0, 0, G_OPTION_ARG_STRING, (gpointer)(variable), help, what}
 #define OPTION_PATH(name, variable, help, what)                                                    \
     {name, 0, 0, G_OPTION_ARG_FILENAME, (gpointer)(variable), help, what}
+#define OPTIONS_DIRECTIONS(directions)                                                             \
+    {"higher-is-better",                                                                           \
+     0,                                                                                            \
+     0,                                                                                            \
+     G_OPTION_ARG_STRING_ARRAY,                                                                    \
+     (gpointer) & (directions)->higher,                                                            \
+     "A metric or a series that should rise; * matches any text",                                  \
+     "NAME"},                                                                                      \
+        {"lower-is-better",                                                                        \
+         0,                                                                                        \
+         0,                                                                                        \
+         G_OPTION_ARG_STRING_ARRAY,                                                                \
+         (gpointer) & (directions)->lower,                                                         \
+         "One that should fall, whatever its name suggests",                                       \
+         "NAME"}
 #define OPTION_BUILD(variable)                                                                     \
     OPTION_PATH("build", variable, "Let {build} stand for FOLDER", "FOLDER")
 #define OPTION_ALL(variable)                                                                       \

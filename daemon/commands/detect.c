@@ -6,6 +6,7 @@
 #include "schema/each.h"
 #include "schema/formats/file.h"
 #include "schema/formats/timeline.h"
+#include "schema/metric.h"
 #include "schema/series_key.h"
 
 #include <math.h>
@@ -17,6 +18,8 @@ typedef struct {
     double before;
     double after;
     double fraction; /* infinite for a change from 0 */
+    const char *model;
+    double loss; /* the same, but positive for the worse */
 } Detected;
 
 static void change_clear(gpointer data)
@@ -28,8 +31,8 @@ static int compare_changes(gconstpointer left, gconstpointer right)
 {
     const Detected *a = left;
     const Detected *b = right;
-    if (a->fraction != b->fraction)
-        return a->fraction > b->fraction ? -1 : 1;
+    if (a->loss != b->loss)
+        return a->loss > b->loss ? -1 : 1;
     return g_strcmp0(a->series, b->series);
 }
 
@@ -121,6 +124,7 @@ static void detect_in_case(const Timeline *timeline, GPtrArray *all,
         for (guint i = first; i < shifts->len; i++) {
             const Shift *shift = &g_array_index(shifts, Shift, i);
             Detected change = {.series = series_name(timeline->sheet, series->row),
+                               .model = sheet_cell(timeline->sheet, series->row, COLUMN_MODEL),
                                .metric = shift->metric,
                                .revision = revisions[shift->high],
                                .before = shift->before,
@@ -159,8 +163,17 @@ static bool detect(const Timeline *timeline, GArray *changes, GError **error)
     g_hash_table_iter_init(&each, cases);
     for (gpointer all; g_hash_table_iter_next(&each, NULL, &all);)
         detect_in_case(timeline, all, revisions, changes);
-    g_array_sort(changes, compare_changes);
     return true;
+}
+
+static void put_worst_first(GArray *changes, Directions *directions)
+{
+    for (guint i = 0; i < changes->len; i++) {
+        Detected *change = &g_array_index(changes, Detected, i);
+        g_autofree char *metric = directions_name(directions, change->model, change->metric);
+        change->loss = metric_loss(metric, change->fraction);
+    }
+    g_array_sort(changes, compare_changes);
 }
 
 static json_t *changes_to_json(const GArray *changes)
@@ -184,8 +197,7 @@ static void print_changes(const GArray *changes, guint series_count)
     g_autoptr(Table) table = table_new(">change|series|>index|>before|>after");
     for (guint i = 0; i < changes->len; i++) {
         const Detected *change = &g_array_index(changes, Detected, i);
-        table_take(table, change->fraction > 0 ? TONE_BAD : TONE_GOOD,
-                   text_change(change->fraction));
+        table_take(table, change->loss > 0 ? TONE_BAD : TONE_GOOD, text_change(change->fraction));
         table_add(table, TONE_PLAIN, change->series);
         table_add(table, TONE_PLAIN, change->revision->name);
         table_take(table, TONE_PLAIN, text_figure(change->before, change->metric));
@@ -199,7 +211,9 @@ static void print_changes(const GArray *changes, guint series_count)
 
 ExitStatus command_detect(Invocation *call, GError **error)
 {
-    if (!command_parse(call, NULL, error))
+    g_auto(Directions) directions = {0};
+    const GOptionEntry options[] = {OPTIONS_DIRECTIONS(&directions), G_OPTION_ENTRY_NULL};
+    if (!command_parse(call, options, error))
         return EXIT_BAD_INPUT;
     const char *path = call->operands[0];
     g_autofree char *text = file_read_text(path, error);
@@ -212,6 +226,8 @@ ExitStatus command_detect(Invocation *call, GError **error)
         g_prefix_error(error, "%s: ", path);
         return EXIT_BAD_INPUT;
     }
+    put_worst_first(changes, &directions);
+    command_tell_directions(&directions);
     if (call->json)
         command_print_json(changes_to_json(changes));
     else

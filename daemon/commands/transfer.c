@@ -56,7 +56,9 @@ ExitStatus command_import(Invocation *call, GError **error)
 {
     g_autofree char *revision = NULL;
     g_autofree char *machine = NULL;
+    g_auto(Directions) directions = {0};
     const GOptionEntry options[] = {
+        OPTIONS_DIRECTIONS(&directions),
         OPTION_TEXT("revision", &revision, "The revision that was measured", "REV"),
         OPTION_TEXT("machine", &machine, "The machine that measured it", "NAME"),
         G_OPTION_ENTRY_NULL};
@@ -65,6 +67,10 @@ ExitStatus command_import(Invocation *call, GError **error)
         command_open(call, options, &project, error) ? import_read(call->operands[0], error) : NULL;
     if (!documents)
         return EXIT_BAD_INPUT;
+    FOR_EACH (const ResultDocument, document, documents)
+        FOR_EACH (CaseResult, result, document->cases)
+            directions_apply(&directions, result);
+    command_tell_directions(&directions);
     g_autoptr(Verdict) verdict = verdict_new();
     int added = label(&project, documents, revision, machine, error)
                     ? order_import(&project, documents, verdict, error)
