@@ -92,7 +92,7 @@ void reader_resume(void)
 /* Leaves our code and enters it again, as the compiler does between two boundaries. */
 static void measure_empty_stretch(void)
 {
-    long long least[TALLY_EVENTS];
+    long long least[TALLY_EVENTS] = {0};
     memset(own.empty, 0, sizeof own.empty);
     for (int round = 0; round < EMPTY_STRETCHES; round++) {
         memset(own.sums, 0, sizeof own.sums);
