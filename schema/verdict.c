@@ -17,6 +17,7 @@ static void changed_output_free(gpointer data)
     g_free(item->pipeline);
     g_free(item->model);
     g_free(item->first_pass);
+    g_free(item->since);
     g_free(item);
 }
 
@@ -46,11 +47,13 @@ void verdict_leave_out(Verdict *verdict, const char *pipeline, const char *model
     g_ptr_array_add(verdict->uncompared, g_memdup2(&item, sizeof item));
 }
 
-void verdict_add_output(Verdict *verdict, const char *pipeline, const char *model,
-                        const char *first_pass)
+ChangedOutput *verdict_add_output(Verdict *verdict, const char *pipeline, const char *model,
+                                  const char *first_pass)
 {
-    ChangedOutput item = {g_strdup(pipeline), g_strdup(model), g_strdup(first_pass)};
-    g_ptr_array_add(verdict->outputs_changed, g_memdup2(&item, sizeof item));
+    ChangedOutput item = {g_strdup(pipeline), g_strdup(model), .first_pass = g_strdup(first_pass)};
+    ChangedOutput *added = g_memdup2(&item, sizeof item);
+    g_ptr_array_add(verdict->outputs_changed, added);
+    return added;
 }
 
 json_t *verdict_to_json(const Verdict *verdict)
@@ -68,8 +71,8 @@ json_t *verdict_to_json(const Verdict *verdict)
     const Fix *fix = &verdict->fix;
     const Merged *merged = &verdict->merged;
     return json_pack(
-        "{sI so so so so so so so*}", "compared", (json_int_t)verdict->compared, "uncompared", list,
-        "outputs_changed", outputs, "resolution",
+        "{sI so so so so so so so* so*}", "compared", (json_int_t)verdict->compared, "uncompared",
+        list, "outputs_changed", outputs, "resolution",
         verdict->resolution > 0 ? json_figure(verdict->resolution) : json_null(), "noise",
         json_text(verdict->noise), "basis", json_text(verdict->basis), "merged",
         merged->commit ? json_pack("{ss ss}", "base", merged->base, "commit", merged->commit)
@@ -77,7 +80,9 @@ json_t *verdict_to_json(const Verdict *verdict)
         "fix",
         fix->finding ? json_pack("{sI sb so}", "finding", (json_int_t)fix->finding, "fixed",
                                  !fix->remainder, "remainder", json_text(fix->remainder))
-                     : NULL);
+                     : NULL,
+        "outputs_uncompared",
+        verdict->outputs_unknown ? json_integer(verdict->outputs_unknown) : NULL);
 }
 
 Verdict *verdict_from_json(const json_t *json)
@@ -98,6 +103,11 @@ Verdict *verdict_from_json(const json_t *json)
     json_array_foreach (json_object_get(json, "outputs_changed"), i, item)
         verdict_add_output(verdict, json_get_text(item, "pipeline"), json_get_text(item, "model"),
                            json_get_text(item, "first_pass"));
+    /* The verdicts of earlier releases compared none. */
+    verdict->outputs_unknown =
+        json_object_get(json, "outputs_changed")
+            ? (guint)json_integer_value(json_object_get(json, "outputs_uncompared"))
+            : verdict->compared;
     verdict->resolution = json_number_value(json_object_get(json, "resolution"));
     verdict->noise = g_strdup(json_get_text(json, "noise"));
     verdict->basis = g_strdup(json_get_text(json, "basis"));

@@ -23,6 +23,7 @@ typedef struct {
     char *pipeline;
     char *model;
     char *first_pass; /* whose result differs; NULL where that is not known */
+    char *since;      /* that revision; not stored */
 } ChangedOutput;
 
 /* A merge that a gate made and measured in place of its head. Only the mirror has it. */
@@ -39,6 +40,7 @@ typedef struct {
     guint compared_in_part;     /* those, and the uncompared that only lack a part; not stored */
     GPtrArray *uncompared;      /* Uncompared */
     GPtrArray *outputs_changed; /* ChangedOutput */
+    guint outputs_unknown; /* of compared cases that write none, or not the same one each time */
     /* The smallest change in a total that the noisiest compared case could have shown, as a
      * fraction; 0 without any. */
     double resolution;
@@ -50,8 +52,8 @@ void verdict_free(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
 void verdict_leave_out(Verdict *verdict, const char *pipeline, const char *model,
                        const char *reason);
-void verdict_add_output(Verdict *verdict, const char *pipeline, const char *model,
-                        const char *first_pass);
+ChangedOutput *verdict_add_output(Verdict *verdict, const char *pipeline, const char *model,
+                                  const char *first_pass);
 
 /* The members that docs/commands.md lists; "fix" only when that was asked for. */
 json_t *verdict_to_json(const Verdict *verdict);

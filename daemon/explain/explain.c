@@ -7,9 +7,13 @@
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/store/profiles.h"
+#include "schema/store/results.h"
+#include "schema/verdict.h"
 
 enum {
-    MOST_DATA = 100 /* that are looked for in the sources */
+    MOST_DATA = 100, /* that are looked for in the sources */
+    MOST_TRACED = 3, /* changed outputs of a verdict */
+    TRACED_SECONDS = 5,
 };
 
 static bool is_kept(Executor *executor, const char *hash)
@@ -163,10 +167,34 @@ void explain_finding(const Explainer *explainer, const Finding *finding)
         store_set_explanation(explainer->store, finding, profile, explanation);
 }
 
-char *explain_first_pass(const Explainer *explainer, const char *pipeline, const char *model,
-                         const char *good, const char *bad)
+/* A trace takes many times as long as the compile. */
+static bool is_quick(const Subject *subject)
 {
-    Subject subject = {explainer, .item = case_at(explainer, pipeline, model, good, bad),
-                       .pair = {.base = good, .head = bad}};
-    return subject.item ? first_difference(&subject) : NULL;
+    SeriesFilter filter = {subject->item->pipeline, subject->item->model, TOTAL, CPU_TIME};
+    g_autoptr(GPtrArray) documents =
+        store_documents(subject->explainer->store, subject->pair.head, &filter, WHOLE_LIST);
+    FOR_EACH (const ResultDocument, document, documents)
+        FOR_EACH (const CaseResult, result, document->cases) {
+            const Series *time = case_result_find(result, TOTAL, CPU_TIME);
+            if (time && series_mean(time) > TRACED_SECONDS)
+                return false;
+        }
+    return true;
+}
+
+void explain_outputs(const Explainer *explainer, GPtrArray *outputs, const char *head)
+{
+    guint traced = 0;
+    FOR_EACH (ChangedOutput, output, outputs) {
+        Subject subject = {
+            explainer,
+            .item = case_at(explainer, output->pipeline, output->model, output->since, head),
+            .pair = {.base = output->since, .head = head}};
+        if (!subject.item || !is_quick(&subject))
+            continue;
+        explainer_say(explainer, "Tracing %s on %s pass by pass", output->pipeline, output->model);
+        output->first_pass = first_difference(&subject);
+        if (++traced == MOST_TRACED)
+            break;
+    }
 }

@@ -18,7 +18,7 @@ typedef struct {
  * what fails in it does not fail the job. Never call it inside a transaction. */
 void explain_finding(const Explainer *explainer, const Finding *finding);
 
-/* The first pass at which a case's program differs between two revisions whose builds are kept;
- * NULL when that is not known. It takes a trace at each. */
-char *explain_first_pass(const Explainer *explainer, const char *pipeline, const char *model,
-                         const char *good, const char *bad);
+/* Gives the first few ChangedOutputs of quick cases their first pass, where the compiler shows its
+ * steps. Each takes a trace at `head` and one at the earlier revision, whose build has to be kept.
+ */
+void explain_outputs(const Explainer *explainer, GPtrArray *outputs, const char *head);

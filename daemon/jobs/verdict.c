@@ -151,8 +151,10 @@ static char *judge_case(Work *work, const Books *books, Verdict *verdict)
         if (start != head || line->origin == ORIGIN_BRANCH)
             note_resolution(line, track, start, head, verdict);
         if (start->output && head->output && start->output != head->output)
-            verdict_add_output(verdict, track->pipeline, track->model, NULL);
+            verdict_add_output(verdict, track->pipeline, track->model, NULL)->since =
+                g_strdup(work_hash(work, start->position));
     }
+    verdict->outputs_unknown += !books_has_cost(books, start) || !start->output || !head->output;
     return unchecked ? g_steal_pointer(&unchecked) : why_in_doubt(work, books);
 }
 
@@ -278,6 +280,9 @@ bool verdict_close(Work *work, const Scope *scope, const GPtrArray *books, const
         }
     FOR_EACH (const Told, told, tied)
         explain(work, scope, told);
+    if (verdict)
+        explain_outputs(&(Explainer){work->config, store, work->executor, work->cases, work->job},
+                        verdict->outputs_changed, work_hash(work, line->head));
     if (!supervise_may_go_on(error))
         return false;
     bool is_red = false;

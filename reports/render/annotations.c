@@ -41,6 +41,9 @@ char *annotations_of(const Report *report)
     g_autofree char *fix = words_fix(report);
     if (fix)
         annotate(out, report_lacks_fix(report) ? "error" : "notice", "fix", fix);
+    g_autofree char *outputs = report->verdict ? words_output_list(report->verdict) : NULL;
+    if (outputs && report->verdict->outputs_changed->len > 0)
+        annotate(out, "notice", "outputs", outputs);
     if (report->verdict && report->verdict->basis)
         annotate(out, "notice", "basis", report->verdict->basis);
     if (report->verdict && report_has_uncompared(report))

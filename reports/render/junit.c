@@ -112,6 +112,10 @@ char *junit_of(const Report *report, const GPtrArray *cases)
             append_case(out, report, CASE_KEY(result), NULL);
         append_unchecked(out, result);
     }
+    g_autofree char *outputs = report->verdict ? words_output_list(report->verdict) : NULL;
+    g_autofree char *text = outputs ? xml_text(outputs) : NULL;
+    if (text)
+        g_string_append_printf(out, "  <system-out>%s</system-out>\n", text);
     g_string_append(out, "</testsuite></testsuites>\n");
     return g_string_free(out, FALSE);
 }

@@ -54,6 +54,20 @@ static void append_verdict(GString *out, const Verdict *verdict)
     }
 }
 
+static void append_outputs(GString *out, const Verdict *verdict)
+{
+    guint count = verdict->outputs_changed->len;
+    g_autofree char *sum = words_outputs(verdict);
+    if (sum)
+        g_string_append_printf(out, "\n%s%s\n", sum, count ? ":\n" : ".");
+    for (guint i = 0; i < MIN(count, LISTED_REMARKS); i++) {
+        g_autofree char *line = words_output(verdict->outputs_changed->pdata[i]);
+        markdown_code(g_string_append(out, "- "), line);
+        g_string_append_c(out, '\n');
+    }
+    append_rest(out, count, LISTED_REMARKS, "outputs");
+}
+
 char *markdown_verdict(const Report *report, const char *url)
 {
     g_autoptr(GPtrArray) findings = report_all(report);
@@ -67,8 +81,10 @@ char *markdown_verdict(const Report *report, const char *url)
     markdown_block(out, report->problem);
     g_autofree char *fix = words_fix(report);
     markdown_block(out, fix);
-    if (report->verdict)
+    if (report->verdict) {
         append_verdict(out, report->verdict);
+        append_outputs(out, report->verdict);
+    }
     FOR_EACH (const Finding, finding, findings) {
         if (out->len > COMMENT_BYTES) {
             g_string_append(out, "\nThere are more findings than fit here.\n");
@@ -88,6 +104,8 @@ char *markdown_for_slack(const char *heading, const Report *report, const char *
         markdown_finding(escaped, finding, url, true);
         markdown_block(escaped, finding->state == FINDING_OPEN ? words_message(finding) : NULL);
     }
+    g_autofree char *outputs = report->verdict ? words_output_list(report->verdict) : NULL;
+    markdown_block(escaped, outputs);
     markdown_block(escaped, report->problem);
     g_string_replace(escaped, "&", "&amp;", 0);
     g_string_replace(escaped, "<", "&lt;", 0);

@@ -150,6 +150,22 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
     fputc('\n', out);
 }
 
+static void print_outputs(FILE *out, const Verdict *verdict, bool every_row)
+{
+    guint count = verdict->outputs_changed->len;
+    g_autofree char *sum = words_outputs(verdict);
+    if (sum)
+        print_line(out, TONE_PLAIN, "%s%s", sum, count ? ":" : ".");
+    g_autoptr(Table) table = table_new("pipeline|model|first pass that differs");
+    for (guint i = 0; i < rows_to_show(count, every_row); i++) {
+        const ChangedOutput *output = verdict->outputs_changed->pdata[i];
+        table_add(table, TONE_PLAIN, output->pipeline);
+        table_add(table, TONE_PLAIN, output->model);
+        table_add(table, TONE_PLAIN, output->first_pass);
+    }
+    print_cut_table(out, table, count, rows_to_show(count, every_row));
+}
+
 static void print_verdict(FILE *out, const Verdict *verdict, bool every_row)
 {
     g_autofree char *basis = words_basis(verdict);
@@ -178,8 +194,10 @@ void terminal_report(FILE *out, const Report *report, bool every_row)
     g_autoptr(GPtrArray) all = report_all(report);
     FOR_EACH (const Finding, finding, all)
         print_finding(out, finding, every_row);
-    if (report->verdict)
+    if (report->verdict) {
+        print_outputs(out, report->verdict, every_row);
         print_verdict(out, report->verdict, every_row);
+    }
     guint count = report->findings->len;
     g_autofree char *sum = count ? words_count(count, "finding") : g_strdup("No findings");
     g_autofree char *revision = report->revision ? words_revision(report->revision) : NULL;

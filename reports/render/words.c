@@ -7,6 +7,13 @@
 
 #include <math.h>
 
+enum {
+    LISTED_OUTPUTS = 20
+};
+
+/* A pass that keeps less than this part of its cost has stopped working. */
+#define IDLE_PART 0.1
+
 char *words_count(guint count, const char *noun)
 {
     return g_strdup_printf("%u %s%s", count, noun, count == 1 ? "" : "s");
@@ -114,8 +121,17 @@ char *words_cause(const Finding *finding)
 
 const char *words_message(const Finding *finding)
 {
-    return finding->message || !finding->explanation ? finding->message
-                                                     : finding->explanation->remark;
+    const Change *lead = finding_lead(finding);
+    if (finding->message)
+        return finding->message;
+    if (finding->kind == FINDING_CHANGED_OUTPUT)
+        return lead && *lead->pass && lead->after < IDLE_PART * lead->before
+                   ? "The pass has all but stopped working, and the output changed with that."
+                   : "Compiling got cheaper, but the output changed too, so an optimisation may be "
+                     "lost.";
+    if (finding->kind == FINDING_RESTORED)
+        return "This undoes an earlier gain, at the old cost, so it is no slowdown.";
+    return finding->explanation ? finding->explanation->remark : NULL;
 }
 
 static void append_functions(GString *text, const ProfileDifference *profile)
@@ -201,6 +217,36 @@ char *words_resolution(const Verdict *verdict)
                            least + 1);
 }
 
+char *words_outputs(const Verdict *verdict)
+{
+    guint changed = verdict->outputs_changed->len;
+    if (changed == 0 && verdict->outputs_unknown >= verdict->compared)
+        return NULL;
+    g_autofree char *count = changed ? words_count(changed, "output") : g_strdup("No output");
+    return verdict->outputs_unknown ? g_strdup_printf("%s changed, and %u could not be compared",
+                                                      count, verdict->outputs_unknown)
+                                    : g_strconcat(count, " changed", NULL);
+}
+
+char *words_output(const ChangedOutput *output)
+{
+    return g_strconcat(output->pipeline, " on ", output->model,
+                       output->first_pass ? ", first at " : NULL, output->first_pass, NULL);
+}
+
+char *words_output_list(const Verdict *verdict)
+{
+    g_autofree char *sum = words_outputs(verdict);
+    if (!sum)
+        return NULL;
+    GString *text = g_string_new(sum);
+    for (guint i = 0; i < MIN(verdict->outputs_changed->len, LISTED_OUTPUTS); i++) {
+        g_autofree char *line = words_output(verdict->outputs_changed->pdata[i]);
+        g_string_append_printf(text, "%s\n%s", i ? "" : ":", line);
+    }
+    return g_string_free(text, FALSE);
+}
+
 char *words_verdict(const Report *report)
 {
     const Verdict *verdict = report->verdict;
@@ -215,6 +261,9 @@ char *words_verdict(const Report *report)
     } else {
         g_string_append(text, report->problem ? "No verdict: the infrastructure failed"
                                               : "No open regression");
+        g_autofree char *outputs = verdict && !report->problem ? words_outputs(verdict) : NULL;
+        if (outputs)
+            g_string_append_printf(text, ". %s", outputs);
     }
     if (verdict && verdict->basis)
         g_string_append_printf(text, ". %s", verdict->basis);

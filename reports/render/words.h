@@ -21,7 +21,7 @@ char *words_cause(const Finding *finding);
 /* "Cause" or "Probable cause". Not to be freed. */
 const char *words_cause_label(const Finding *finding);
 #define UNIT_LABEL "The input's function that gained most"
-/* That of a failure, or what experiments showed; or NULL. Not to be freed. */
+/* That of a failure, what a note means, or what experiments showed; or NULL. Not to be freed. */
 const char *words_message(const Finding *finding);
 /* What there is to add to the headline, in lines: its cause, top functions and message; or NULL. */
 char *words_detail(const Finding *finding);
@@ -39,6 +39,12 @@ char *words_compared(guint compared, guint uncompared);
 char *words_basis(const Verdict *verdict);
 /* "A slowdown of 0.40% in a case's total would have shown", or NULL. Nor does this. */
 char *words_resolution(const Verdict *verdict);
+/* "No output changed", "2 outputs changed"; NULL when none was compared. */
+char *words_outputs(const Verdict *verdict);
+/* "O2 on a.c, first at gvn" */
+char *words_output(const ChangedOutput *output);
+/* The two, in lines. */
+char *words_output_list(const Verdict *verdict);
 /* A verdict in one line, for a commit's status: what it covered comes first, since it may be cut.
  */
 char *words_verdict(const Report *report);

@@ -44,11 +44,12 @@ typedef struct {
     bool has_machines;       /* more than one */
     GArray *cases;           /* CaseView */
     PassSums *sums;
-    GArray *tree;       /* PassNode, where there is just one case and its passes nest; else NULL */
-    GArray *failures;   /* Remark */
-    GArray *unchecked;  /* Remark: checks that could not be made */
-    GArray *uncompared; /* Remark, whose message is the reason */
-    GHashTable *proven; /* the findings' series that confirm a change */
+    GArray *tree;        /* PassNode, where there is just one case and its passes nest; else NULL */
+    GArray *failures;    /* Remark */
+    GArray *unchecked;   /* Remark: checks that could not be made */
+    const char *outputs; /* which ones changed, by the head's last verdict; or NULL */
+    GArray *uncompared;  /* Remark, whose message is the reason */
+    GHashTable *proven;  /* the findings' series that confirm a change */
     GStringChunk *texts;
 } ComparisonView;
 

@@ -275,3 +275,31 @@ def test_a_dearer_runner_is_laid_to_no_pass(project):
         None,
     )
     assert "no pass is at fault" in finding["message"]
+
+
+def test_every_verdict_says_which_outputs_changed(project):
+    project.call("run")
+    project.change("dce", description="a tidier pass")
+    assert "No output changed.\n" in project.call("run").stdout
+    head = project.change("cse", code="*p->nodes[0] = 9;")
+    files = ["--markdown=out.md", "--junit=out.xml", "--annotations"]
+    shown = project.call("run", *files).stdout
+    assert re.search(r"^1 output changed:\n.*\n +mine +models/a.ir +cse$", shown, re.MULTILINE)
+    line = "mine on models/a.ir, first at cse"
+    assert f"::notice title=passwatch outputs::1 output changed:%0A{line}" in shown
+    assert f"- `{line}`" in (project.folder / "out.md").read_text()
+    assert line in (project.folder / "out.xml").read_text()
+    with Daemon(project) as daemon:
+        assert line in daemon.request("GET", f"/commit?rev={head}")[1]
+
+
+def test_a_pass_that_stops_working_is_no_improvement(project):
+    project.change("cse", code="*p->nodes[0] = 9;")
+    project.call("run")
+    project.change("cse", code="", more=-1000, swept=0)
+    (note,) = project.json("run")["notes"]
+    assert (note["kind"], note["cause"]["pass"]) == ("changed_output", "cse")
+    assert "stopped working" in note["message"]
+    with Daemon(project) as daemon:
+        _, page = daemon.request("GET", f"/findings/{note['id']}")
+    assert '<span class="removed">-9</span>' in page

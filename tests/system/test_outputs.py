@@ -37,7 +37,10 @@ def test_every_output_of_a_verdict_says_what_was_not_compared(project):
             assert (job["compared"], job["uncompared"]) == (1, [left_out])
             texts.append(daemon.request("GET", f"/commit?rev={head}")[1].replace("&apos;", "'"))
             assert ">1 case not</a>" in daemon.request("GET", "/")[1]
-        assert forge.statuses[head][-1]["description"] == f"{SUM}. No open regression"
+        assert (
+            forge.statuses[head][-1]["description"]
+            == f"{SUM}. No open regression. No output changed"
+        )
         texts.append(forge.comments[3][0]["body"])
     for text in texts:
         assert [part for part in (SUM, "models/b.ir", left_out["reason"]) if part not in text] == []
@@ -83,7 +86,7 @@ def test_table_is_aligned_and_coloured_on_a_terminal_only(project):
     text = project.call("run", status=1).stdout
     assert "\033" not in text
     assert text.index(" cse ") < text.index(" dce ")
-    heading, row = text.splitlines()[2:4]
+    heading, row = text.splitlines()[3:5]
     assert len(heading) == len(row)
     assert " M " in row
 

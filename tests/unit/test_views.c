@@ -41,7 +41,7 @@ static void test_every_format_says_what_was_compared(void)
         g_free(texts[i]);
     }
     g_autofree char *status = words_verdict(report);
-    g_assert_cmpstr(status, ==, "38 cases compared, 1 not. No open regression");
+    g_assert_cmpstr(status, ==, "38 cases compared, 1 not. No open regression. No output changed");
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
     g_autofree char *junit = junit_of(report, cases);
     assert_has(junit, "<property name=\"compared\" value=\"38\"/>");

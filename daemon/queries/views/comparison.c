@@ -3,6 +3,7 @@
 
 #include "reports/render/text.h"
 #include "reports/render/web/data.h"
+#include "reports/render/words.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/store/jobs.h"
@@ -66,6 +67,8 @@ static void add_verdict(ComparisonView *view, Store *store, const SeriesFilter *
 {
     gint64 job = store_last_verdict_on(store, view->head->revision->hash);
     g_autoptr(Verdict) verdict = job ? store_job_verdict(store, job) : NULL;
+    g_autofree char *outputs = verdict ? words_output_list(verdict) : NULL;
+    view->outputs = view_keep(view->texts, outputs);
     for (guint i = 0; verdict && i < verdict->uncompared->len; i++) {
         const Uncompared *item = verdict->uncompared->pdata[i];
         if ((!filter->pipeline || g_str_equal(filter->pipeline, item->pipeline)) &&

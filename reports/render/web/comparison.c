@@ -112,14 +112,15 @@ static json_t *data_of_figures(const ComparisonView *view, const json_t *query)
     for (Sign sign = 0; sign < SIGN_COUNT; sign++)
         json_object_set_new(counts, data_of_sign(sign), json_integer(view->signs[sign]));
     return json_pack(
-        "{so so sb sb sb so so so so so si si so so so}", "metrics", data_of_metrics(view->metrics),
-        "metric", json_text(view->metric), "is_judged", view->is_judged, "has_base",
-        view->base != NULL, "by_pass", by_pass, "total",
+        "{so so sb sb sb so so so so so si si so so so so}", "metrics",
+        data_of_metrics(view->metrics), "metric", json_text(view->metric), "is_judged",
+        view->is_judged, "has_base", view->base != NULL, "by_pass", by_pass, "total",
         has_total ? data_of_change(&total) : json_null(), "counts", counts, "waterfall",
         data_of_waterfall(view->sums), "table", data_of_table(view, by_pass, query), "tree",
         data_of_tree(view->tree, total.change.after), "compared", view->base ? view->compared : 0,
         "uncompared_count", view->uncompared->len, "uncompared", data_of_remarks(view->uncompared),
-        "failures", data_of_remarks(view->failures), "unchecked", data_of_remarks(view->unchecked));
+        "failures", data_of_remarks(view->failures), "unchecked", data_of_remarks(view->unchecked),
+        "outputs", json_text(view->outputs));
 }
 
 json_t *data_of_comparison(const ComparisonView *view, const json_t *query)
