@@ -3,6 +3,9 @@
 #include "daemon/build/toolchain.h"
 #include "schema/each.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 static const Builder *builder_of(Executor *executor)
 {
     return &((BuildingExecutor *)executor)->builder;
@@ -13,8 +16,11 @@ static GHashTable *configured_cases(Executor *executor)
     return cases_of_config(builder_of(executor)->config);
 }
 
+/* A build that is asked for is about to be used, so it is the last to make room for another. */
 static Build *find_build(Executor *executor, const char *hash)
 {
+    g_autofree char *tree = builder_locate(builder_of(executor), hash);
+    utimensat(AT_FDCWD, tree, NULL, 0);
     return builder_find(builder_of(executor), hash);
 }
 

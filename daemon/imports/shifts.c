@@ -110,7 +110,9 @@ static void add_steps(Imports *imports, const SeriesHistory *series, const Curve
             g_ptr_array_add(steps, step);
     }
     steps_sort(steps);
-    books_balance(&(Setting){.line = imports->line}, steps);
+    if (steps->len > 0)
+        books_balance(
+            &(Setting){imports->line, imports_books(imports, key_of(series))->steps, NULL}, steps);
 }
 
 void shifts_search(Imports *imports, const SeriesHistory *series, const SeriesHistory *total,

@@ -14,9 +14,11 @@ typedef struct {
 /* Which slowdown a gain pays first. It stays a guess below CLAIM_LINES. */
 typedef enum {
     CLAIM_ROWS,
-    CLAIM_OPEN,  /* people wait for it */
-    CLAIM_SIZE,  /* it gives back just what is left */
-    CLAIM_LINES, /* it takes back some of them */
+    CLAIM_OPEN, /* people wait for it */
+    CLAIM_SIZE, /* it gives back about what is left */
+    CLAIM_EXACT_SIZE,
+    CLAIM_COMPANY, /* it has fixed the same slowdown elsewhere */
+    CLAIM_LINES,   /* it takes back some of them */
     CLAIM_ALL_LINES,
     CLAIM_SUBJECT, /* it says that it reverts it */
     CLAIM_TOLD,
@@ -45,7 +47,9 @@ double books_forgiven(const Step *slowdown)
 
 void books_close(Step *slowdown, int position, bool is_proven)
 {
-    slowdown->released += slowdown->left;
+    double scale = books_scale(slowdown, slowdown->left);
+    for (guint row = 0; row < slowdown->width; row++)
+        slowdown->released[row] += scale * MAX(slowdown->open[row], 0);
     slowdown->left = 0;
     slowdown->fixed = position;
     slowdown->fix_proven = is_proven;
@@ -67,26 +71,11 @@ static void note_touch(Step *earlier, const Step *later, bool is_by_lines)
     earlier->is_linked |= !later->is_remembered && is_by_lines;
 }
 
-static void move_row(Step *step, guint from, guint to)
-{
-    step->open[to] += step->open[from];
-    step->open[from] = 0;
-}
-
-static void follow_renames(const GPtrArray *steps, guint at)
-{
-    Step *step = steps->pdata[at];
-    FOR_EACH (const Change, row, step->rows)
-        for (guint i = 0; row->former_pass && i <= at; i++)
-            move_row(steps->pdata[i], rows_find(step->names, row->former_pass),
-                     rows_find(step->names, row->pass));
-}
-
 /* The failed check that began with the gain, or NULL. */
 static const Step *failure_beside(const Setting *setting, const Step *gain)
 {
-    if (setting->failures)
-        FOR_EACH (const Step, failure, setting->failures)
+    if (setting->others)
+        FOR_EACH (const Step, failure, setting->others)
             if (failure->kind == FINDING_FAILED_CHECK && !failure->is_end &&
                 failure->low != NOWHERE && step_overlaps(gain, failure->low, failure->high))
                 return failure;
@@ -104,7 +93,7 @@ static bool restores_output(const Setting *setting, const Step *rise, const Step
 }
 
 /* What a gain paid by taking back a culprit's lines comes back only if that very fix is reverted.
- * A culprit that lands again is a new one. */
+ */
 static void take_back_payments(const Setting *setting, Step *rise, Step *gain)
 {
     const Patch *patch = patch_of(setting, rise);
@@ -112,8 +101,7 @@ static void take_back_payments(const Setting *setting, Step *rise, Step *gain)
         Step *slowdown = payment->slowdown;
         double amount = MIN(payment->amount, rise->left);
         if (amount < rise->threshold || slowdown->high <= setting->line->floor ||
-            (payment->is_by_lines && (!patch_takes_back(patch, patch_of(setting, gain)) ||
-                                      patches_are_alike(patch, patch_of(setting, slowdown)))))
+            (payment->is_by_lines && !patch_takes_back(patch, patch_of(setting, gain))))
             continue;
         double scale = books_scale(rise, amount);
         for (guint row = 0; row < rise->width; row++) {
@@ -162,6 +150,21 @@ static void undo_gain(const Setting *setting, Step *rise, Step *gain)
     }
 }
 
+/* In another case of its finding, or in another series of its case. */
+static bool is_fixed_elsewhere(const Setting *setting, const Step *slowdown, int position)
+{
+    if (slowdown->told)
+        FOR_EACH (const ToldStep, other, slowdown->told->told->steps)
+            if (other->fixed == position)
+                return true;
+    if (setting->others)
+        FOR_EACH (const Step, other, setting->others)
+            if (other->kind == slowdown->kind && other->high == slowdown->high &&
+                other->fixed == position)
+                return true;
+    return false;
+}
+
 static Claim claim_of(const Setting *setting, const Step *slowdown, const Step *gain)
 {
     const Patch *later = patch_of(setting, gain);
@@ -172,15 +175,23 @@ static Claim claim_of(const Setting *setting, const Step *slowdown, const Step *
         return CLAIM_SUBJECT;
     if (patch_touches(later, earlier))
         return patch_takes_back(later, earlier) ? CLAIM_ALL_LINES : CLAIM_LINES;
-    if (fabs(slowdown->left + gain->size) < books_forgiven(slowdown))
-        return CLAIM_SIZE;
+    double off = fabs(slowdown->left + gain->size);
+    if (off < books_forgiven(slowdown))
+        return is_fixed_elsewhere(setting, slowdown, gain->high) ? CLAIM_COMPANY
+               : off < NEGLIGIBLE * slowdown->threshold          ? CLAIM_EXACT_SIZE
+                                                                 : CLAIM_SIZE;
     return is_accepted(slowdown) ? CLAIM_ROWS : CLAIM_OPEN;
 }
 
-static void pay(const Setting *setting, Step *gain, Step *slowdown, bool is_by_lines)
+/* A slowdown that takes back all the lines of an earlier one owes the rest by itself. */
+static void pay(const Setting *setting, Step *gain, Step *slowdown, Claim claim)
 {
+    const Patch *later = claim >= CLAIM_LINES ? patch_of(setting, gain) : NULL;
+    const Patch *earlier = later ? patch_of(setting, slowdown) : NULL;
+    bool is_by_lines = patch_touches(later, earlier);
+    bool replaces = gain->kind == FINDING_SLOWDOWN && patch_takes_back(later, earlier);
     double taken = offset_rows(slowdown, gain);
-    double paid = MAX(MIN(taken, MIN(-gain->left, slowdown->left)), 0);
+    double paid = MAX(MIN(taken, MIN(replaces ? taken : -gain->left, slowdown->left)), 0);
     double risen = sum_of(gain, gain->open, 1);
     for (guint row = 0; row < gain->width && risen > 0; row++)
         slowdown->open[row] += (taken - paid) * MAX(gain->open[row], 0) / risen;
@@ -202,11 +213,10 @@ static bool share_a_row(const Step *slowdown, const Step *gain)
     double shared = 0;
     for (guint row = 0; row < gain->width; row++)
         shared += MAX(MIN(slowdown->open[row], -gain->open[row]), 0);
-    return shared >= slowdown->threshold / 8;
+    return shared >= NEGLIGIBLE * slowdown->threshold;
 }
 
-/* A range that is not bisected yet may hold anything, so it pays by its lines alone. A gain that
- * comes with a failed check pays nothing while that stands. */
+/* A gain that comes with a failed check pays nothing while that stands. */
 static void pay_slowdowns(const Setting *setting, const GPtrArray *steps, guint at)
 {
     Step *gain = steps->pdata[at];
@@ -223,9 +233,7 @@ static void pay_slowdowns(const Setting *setting, const GPtrArray *steps, guint 
     for (int claim = CLAIM_TOLD; claim >= CLAIM_ROWS; claim--)
         for (guint i = at; i-- > 0;)
             if (claims[i] == claim)
-                pay(setting, gain, steps->pdata[i],
-                    claim >= CLAIM_LINES &&
-                        patch_touches(patch_of(setting, gain), patch_of(setting, steps->pdata[i])));
+                pay(setting, gain, steps->pdata[i], claim);
 }
 
 /* What people were told is fixed stays so, until its fix is undone. */
@@ -241,6 +249,18 @@ static void close_as_told(const GPtrArray *steps, guint count, int position)
     }
 }
 
+/* A culprit that lands again is a new one, whatever it undoes. */
+static bool lands_again(const Setting *setting, const GPtrArray *steps, guint at)
+{
+    for (guint i = 0; i < at; i++) {
+        const Step *earlier = steps->pdata[i];
+        if (earlier->kind == FINDING_SLOWDOWN &&
+            patches_are_alike(patch_of(setting, steps->pdata[at]), patch_of(setting, earlier)))
+            return true;
+    }
+    return false;
+}
+
 static void enter(const Setting *setting, const GPtrArray *steps, guint at)
 {
     Step *step = steps->pdata[at];
@@ -251,7 +271,8 @@ static void enter(const Setting *setting, const GPtrArray *steps, guint at)
     step->margin = isnan(step->margin) ? 0 : step->margin;
     step->own_margin = step->margin;
     step->payments = g_array_new(FALSE, FALSE, sizeof(Payment));
-    follow_renames(steps, at);
+    for (guint i = 0; i <= at; i++)
+        step_rename_rows(step, ((Step *)steps->pdata[i])->open);
     if (step->kind == FINDING_IMPROVEMENT &&
         (failure_beside(setting, step) ||
          (step->changes_output && step->aspect != g_intern_static_string(OUTPUT_SIZE) &&
@@ -259,11 +280,13 @@ static void enter(const Setting *setting, const GPtrArray *steps, guint at)
         step->kind = FINDING_CHANGED_OUTPUT;
     if (!step->is_final)
         return;
-    for (guint i = at; is_rise && i-- > 0;)
+    bool may_undo = is_rise && !lands_again(setting, steps, at);
+    for (guint i = at; may_undo && i-- > 0;)
         if (((Step *)steps->pdata[i])->size < 0)
             undo_gain(setting, step, steps->pdata[i]);
-    if (is_rise && (was_restored || (step->left < step->size - step->threshold / 2 &&
-                                     step->left < books_forgiven(step)))) {
+    if (is_rise &&
+        (was_restored || (may_undo && step->reverts_culprit && step->left > 0) ||
+         (step->left < step->size - step->threshold / 2 && step->left < books_forgiven(step)))) {
         step->kind = FINDING_RESTORED;
         step->left = MIN(step->left, 0);
     }

@@ -10,8 +10,8 @@
 
 typedef struct {
     const Line *line;
-    const GPtrArray *failures; /* the Steps of the case's failures, among others; may be NULL */
-    GHashTable *culprits;      /* the hashes at which some regression ends; may be NULL */
+    const GPtrArray *others; /* all Steps of the case, with its failures; may be NULL */
+    GHashTable *culprits;    /* the hashes at which some regression ends; may be NULL */
 } Setting;
 
 /* `steps` are in order. Sets what is left of each, and the kind of a rise that is no slowdown. */

@@ -335,6 +335,7 @@ static bool is_spoken_for(const Books *books, const ToldStep *told, const GPtrAr
         ends += point->position == told->low || point->position == told->high;
     FOR_EACH (const Step, step, books->steps)
         if (step->aspect == told->aspect && kind_moves_cost(step->kind) && !step->is_remembered &&
+            (step->kind != FINDING_MOVED || told->told->finding->kind == FINDING_MOVED) &&
             step_overlaps(step, told->low, told->high))
             return true;
     return ends == 2;

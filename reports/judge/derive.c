@@ -31,17 +31,54 @@ static Books *find_steps(const Line *line, Track *track, const Books *builds)
     return books;
 }
 
+/* The hash at which each regression ends, with the one at which it starts. */
 static GHashTable *find_culprits(const Line *line, const GPtrArray *all)
 {
     GHashTable *culprits = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (const Told, told, line->told)
         if (told->finding->kind <= FINDING_SLOWDOWN && told->finding->state != FINDING_WITHDRAWN)
-            g_hash_table_add(culprits, told->finding->bad);
+            g_hash_table_insert(culprits, told->finding->bad, told->finding->good);
     FOR_EACH (const Books, books, all)
         FOR_EACH (const Step, step, books->steps)
-            if (step->kind <= FINDING_SLOWDOWN && !step->is_silent)
-                g_hash_table_add(culprits, (gpointer)branch_hash(line->branch, step->high));
+            if (step->kind <= FINDING_SLOWDOWN && !step->is_silent && !step->told)
+                g_hash_table_insert(culprits, (gpointer)branch_hash(line->branch, step->high),
+                                    (gpointer)branch_hash(line->branch, step->low));
     return culprits;
+}
+
+static bool reverts_a_culprit(const Line *line, const Step *step, GHashTable *culprits)
+{
+    const Patch *own = line_patch(line, step->low, step->high);
+    GHashTableIter each;
+    gpointer bad;
+    gpointer good;
+    for (g_hash_table_iter_init(&each, culprits);
+         own && g_hash_table_iter_next(&each, &bad, &good);) {
+        int at = branch_position(line->branch, bad);
+        const Patch *culprit = good && at != NOWHERE && at <= step->low
+                                   ? line->commits.patch(line->commits.data, good, bad)
+                                   : NULL;
+        if (patch_takes_back(own, culprit) && patch_takes_back(culprit, own))
+            return true;
+    }
+    return false;
+}
+
+static void mark_reverts(const Line *line, const GPtrArray *all, GHashTable *culprits)
+{
+    g_autoptr(GHashTable) asked = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const Books, books, all) {
+        FOR_EACH (Step, step, books->steps) {
+            if (step->kind != FINDING_SLOWDOWN || step->told || !step->is_final)
+                continue;
+            gpointer end = (gpointer)branch_hash(line->branch, step->high);
+            const Step *other = g_hash_table_lookup(asked, end);
+            step->reverts_culprit = other && other->low == step->low
+                                        ? other->reverts_culprit
+                                        : reverts_a_culprit(line, step, culprits);
+            g_hash_table_insert(asked, end, step);
+        }
+    }
 }
 
 /* The remainder is whatever no step explains, so it waits until the steps are known. */
@@ -69,7 +106,7 @@ GPtrArray *derive(const Line *line)
     Books *builds = books_new(line, line->builds);
     failure_steps_find(line, builds);
     FOR_EACH (const Step, step, builds->steps)
-        if (step->low == NOWHERE && step->left > 0 && !builds->trouble)
+        if (step->low == NOWHERE && step->left > 0 && !builds->trouble && builds->doubts->len == 0)
             builds->trouble =
                 g_strdup_printf("cannot build %.10s, and no earlier revision is known to build: %s",
                                 branch_hash(line->branch, step->high), step->message);
@@ -78,6 +115,7 @@ GPtrArray *derive(const Line *line)
         g_ptr_array_add(all, find_steps(line, track, builds));
     cost_steps_vouch(all);
     g_autoptr(GHashTable) culprits = find_culprits(line, all);
+    mark_reverts(line, all, culprits);
     FOR_EACH (Books, books, all) {
         cost_steps_remember(line, books);
         balance(line, books, culprits);

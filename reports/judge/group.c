@@ -107,7 +107,7 @@ static double share_like(const Group *group, const Step *step)
 
 /* A case may have crashed around a culprit, be newer than it, or not be bisected yet. Its step
  * joins a narrower one that other cases have found in its range, if those explain its size. */
-static Group *find_narrower(const Grouping *grouping, const Step *step)
+static Group *find_narrower(const Grouping *grouping, Step *step)
 {
     Group *best = NULL;
     double largest = -1;
@@ -125,6 +125,8 @@ static Group *find_narrower(const Grouping *grouping, const Step *step)
         largest = MAX(largest, share);
     }
     double own = share_of(step, step->left > 0 ? step->left : step->size);
+    step->is_mixed =
+        !step_is_failure(step) && own > TOLERANCE * largest && best && own <= TOLERANCE * explained;
     return step_is_failure(step) || own <= TOLERANCE * explained ? best : NULL;
 }
 

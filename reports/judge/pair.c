@@ -1,13 +1,11 @@
 #include "reports/judge/pair.h"
 
+#include "reports/judge/step.h"
 #include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 
 #include <math.h>
-
-/* A pass that moves by less than this part of the threshold is not worth a test. */
-#define NEGLIGIBLE (1.0 / 8)
 
 enum {
     FIRST_ROUND = 2,     /* two repeats show the noise at all */

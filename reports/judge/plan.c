@@ -284,7 +284,7 @@ static void want_more_runs(Planner *planner)
 }
 
 /* Rule 5. For a failure with no clean revision before it, the tip, since the model may be newer
- * than the head. Then twice as far back each time. */
+ * than the head, and where other cases were last clean. Then twice as far back each time. */
 static void want_further_back(Planner *planner)
 {
     const Line *line = planner->line;
@@ -293,6 +293,10 @@ static void want_further_back(Planner *planner)
         FOR_EACH (const Step, step, books->steps) {
             if (step->low != NOWHERE || step->left <= 0 || step->is_silent || step->told)
                 continue;
+            FOR_EACH_VALUE (const Landmark, landmark, planner->landmarks)
+                if (landmark->is_final && landmark->aspect == step->aspect &&
+                    landmark->low > step->high)
+                    want_point(planner, WANT_RESULT, books->track, landmark->low);
             int at = tip;
             for (int by = 1; at > line->oldest && !is_untried(planner, books->track, at); by *= 2)
                 at = MAX(step->high - MAX(by, by * (line->head - step->high)), line->oldest);

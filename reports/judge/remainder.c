@@ -87,14 +87,20 @@ static void repeat_rough_steps(const Account *account, const Step *slowdown)
 static void pay_by_small_steps(const Account *account, Step *slowdown, const Pair *pair,
                                const double *rest)
 {
+    g_autofree double *parts = g_new(double, account->width);
     double given = 0;
-    for (guint row = 0; row < account->width; row++)
-        given += CLAMP(-rest[row], -fmax(slowdown->open[row], 0), fmax(slowdown->open[row], 0));
+    for (guint row = 0; row < account->width; row++) {
+        double open = fmax(slowdown->open[row], 0);
+        given += parts[row] = CLAMP(-rest[row], -open, open);
+    }
     if (given < slowdown->threshold / 2)
         return;
     if (slowdown->left - given >= books_forgiven(slowdown)) {
         slowdown->left -= given;
-        slowdown->released += given;
+        for (guint row = 0; row < account->width; row++) {
+            slowdown->open[row] -= parts[row];
+            slowdown->released[row] += parts[row];
+        }
     } else if (confirm(account, pair, given, 1)) {
         books_close(slowdown, account->last->position, false);
     }
@@ -112,13 +118,14 @@ static void pay_slowdowns(const Account *account)
             pair_deltas(&pair, rest, account->width);
             for (guint row = 0; row < account->width; row++)
                 rest[row] -= later[row];
+            for (guint next = i + 1; next < account->steps->len; next++)
+                step_rename_rows(account->steps->pdata[next], rest);
             if (step->is_touched)
                 repeat_rough_steps(account, step);
             pay_by_small_steps(account, step, &pair, rest);
         }
-        double scale = step->released > 0 ? books_scale(step, step->released) : 0;
         for (guint row = 0; row < account->width; row++)
-            later[row] += step->delta[row] - scale * fmax(step->open[row], 0);
+            later[row] += step->delta[row] - step->released[row];
     }
 }
 
@@ -132,12 +139,11 @@ static void explain(const Account *account, const Point *baseline, const Step *s
         pair_deltas(&pair, drifted = g_new(double, account->width), account->width);
     }
     double unspent = -step->left;
-    double scale = step->released > 0 ? books_scale(step, step->released) : 0;
     for (guint row = 0; row < account->width; row++) {
         double paid = drifted ? MIN(drifted[row] - explained[row], -step->open[row]) : 0;
         paid = MAX(MIN(paid, unspent), 0);
         unspent -= paid;
-        explained[row] += step->delta[row] + paid - scale * fmax(step->open[row], 0);
+        explained[row] += step->delta[row] + paid - step->released[row];
     }
 }
 

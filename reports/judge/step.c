@@ -32,8 +32,20 @@ void step_set_names(Step *step, const Rows *names)
 {
     step->names = names;
     step->width = names->passes->len;
-    step->delta = g_new0(double, 2 * (gsize)step->width);
+    step->delta = g_new0(double, 3 * (gsize)step->width);
     step->open = step->delta + step->width;
+    step->released = step->open + step->width;
+}
+
+void step_rename_rows(const Step *step, double *amounts)
+{
+    FOR_EACH (const Change, row, step->rows) {
+        if (!row->former_pass)
+            continue;
+        guint former = rows_find(step->names, row->former_pass);
+        amounts[rows_find(step->names, row->pass)] += amounts[former];
+        amounts[former] = 0;
+    }
 }
 
 bool step_is_failure(const Step *step)

@@ -8,6 +8,9 @@
  * or, for a time, on another day. */
 #define TOLERANCE 1.25
 
+/* In thresholds: a change this small counts for nothing. */
+#define NEGLIGIBLE (1.0 / 8)
+
 enum {
     /* A change that this many cases have confirmed is believed of the others that show it clearly.
      */
@@ -31,6 +34,7 @@ struct Step {
     bool is_final;        /* this job will narrow it no further */
     bool is_remembered;   /* its points are not at hand, so it is as it was told */
     bool is_rough;        /* it rests on single runs */
+    bool is_mixed;        /* it holds the culprits of several findings */
     char *message;
     guint tries;
     GPtrArray *rows; /* Change, the total first */
@@ -43,6 +47,7 @@ struct Step {
     guint width;
     double *delta; /* for each row. In row 0, what no pass has */
     bool changes_output;
+    bool reverts_culprit; /* its commits do nothing else */
 
     /* From the books: */
     double left;       /* 1 for a failure that stands. For a gain, minus what it has not spent */
@@ -51,7 +56,7 @@ struct Step {
     bool fix_proven;
     bool is_closed_as_told;
     double *open;     /* the same for each row */
-    double released;  /* what small steps gave back, or what was too little to stay open */
+    double *released; /* by row: what small steps gave back, or was too little to stay open */
     GArray *payments; /* of a gain; see books.c */
     bool is_touched;  /* a step that is not remembered has paid it or undone it */
     bool is_linked;   /* and did so by its lines */
@@ -81,6 +86,8 @@ void step_free(Step *step);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Step, step_free)
 /* Gives a cost its rows in `names`, all without a change so far. */
 void step_set_names(Step *step, const Rows *names);
+/* Moves amounts, one for each row, to the names that their passes have after the step. */
+void step_rename_rows(const Step *step, double *amounts);
 bool step_is_failure(const Step *step);
 /* Whether the books have a place for a step of this kind. */
 bool kind_moves_cost(FindingKind kind);

@@ -115,7 +115,8 @@ static void add_rows_left(Finding *finding, const Step *step)
     total->leads = !has_lead;
     for (guint listed = 0; at; at = next_largest(step, step->open[at]), listed++) {
         double left = scale * step->open[at];
-        if (left < step->threshold / 8 || (listed >= LISTED_PASSES && left < step->threshold))
+        if (left < NEGLIGIBLE * step->threshold ||
+            (listed >= LISTED_PASSES && left < step->threshold))
             break;
         row.pass = step->names->passes->pdata[at];
         row.before = level_without(step, at, left);
@@ -192,14 +193,20 @@ static void set_rows(const Line *line, const Group *group, Finding *finding, boo
 {
     g_autoptr(GHashTable) index = index_rows(group->known);
     FOR_EACH (const Step, step, group->steps) {
-        if (stands && step->left <= 0)
+        if ((stands && step->left <= 0) || step->is_mixed)
             continue;
+        guint listed = finding->series->len;
         if (step_is_failure(step))
             add_failure_row(finding, step);
         else if (step->kind == FINDING_DRIFT && !stands && step->told)
             take_rows(finding, rows_told(index, step->told));
         else
             add_rows(finding, step, index);
+        /* The cases that prove the range go first. */
+        for (guint i = listed; listed > 0 && step->high - step->low > group->high - group->low &&
+                               i < finding->series->len;
+             i++)
+            ((Change *)finding->series->pdata[i])->leads = false;
     }
     FOR_EACH (const ToldStep, step, group->carried)
         if (!stands || (!step->fixed_at && line_is_configured(line, step)))
@@ -223,10 +230,24 @@ static void set_fix(Told *told)
     told->finding->fix_proven = fix->fix_proven;
 }
 
+/* Of the first case that fails each check. */
+static char *name_checks(const Group *group)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GString *text = g_string_new(NULL);
+    FOR_EACH (const Step, step, group->steps)
+        if (step->message && g_hash_table_add(seen, (gpointer)step->aspect))
+            g_string_append_printf(text, "%s%s", text->len ? "; " : "", step->message);
+    return g_string_free(text, text->len == 0);
+}
+
 static char *message_of(const Line *line, const Group *group)
 {
     const Step *first = group->steps->len > 0 ? group->steps->pdata[0] : NULL;
     const char *old = group->known ? group->known->finding->message : NULL;
+    char *checks = group->kind == FINDING_FAILED_CHECK ? name_checks(group) : NULL;
+    if (checks)
+        return checks;
     if (!first || first->told)
         return g_strdup(old || !first ? old : first->message);
     const char *inner = g_hash_table_lookup(line->adds, branch_hash(line->branch, first->high));

@@ -94,10 +94,7 @@ def test_failed_check_is_bisected_and_is_no_improvement(project, listener):
     (finding,) = answer["findings"]
     assert (finding["kind"], finding["commit"]) == ("failed_check", culprit)
     (gain,) = answer["notes"]
-    assert (gain["state"], gain["reason"]) == (
-        "withdrawn",
-        "it comes from output that fails a check",
-    )
+    assert gain["kind"] == "changed_output"
     assert "ALL_ZERO" in finding["message"]
     project.change("cse", 900, code="")
     project.call("run")

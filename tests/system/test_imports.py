@@ -36,7 +36,7 @@ def store(project, *documents):
     project.call("import", "in.json")
 
 
-def ledger(project):
+def standing(project):
     return project.sql("SELECT kind, good, bad, state, fixed_at FROM v_findings ORDER BY bad, kind")
 
 
@@ -57,9 +57,9 @@ def test_posted_failure_is_alerted_once_and_closed(project, listener, failure, k
         assert (finding["kind"], finding["message"]) == (kind, message)
         assert finding["pass"] == failure.get("failed_pass")
         daemon.post("runs", document("r4", case("a"), case("b", **failure)), status=201)
-        assert ledger(project) == [(kind, "r0", "r1", "open", None)]
+        assert standing(project) == [(kind, "r0", "r1", "open", None)]
         daemon.post("runs", document("r5", case("a"), case("b")), status=201)
-        assert ledger(project) == [(kind, "r0", "r1", "fixed", "r5")]
+        assert standing(project) == [(kind, "r0", "r1", "fixed", "r5")]
         daemon.settle()
     assert listener.events() == ["opened", "fixed"]
 
@@ -68,22 +68,22 @@ def test_crash_between_two_empty_outputs_is_no_output_that_went_missing(project)
     empty = case() | {"total": {"output_size": [0]}}
     for i, result in enumerate([empty, case(**CRASH), empty]):
         store(project, document(f"r{i}", result))
-    assert ledger(project) == [("crash", "r0", "r1", "fixed", "r2")]
+    assert standing(project) == [("crash", "r0", "r1", "fixed", "r2")]
 
 
 def test_first_result_may_fail_and_another_machine_does_not_clear_it(project):
     store(project, document("r0", case(**CRASH)))
     store(project, document("r0", case(), machine="other"), document("r1", case(), machine="other"))
-    assert ledger(project) == [("crash", None, "r0", "open", None)]
+    assert standing(project) == [("crash", None, "r0", "open", None)]
     assert "SIGSEGV" in project.call("regressions").stdout
 
 
 def test_last_result_at_a_revision_counts(project):
     store(project, document("r0", case()), document("r1", case(**CRASH)))
     store(project, document("r1", case()))
-    assert ledger(project) == [("crash", "r0", "r1", "fixed", "r1")]
+    assert standing(project) == [("crash", "r0", "r1", "withdrawn", None)]
     store(project, document("r1", case(total=7, **CRASH)))
-    assert ledger(project) == [("crash", "r0", "r1", "open", None)]
+    assert standing(project) == [("crash", "r0", "r1", "open", None)]
 
 
 def test_results_in_any_order_leave_the_lasting_failure_open(project):
@@ -93,13 +93,13 @@ def test_results_in_any_order_leave_the_lasting_failure_open(project):
         store(project, *(document(f"r{i}", case("other")) for i in range(4)))
         for revision in order:
             store(project, document(revision, results[revision]))
-        assert [row[2] for row in ledger(project) if row[3] == "open"] == ["r3"], order
+        assert [row[2] for row in standing(project) if row[3] == "open"] == ["r3"], order
 
 
 def test_failures_of_the_past_are_recorded_but_not_alerted(project, listener):
     failures = [{}, CRASH, {}, WRONG, WRONG, {}]
     store(project, *(document(f"r{i}", case(**more)) for i, more in enumerate(failures)))
-    assert ledger(project) == [
+    assert standing(project) == [
         ("crash", "r0", "r1", "fixed", "r2"),
         ("failed_check", "r2", "r3", "fixed", "r5"),
     ]
@@ -111,18 +111,18 @@ def test_what_a_crashed_compiler_counted_is_no_improvement(project):
         project,
         *(document(f"r{i}", case(total=9, **CRASH) if i > 9 else case()) for i in range(30)),
     )
-    assert [row[0] for row in ledger(project)] == ["crash"]
+    assert [row[0] for row in standing(project)] == ["crash"]
 
 
 def test_ramp_gives_findings_that_stay_as_it_grows(project):
     runs = [document(f"r{i}", case(total=round(1e6 * 1.0005**i))) for i in range(560)]
     store(project, *runs[:440])
-    early = ledger(project)
+    early = standing(project)
     for start in range(440, 560, 20):
         store(project, *runs[start : start + 20])
     assert len(early) >= 9
-    assert set(early) < set(ledger(project))
-    assert {state for _, _, _, state, _ in ledger(project)} == {"open"}
+    assert set(early) < set(standing(project))
+    assert {state for _, _, _, state, _ in standing(project)} == {"open"}
 
 
 def stairs(steps, stay=15):
@@ -139,7 +139,7 @@ def store_levels(project, levels, places=None, noise=0):
 
 
 def regressions(project):
-    return sorted(row for row in ledger(project) if row[0] != "improvement")
+    return sorted(row for row in standing(project) if row[0] != "improvement")
 
 
 @pytest.mark.parametrize("way_back", [[], stairs(6)[::-1]], ids=["at once", "in small steps"])
@@ -147,11 +147,11 @@ def test_small_steps_add_up_to_an_alert_and_close(project, listener, way_back):
     levels = stairs(6) + way_back + [1] * 20
     give_secrets(project)
     store_levels(project, levels, range(100))
-    assert ledger(project) == []
+    assert standing(project) == []
     with Daemon(project) as daemon:
         for i in range(100, 105):
             store_levels(project, levels, [i])
-        assert ledger(project) == [("drift", "r0", "r102", "open", None)]
+        assert standing(project) == [("drift", "r0", "r102", "open", None)]
         (finding,) = project.findings("regressions")
         assert finding["change"] == pytest.approx(1.003**6 - 1)
         assert daemon.request("GET", f"/findings/{finding['id']}")[0] == 200
@@ -173,17 +173,17 @@ def test_small_steps_add_up_to_an_alert_and_close(project, listener, way_back):
 )
 def test_drift_is_the_same_in_any_order_of_import(project, levels, count):
     store_levels(project, levels)
-    at_once = ledger(project)
+    at_once = standing(project)
     assert [(row[0], row[3]) for row in at_once] == [("drift", "open")] * count
     places = range(len(levels))
     (project.state / "passwatch.db").unlink()
     for start in places[::50]:
         store_levels(project, levels, places[start : start + 50])
-    assert ledger(project) == at_once
+    assert standing(project) == at_once
     (project.state / "passwatch.db").unlink()
     for start in 2, 0, 1:
         store_levels(project, levels, places[start::3])
-    assert [row for row in ledger(project) if row[3] != "withdrawn"] == at_once
+    assert [row for row in standing(project) if row[3] != "withdrawn"] == at_once
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_regression_closes_however_the_level_comes_back(project, levels):
 )
 def test_what_comes_back_is_no_drift(project, levels, noise):
     store_levels(project, levels, noise=noise)
-    assert "drift" not in [row[0] for row in ledger(project)]
+    assert "drift" not in [row[0] for row in standing(project)]
 
 
 def test_steps_of_passes_are_not_counted_again_as_drift(project):
@@ -241,7 +241,7 @@ def test_runs_one_by_one_give_one_finding_for_one_cause(project):
     store(project, *map(run, range(415)))
     for i in range(415, 450):
         store(project, run(i))
-    assert ledger(project) == [("slowdown", "r429", "r430", "open", None)]
+    assert standing(project) == [("slowdown", "r429", "r430", "open", None)]
     (finding,) = project.findings("regressions")
     assert (finding["pass"], finding["change"]) == ("cse", 2)
     assert "wall_time" in [row["metric"] for row in finding["series"]]
@@ -252,7 +252,7 @@ def test_slowdown_that_is_soon_reverted_closes(project, stay):
     store(project, *(document(f"r{i}", case()) for i in range(20)))
     for i in range(20, 26 + stay):
         store(project, document(f"r{i}", case(total=1200 if i < 20 + stay else 1000)))
-    assert ledger(project) == [
+    assert standing(project) == [
         ("slowdown", "r19", "r20", "fixed", f"r{20 + stay}"),
         ("improvement", f"r{19 + stay}", f"r{20 + stay}", "noted", None),
     ]
@@ -296,10 +296,10 @@ def test_imported_commits_are_described_and_a_range_holds_those_between(project)
 def test_check_that_was_not_made_is_no_failure_and_hides_none(project):
     store(project, document("r0", case("other")), document("r1", case(**UNCHECKED)))
     store(project, document("r0", case()))
-    assert ledger(project) == []
+    assert standing(project) == []
     store(project, document("r2", case(**CRASH)))
     store(project, document("r3", case(**UNCHECKED)))
-    assert ledger(project) == [("crash", "r1", "r2", "fixed", "r3")]
+    assert standing(project) == [("crash", "r1", "r2", "fixed", "r3")]
 
 
 def test_check_that_was_not_made_is_shown_as_such(project):
@@ -325,7 +325,7 @@ def test_score_is_fixed_only_when_it_is_back(project, later, state):
     rows = "".join(f"a,{i},score,{score}\n" for i, score in enumerate(scores))
     (project.folder / "in.csv").write_text("series,index,metric,value\n" + rows)
     project.call("import", "in.csv")
-    assert ledger(project)[0][:4] == ("slowdown", "19", "20", state)
+    assert standing(project)[0][:4] == ("slowdown", "19", "20", state)
 
 
 def test_csv_export_leaves_out_what_a_crashed_compiler_counted(project):
@@ -337,9 +337,9 @@ def test_csv_export_leaves_out_what_a_crashed_compiler_counted(project):
 def test_check_that_could_not_be_made_is_no_fix(project):
     results = [case(), case(**WRONG), case(**UNCHECKED)]
     store(project, *(document(f"r{i}", one) for i, one in enumerate(results)))
-    assert ledger(project) == [("failed_check", "r0", "r1", "open", None)]
+    assert standing(project) == [("failed_check", "r0", "r1", "open", None)]
     store(project, document("r3", case()))
-    assert ledger(project) == [("failed_check", "r0", "r1", "fixed", "r3")]
+    assert standing(project) == [("failed_check", "r0", "r1", "fixed", "r3")]
 
 
 def test_time_that_joined_a_count_can_be_accepted_after_the_count_moved(tmp_path):

@@ -259,7 +259,9 @@ static void test_the_books_balance(void)
         FOR_EACH (const Step, step, books->steps) {
             for (int row = 0; row < ROWS; row++)
                 costs[row] -= step->delta[row + 1] / UNIT;
-            left += (step->left + step->released) / UNIT;
+            left += step->left / UNIT;
+            for (guint row = 0; row < step->width; row++)
+                left += step->released[row] / UNIT;
             forgiven += step->kind == FINDING_RESTORED ? step->threshold / UNIT : 0;
             g_assert_cmpint(step->kind, !=, FINDING_DRIFT);
             g_assert_cmpfloat(step->left, <=, fmax(step->size, 0) + 1);
