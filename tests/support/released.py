@@ -203,9 +203,10 @@ def write_dump(story):
     story.sql("UPDATE machines SET name = 'lab' WHERE name LIKE 'lab (%'")
     text = f"-- What the release with store format {version} stored. See released.py.\n"
     for (table,) in story.sql("SELECT name FROM sqlite_schema WHERE type = 'table'"):
+        columns = story.sql("SELECT group_concat(name) FROM pragma_table_info(?)", table)[0][0]
         rows = [
             "(" + ",".join(literal(value, story.hashes) for value in row) + ")"
-            for row in story.sql(f"SELECT * FROM {table}")
+            for row in story.sql(f"SELECT {columns} FROM {table}")
         ]
         if rows and table != "transitions" and not table.startswith("sqlite_"):
             text += f"REPLACE INTO {table} VALUES\n" + ",\n".join(rows) + ";\n"

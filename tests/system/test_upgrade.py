@@ -30,12 +30,11 @@ OF_FORMAT = {
 
 
 class Upgraded(Story):
-    """The history with the store of a release, and someone who listens for alerts."""
+    """The history with the store of a release."""
 
     def __init__(self, folder, version, listener):
         super().__init__(folder)
         self.version = version
-        self.listener = listener
         self.configure(alerts=[listener.target()])
         self.tell()
         self.open_dump(version)
@@ -43,6 +42,11 @@ class Upgraded(Story):
     def regressions(self):
         rows = self.sql("SELECT finding, kind, state, reason FROM v_findings")
         return {row[0]: row[1:] for row in rows if row[1] in REGRESSIONS}
+
+    def alerts(self):
+        """Also those that wait, as an import's do."""
+        sent = [json.loads(text) for (text,) in self.sql("SELECT payload FROM alerts ORDER BY id")]
+        return [(alert["event"], one["id"]) for alert in sent for one in alert["findings"]]
 
     def id_of(self, kind, state, subject=None, origin="branch"):
         rows = self.sql(
@@ -56,14 +60,10 @@ class Upgraded(Story):
         """The command changes no regression but those, and alerts nothing else."""
         expected = self.regressions()
         expected |= {id: (expected[id][0], "fixed", None) for id in fixed}
-        self.listener.accepted.clear()
+        known = len(self.alerts())
         self.call(*words, status=status)
         assert self.regressions() == expected
-        heard = [
-            (request.json["event"], finding["id"])
-            for request in self.listener.accepted
-            for finding in request.json["findings"]
-        ]
+        heard = self.alerts()[known:]
         assert sorted(heard) == sorted(
             [("fixed", id) for id in fixed] + [("updated", id) for id in updated]
         )
@@ -78,8 +78,14 @@ def upgraded(request, tmp_path):
 def test_released_store_opens_whole(upgraded):
     views, notes = OF_FORMAT[upgraded.version]
 
+    # What the first release called exact is now called valgrind.
+    counters = "replace(counters, 'exact', 'valgrind')" if upgraded.version == 1 else "counters"
+
     def contents():
-        return {v: sorted(upgraded.sql(f"SELECT {c} FROM {v}"), key=repr) for v, c in views.items()}
+        return {
+            view: upgraded.sql(f"SELECT {columns.replace('counters', counters)} FROM {view}")
+            for view, columns in views.items()
+        }
 
     before = contents()
     assert all(before.values())
@@ -90,7 +96,9 @@ def test_released_store_opens_whole(upgraded):
     listed = {finding["id"] for finding in upgraded.findings("regressions")}
     assert upgraded.sql("PRAGMA user_version") > [(upgraded.version,)]
     assert listed == {row[0] for row in before["v_findings"] if row[2] == "open"}
-    assert contents() == before
+    for view, rows in contents().items():
+        assert set(rows) ^ set(before[view]) == set(), view
+        assert len(rows) == len(before[view]), view
     assert upgraded.sql("PRAGMA foreign_key_check") == []
     assert upgraded.commits["Release"][:7] in upgraded.call("baseline", "list").stdout
 
@@ -124,10 +132,10 @@ def test_released_findings_keep_their_ids_and_each_fix_closes_its_own(upgraded):
     upgraded.expect("compare", "topic~", "topic", status=0)
     upgraded.git("cherry-pick", "topic")
     upgraded.commits["Landed"] = upgraded.git("rev-parse", "HEAD")
-    upgraded.listener.accepted.clear()
+    alerts = upgraded.alerts()
     upgraded.call("run")
     assert upgraded.id_of("slowdown", "accepted", "Landed")
-    assert upgraded.listener.events() == []
+    assert upgraded.alerts() == alerts
 
 
 def test_released_imports_go_on_and_their_fixes_close_them(upgraded):
