@@ -112,7 +112,7 @@ static void add_rows_left(Finding *finding, const Step *step)
     guint at = next_largest(step, INFINITY);
     bool has_lead = at && step->kind != FINDING_DRIFT &&
                     scale * step->open[at] >= MAX(LEADING_PART * step->left, step->threshold);
-    total->leads = !has_lead;
+    total->leads = row.machine ? row.leads : !has_lead;
     for (guint listed = 0; at; at = next_largest(step, step->open[at]), listed++) {
         double left = scale * step->open[at];
         if (left < NEGLIGIBLE * step->threshold ||
@@ -188,6 +188,25 @@ static void add_rows(Finding *finding, const Step *step, GHashTable *index)
         add_rows_left(finding, step);
 }
 
+/* A case may have several steps inside one merge, and shows their sum. */
+static void add_up_rows(Finding *finding)
+{
+    g_autoptr(GHashTable) first = series_table_new(NULL);
+    for (guint i = 0; i < finding->series->len;) {
+        Change *row = finding->series->pdata[i];
+        SeriesKey key = {row->pipeline, row->model, row->pass, row->metric,
+                         .machine = row->machine};
+        Change *sum = series_table_get(first, key);
+        if (!sum) {
+            series_table_put(first, key, finding->series->pdata[i++]);
+            continue;
+        }
+        sum->after += change_delta(row);
+        sum->leads |= row->leads;
+        g_ptr_array_remove_index(finding->series, i);
+    }
+}
+
 /* A regression shows what is left of it, and all that it was once nothing is. */
 static void set_rows(const Line *line, const Group *group, Finding *finding, bool stands)
 {
@@ -214,6 +233,8 @@ static void set_rows(const Line *line, const Group *group, Finding *finding, boo
     if (finding->series->len == 0 && group->known)
         FOR_EACH (const Change, row, group->known->finding->series)
             g_ptr_array_add(finding->series, change_copy(row));
+    if (g_hash_table_size(line->inner) > 0)
+        add_up_rows(finding);
     finding_sort_series(finding);
 }
 

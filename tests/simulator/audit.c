@@ -272,13 +272,13 @@ static void audit_balance(Trial *trial, const Truth *truth, const GPtrArray *fin
                           entry->hidden_in_total > 0 || entry->beside > 0;
         told.most += is_excused ? entry->left.most : MIN(entry->left.most, sure);
     }
-    const Bounds *debt = &truth->debt[item][row];
-    expect(trial, debt->least <= ABOUT * told.most + sure, FAULT_MISSED,
+    const Bounds *excess = &truth->excess[item][row];
+    expect(trial, excess->least <= ABOUT * told.most + sure, FAULT_MISSED,
            "%s on %c%d is up by %.1f thresholds, of which findings explain %.1f", ROW_NAMES[row],
-           'P' + pipeline_of(item), model_of(item), debt->least, told.most);
-    expect(trial, told.least <= ABOUT * debt->most + sure - 1, FAULT_FIGURE,
+           'P' + pipeline_of(item), model_of(item), excess->least, told.most);
+    expect(trial, told.least <= ABOUT * excess->most + sure - 1, FAULT_FIGURE,
            "%s on %c%d is up by %.1f thresholds, but findings show over %.1f", ROW_NAMES[row],
-           'P' + pipeline_of(item), model_of(item), debt->most, told.least);
+           'P' + pipeline_of(item), model_of(item), excess->most, told.least);
 }
 
 static void audit_drift(Trial *trial, const Truth *truth, const GPtrArray *findings, int item,

@@ -143,14 +143,14 @@ static bool is_free_gain(const Truth *truth, const Track *track, int gain)
         return true;
     Edits since = landed_in(truth, truth->landed[undone], truth->landed[gain]) & ~BIT(gain);
     FOR_BITS (i, truth_signed(truth, since & track->edits, track->item, -1))
-        if (is_free_gain(truth, track, i) && truth->landed[i] < truth->landed[gain])
+        if (truth->landed[i] < truth->landed[gain] && is_free_gain(truth, track, i))
             return true;
     return !(truth->people->culprits & BIT(undone)) || !is_clear(truth, track, undone) ||
            world_effect(truth->world, undone, track->item) <
                truth_sure(truth, track->item, track->row, false);
 }
 
-static Bounds find_debt(const Truth *truth, const Track *track)
+static Bounds find_excess(const Truth *truth, const Track *track)
 {
     /* A slowdown and its revert may be set against each other first, so that a gain between them
      * pays for something else. */
@@ -158,15 +158,15 @@ static Bounds find_debt(const Truth *truth, const Track *track)
     FOR_BITS (i, truth_signed(truth, track->edits, track->item, -1))
         if (truth->world->edits[i].undoes != NONE)
             unpaired &= ~(BIT(i) | BIT(truth->world->edits[i].undoes));
-    Bounds debt = {0, 0};
+    Bounds excess = {0, 0};
     for (int at = 0; at < truth->length && track->edits; at++) {
         Edits since = landed_in(truth, at, truth->length);
         double rise = world_sum(truth->world, since & track->edits, track->item);
-        debt.least = track->known[at] ? MAX(debt.least, rise) : debt.least;
-        debt.most =
-            MAX(debt.most, MAX(rise, world_sum(truth->world, since & unpaired, track->item)));
+        excess.least = track->known[at] ? MAX(excess.least, rise) : excess.least;
+        excess.most =
+            MAX(excess.most, MAX(rise, world_sum(truth->world, since & unpaired, track->item)));
     }
-    return debt;
+    return excess;
 }
 
 static double find_most(const Truth *truth, const Track *track, int edit)
@@ -178,7 +178,7 @@ static double find_most(const Truth *truth, const Track *track, int edit)
         most = MIN(most, amount(truth, around, track->item, 1));
     }
     bool is_current = truth->is_current[track->item][track->row];
-    return is_current ? MIN(most, truth->debt[track->item][track->row].most) : most;
+    return is_current ? MIN(most, truth->excess[track->item][track->row].most) : most;
 }
 
 static Entry find_entry(const Truth *truth, const Track *track, int edit)
@@ -243,10 +243,10 @@ static void keep_row(Truth *truth, int item, Row row)
     Edits ever = world_in_rows(world, BIT(world->edit_count) - 1, row, row);
     Track track = {.item = item, .row = row};
     track.edits = (truth_signed(truth, ever, item, 1) | truth_signed(truth, ever, item, -1));
-    Edits departed = truth_signed(truth, track.edits & ~truth->all, item, 1);
+    Edits dropped = truth_signed(truth, track.edits & ~truth->all, item, 1);
     track.edits &= truth->all;
     truth->threshold[item][row] = find_threshold(truth, item, row);
-    if (!track.edits && !departed) {
+    if (!track.edits && !dropped) {
         const Commit *tip = &world->commits[world->tip];
         truth->is_current[item][row] =
             tip->watched & BIT(item) && world_tells(world, world->tip, item, row);
@@ -254,14 +254,14 @@ static void keep_row(Truth *truth, int item, Row row)
     }
     find_known(truth, &track);
     truth->is_current[item][row] = track.last_known == truth->length - 1;
-    truth->debt[item][row] = find_debt(truth, &track);
+    truth->excess[item][row] = find_excess(truth, &track);
     FOR_BITS (i, track.edits) {
         truth->unclear[item] |= is_clear(truth, &track, i) ? 0 : BIT(i);
         if (world->edits[i].size > 0)
             truth->entries[i][item] = find_entry(truth, &track, i);
     }
     /* What a force-push took away may stand until the case has been seen without it. */
-    FOR_BITS (i, departed)
+    FOR_BITS (i, dropped)
         truth->entries[i][item].left.most = truth->is_current[item][row] ? 0 : world->edits[i].size;
 }
 

@@ -37,7 +37,7 @@ typedef struct {
     int landed[MOST_EDITS]; /* the position on that line, or NONE */
     Edits all;              /* that have one */
     Entry entries[MOST_EDITS][CASES];
-    Bounds debt[CASES][ROWS];      /* how far the row is above its lowest level */
+    Bounds excess[CASES][ROWS];    /* how far the row is above its lowest level */
     Bounds threshold[CASES][ROWS]; /* which moves with the total */
     bool is_current[CASES][ROWS];  /* a night has seen the row at the tip */
     Edits unclear[CASES];          /* rises and gains that are not clear */
