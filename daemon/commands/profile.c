@@ -38,6 +38,7 @@ typedef struct {
     char *output;
     char *base; /* these two are names, then hashes; or folders; or NULL */
     char *head;
+    char *merged; /* as in ProfiledPair */
     const Config *config;
     SiteHold hold;
     Executor *executor;
@@ -45,8 +46,9 @@ typedef struct {
 
 static void request_clear(Request *request)
 {
-    char *texts[] = {request->pipeline, request->model,  request->pass, request->former_pass,
-                     request->format,   request->output, request->base, request->head};
+    char *texts[] = {request->pipeline,    request->model,  request->pass,
+                     request->former_pass, request->format, request->output,
+                     request->base,        request->head,   request->merged};
     for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_clear_pointer(&request->executor, executor_free);
@@ -88,6 +90,8 @@ static bool follow_finding(Request *request, Store *store, GError **error)
     set_default(&request->pipeline, series->pipeline);
     set_default(&request->model, series->model);
     set_default(&request->pass, series->pass);
+    g_autoptr(Finding) shown = request->head ? NULL : store_finding(store, request->finding);
+    request->merged = shown ? g_strdup(shown->bad) : NULL;
     set_default(&request->base, request->head ? NULL : finding->good);
     set_default(&request->head, finding->bad);
     return true;
@@ -162,8 +166,8 @@ static char *render(const Project *project, Format format, const ProfileDifferen
 static bool show(const Invocation *call, const Project *project, Request *request, const Case *item,
                  Format format, GError **error)
 {
-    ProfiledPair pair = {project->config, request->executor, request->hold.repository,
-                         request->base, .head = request->head};
+    ProfiledPair pair = {project->config, request->executor,     request->hold.repository,
+                         request->base,   .head = request->head, .merged = request->merged};
     Change series = {.pipeline = (char *)item->pipeline,
                      .model = item->model,
                      .pass = request->pass && !request->of_produced ? request->pass : TOTAL,

@@ -58,9 +58,10 @@ static bool is_complete(const ComparisonView *view, const Options *options, GErr
 {
     const RevisionView *side = revision_view_is_measured(view->base) ? view->head : view->base;
     if (!revision_view_is_measured(side) && view->findings->len == 0)
-        return fail(error, ERROR_INPUT,
-                    "nothing is stored for %s; `passwatch compare BASE HEAD` measures both",
-                    side->revision->hash);
+        return fail(
+            error, ERROR_INPUT,
+            "nothing is stored for %s; `passwatch compare --no-merge BASE HEAD` measures both",
+            side->revision->hash);
     if (options->pipeline && !view->metric)
         return fail(error, ERROR_INPUT, "the head has no figures of a pipeline \"%s\"",
                     options->pipeline);

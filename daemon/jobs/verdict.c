@@ -79,30 +79,58 @@ static char *why_in_doubt(const Work *work, const Books *books)
     return NULL;
 }
 
-static char *advise(const Track *track, const GPtrArray *changes)
+/* The pass whose repeats lie furthest apart, or NULL. */
+static const char *noisiest_pass(const Take *take)
 {
-    const Change *noisiest = NULL;
-    FOR_EACH (const Change, row, changes)
-        if (*row->pass && row->margin > (noisiest ? noisiest->margin : 0))
-            noisiest = row;
-    g_autofree char *advice =
-        !counters_count_instructions(track->counters)
-            ? g_strdup("counting instructions would steady it")
-        : !noisiest ? g_strdup("a higher `max_repeats` would show less")
-        : g_str_equal(noisiest->pass, OTHER_THREADS)
-            ? g_strdup("its threads vary most, and running on one would steady it")
-            : g_strdup_printf("%s varies most, and a higher `max_repeats` would show less",
-                              noisiest->pass);
-    return g_strdup_printf("%s on %s is the noisiest case: %s", track->pipeline, track->model,
+    const char *pass = NULL;
+    double most = 0;
+    for (guint row = 1; row < take->count; row++) {
+        double squares = 0;
+        for (guint i = take->ends[row - 1]; i < take->ends[row]; i++)
+            squares += pow(take->values[i] - take->means[row], 2);
+        pass = squares > most ? take->rows->passes->pdata[row] : pass;
+        most = fmax(most, squares);
+    }
+    return pass;
+}
+
+static char *advise(const Pair *pair)
+{
+    if (!counters_count_instructions(pair->track->counters))
+        return g_strdup("counting instructions would steady it");
+    const char *pass = noisiest_pass(pair->after);
+    if (g_strcmp0(pass, OTHER_THREADS) == 0)
+        return g_strdup("its threads vary most, and running on one would steady it");
+    return g_strdup_printf("%s%sa higher `max_repeats` would show smaller changes",
+                           pass ? pass : "", pass ? " varies most, and " : "");
+}
+
+/* Why the pair cannot show a change of its threshold's part; NULL where it can. Counts are taken to
+ * be steady until repeats show otherwise, but times are not. */
+static char *describe_noise(const Pair *pair, double least)
+{
+    const Metric *metric = metric_find(pair->rows->metric);
+    bool is_timed = metric->unit == UNIT_SECONDS;
+    double threshold = pair_threshold(pair);
+    const char *what = NULL;
+    if (least > TOLERANCE * threshold)
+        what = "is the noisiest case";
+    else if (is_timed && threshold <= metric->floor)
+        what = "is too short to be timed closely";
+    else if (is_timed && least == 0 && pair->low != pair->high &&
+             !line_has_twins(pair->line, pair->low->position, pair->high->position))
+        what = "was timed once at each revision, so its noise is not known";
+    if (!what)
+        return NULL;
+    g_autofree char *advice = advise(pair);
+    return g_strdup_printf("%s on %s %s: %s", pair->track->pipeline, pair->track->model, what,
                            advice);
 }
 
-/* Of the case's first metric that has a threshold. */
 static void note_resolution(const Line *line, Track *track, const Point *start, const Point *head,
-                            Verdict *verdict)
+                            const char *metric, Verdict *verdict)
 {
-    const Rows *rows = track_find_rows(
-        track, counters_count_instructions(track->counters) ? INSTRUCTIONS : CPU_TIME);
+    const Rows *rows = track_find_rows(track, metric);
     if (!rows || !point_level(start, rows) || !point_level(head, rows))
         return;
     Pair pair = pair_of(line, track, rows, start, head);
@@ -116,20 +144,12 @@ static void note_resolution(const Line *line, Track *track, const Point *start, 
                    : total && total->direction == DIRECTION_SAME
                        ? total->margin
                        : NOTICED_ERRORS * pair_error(&pair);
-    /* Counts are taken to be steady until repeats show otherwise, but times are not. */
-    bool is_untried = g_str_equal(rows->metric, CPU_TIME) && !total && least == 0 &&
-                      start != head && !line_has_twins(line, start->position, head->position);
     double resolution = fmax(threshold, least) / take_mean(pair.before, 0);
     if (threshold <= 0 || !(resolution > verdict->resolution))
         return;
     verdict->resolution = resolution;
     g_free(verdict->noise);
-    verdict->noise = is_untried
-                         ? g_strdup_printf("%s on %s was timed once at each revision, so its noise "
-                                           "is not known: counting instructions would steady it",
-                                           track->pipeline, track->model)
-                     : least > TOLERANCE * threshold ? advise(track, changes)
-                                                     : NULL;
+    verdict->noise = describe_noise(&pair, least);
 }
 
 static char *judge_case(Work *work, const Books *books, Verdict *verdict)
@@ -148,8 +168,11 @@ static char *judge_case(Work *work, const Books *books, Verdict *verdict)
     verdict->compared_in_part++;
     const Point *start = track_find(track, track->start);
     if (books_has_cost(books, start)) {
-        if (start != head || line->origin == ORIGIN_BRANCH)
-            note_resolution(line, track, start, head, verdict);
+        const char *counted[] = {INSTRUCTIONS, NULL};
+        const char *timed[] = {CPU_TIME, WALL_TIME, NULL};
+        for (const char **metric = counters_count_instructions(track->counters) ? counted : timed;
+             *metric && (start != head || line->origin == ORIGIN_BRANCH); metric++)
+            note_resolution(line, track, start, head, *metric, verdict);
         if (start->output && head->output && start->output != head->output)
             verdict_add_output(verdict, track->pipeline, track->model, NULL)->since =
                 g_strdup(work_hash(work, start->position));

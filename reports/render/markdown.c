@@ -148,7 +148,7 @@ static void append_side(GString *out, const char *label, const Revision *revisio
 static void append_sides(GString *out, const ComparisonView *view, const char *url)
 {
     append_side(g_string_append_c(out, '\n'), "Base", view->base->revision);
-    append_side(out, "Head", view->head->revision);
+    append_side(out, view->is_merged ? "Head, merged into the base" : "Head", view->head->revision);
     g_autofree char *base = g_uri_escape_string(view->base->revision->hash, "/", FALSE);
     g_autofree char *head = g_uri_escape_string(view->head->revision->hash, "/", FALSE);
     if (url)

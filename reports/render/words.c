@@ -201,9 +201,9 @@ char *words_basis(const Verdict *verdict)
 {
     if (verdict->basis || !verdict->merged.commit)
         return g_strdup(verdict->basis);
-    return g_strdup_printf("The head was merged into " SHORT_HASH
-                           ", and that merge was compared with it",
-                           verdict->merged.base);
+    return g_strdup_printf("The head was merged into " SHORT_HASH ", and that merge, " SHORT_HASH
+                           ", was compared with it",
+                           verdict->merged.base, verdict->merged.commit);
 }
 
 char *words_resolution(const Verdict *verdict)

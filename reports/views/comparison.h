@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     RevisionView *base; /* NULL when there is none: the head is then set beside itself */
     RevisionView *head;
+    bool is_merged;      /* the head's status and figures are those of its merge into the base */
     guint distance;      /* in commits; 0 when not known */
     GPtrArray *findings; /* between the two, worst first */
     GPtrArray *metrics;  /* MetricCases that the head has */

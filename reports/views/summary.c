@@ -43,15 +43,21 @@ void trends_view_add(TrendsView *view, GPtrArray *histories, GHashTable *hashes)
     g_ptr_array_add(view->trends, g_memdup2(&trend, sizeof trend));
 }
 
+static bool confirms(FindingKind kind, Sign sign)
+{
+    return kind == FINDING_MACHINE_CHANGE ||
+           (sign == SIGN_WORSE ? kind == FINDING_SLOWDOWN || kind == FINDING_RESTORED
+                               : kind == FINDING_IMPROVEMENT || kind == FINDING_CHANGED_OUTPUT);
+}
+
 /* A step of the mean is not judged; it takes the sign of a finding at its revision. */
 static Sign sign_of_step(const TrendsView *view, const Trend *trend, const char *hash,
                          double change)
 {
     Sign sign = sign_of(trend->metric, change);
-    FindingKind kind = sign == SIGN_WORSE ? FINDING_SLOWDOWN : FINDING_IMPROVEMENT;
     FOR_EACH (const Finding, finding, view->findings)
         FOR_EACH (const Change, series, finding->series)
-            if (finding->kind == kind && finding->state != FINDING_WITHDRAWN &&
+            if (confirms(finding->kind, sign) && finding->state != FINDING_WITHDRAWN &&
                 g_str_equal(finding->bad, hash) && g_str_equal(series->pipeline, trend->pipeline) &&
                 g_str_equal(series->metric, trend->metric))
                 return sign;

@@ -294,7 +294,7 @@ def test_a_comparison_tells_noise_from_change_and_sorts_and_filters(project, bro
         ]
         assert rows(browser, ".waterfall") == [["cse", "+633", "k", "▲+5.27%"]]
         assert "equality\n\n<y> differs" in browser.text("#failures")
-        assert "passwatch compare 'a/1' 'b; 2'" in browser.text()
+        assert "passwatch compare --no-merge 'a/1' 'b; 2'" in browser.text()
         assert browser.text("#uncompared").startswith("4 cases compared, 1 not\n\np new")
         assert (
             "4 cases compared, 1 not:\n\n- `p` on `new`"

@@ -7,6 +7,7 @@
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/store/jobs.h"
+#include "schema/store/revisions.h"
 
 enum {
     SUGGESTED_REVISIONS = 50,
@@ -77,6 +78,19 @@ static void add_verdict(ComparisonView *view, Store *store, const SeriesFilter *
     }
 }
 
+/* Whose figures the head has: its own, or else those of the merge that a gate made of the two. */
+static char *choose_measured(ComparisonView *view, Store *store, const char *base, const char *head)
+{
+    gint64 job = revision_view_is_measured(view->head) ? 0 : store_last_verdict_on(store, head);
+    g_autoptr(Verdict) verdict = job ? store_job_verdict(store, job) : NULL;
+    if (!verdict || !verdict->merged.commit || g_strcmp0(verdict->merged.base, base) != 0)
+        return g_strdup(head);
+    view->is_merged = true;
+    g_free(view->head->status);
+    view->head->status = store_revision_status(store, verdict->merged.commit);
+    return g_strdup(verdict->merged.commit);
+}
+
 ComparisonView *view_comparison(const Project *project, const GPtrArray *timeline, const char *base,
                                 const char *head, const json_t *query)
 {
@@ -88,12 +102,13 @@ ComparisonView *view_comparison(const Project *project, const GPtrArray *timelin
     view->distance = from < 0 ? 0 : MAX(depth_of(timeline, head) - from, 0);
     SeriesFilter filter = {json_get_text(query, "pipeline"), json_get_text(query, "model"),
                            .pass = TOTAL};
-    view->metrics = amount_metrics(store, &filter, head);
+    g_autofree char *measured = choose_measured(view, store, base, head);
+    view->metrics = amount_metrics(store, &filter, measured);
     const MetricCases *chosen = part_choose_metric(view->metrics, json_get_text(query, "metric"));
     view->metric = filter.metric = chosen ? chosen->name : NULL;
     view->expected_cases = chosen ? chosen->cases : 0;
     filter.pass = view->pass = g_strdup(json_get_text(query, "pass"));
-    store_visit_pairs(store, base ? base : head, head, &filter, add_case,
+    store_visit_pairs(store, base ? base : head, measured, &filter, add_case,
                       &(Visit){project->config, view});
     case_views_sort(view->cases);
     add_verdict(view, store, &filter);

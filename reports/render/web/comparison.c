@@ -125,8 +125,9 @@ static json_t *data_of_figures(const ComparisonView *view, const json_t *query)
 
 json_t *data_of_comparison(const ComparisonView *view, const json_t *query)
 {
-    return json_pack("{so so si so so}", "base", data_of_revision(view->base), "head",
-                     data_of_revision(view->head), "distance", view->distance, "findings",
+    return json_pack("{sb so so si so so}", "is_merged", view->is_merged, "base",
+                     data_of_revision(view->base), "head", data_of_revision(view->head), "distance",
+                     view->distance, "findings",
                      listing_first(data_of_findings(view->findings), LISTED_FINDINGS), "figures",
                      data_of_figures(view, query));
 }
