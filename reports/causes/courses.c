@@ -60,7 +60,8 @@ static guint counterpart(const Course *course, guint pass, const Course *other,
 static guint *match_passes(const Course *before, Course *after)
 {
     guint *numbers = g_new(guint, before->passes.list->len);
-    memset(numbers, 0xff, before->passes.list->len * sizeof *numbers);
+    for (guint i = 0; i < before->passes.list->len; i++)
+        numbers[i] = G_MAXUINT;
     g_autoptr(GArray) gone = passes_only_in(before, after);
     g_autoptr(GArray) come = passes_only_in(after, before);
     for (guint i = 0; i < gone->len; i++) {

@@ -114,6 +114,15 @@ def test_what_the_compile_writes_or_may_not_read_is_not_kept(project):
     assert any("libc.so" in path and "@" in state for path, state in found.items())
 
 
+def test_a_header_that_keeps_changing_during_a_job_blames_no_commit(project):
+    with_header(project)
+    header = project.folder / "models/size.h"
+    project.config["build"]["command"] = f"make; echo $(($(cat {header}) + 200)) > {header}"
+    project.configure(sandbox="off")
+    project.change("fold", helper="tidied")
+    assert project.findings("run") == []
+
+
 def test_a_failure_has_its_inputs(project):
     with_header(project)
     project.change("dce", code='fopen("models/other.h", "r"); abort();')

@@ -33,6 +33,8 @@ class Grounds:
         project.configure(api={"token": {"file": "api.token"}})
         self.report = project.let_write("report.json")
         project.call("run")
+        between = project.commit("Never measured again, so its artifacts stay where they are")
+        project.call("run")
         project.change("cse", description="next")
         (state / "runs").mkdir(exist_ok=True)
         self.service = socket.socket(socket.AF_UNIX)
@@ -47,7 +49,7 @@ class Grounds:
         project.call("run")
         project.commit("Later")
         recipe = os.readlink(state / "trees/recipe")
-        public.append(state / f"trees/{project.first}-{recipe}/bin/toy")
+        public.append(state / f"trees/{between}-{recipe}/bin/toy")
         self.allowed = [["read", str(path)] for path in public]
         self.denied = [
             [action, str(path)]
