@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from support import ROOT
 from support.daemon import Daemon
+from support.services import Slack
 
 # The inliner makes the code, and gvn and regalloc walk it. The output has a line for each function.
 SOURCES = {
@@ -120,9 +121,12 @@ def test_without_lines_a_cause_is_only_probable(small):
 
 def test_sizes_make_the_cause_plain_in_every_format(small):
     project = small("-g -DSIZES")
-    finding = slow_down(project, BUDGET)
+    with Slack() as slack:
+        project.configure(alerts=[slack.target()])
+        finding = slow_down(project, BUDGET)
     assert blame(finding) == ("inl", True)
     sentence = "inl leaves 30% more instructions in large; 2 later passes pay for them"
+    assert f"Cause: `{sentence}`" in slack.accepted[0].json["text"]
     assert finding["cause"]["because"] == sentence.replace("inl", "it", 1)
     assert (finding["profile"]["pass"], finding["functions"][0]["name"]) == ("inl", "inl")
     assert finding["victim"]["profile"]["pass"] == finding["pass"] == "regalloc"
@@ -303,3 +307,26 @@ def test_a_pass_that_stops_working_is_no_improvement(project):
     with Daemon(project) as daemon:
         _, page = daemon.request("GET", f"/findings/{note['id']}")
     assert '<span class="removed">-9</span>' in page
+
+
+def test_a_compiler_that_reports_only_times_has_the_pass_whose_time_grew(project):
+    script = project.repository / "compile.sh"
+    pipeline = {
+        "name": "p",
+        "command": "sh {build}/compile.sh {report} {model}",
+        "models": "models/a.ir",
+    }
+    pipeline |= {"attribution": "reported", "counters": "exact"}
+    project.configure(build={"artifacts": ["compile.sh"]}, pipelines=[pipeline])
+    for rounds in 2000, 4000:
+        rows = [
+            f"0.00{time} (1%) 0.00{time} (1%) {name}"
+            for name, time in (("fold", 3), ("cse", rounds))
+        ]
+        report = "\n".join(["Pass execution timing report", *rows])
+        times = f"echo '{report}' >$1"
+        script.write_text(f"i=0; while [ $i -lt {rounds} ]; do i=$((i + 1)); done; {times}")
+        project.commit("Work")
+    (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
+    assert blame(finding) == ("cse", False)
+    assert (finding["pass"], finding["names_only"]) == ("cse", True)
