@@ -265,6 +265,20 @@ static GPtrArray *find_tied(Work *work, const Scope *scope, const GPtrArray *boo
     return tied;
 }
 
+/* The profile of a drift would show what any step within it has cost, too. */
+static bool is_blurred(const Told *told, const GPtrArray *all)
+{
+    if (told->finding->kind == FINDING_DRIFT)
+        FOR_EACH (const Books, books, all)
+            FOR_EACH (const Step, step, books->steps)
+                if (kind_moves_cost(step->kind) && step->kind != FINDING_DRIFT &&
+                    step_overlaps(step, told->low, told->high) &&
+                    change_is_of(finding_lead(told->finding), step->track->pipeline,
+                                 step->track->model))
+                    return true;
+    return false;
+}
+
 /* A gate's findings show the pull request's range, but it is the merge that was measured. */
 static void explain(Work *work, const Scope *scope, const Told *told)
 {
@@ -302,7 +316,8 @@ bool verdict_close(Work *work, const Scope *scope, const GPtrArray *books, const
                 explain(work, scope, told);
         }
     FOR_EACH (const Told, told, tied)
-        explain(work, scope, told);
+        if (!is_blurred(told, books))
+            explain(work, scope, told);
     if (verdict)
         explain_outputs(&(Explainer){work->config, store, work->executor, work->cases, work->job},
                         verdict->outputs_changed, work_hash(work, line->head));

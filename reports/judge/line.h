@@ -12,7 +12,6 @@ typedef struct {
     const char *pipeline;
     const char *model;
     const char *machine; /* of an import */
-    gint64 series;       /* likewise */
     const char *counters;
     GHashTable *thresholds; /* as in Criteria */
     guint max_repeats;
