@@ -6,4 +6,4 @@
 
 /* Drops the job's cases that the finding is not about. */
 bool fix_narrow_cases(Work *work, GError **error);
-Fix fix_judge(const Work *work, const GPtrArray *books);
+Fix fix_judge(const Work *work, const GPtrArray *all);

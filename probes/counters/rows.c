@@ -9,8 +9,8 @@ static const char *const FAULTS[] = {
     [TALLY_TOO_DEEP] = "passes nest more than 262,144 deep; is a passwatch_pass_end() missing?",
     [TALLY_NOT_PATCHED] = "the hooks could not be written into the compiler's code",
     [TALLY_TOO_MANY_CALLERS] = "the `functions` are called from more than 32,768 places",
-    [TALLY_UNREADABLE] = "the probe could not read its counters: the compiler closed their "
-                         "descriptors, or another program took them",
+    [TALLY_UNREADABLE] = ("the probe could not read its counters: the compiler closed their "
+                          "descriptors, or another program took them"),
 };
 
 static char *row_name(const Tally *tally, RowNumber number)

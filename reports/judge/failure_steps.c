@@ -156,7 +156,7 @@ static Step *add_step(const Walk *walk, const Level *low, const Level *high, boo
                           high->position);
     const Level *failing = high->is_shown ? high : low;
     const Sightings *example = failing->own.shown ? &failing->own : &failing->earlier;
-    step->pass = example->shown ? example->pass : failing->start->pass;
+    step->pass = example->shown || !failing->start ? example->pass : failing->start->pass;
     step->is_silent = step->is_end = !high->is_shown;
     step->tries = walk->tries;
     if (example->shown)

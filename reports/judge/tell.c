@@ -241,10 +241,10 @@ static void set_rows(const Line *line, const Group *group, Finding *finding, boo
 /* It is fixed where its last case is. */
 static void set_fix(Told *told)
 {
-    const ToldStep *fix = NULL;
+    const ToldStep *fix = told->steps->pdata[0];
     FOR_EACH (const ToldStep, step, told->steps)
-        if (step->fixed_at &&
-            (!fix || step->fixed > fix->fixed || (step->fixed == fix->fixed && step->fix_proven)))
+        if (step->fixed_at && (!fix->fixed_at || step->fixed > fix->fixed ||
+                               (step->fixed == fix->fixed && step->fix_proven)))
             fix = step;
     told->finding->state = FINDING_FIXED;
     told->finding->fixed_at = g_strdup(fix->fixed_at);
@@ -309,7 +309,8 @@ static Told *conclude(const Line *line, const Group *group, const Finding *shown
     }
     bool has_lost_a_case =
         known && known->finding->state == FINDING_OPEN && configured < group->carried->len;
-    if (group->steps->len == 0 && group->carried->len == known->steps->len && !has_lost_a_case)
+    if (known && group->steps->len == 0 && group->carried->len == known->steps->len &&
+        !has_lost_a_case)
         return NULL;
 
     Told *told = told_new(start_finding(line, group, shown));
