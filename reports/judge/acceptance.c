@@ -17,11 +17,12 @@ static bool is_spent(const Acceptances *acceptances, const Decision *decision, c
 {
     const Patch *patch = patch_of(acceptances, told->finding);
     FOR_EACH (const Told, other, acceptances->landed) {
-        const Patch *used = other->decision == decision->id && told->decision != decision->id &&
-                                    (!told->finding->id || other->finding->id != told->finding->id) &&
-                                    other->finding->state != FINDING_WITHDRAWN
-                                ? patch_of(acceptances, other->finding)
-                                : NULL;
+        const Patch *used =
+            other->decision == decision->id && told->decision != decision->id &&
+                    (!told->finding->id || other->finding->id != told->finding->id) &&
+                    other->finding->state != FINDING_WITHDRAWN
+                ? patch_of(acceptances, other->finding)
+                : NULL;
         if (patches_are_alike(used, patch) && !patches_share_a_commit(used, patch))
             return true;
     }
