@@ -90,9 +90,12 @@ static void add_trail(const Work *work, const GArray *trail, const Told *told)
     FOR_EACH_VALUE (const Want, want, trail) {
         if (told->high == NOWHERE || told->low < want->low || want->high < told->high)
             continue;
+        bool is_skipped =
+            told->finding->kind != FINDING_BROKEN_BUILD && line_build_failure(work->line, want->at);
         BisectionStep step = {g_strdup(work_hash(work, want->at)), want->high - want->low,
                               want->at - want->low,
-                              want->at <= told->low    ? "good"
+                              is_skipped               ? "skipped"
+                              : want->at <= told->low  ? "good"
                               : want->at >= told->high ? "bad"
                                                        : "skipped"};
         g_array_append_val(told->finding->steps, step);
