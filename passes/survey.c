@@ -201,8 +201,10 @@ static void choose_steps(Survey *survey, const Callee *callee)
                       ((const Call *)steps->pdata[0])->cost > WHOLE_SHARE * callee->cost;
     if (callee->name && !is_whole && !runs_family && !only_wraps) {
         g_autofree char *name = spelling_of(survey->spelling, callee);
-        g_autofree char *escaped = g_strescape(name, NULL);
-        add_entry(survey->entries, g_strdup_printf("\"%s\"", escaped), callee->cost);
+        g_autoptr(GString) escaped = g_string_new(name);
+        g_string_replace(escaped, "\\", "\\\\", 0);
+        g_string_replace(escaped, "\"", "\\\"", 0);
+        add_entry(survey->entries, g_strdup_printf("\"%s\"", escaped->str), callee->cost);
     }
     if (drives)
         FOR_EACH (const Call, step, steps)
