@@ -4,6 +4,7 @@
 #include "daemon/build/plugin.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/cases/expectations.h"
+#include "daemon/config/claim.h"
 #include "daemon/config/download.h"
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
@@ -201,18 +202,29 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
     return g_steal_pointer(&cases);
 }
 
-GHashTable *cases_of_config(const Config *config)
+static bool add_keys(const Config *config, GHashTable *keys)
 {
-    g_autoptr(GHashTable) keys = series_table_new(NULL);
     FOR_EACH (const PipelineConfig, chosen, config->pipelines) {
         g_autoptr(GPtrArray) models = models_find(config, chosen, NULL, NULL);
         if (!models)
-            return NULL;
+            return false;
         FOR_EACH (const char, model, models)
             series_table_put(keys, (SeriesKey){.pipeline = chosen->pipeline.name, .model = model},
                              NULL);
     }
-    return g_steal_pointer(&keys);
+    return true;
+}
+
+GHashTable *cases_of_config(const Config *config)
+{
+    g_autoptr(GHashTable) keys = series_table_new(NULL);
+    g_auto(GStrv) sharers = claim_sharers(config);
+    for (char **path = sharers; *path; path++) {
+        g_autoptr(Config) other = config_load(*path, NULL);
+        if (!other || !add_keys(other, keys))
+            return NULL;
+    }
+    return add_keys(config, keys) ? g_steal_pointer(&keys) : NULL;
 }
 
 bool case_is_counted(const Case *item)

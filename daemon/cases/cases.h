@@ -30,7 +30,8 @@ GPtrArray *cases_find(const Config *config, GStrv pipelines, const Schedule *sch
 /* The same for another machine, where cases_check_counters() said `papi_there` of PAPI. */
 GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule *schedule,
                           const char *installed, const char *papi_there, GError **error);
-/* The keys of all its cases; NULL when a pipeline has no models. Nothing is read or fetched. */
+/* The keys of all its cases, and of the configs that share its store; NULL when a pipeline has no
+ * models. Nothing is read or fetched. */
 GHashTable *cases_of_config(const Config *config);
 void case_free(Case *item);
 bool case_is_counted(const Case *item);

@@ -104,6 +104,19 @@ char *claim_find_rival(const Config *config, const char *store)
     return NULL;
 }
 
+GStrv claim_sharers(const Config *config)
+{
+    g_auto(Claim) claim = claim_read(config->store);
+    g_autofree char *own = own_path(config);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    FOR_EACH (const char, path, claim.configs) {
+        g_autofree char *kept = branch_kept(path, config->store, claim.branch);
+        if (!g_str_equal(path, own) && g_strcmp0(kept, config->branch) == 0)
+            g_strv_builder_add(paths, path);
+    }
+    return g_strv_builder_end(paths);
+}
+
 bool claim_store(const Config *config, GError **error)
 {
     g_autofree char *rival = claim_find_rival(config, config->store);

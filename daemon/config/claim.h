@@ -8,3 +8,5 @@
 char *claim_find_rival(const Config *config, const char *store);
 /* Takes the config's own store for its branch, unless there is a rival. */
 bool claim_store(const Config *config, GError **error);
+/* The paths of the other configs that keep its branch in its store. */
+GStrv claim_sharers(const Config *config);

@@ -91,3 +91,13 @@ def test_a_second_branch_may_name_a_store_of_its_own(project):
     write(project, "release.yaml", branch="release", store="release.db")
     project.call("status", "-c", "release.yaml")
     assert (project.folder / "release.db").exists()
+
+
+def test_a_config_leaves_the_findings_of_another_one_for_its_branch_alone(found):
+    for subject in ("One", "Two"):
+        found.commit(subject)
+        found.call("run", status=1)
+    write(found, "other.yaml", pipelines=[found.pipeline | {"name": "other", "env": {"A": "1"}}])
+    found.call("run", "-c", "other.yaml", status=None)
+    assert has_the_finding(found, "passwatch.yaml")
+    assert found.sql("SELECT pipeline FROM v_finding_series GROUP BY 1") == [("mine",)]
