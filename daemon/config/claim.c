@@ -33,6 +33,12 @@ static Claim claim_read(const char *store)
     return claim;
 }
 
+GPtrArray *claim_configs(const char *store)
+{
+    g_auto(Claim) claim = claim_read(store);
+    return g_ptr_array_ref(claim.configs);
+}
+
 /* Relative where the store lies under the config's folder, since that folder may move. */
 static void append_config(GString *text, const char *path, const char *store)
 {

@@ -6,6 +6,8 @@
 
 /* Another config that still keeps `store` for another branch than this one's, or NULL. */
 char *claim_find_rival(const Config *config, const char *store);
+/* The absolute paths of the configs that have used `store`. Some may be gone. */
+GPtrArray *claim_configs(const char *store);
 /* Takes the config's own store for its branch, unless there is a rival. */
 bool claim_store(const Config *config, GError **error);
 /* The paths of the other configs that keep its branch in its store. */

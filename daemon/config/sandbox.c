@@ -1,6 +1,7 @@
 /* What a config hides from builds and compilers, and what it opens to them. */
 #include "daemon/config/sections.h"
 
+#include "daemon/config/claim.h"
 #include "schema/each.h"
 #include "schema/files.h"
 
@@ -132,8 +133,13 @@ static void hide_git_credentials(GStrvBuilder *hidden, const char *checkout)
     hide_git_folder(hidden, shared ? shared : git);
 }
 
+/* With the configs that have used it, which may spell out secrets as this one may. */
 static void hide_store(GStrvBuilder *hidden, const char *store)
 {
+    g_autoptr(GPtrArray) configs = claim_configs(store);
+    FOR_EACH (const char, path, configs)
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_strv_builder_add(hidden, path);
     for (const char *const *end = (const char *[]){"", "-wal", "-shm", NULL}; *end; end++) {
         g_autofree char *part = g_strconcat(store, *end, NULL);
         g_strv_builder_add(hidden, part);
