@@ -37,7 +37,7 @@ static const Profile *profile_named(Investigation *investigation, const char *pa
     GHashTable *profiles = investigation->profiles[side];
     if (g_hash_table_contains(profiles, pass))
         return g_hash_table_lookup(profiles, pass);
-    bool is_first = g_hash_table_size(profiles) == 0;
+    bool is_first = g_hash_table_size(profiles) == 0 && !investigation->courses[side];
     ProfiledRun extras = {0};
     g_autoptr(GError) error = NULL;
     Profile *profile = profile_take(&subject->pair, subject_revision(subject, side), subject->item,
