@@ -46,7 +46,8 @@ static const struct {
     {"\\Q" HIGHER_IS_BETTER "\\E$", BETTER_HIGHER},
     {"\\Q" LOWER_IS_BETTER "\\E$", BETTER_LOWER},
     {WORD("errors?|faults?|misses|allocs?|allocations?|" TIMES) "\\W*(/|.per.)", BETTER_LOWER},
-    {"(/ ?|" WORD("per") ".?)" WORD(TIMES), BETTER_HIGHER},
+    /* Paths such as tsvc/s000 and src/min.c are no rates. */
+    {"(/ ?|" WORD("per") ".?)" WORD(TIMES) "(?![0-9]|\\.[a-z])", BETTER_HIGHER},
     {WORD("times?|latency|duration|elapsed"), BETTER_LOWER},
     {WORD("throughput|scores?|bandwidth|speedup|[kmgt]?flops|[fiqrt]ps|[kmg]bps|iops|ipc|[km]?hz"),
      BETTER_HIGHER},

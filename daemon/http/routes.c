@@ -6,6 +6,7 @@
 #include "reports/render/json.h"
 #include "schema/each.h"
 #include "schema/embedded.h"
+#include "schema/formats/direction.h"
 #include "schema/revision.h"
 #include "schema/store/histories.h"
 #include "schema/store/jobs.h"
@@ -144,6 +145,9 @@ static json_t *post_run(Request *request, GError **error)
     g_autoptr(ResultDocument) document = request_document(request, error);
     if (!document)
         return NULL;
+    g_auto(Directions) directions = {0};
+    FOR_EACH (CaseResult, result, document->cases)
+        directions_apply(&directions, result);
     g_autoptr(GPtrArray) documents = g_ptr_array_new();
     g_ptr_array_add(documents, document);
     g_autoptr(Verdict) verdict = verdict_new();

@@ -27,6 +27,7 @@ HIGHER = [
     "score",
 ]
 LOWER = ["ns/op", "s/iter", "bytes/sample", "faults/s", "score_time", "ms", "max_rss"]
+LOWER += ["tsvc/s000", "spec/h264ref", "src/min.c"]
 
 
 @pytest.mark.parametrize("metric", [*HIGHER, *LOWER, "points"])
