@@ -8,7 +8,7 @@
 /* The mirror's name for where objects come from that a partial clone lacks. */
 #define PROMISOR "remote.source"
 /* What a clone's config says of reaching its remotes. CI systems keep their token there. */
-#define ACCESS_KEYS "^(http\\.|credential\\.|url\\.|core\\.sshcommand$|lfs\\.url$)"
+#define ACCESS_KEYS "^(http\\.|credential\\.|url\\..*\\.|core\\.sshcommand$|lfs\\.url$)"
 #define DAMAGE "(?m)^(error|fatal): (.* is (corrupt|empty)$|inflate:|packfile .* (cannot|does not))"
 #define DAMAGE_MARK "passwatch-damaged"
 #define NO_FILES "--filter=blob:none"
