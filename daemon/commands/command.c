@@ -1,9 +1,8 @@
 #include "daemon/commands/command.h"
 
-#include "reports/render/text.h"
-
 #include "reports/render/json.h"
 #include "reports/render/terminal.h"
+#include "reports/render/text.h"
 
 bool command_parse(Invocation *call, const GOptionEntry *options, GError **error)
 {

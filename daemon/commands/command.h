@@ -27,9 +27,9 @@ struct Invocation {
 
 /* Parses the common options and the command's own (may be NULL), and counts the operands. */
 bool command_parse(Invocation *call, const GOptionEntry *options, GError **error);
-/* Prints `json` to standard output and releases it. */
-/* Prints what was assumed of them, on standard error. */
+/* Prints what was assumed of which way is better, on standard error. */
 void command_tell_directions(const Directions *directions);
+/* Prints `json` to standard output and releases it. */
 void command_print_json(json_t *json);
 
 /* Parses, reads the config and opens the store. */

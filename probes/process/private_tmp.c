@@ -17,7 +17,7 @@ static struct {
     char *folder;
     GHashTable *kept; /* names */
     int users, mounts;
-} private;
+} own_tmp;
 
 static bool is_in_tmp(const char *path)
 {
@@ -162,8 +162,8 @@ static bool make_namespaces(const char *folder, const GArray *zones)
               mount_all(folder, zones) && hand_over(socket));
     bool is_made = helper > 0 && read(socket, &(char){0}, 1) == 1 &&
                    map_ids(helper, "uid_map", geteuid()) && map_ids(helper, "gid_map", getegid()) &&
-                   hand_over(socket) && (private.users = open_namespace(helper, "user")) >= 0 &&
-                   (private.mounts = open_namespace(helper, "mnt")) >= 0;
+                   hand_over(socket) && (own_tmp.users = open_namespace(helper, "user")) >= 0 &&
+                   (own_tmp.mounts = open_namespace(helper, "mnt")) >= 0;
     close(socket);
     if (helper > 0)
         waitpid(helper, NULL, 0);
@@ -175,20 +175,20 @@ bool private_tmp_make(const char *folder, GArray *zones, const char *words)
     /* Whoever names /tmp itself, or a folder above it, means the real one. */
     if (zones_find(zones, TMP) || g_file_test(TMP, G_FILE_TEST_IS_SYMLINK))
         return false;
-    private.kept = keep_entries(folder, zones, words);
+    own_tmp.kept = keep_entries(folder, zones, words);
     if (make_namespaces(folder, zones))
-    private.folder = g_strdup(folder);
-    return private.folder;
+        own_tmp.folder = g_strdup(folder);
+    return own_tmp.folder;
 }
 
 const char *private_tmp_folder(void)
 {
-    return private.folder;
+    return own_tmp.folder;
 }
 
 bool private_tmp_keeps(const char *name)
 {
-    return g_hash_table_contains(private.kept, name);
+    return g_hash_table_contains(own_tmp.kept, name);
 }
 
 /* Entering gives every capability, and leaves the working folder. */
@@ -197,10 +197,10 @@ bool private_tmp_enter(void)
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
     struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
     char here[PATH_MAX] = "/";
-    if (!private.folder)
+    if (!own_tmp.folder)
         return true;
     syscall(SYS_getcwd, here, sizeof here);
-    return syscall(SYS_capget, &header, held) == 0 && setns(private.users, CLONE_NEWUSER) == 0 &&
-           setns(private.mounts, CLONE_NEWNS) == 0 && syscall(SYS_capset, &header, held) == 0 &&
+    return syscall(SYS_capget, &header, held) == 0 && setns(own_tmp.users, CLONE_NEWUSER) == 0 &&
+           setns(own_tmp.mounts, CLONE_NEWNS) == 0 && syscall(SYS_capset, &header, held) == 0 &&
            (chdir(here) == 0 || chdir("/") == 0);
 }
