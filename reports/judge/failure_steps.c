@@ -154,7 +154,7 @@ static Step *add_step(const Walk *walk, const Level *low, const Level *high, boo
 {
     Step *step = step_new(walk->track, walk->kind, walk->aspect, low ? low->position : NOWHERE,
                           high->position);
-    const Level *failing = high->is_shown ? high : low;
+    const Level *failing = high->is_shown || !low ? high : low;
     const Sightings *example = failing->own.shown ? &failing->own : &failing->earlier;
     step->pass = example->shown || !failing->start ? example->pass : failing->start->pass;
     step->is_silent = step->is_end = !high->is_shown;
