@@ -23,11 +23,6 @@ void lock_narrate(Narrator own)
 
 static void say_waiting(void)
 {
-    /* Two jobs that share a machine wait for each other before every run. */
-    static gint64 quiet_until;
-    if (g_get_monotonic_time() < quiet_until)
-        return;
-    quiet_until = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
     const char *text = "Waiting for another passwatch to finish with this machine";
     if (narrator.say)
         narrator.say(narrator.data, text);
