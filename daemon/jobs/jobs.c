@@ -138,7 +138,7 @@ static bool aim_gate(const Job *job, History *history, Gate *gate, GError **erro
     else if (!g_str_equal(gate->base, job->base))
         gate->basis = g_strdup_printf("%s was compared with their merge base " SHORT_HASH,
                                       job->is_at_desk ? "The base has moved on, so the working tree"
-                                                      : "The head conflicts with the base, so it",
+                                                      : "The head has conflicts, so it",
                                       fork);
     else if (g_str_equal(gate->head, gate->base) && !g_str_equal(job->head, job->base))
         gate->basis = g_strdup("The base has the head already, so merging brings nothing. "

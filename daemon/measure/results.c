@@ -25,12 +25,17 @@ bool misses_add(Misses *misses, const CaseResult *result)
            (has_crashed && result->status != CASE_TIMED_OUT ? for_crash : OTHER_MISSES);
 }
 
+/* A job that is resumed takes the same steps again, and so finds its tasks on a cluster. For that
+ * it passes over the repeats that it had stored. */
 static GPtrArray *load(const Work *work, const char *hash, Terms terms)
 {
     GPtrArray *all = store_results(work->store, hash, &terms);
     for (guint i = all->len; i-- > 0;) {
         const StoredResult *stored = all->pdata[i];
-        if (!inputs_hold(work->executor->inputs, work->store, stored->result->input_list))
+        bool is_replayed = stored->sitting && stored->sitting != work->sitting &&
+                           stored->sitting >> 32 == work->job->id;
+        if (is_replayed ||
+            !inputs_hold(work->executor->inputs, work->store, stored->result->input_list))
             g_ptr_array_remove_index(all, i);
     }
     return all;
@@ -48,14 +53,20 @@ static void forget_points(Work *work, Track *track)
     work->has_acted = true;
 }
 
-/* Series of two counter sources are never compared, so its other revisions have to follow. */
+/* Series of two counter sources are never compared, so its other revisions have to follow. The
+ * failures that it has shown still count. */
 static void fall_back(Work *work, Track *track)
 {
     Case *item = track->item;
     work_say(work, "%s on %s is counted with Valgrind", item->pipeline, item->model);
     case_fall_back(item);
     track->counters = item->counters;
-    forget_points(work, track);
+    FOR_EACH (Point, point, track->points) {
+        g_ptr_array_set_size(point->takes, 0);
+        point->is_tried = point->is_sought = false;
+    }
+    g_hash_table_remove(work->repeats, track);
+    work->has_acted = true;
 }
 
 void results_drop_outdated(Work *work)

@@ -15,7 +15,7 @@ bool work_open(Work *work, const Config *config, Store *store, Job *job, History
         .job = job,
         .history = history,
         .executor = executor,
-        .sitting = (gint64)g_random_int() << 16 ^ g_random_int_range(1, G_MAXINT32),
+        .sitting = job->id << 32 | g_random_int_range(1, G_MAXINT32),
         .repeats = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .trouble = g_string_new(NULL),
     };

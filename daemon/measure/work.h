@@ -13,7 +13,7 @@ typedef struct {
     History *history;
     Executor *executor;
     GPtrArray *cases;
-    gint64 sitting;
+    gint64 sitting; /* the job's id in the upper half, and a mark of this process */
 
     Line *line;          /* each of its tracks has a Case for its `item` */
     GHashTable *repeats; /* Track -> what this job has taken on that line; see repeats.c */

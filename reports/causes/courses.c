@@ -113,7 +113,8 @@ static void add_up(const Courses *courses, int side)
 static guint *link_slices(const Course *course, guint *first, guint passes)
 {
     guint *next = g_new(guint, count_slices(course));
-    memset(first, 0xff, passes * sizeof *first);
+    for (guint pass = 0; pass < passes; pass++)
+        first[pass] = G_MAXUINT;
     for (guint i = count_slices(course); i-- > 0;) {
         if (course_slice(course, i)->cost == 0)
             continue;

@@ -73,9 +73,11 @@ class Daemon:
         assert actual == status, answer
         return answer
 
-    def finish(self, job):
+    def finish(self, job, seconds=120):
         """The job, once it has ended."""
-        return wait_for(lambda: (seen := self.get(f"jobs/{job}?wait=30"))["finished"] and seen)
+        return wait_for(
+            lambda: (seen := self.get(f"jobs/{job}?wait=30"))["finished"] and seen, seconds
+        )
 
     def run(self, **order):
         return self.finish(self.post("jobs", order, status=202)["id"])

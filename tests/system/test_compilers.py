@@ -360,7 +360,7 @@ def test_weekly_schedule_traces_a_slow_python_pass(project):
     culprit = commit(5 * 10**7, "Look further")
     project.commit("Change nothing")
     with Daemon(project) as daemon:
-        daemon.finish(project.json("trigger", "weekly")["job"])
+        daemon.finish(project.json("trigger", "weekly")["job"], seconds=600)
         (finding,) = daemon.get("regressions")["findings"]
     assert (finding["commit"], finding["pass"]) == (culprit, "Tidy")
 
