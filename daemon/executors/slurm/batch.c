@@ -1,6 +1,7 @@
 #include "daemon/executors/slurm/batch.h"
 
 #include "daemon/build/toolchain.h"
+#include "probes/process/supervise.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/files.h"
@@ -232,6 +233,9 @@ static bool await_ends(const Config *config, GPtrArray *started, GError **error)
 
 bool batches_recall(const Config *config, const GPtrArray *batches, GError **error)
 {
+    /* A worker that is to stop leaves the batches as they are, for the next. */
+    if (!supervise_may_go_on(error))
+        return false;
     g_autoptr(GPtrArray) all = batches ? NULL : batches_load(config);
     batches = batches ? batches : all;
     if (batches->len == 0)

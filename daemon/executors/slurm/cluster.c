@@ -166,9 +166,7 @@ static GPtrArray *next_share(const Round *round)
 static bool prepare(Round *round, GError **error)
 {
     const SiteNeed *need = round->need;
-    /* A worker that is to stop leaves the batches as they are, for the next. */
-    if (!supervise_may_go_on(error) ||
-        !batches_recall(round->cluster->config, round->others, error))
+    if (!batches_recall(round->cluster->config, round->others, error))
         return false;
     g_ptr_array_set_size(round->others, 0);
     return !need->prepare || need->prepare(need->data, error);
