@@ -40,6 +40,7 @@ static const Command COMMANDS[] = {
     {"equal", "BEFORE AFTER", 2, 2, "Test whether two models compute the same", command_equal},
     {"gen", "[OPERATOR...]", 0, G_MAXUINT, "Generate models, or cut them from a real one",
      command_gen},
+    {"freeze", "DATABASE FOLDER", 2, 2, "Copy what a build compiles into a corpus", command_freeze},
     {"coverage", "[REV]", 0, 1, "Show the operators, passes and functions that no model reaches",
      command_coverage},
     {"work", "JOB PARENT", 2, 2, NULL, command_work},

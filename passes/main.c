@@ -177,6 +177,8 @@ static bool follow_plan(char **words, GError **error)
     g_autofree char *scratch = files_new_scratch(name, error);
     if (!scratch)
         return false;
+    g_autofree char *searches = g_canonicalize_filename("../searches", scratch);
+    plan.searches = searches;
     g_setenv("TMPDIR", scratch, TRUE);
     bool is_done =
         (!plan.sandbox || confine_case(&plan, json, scratch, error)) && answer(&plan, words, error);

@@ -5,6 +5,7 @@
 #include "passes/compile/attribution/probe.h"
 #include "passes/compile/attribution/reported.h"
 #include "passes/compile/attribution/staged.h"
+#include "passes/compile/idle.h"
 #include "passes/compile/seen.h"
 #include "passes/compile/steps.h"
 #include "passes/produced.h"
@@ -85,8 +86,7 @@ static Reading *compile_for_inputs(Bench *bench, const CounterSource *source, co
 {
     const Plan *plan = bench->plan;
     bool is_exact = counters_are_exact(source->name);
-    bool is_counted_exactly =
-        counters_are_exact(plan->counters) && (plan->counted_repeats > 0 || plan->is_counted_later);
+    bool is_counted_exactly = counters_are_exact(plan->counters) && plan->counted_repeats > 0;
     if (!plan->wants_inputs || seen_has_started(bench) ||
         !(is_exact || (source == &TIME_SOURCE && !is_counted_exactly)))
         return compile(bench, source, output);
@@ -208,6 +208,8 @@ static guint measure_repeat(Bench *bench, const CounterSource *source)
         return measure_repeat(bench, source);
     if (source == &TIME_SOURCE)
         case_result_add(bench->result, TOTAL, OUTPUT_SIZE, size_of(output));
+    if (size_of(output) == 0 && idle_is_found(bench, source, reading))
+        return 0;
     if (!is_disturbed(bench, source))
         note_native_output(bench, output);
     if (is_disturbed(bench, source) && !wrote_as_natively(bench, source, output))
@@ -254,7 +256,6 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
     CaseResult *result =
         case_result_new(plan.pipeline->name, plan.model, plan.counters, plan.definition);
     g_auto(Bench) bench = {0};
-    result->native_output = g_strdup(plan.native_output);
     g_autoptr(GError) error = NULL;
     if (!bench_open(&bench, &plan, result, &error))
         case_result_set_status(result, CASE_UNMEASURED, error->message, NULL);
@@ -263,8 +264,7 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
     else if (measure_repeats(&bench, &TIME_SOURCE, plan.native_repeats) &&
              produced_measure(&bench) && checks_run(&bench))
         measure_repeats(&bench, source, plan.counted_repeats);
-    if (plan.wants_inputs && !seen_has_started(&bench) && result->status != CASE_UNMEASURED &&
-        (!plan.is_counted_later || result->status != CASE_OK))
+    if (plan.wants_inputs && !seen_has_started(&bench) && result->status != CASE_UNMEASURED)
         seen_run_aside(&bench);
     if (result->status == CASE_OK && plan.counted_repeats > 0)
         remark_on_collector(&bench);

@@ -77,16 +77,17 @@ static bool redirect_file(const Carried *carried, const char *path, GError **err
     return g_file_set_contents(path, text->str, -1, error);
 }
 
-bool carried_copy(Carried *carried, const Config *config, GHashTable *inputs,
-                  const Pipeline *pipeline, const char *model, const char *folder, GError **error)
+bool carried_copy(Carried *carried, const Config *config, const char *folder_of_compiler,
+                  GHashTable *inputs, const Pipeline *pipeline, const char *model,
+                  const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) paths = find_paths(config, inputs);
     if (paths->len == 0)
         return true;
     g_ptr_array_add(paths, g_canonicalize_filename(model, config->directory));
-    carried->root = common_folder(config->directory, paths);
+    carried->root = common_folder(folder_of_compiler, paths);
     gsize start = strlen(carried->root);
-    g_autofree char *home = g_build_filename(config->directory, "/", NULL);
+    g_autofree char *home = g_build_filename(folder_of_compiler, "/", NULL);
     carried->to_root = way_up(home + start);
     carried->directory = g_strconcat(COPY "/", home + start, NULL);
     carried->back = way_up(carried->directory);
@@ -108,7 +109,7 @@ bool carried_copy(Carried *carried, const Config *config, GHashTable *inputs,
         files_make_folder(directory, error) ? process_output(&copying, error) : NULL;
     FOR_EACH (const char, path, paths) {
         g_autofree char *there = g_build_filename(copy, path + start, NULL);
-        if (!output || (is_response_file(pipeline, config->directory, path) &&
+        if (!output || (is_response_file(pipeline, folder_of_compiler, path) &&
                         !redirect_file(carried, there, error)))
             return false;
     }

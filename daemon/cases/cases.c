@@ -7,7 +7,6 @@
 #include "daemon/config/claim.h"
 #include "daemon/config/download.h"
 #include "daemon/config/family.h"
-#include "daemon/config/models.h"
 #include "passes/compile/launch.h"
 #include "probes/counters/counter.h"
 #include "probes/process/process.h"
@@ -19,6 +18,7 @@
 void case_free(Case *item)
 {
     g_free(item->model);
+    g_clear_pointer(&item->entry, model_entry_free);
     g_free(item->definition);
     g_free(item->toolchain);
     g_free(item->plugin);
@@ -95,11 +95,20 @@ static bool find_program(const Config *config, Case *common, const char *install
     return supervise_may_go_on(error);
 }
 
-static Case *add_case(const Case *common, const char *model, const char *digest, GPtrArray *cases)
+static const Pipeline *pipeline_of(const Case *item)
+{
+    return item->entry ? &item->entry->pipeline : &item->config->pipeline;
+}
+
+/* Takes `entry`. */
+static Case *add_case(const Case *common, const char *model, ModelEntry *entry, const char *digest,
+                      GPtrArray *cases)
 {
     Case *item = g_memdup2(common, sizeof *common);
     item->model = g_strdup(model);
-    item->definition = pipeline_digest(&common->config->pipeline, digest);
+    item->entry = entry;
+    g_autofree char *placed = g_strconcat(digest, entry ? entry->folder : NULL, NULL);
+    item->definition = pipeline_digest(pipeline_of(item), placed);
     item->toolchain = g_strdup(common->toolchain);
     item->plugin = g_strdup(common->plugin);
     item->obstacle = g_strdup(common->obstacle);
@@ -111,6 +120,7 @@ static Case *add_case(const Case *common, const char *model, const char *digest,
 typedef struct {
     const Config *config;
     GHashTable *digests; /* by model */
+    GHashTable *entries; /* of the pipeline at hand */
 } ModelDigests;
 
 static char *fetch_and_digest(const Config *config, const char *model, GError **error)
@@ -130,7 +140,10 @@ static bool add_model(const ModelDigests *known, const Case *common, const char 
         g_hash_table_insert(known->digests, g_strdup(model), digest);
     g_autofree char *path = g_canonicalize_filename(model, known->config->directory);
     g_autofree char *file = digest ? models_file(known->config, model, error) : NULL;
-    return file && expectations_add(add_case(common, model, digest, cases), path, file, error);
+    if (!file)
+        return false;
+    Case *item = add_case(common, model, entries_take(known->entries, model), digest, cases);
+    return expectations_add(item, path, file, error);
 }
 
 /* A family's definition and toolchain change when any member's do. */
@@ -151,7 +164,7 @@ static bool add_family(const ModelDigests *known, const Case *common, const char
         g_string_append_printf(definitions, "%.0f:%s ", sized->size, member->definition);
         g_string_append(toolchains, member->toolchain);
     }
-    Case *family = add_case(common, name, definitions->str, cases);
+    Case *family = add_case(common, name, NULL, definitions->str, cases);
     family->members = g_steal_pointer(&members);
     g_free(family->toolchain);
     family->toolchain = g_compute_checksum_for_string(G_CHECKSUM_SHA256, toolchains->str, -1);
@@ -188,10 +201,12 @@ GPtrArray *cases_find_for(const Config *config, GStrv pipelines, const Schedule 
             continue;
         g_autoptr(Case) common =
             g_memdup2(&(Case){.config = chosen, .pipeline = name}, sizeof(Case));
-        g_autoptr(GPtrArray) models = models_find(config, chosen, schedule, error);
+        g_autoptr(GHashTable) entries = NULL;
+        g_autoptr(GPtrArray) models =
+            models_find_entries(config, chosen, schedule, &entries, error);
         if (!models || !choose_counters(common, &papi_problem, error) ||
             !find_program(config, common, installed, error) ||
-            !add_cases(&(ModelDigests){config, digests}, common, models, cases, error))
+            !add_cases(&(ModelDigests){config, digests, entries}, common, models, cases, error))
             return NULL;
     }
     if (cases->len == 0 && schedule) {
@@ -237,6 +252,12 @@ bool case_counts_exactly(const Case *item)
     return counters_are_exact(item->counters);
 }
 
+bool case_minds_load(const Case *item)
+{
+    return !case_counts_exactly(item) &&
+           (!case_is_counted(item) || judges_events(item->config) || item->config->pipeline.events);
+}
+
 void case_fall_back(Case *item)
 {
     item->counters = FALLBACK_COUNTERS;
@@ -249,11 +270,12 @@ Plan case_plan(const Config *config, const Case *item, const char *build, int fi
 {
     if (item->members)
         item = item->members->pdata[item->members->len - 1];
-    return (Plan){.pipeline = &item->config->pipeline,
+    return (Plan){.pipeline = pipeline_of(item),
                   .model = item->model,
                   .definition = item->definition,
                   .counters = item->counters,
                   .directory = config->directory,
+                  .folder = item->entry ? item->entry->folder : NULL,
                   .build = build,
                   .rules = item->rules,
                   .refusal = item->refusal,

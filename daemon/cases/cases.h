@@ -1,7 +1,7 @@
 /* The cases of a config, ready to be measured on this machine. */
 #pragma once
 
-#include "daemon/config/config.h"
+#include "daemon/config/models.h"
 #include "passes/compile/plan.h"
 #include "schema/counters.h"
 
@@ -9,6 +9,7 @@ typedef struct {
     const PipelineConfig *config;
     const char *pipeline; /* its name */
     char *model;
+    ModelEntry *entry; /* for a model from a compilation database, or NULL */
     char *definition;
     const char *counters; /* never "auto" */
     bool adds_events;     /* see Plan */
@@ -36,6 +37,8 @@ GHashTable *cases_of_config(const Config *config);
 void case_free(Case *item);
 bool case_is_counted(const Case *item);
 bool case_counts_exactly(const Case *item);
+/* Whether what it is mainly judged by changes when other cases run beside it. */
+bool case_minds_load(const Case *item);
 /* From now on it is counted with Valgrind. */
 void case_fall_back(Case *item);
 /* The case's plan, without its plugin and with no repeats yet. A family's is that of its

@@ -41,9 +41,10 @@ static bool measure_all(const Config *config, const char *build, const GPtrArray
         g_autofree char *model = text_one_line(first->model);
         fprintf(stderr, "Measuring case %u of %u, %s on %s\n", done + 1, cases->len,
                 first->pipeline, model);
-        g_autoptr(GPtrArray) batch = local_next_batch(cases, &done);
-        GPtrArray *results = local_measure(config, build, batch,
-                                           (Repeats){.native = repeats, .counted = repeats}, error);
+        g_autoptr(GPtrArray) batch = local_next_batch(config, cases, &done);
+        GPtrArray *results = local_measure(
+            config, build, batch,
+            (Repeats){.native = repeats, .counted = repeats, .is_timed = repeats > 1}, error);
         if (!results)
             return false;
         g_ptr_array_extend_and_steal(document->cases, results);

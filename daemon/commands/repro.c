@@ -52,6 +52,7 @@ typedef struct {
     const char *extension; /* of the model */
     GStrv run;             /* the command that runs the output, if the finding is about that */
     char *output;          /* the name of the compiler's output */
+    ModelEntry *entry;
     Store *store;
     Carried carried;
 } Repro;
@@ -62,6 +63,7 @@ static void repro_clear(Repro *repro)
     g_free(repro->model);
     g_strfreev(repro->run);
     g_free(repro->output);
+    g_clear_pointer(&repro->entry, model_entry_free);
     carried_clear(&repro->carried);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Repro, repro_clear)
@@ -106,8 +108,10 @@ static bool copy_model(Repro *repro, GError **error)
             }
     }
     return store_check(repro->store, error) && copy_in(repro, repro->model, "model", error) &&
-           (!both->inputs || carried_copy(&repro->carried, repro->config, both->inputs,
-                                          repro->pipeline, repro->model, repro->folder, error));
+           (!both->inputs ||
+            carried_copy(&repro->carried, repro->config,
+                         repro->entry ? repro->entry->folder : repro->config->directory,
+                         both->inputs, repro->pipeline, repro->model, repro->folder, error));
 }
 
 /* The position of the leading pass, where the pipeline can run it alone; or -1. */
@@ -386,7 +390,8 @@ static bool prepare(Repro *repro, GError **error)
         if (!chosen)
             return fail(error, ERROR_INPUT, "the pipeline \"%s\" is no longer in the config",
                         repro->lead->pipeline);
-        repro->pipeline = &chosen->pipeline;
+        repro->entry = models_entry(repro->config, chosen, repro->member);
+        repro->pipeline = repro->entry ? &repro->entry->pipeline : &chosen->pipeline;
     }
     const char *own = repro->pipeline ? repro->pipeline->output : NULL;
     repro->output = g_strconcat("output", own ? own : repro->extension, NULL);

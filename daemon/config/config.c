@@ -116,6 +116,8 @@ static const Key KEYS[] = {
     {"executor", read_executor, FIELD(slurm)},
     {"slurm", read_slurm, FIELD(slurm)},
     {"bisect_budget", read_duration, FIELD(bisect_budget)},
+    {"cores", read_count, FIELD(cores)},
+    {"memory", read_size, FIELD(memory)},
     {"corpus", read_corpus, FIELD(corpus)},
     {"pipelines", NULL, 0},
     {"schedules", NULL, 0},

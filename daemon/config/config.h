@@ -32,6 +32,7 @@ typedef struct {
     GHashTable *sources;    /* pass -> GStrv of git pathspecs */
     char *counters;         /* may be "auto" */
     int max_repeats;
+    bool has_own_passes; /* not its preset's */
     char *place;
     char *models_place;
 } PipelineConfig;
@@ -110,6 +111,8 @@ typedef struct {
     BuildConfig build;
     SlurmConfig slurm;
     double bisect_budget;
+    int cores;            /* for cases that run side by side; 0: all */
+    double memory;        /* likewise; 0: what is available */
     GPtrArray *corpus;    /* CorpusEntry */
     GPtrArray *pipelines; /* PipelineConfig */
     GPtrArray *schedules; /* Schedule */

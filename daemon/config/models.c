@@ -1,8 +1,10 @@
 #include "daemon/config/models.h"
 
+#include "daemon/config/compilations.h"
 #include "daemon/config/family.h"
 #include "passes/tensors/stored.h"
 #include "schema/each.h"
+#include "schema/files.h"
 
 #include <glob.h>
 #include <math.h>
@@ -52,9 +54,12 @@ static void add_matches(const char *pattern, GPtrArray *paths)
 /* The models found so far for one pipeline. */
 typedef struct {
     const Config *config;
+    const PipelineConfig *pipeline;
     GStrv formats;
     GHashTable *seen;
     GPtrArray *models;
+    GHashTable *entries;
+    GHashTable *databases; /* that have been read */
 } Search;
 
 static bool has_format(const char *path, GStrv formats)
@@ -72,21 +77,96 @@ static void add_model(Search *search, const char *model)
         g_ptr_array_add(search->models, g_strdup(model));
 }
 
-/* Whether `path` lies in a folder that was taken as one model. */
-static bool is_part_of_model(const Search *search, const char *path)
+void model_entry_free(ModelEntry *entry)
+{
+    g_strfreev(entry->pipeline.args);
+    g_free(entry->folder);
+    g_free(entry);
+}
+
+/* A preset's passes, such as -O2, are for models without flags of their own. */
+static ModelEntry *entry_new(const PipelineConfig *config, const Compilation *compilation)
+{
+    static char *none[] = {NULL};
+    ModelEntry entry = {config->pipeline, g_strdup(compilation->folder)};
+    g_autoptr(GStrvBuilder) args = g_strv_builder_new();
+    g_strv_builder_addv(args, (const char **)compilation->flags);
+    g_strv_builder_addv(args, (const char **)(entry.pipeline.args ? entry.pipeline.args : none));
+    entry.pipeline.args = g_strv_builder_end(args);
+    if (!config->has_own_passes && !pipeline_attributes_by(&entry.pipeline, "staged"))
+        entry.pipeline.passes = none;
+    return g_memdup2(&entry, sizeof entry);
+}
+
+/* From the config's folder, unless the two have no folder in common. */
+static char *name_of_source(const char *directory, const char *file)
+{
+    g_autofree char *shared = g_strdup(directory);
+    g_autoptr(GString) way = g_string_new(NULL);
+    for (; *shared && !files_within(file, shared); g_string_append(way, "../"))
+        *strrchr(shared, '/') = '\0';
+    return *shared ? g_strconcat(way->str, files_within(file, shared), NULL) : g_strdup(file);
+}
+
+static bool add_database(Search *search, const char *path, GError **error)
+{
+    if (!g_hash_table_add(search->databases, g_canonicalize_filename(path, NULL)))
+        return true;
+    g_autoptr(GPtrArray) compilations = compilations_read(path, error);
+    if (!compilations)
+        return false;
+    FOR_EACH (const Compilation, compilation, compilations) {
+        if (!has_format(compilation->file, search->formats))
+            continue;
+        if (!g_strv_contains((const char *const *)search->pipeline->pipeline.command, "{args}"))
+            return fail(error, ERROR_INPUT,
+                        "the command needs the word {args}, where the flags of %s go", path);
+        if (!compilation_is_at_hand(compilation, error))
+            return false;
+        g_autofree char *source = name_of_source(search->config->directory, compilation->file);
+        char *name = g_strdup(source);
+        for (guint count = search->models->len, variant = 2;
+             add_model(search, name), search->models->len == count; variant++) {
+            g_free(name);
+            name = g_strdup_printf("%s" VARIANT_MARK "%u", source, variant);
+        }
+        g_hash_table_insert(search->entries, name, entry_new(search->pipeline, compilation));
+    }
+    return true;
+}
+
+/* Whether `path` lies in one of `folders`. */
+static bool is_part_of(GHashTable *folders, const char *path)
 {
     g_autofree char *folder = g_canonicalize_filename(path, NULL);
     for (char *slash; (slash = strrchr(folder, '/'));) {
         *slash = '\0';
-        if (g_hash_table_contains(search->seen, folder))
+        if (g_hash_table_contains(folders, folder))
             return true;
     }
     return false;
 }
 
+/* Takes the databases out of `paths`, and with `is_folder` all that lies beside or below one. */
+static bool add_databases(Search *search, GPtrArray *paths, bool is_folder, GError **error)
+{
+    g_autoptr(GPtrArray) taken = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) projects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    MOVE_IF(char, path, paths, taken, compilations_are_in(path));
+    FOR_EACH (const char, path, taken) {
+        g_hash_table_add(projects, g_canonicalize_filename("..", path));
+        if (!add_database(search, path, error))
+            return false;
+    }
+    if (is_folder && taken->len > 0)
+        MOVE_IF(char, path, paths, taken, is_part_of(projects, path));
+    return true;
+}
+
 /* A folder stands for every file under it, unless it is a model. Of a folder or the corpus, the
- * pipeline takes its own formats. False when the pattern matches no file of any format. */
-static bool add_models(Search *search, const char *pattern, bool is_shared)
+ * pipeline takes its own formats. False without an error when the pattern matches no file of any
+ * format. */
+static bool add_models(Search *search, const char *pattern, bool is_shared, GError **error)
 {
     g_autofree char *start = g_path_is_absolute(pattern)
                                  ? g_strdup("")
@@ -104,7 +184,10 @@ static bool add_models(Search *search, const char *pattern, bool is_shared)
     else
         add_matches(full, paths);
 
-    bool matched = false;
+    guint matches = paths->len;
+    if (!add_databases(search, paths, is_folder, error))
+        return false;
+    bool matched = paths->len < matches;
     FOR_EACH (char, path, paths) {
         bool is_file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
         if (is_file ? g_str_has_suffix(path, ".rule") || g_str_has_suffix(path, ".error")
@@ -117,7 +200,7 @@ static bool add_models(Search *search, const char *pattern, bool is_shared)
         bool is_taken = !(is_folder || is_shared) || !file || has_format(file, search->formats);
         matched |= is_taken || is_shared;
         g_autofree char *model = family_of(pattern, path + strlen(start));
-        if (is_taken && model && !is_part_of_model(search, path))
+        if (is_taken && model && !is_part_of(search->seen, path))
             add_model(search, model);
     }
     return matched;
@@ -163,8 +246,12 @@ static bool add_pattern(Search *search, const char *pattern, bool is_shared, con
     const char *excess = find_excess(pattern);
     if (excess)
         return fail(error, ERROR_INPUT, "%s: the pattern \"%.200s\" %s", place, pattern, excess);
-    return (*pattern && add_models(search, pattern, is_shared)) ||
-           fail(error, ERROR_INPUT, "%s: the pattern \"%s\" matches no model file under %s", place,
+    g_autoptr(GError) problem = NULL;
+    if (*pattern && add_models(search, pattern, is_shared, &problem))
+        return true;
+    if (problem)
+        return fail(error, ERROR_INPUT, "%s: %s", place, problem->message);
+    return fail(error, ERROR_INPUT, "%s: the pattern \"%s\" matches no model file under %s", place,
                 pattern, search->config->directory);
 }
 
@@ -188,13 +275,16 @@ static bool add_corpus(Search *search, GStrv sets, GStrv scheduled, GError **err
     return true;
 }
 
-GPtrArray *models_find(const Config *config, const PipelineConfig *pipeline,
-                       const Schedule *schedule, GError **error)
+GPtrArray *models_find_entries(const Config *config, const PipelineConfig *pipeline,
+                               const Schedule *schedule, GHashTable **entries, GError **error)
 {
     GStrv scheduled = schedule ? schedule->sets : NULL;
     g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Search search = {config, pipeline->formats, seen, models};
+    g_autoptr(GHashTable) databases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    *entries =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)model_entry_free);
+    Search search = {config, pipeline, pipeline->formats, seen, models, *entries, databases};
     for (char **pattern = pipeline->patterns; pattern && *pattern; pattern++)
         if (!add_pattern(&search, *pattern, false, pipeline->models_place, error))
             return NULL;
@@ -216,6 +306,28 @@ GPtrArray *models_find(const Config *config, const PipelineConfig *pipeline,
         }
     }
     return g_steal_pointer(&models);
+}
+
+GPtrArray *models_find(const Config *config, const PipelineConfig *pipeline,
+                       const Schedule *schedule, GError **error)
+{
+    g_autoptr(GHashTable) entries = NULL;
+    return models_find_entries(config, pipeline, schedule, &entries, error);
+}
+
+ModelEntry *entries_take(GHashTable *entries, const char *model)
+{
+    g_autofree gpointer name = NULL;
+    gpointer entry = NULL;
+    g_hash_table_steal_extended(entries, model, &name, &entry);
+    return entry;
+}
+
+ModelEntry *models_entry(const Config *config, const PipelineConfig *pipeline, const char *model)
+{
+    g_autoptr(GHashTable) entries = NULL;
+    g_autoptr(GPtrArray) models = models_find_entries(config, pipeline, NULL, &entries, NULL);
+    return models ? entries_take(entries, model) : NULL;
 }
 
 char *models_file(const Config *config, const char *model, GError **error)

@@ -335,6 +335,7 @@ bool read_pipeline(Yaml *yaml, yaml_node_t *node, gpointer data, GError **error)
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev),
         .counters = g_strdup(AUTO_COUNTERS),
         .max_repeats = DEFAULT_MAX_REPEATS,
+        .has_own_passes = yaml_member(yaml, node, "passes"),
         .place = yaml_place(yaml, node),
         .models_place = yaml_place(yaml, yaml_near(yaml, node, "models")),
     };

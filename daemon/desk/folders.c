@@ -128,9 +128,9 @@ static GPtrArray *twins(Executor *executor G_GNUC_UNUSED, const char *name G_GNU
     return g_ptr_array_new();
 }
 
-static GPtrArray *next_batch(Executor *executor G_GNUC_UNUSED, const GPtrArray *cases, guint *done)
+static GPtrArray *next_batch(Executor *executor, const GPtrArray *cases, guint *done)
 {
-    return local_next_batch(cases, done);
+    return local_next_batch(config_of(executor), cases, done);
 }
 
 static GPtrArray *measure(Executor *executor, const char *name, const GPtrArray *cases,

@@ -13,10 +13,9 @@ typedef struct {
     int first; /* a repeat's number chooses its layout. Only the first two are checked */
     int native;
     int counted;
-    GHashTable *same_output;   /* the Cases whose produced code need not run again, or NULL */
-    const CaseResult *earlier; /* what another process found of the same case just now, or NULL */
-    bool wants_inputs;         /* these two are for an executor itself to set; see Plan */
-    bool is_counted_later;
+    GHashTable *same_output; /* the Cases whose produced code need not run again, or NULL */
+    bool is_timed;           /* times are being confirmed, so nothing else may run */
+    bool wants_inputs;       /* for an executor itself to set; see Plan */
 } Repeats;
 
 typedef struct Executor Executor;

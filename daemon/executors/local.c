@@ -5,15 +5,14 @@
 #include "daemon/build/toolchain.h"
 #include "daemon/cases/families.h"
 #include "daemon/executors/building.h"
+#include "daemon/executors/crew.h"
 #include "daemon/executors/plans.h"
 #include "daemon/executors/slurm/batch.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 
-enum {
-    BATCH_PER_CORE = 5 /* enough to keep the cores busy, few enough to step aside soon */
-};
+#include <sys/stat.h>
 
 /* One case on its way through the measuring process. */
 typedef struct {
@@ -22,6 +21,7 @@ typedef struct {
     const Case *item;
     Repeats repeats;
     CaseResult *result;
+    gint64 size; /* of its model */
 } Measuring;
 
 static char *start_process(const Measuring *measuring, const char *const *words, GError **error)
@@ -37,37 +37,29 @@ static char *start_process(const Measuring *measuring, const char *const *words,
     return input ? process_output(&process, error) : NULL;
 }
 
-static void measure_one(Measuring measuring, int native, int counted)
-{
-    if (measuring.result->status != CASE_OK || native + counted == 0)
-        return;
-    measuring.repeats.is_counted_later =
-        case_counts_exactly(measuring.item) && measuring.repeats.counted > counted;
-    measuring.repeats.native = native;
-    measuring.repeats.counted = counted;
-    measuring.repeats.earlier = measuring.result;
-    g_autoptr(GError) error = NULL;
-    g_autofree char *output = start_process(&measuring, NULL, &error);
-    plans_add_output(measuring.result, output, &error);
-}
-
-static void count_in_pool(gpointer data, gpointer unused G_GNUC_UNUSED)
+static double measure_one(gpointer data)
 {
     const Measuring *measuring = data;
-    measure_one(*measuring, 0, measuring->repeats.counted);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *output = start_process(measuring, NULL, &error);
+    plans_add_output(measuring->result, output, &error);
+    const Series *peak = case_result_find(measuring->result, TOTAL, PEAK_MEMORY);
+    return peak ? series_mean(peak) : 0;
 }
 
-static double native_seconds(const Measuring *measuring)
+static gint64 size_of_model(const Config *config, const Case *item)
 {
-    const Series *time = case_result_find(measuring->result, TOTAL, CPU_TIME);
-    return time ? series_mean(time) : 0;
+    g_autofree char *file = models_file(config, item->model, NULL);
+    struct stat status;
+    return file && stat(file, &status) == 0 ? status.st_size : 0;
 }
 
 /* So that no core is left with a long case at the end. */
-static int longest_first(const void *left, const void *right)
+static int largest_first(gconstpointer left, gconstpointer right)
 {
-    return (native_seconds(left) < native_seconds(right)) -
-           (native_seconds(left) > native_seconds(right));
+    gint64 a = (*(Measuring *const *)left)->size;
+    gint64 b = (*(Measuring *const *)right)->size;
+    return (a < b) - (a > b);
 }
 
 GPtrArray *local_measure(const Config *config, const char *build, const GPtrArray *cases,
@@ -78,22 +70,22 @@ GPtrArray *local_measure(const Config *config, const char *build, const GPtrArra
         return NULL;
     g_autoptr(GPtrArray) members = families_unfold(cases);
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
+    g_autoptr(GPtrArray) together = g_ptr_array_new();
     g_autofree Measuring *all = g_new(Measuring, members->len);
     for (guint i = 0; i < members->len; i++) {
         const Case *item = members->pdata[i];
-        all[i] = (Measuring){config, build, item, repeats, plans_start_result(item)};
+        all[i] = (Measuring){
+            config, build, item, repeats, plans_start_result(item), size_of_model(config, item)};
         g_ptr_array_add(results, all[i].result);
-        bool counts_now = case_is_counted(item) && !case_counts_exactly(item);
-        measure_one(all[i], repeats.native, counts_now ? repeats.counted : 0);
+        if (item->obstacle || repeats.native + (case_is_counted(item) ? repeats.counted : 0) == 0)
+            continue;
+        if (case_minds_load(item) || (repeats.is_timed && repeats.native > 0))
+            measure_one(&all[i]);
+        else
+            g_ptr_array_add(together, &all[i]);
     }
-
-    qsort(all, members->len, sizeof *all, longest_first);
-    GThreadPool *pool =
-        g_thread_pool_new(count_in_pool, NULL, (int)g_get_num_processors(), FALSE, NULL);
-    for (guint i = 0; i < members->len; i++)
-        if (case_counts_exactly(all[i].item))
-            g_thread_pool_push(pool, &all[i], NULL);
-    g_thread_pool_free(pool, FALSE, TRUE);
+    g_ptr_array_sort(together, largest_first);
+    crew_run(config, together, measure_one);
     supervise_sweep();
     return supervise_may_go_on(error) ? plans_finish(config, cases, g_steal_pointer(&results))
                                       : NULL;
@@ -107,13 +99,14 @@ char *local_ask(const Config *config, const char *build, const Case *item, const
     return machine < 0 ? NULL : start_process(&measuring, words, error);
 }
 
-GPtrArray *local_next_batch(const GPtrArray *cases, guint *done)
+GPtrArray *local_next_batch(const Config *config, const GPtrArray *cases, guint *done)
 {
     GPtrArray *batch = g_ptr_array_new();
+    guint size = crew_batch_size(config);
     do
         g_ptr_array_add(batch, cases->pdata[(*done)++]);
-    while (*done < cases->len && batch->len < BATCH_PER_CORE * g_get_num_processors() &&
-           case_counts_exactly(batch->pdata[0]) && case_counts_exactly(cases->pdata[*done]));
+    while (*done < cases->len && batch->len < size && !case_minds_load(batch->pdata[0]) &&
+           !case_minds_load(cases->pdata[*done]));
     return batch;
 }
 
@@ -131,9 +124,9 @@ static GPtrArray *find_cases(Executor *executor, const Job *job, GError **error)
     return building_find_cases((BuildingExecutor *)executor, job, NULL, NULL, error);
 }
 
-static GPtrArray *next_batch(Executor *executor G_GNUC_UNUSED, const GPtrArray *cases, guint *done)
+static GPtrArray *next_batch(Executor *executor, const GPtrArray *cases, guint *done)
 {
-    return local_next_batch(cases, done);
+    return local_next_batch(((BuildingExecutor *)executor)->builder.config, cases, done);
 }
 
 static GPtrArray *measure(Executor *executor, const char *hash, const GPtrArray *cases,

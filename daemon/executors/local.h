@@ -13,9 +13,9 @@ bool local_provide(const Config *config, const Repository *repository, const cha
 
 /* These are an Executor's, for a tree that is in place. `build` may be NULL. */
 
-/* Exact counts are taken side by side, since load cannot disturb them; all else is taken alone. */
+/* Cases run side by side, unless they mind the load or their times are being confirmed. */
 GPtrArray *local_measure(const Config *config, const char *build, const GPtrArray *cases,
                          Repeats repeats, GError **error);
 char *local_ask(const Config *config, const char *build, const Case *item, const char *const *words,
                 GError **error);
-GPtrArray *local_next_batch(const GPtrArray *cases, guint *done);
+GPtrArray *local_next_batch(const Config *config, const GPtrArray *cases, guint *done);

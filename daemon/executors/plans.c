@@ -33,12 +33,7 @@ char *plans_write(const Config *config, Artifacts artifacts, const Case *item, R
     Plan plan = case_plan(config, item, artifacts.build, repeats.first);
     plan.plugin = plugin;
     plan.reuses_run |= repeats.same_output && g_hash_table_contains(repeats.same_output, item);
-    if (repeats.earlier) {
-        plan.counters = repeats.earlier->counters;
-        plan.native_output = repeats.earlier->native_output;
-    }
     plan.wants_inputs = repeats.wants_inputs;
-    plan.is_counted_later = repeats.is_counted_later;
     plan.native_repeats = repeats.native;
     plan.counted_repeats = case_is_counted(item) ? repeats.counted : 0;
     g_autoptr(json_t) request = plan_to_json(&plan);

@@ -112,6 +112,7 @@ static bool fill(Work *work, const Want *want, const GPtrArray *tracks, bool is_
         if (alike->len == 0)
             return true;
         asked.same_output = same_output;
+        asked.is_timed = want->is_in_turn;
         g_autoptr(GPtrArray) cases = work_cases_of(alike);
         g_autoptr(GPtrArray) measured =
             work->executor->measure(work->executor, work_hash(work, position), cases, asked, error);

@@ -1,6 +1,7 @@
 #include "passes/compile/bench.h"
 
 #include "passes/compile/confined.h"
+#include "passes/compile/hook_rules.h"
 #include "passes/tensors/stored.h"
 #include "probes/hooks/hooks.h"
 #include "probes/process/supervise.h"
@@ -28,6 +29,15 @@ char *bench_make_scratch(const char *name, GError **error)
     return g_steal_pointer(&scratch);
 }
 
+/* A memo does not know of separate debug files, so it holds only for the job that made it. */
+static void share_searches(const Bench *bench)
+{
+    g_autoptr(json_t) terms =
+        json_pack("[io]", getppid(), hook_rules_to_json(bench->plan->pipeline->functions));
+    g_autofree char *text = json_to_text(terms);
+    hooks_share(bench->hooks, bench->plan->searches, text);
+}
+
 bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **error)
 {
     g_autofree char *name = g_strjoin("\n", plan->pipeline->name, plan->model, NULL);
@@ -40,6 +50,8 @@ bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **err
     if (plan->pipeline->functions)
         bench->hooks = hooks_new(plan->pipeline->functions,
                                  g_str_equal(plan->counters, EXACT_SOURCE.name), plan->plugin);
+    if (bench->hooks && plan->searches)
+        share_searches(bench);
     g_autofree char *model = g_canonicalize_filename(plan->model, plan->directory);
     bench->model_path = stored_find_model(model, error);
     return bench->model_path;
@@ -165,7 +177,8 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
     Counting counting = {
         .process = {.argv = (const char *const *)argv,
                     .environment = (const char *const *)environment,
-                    .directory = bench->plan->directory,
+                    .directory = wishes.process.directory ? wishes.process.directory
+                                                          : bench->plan->directory,
                     .output_path = wishes.process.output_path,
                     .tail_bytes = wishes.process.tail_bytes,
                     .observer = wishes.process.observer,
@@ -208,6 +221,7 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
     Counting wishes = {
         .process.output_path = pipeline_mentions(pipeline, "{output}") ? NULL : launch->output,
         .process.observer = bench->observer,
+        .process.directory = bench->plan->folder,
         .has_probe = has_probe,
         .hooks = bench->hooks,
         .adds_events = bench->plan->adds_events,

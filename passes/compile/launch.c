@@ -59,7 +59,13 @@ GStrv launch_words(const Launch *launch, GStrv words)
 
 GStrv launch_command(const Launch *launch)
 {
-    return launch_words(launch, launch->plan->pipeline->command);
+    const Plan *plan = launch->plan;
+    GStrv argv = launch_words(launch, plan->pipeline->command);
+    if (plan->folder && strchr(*argv, '/')) {
+        g_autofree char *typed = *argv;
+        *argv = g_canonicalize_filename(typed, plan->directory);
+    }
+    return argv;
 }
 
 /* A cache hit, or a compile on another machine, is not the compiler's work. */

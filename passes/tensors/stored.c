@@ -45,6 +45,10 @@ bool stored_is_model_folder(const char *path)
 
 char *stored_find_model(const char *path, GError **error)
 {
+    const char *variant = g_strrstr(path, VARIANT_MARK);
+    if (variant && !variant[1 + strspn(variant + 1, G_CSET_DIGITS)] &&
+        !g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_strndup(path, variant - path);
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return g_strdup(path);
     if (is_nnpackage(path))

@@ -7,6 +7,9 @@
 #include "passes/models/model.h"
 #include "passes/tensors/compare.h"
 
+/* The second model of the source a.c is a.c#2. */
+#define VARIANT_MARK "#"
+
 /* Whether `path` is a folder that is meant as a model, even a broken one. */
 bool stored_is_model_folder(const char *path);
 /* The model's own file, which is `path` unless that is a folder. */

@@ -1,15 +1,25 @@
 #include "probes/hooks/hooks.h"
 
+#include "probes/hooks/memo.h"
 #include "probes/hooks/native.h"
 #include "probes/hooks/python.h"
 #include "probes/hooks/search.h"
 #include "probes/symbols/names.h"
+
+#include <sys/stat.h>
+
+enum {
+    WORTH_A_MEMO = 1000 /* microseconds */
+};
 
 struct Hooks {
     Sites sites;
     Classes *classes;   /* NULL when no rule needs them */
     GHashTable *ranges; /* path to SiteRange */
     bool has_unknown_python;
+    char *memos;         /* a folder, or NULL */
+    GChecksum *searched; /* of all that the sites follow from */
+    GPtrArray *unread;   /* paths whose sites came from a memo, and which `classes` lacks */
     /* To this run's exchange: */
     guint sites_sent;
     gsize text_sent;
@@ -23,6 +33,9 @@ Hooks *hooks_new(const GPtrArray *rules, bool can_watch, bool has_plugin)
     Hooks *hooks = g_new0(Hooks, 1);
     sites_open(&hooks->sites, rules, can_watch, has_plugin);
     hooks->ranges = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    hooks->searched = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(hooks->searched, (const guchar[]){can_watch, has_plugin}, 2);
+    hooks->unread = g_ptr_array_new();
     for (guint i = 0; i < rules->len && !hooks->classes; i++)
         if (hook_rule_overrides_natively(rules->pdata[i]))
             hooks->classes = classes_new();
@@ -34,7 +47,16 @@ void hooks_free(Hooks *hooks)
     sites_close(&hooks->sites);
     g_clear_pointer(&hooks->classes, classes_free);
     g_hash_table_unref(hooks->ranges);
+    g_free(hooks->memos);
+    g_checksum_free(hooks->searched);
+    g_ptr_array_unref(hooks->unread);
     g_free(hooks);
+}
+
+void hooks_share(Hooks *hooks, const char *folder, const char *terms)
+{
+    hooks->memos = g_strdup(folder);
+    g_checksum_update(hooks->searched, (const guchar *)terms, -1);
 }
 
 /* The classes whose objects may reach a hooked override. */
@@ -53,50 +75,102 @@ static void add_class_names(Hooks *hooks, const char *method)
     }
 }
 
-static Symbols *open_if_wanted(const Hooks *hooks, const char *path)
+static bool is_wanted(const Hooks *hooks, const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
     return *path == '/' && native_may_have_sites(&hooks->sites, name) &&
-                   g_file_test(path, G_FILE_TEST_IS_REGULAR)
-               ? symbols_open(path, NULL)
-               : NULL;
+           g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+static void read_classes(Hooks *hooks, const GPtrArray *opened)
+{
+    for (guint i = 0; i < hooks->unread->len; i++) {
+        g_autoptr(Symbols) symbols = symbols_open(hooks->unread->pdata[i], NULL);
+        if (symbols)
+            classes_read(hooks->classes, symbols);
+    }
+    g_ptr_array_set_size(hooks->unread, 0);
+    for (guint i = 0; i < opened->len; i++)
+        if (opened->pdata[i])
+            classes_read(hooks->classes, opened->pdata[i]);
 }
 
 /* A class's base may be in any of the files, so all are read before one is searched. */
+static void search_files(Hooks *hooks, const GPtrArray *paths, GArray *ranges)
+{
+    Sites *sites = &hooks->sites;
+    g_autoptr(GPtrArray) opened = g_ptr_array_new();
+    for (guint i = 0; i < paths->len; i++)
+        g_ptr_array_add(opened, symbols_open(paths->pdata[i], NULL));
+    if (hooks->classes)
+        read_classes(hooks, opened);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(Symbols) symbols = opened->pdata[i];
+        g_autofree char *name = g_path_get_basename(paths->pdata[i]);
+        guint first = sites->all->len;
+        if (symbols)
+            native_add_sites(sites, name, symbols, hooks->classes);
+        g_array_append_vals(ranges, &(SiteRange){first, sites->all->len - first}, 1);
+    }
+    for (guint i = 0; i < sites->rules->len; i++)
+        if (hook_rule_overrides_natively(sites->rules->pdata[i]))
+            add_class_names(hooks, ((const HookRule *)sites->rules->pdata[i])->overrides);
+}
+
+static void note_search(Hooks *hooks, const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    gint64 stamp[] = {(gint64)status.st_dev, (gint64)status.st_ino, status.st_size,
+                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    const char *name = *path == '/' ? strrchr(path, '/') : path;
+    g_checksum_update(hooks->searched, (const guchar *)name, (gssize)strlen(name) + 1);
+    g_checksum_update(hooks->searched, (const guchar *)stamp, sizeof stamp);
+}
+
+static void add_files(Hooks *hooks, GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++)
+        note_search(hooks, paths->pdata[i]);
+    g_checksum_update(hooks->searched, (const guchar *)"", 1);
+    g_autoptr(GChecksum) so_far = g_checksum_copy(hooks->searched);
+    g_autofree char *memo =
+        hooks->memos ? g_build_filename(hooks->memos, g_checksum_get_string(so_far), NULL) : NULL;
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(SiteRange));
+    gint64 start = g_get_monotonic_time();
+    if (memo && memo_read(memo, &hooks->sites, ranges)) {
+        g_ptr_array_extend(hooks->unread, paths, NULL, NULL);
+    } else {
+        search_files(hooks, paths, ranges);
+        if (memo && g_get_monotonic_time() - start > WORTH_A_MEMO)
+            memo_write(memo, &hooks->sites, ranges);
+    }
+    for (guint i = 0; i < ranges->len; i++)
+        *(SiteRange *)g_hash_table_lookup(hooks->ranges, paths->pdata[i]) =
+            g_array_index(ranges, SiteRange, i);
+}
+
 static void add_new_files(Hooks *hooks, const GPtrArray *paths)
 {
     Sites *sites = &hooks->sites;
-    g_autoptr(GPtrArray) new_paths = g_ptr_array_new();
-    g_autoptr(GPtrArray) opened = g_ptr_array_new_with_free_func((GDestroyNotify)symbols_free);
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     for (guint i = 0; i < paths->len; i++) {
-        char *path = paths->pdata[i];
-        if (g_hash_table_contains(hooks->ranges, path))
+        if (g_hash_table_contains(hooks->ranges, paths->pdata[i]))
             continue;
+        char *path = g_strdup(paths->pdata[i]);
         SiteRange *range = g_new0(SiteRange, 1);
-        g_hash_table_insert(hooks->ranges, g_strdup(path), range);
+        g_hash_table_insert(hooks->ranges, path, range);
         if (python_is_question(path)) {
+            note_search(hooks, path);
             range->first = sites->all->len;
             python_add_sites(sites, path);
             range->count = sites->all->len - range->first;
         }
-        Symbols *symbols = open_if_wanted(hooks, path);
-        if (!symbols)
-            continue;
-        g_ptr_array_add(new_paths, path);
-        g_ptr_array_add(opened, symbols);
-        if (hooks->classes)
-            classes_read(hooks->classes, symbols);
+        if (is_wanted(hooks, path))
+            g_ptr_array_add(wanted, path);
     }
-    for (guint i = 0; i < opened->len; i++) {
-        g_autofree char *name = g_path_get_basename(new_paths->pdata[i]);
-        SiteRange *range = g_hash_table_lookup(hooks->ranges, new_paths->pdata[i]);
-        range->first = sites->all->len;
-        native_add_sites(sites, name, opened->pdata[i], hooks->classes);
-        range->count = sites->all->len - range->first;
-    }
-    for (guint i = 0; opened->len > 0 && i < sites->rules->len; i++)
-        if (hook_rule_overrides_natively(sites->rules->pdata[i]))
-            add_class_names(hooks, ((const HookRule *)sites->rules->pdata[i])->overrides);
+    if (wanted->len > 0)
+        add_files(hooks, wanted);
 }
 
 /* A counter's own program is started with the compiler's environment, and so asks too. */
@@ -181,7 +255,8 @@ GPtrArray *hooks_function_names(const Hooks *hooks)
         if (python_is_question(path) && !strstr(path, "." PYTHON_FILE_MARK))
             g_ptr_array_add(names, python_name_in(path));
         g_autofree char *file = g_path_get_basename(path);
-        g_autoptr(Symbols) symbols = native_is_runtime(file) ? NULL : open_if_wanted(hooks, path);
+        g_autoptr(Symbols) symbols =
+            native_is_runtime(file) || !is_wanted(hooks, path) ? NULL : symbols_open(path, NULL);
         const GArray *functions = symbols ? symbols_named(symbols) : NULL;
         for (guint i = 0; functions && i < functions->len; i++)
             g_ptr_array_add(names, name_of_function(g_array_index(functions, Symbol, i).name));

@@ -10,6 +10,8 @@ typedef struct Hooks Hooks;
  * NULL on processors other than x86-64. */
 Hooks *hooks_new(const GPtrArray *rules, bool can_watch, bool has_plugin);
 void hooks_free(Hooks *hooks);
+/* Shares searches with other processes through `folder`. `terms` has to change with the rules. */
+void hooks_share(Hooks *hooks, const char *folder, const char *terms);
 
 void hooks_start_run(const Hooks *hooks, Exchange *exchange);
 /* Writes the sites of the files at `paths` into the exchange. */

@@ -35,7 +35,7 @@
        replaces_plugin: true, optional: true}
     - {function: llvm::detail::AnalysisPassModel::run, slot: 2, argument: 2, name_methods: [3],
        replaces_plugin: true, optional: true}
-  formats: [.c, .cc, .cpp]
+  formats: [.c, .cc, .cpp, .cxx]
   output: .o
   link: [cc, "{output}", -o, "{program}", -lm,
          "-Wl,--as-needed", "-l:libstdc++.so.6"] # for C++, with or without its compiler

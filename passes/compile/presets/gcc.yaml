@@ -21,7 +21,7 @@
     - {function: "symbol_table::finalize_compilation_unit", row: (pass manager), optional: true}
     - {function: execute_one_pass, name_member: 16, replaces_plugin: true, optional: true}
     - {function: ggc_collect, row: (garbage collection), replaces_plugin: true, optional: true}
-  formats: [.c, .cc, .cpp]
+  formats: [.c, .cc, .cpp, .cxx]
   output: .o
   link: ["{tool}", "{output}", -o, "{program}", -lm,
          "-Wl,--as-needed", "-l:libstdc++.so.6"] # for C++, with or without its compiler
