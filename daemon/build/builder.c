@@ -19,6 +19,7 @@
 #define CHECKOUT "checkout"
 #define MARKER "recipe"
 #define INDEXES "indexes"
+#define CLEAN_INDEX "clean-index"
 
 enum {
     LOG_BYTES = 1 << 20,
@@ -110,11 +111,15 @@ static bool check_out(const BuildAttempt *attempt, const char *key, GError **err
     const char *site = attempt->process.directory;
     bool is_trusted = mirror_is_on_branch(repository, attempt->hash);
     g_autofree char *indexes = config->build.incremental ? site_tree(config, INDEXES) : NULL;
+    g_autofree char *clean_index = site_tree(config, CLEAN_INDEX);
+    /* A shared disk may be slow to show what a node has changed. */
+    Reuse reuse = indexes
+                      ? (Reuse){indexes, is_trusted, attempt->cleans, false}
+                      : (Reuse){clean_index, is_trusted && !config->slurm.is_on, .is_as_new = true};
     g_autofree char *stamp = g_build_filename(site, BUILD_STAMP, NULL);
     /* The copy of the cache is newer than the stamp, so no artifact is left leading into it. */
     return (is_trusted || !indexes || confine_lend(site, error)) &&
-           checkout_make(repository, attempt->hash, site,
-                         (Reuse){indexes, is_trusted, attempt->cleans}, error) &&
+           checkout_make(repository, attempt->hash, site, reuse, error) &&
            files_write(stamp, key, strlen(key), error) && files_make_folder(config->cache, error) &&
            (is_trusted || confine_lend(config->cache, error));
 }
@@ -137,9 +142,10 @@ bool builder_prepare(BuildAttempt *attempt, const char *key, GError **error)
         return false;
     g_remove(marker);
     g_remove(stamp);
+    bool may_be_swept = !config->build.incremental && access(site, R_OK | W_OK | X_OK) == 0;
     return confine_take_back(config->cache, error) && confine_take_back(site, error) &&
-           (attempt->is_incremental ||
-            (files_remove_surely(indexes, error) && files_remove_surely(site, error))) &&
+           (attempt->is_incremental || (files_remove_surely(indexes, error) &&
+                                        (may_be_swept || files_remove_surely(site, error)))) &&
            check_out(attempt, key, error);
 }
 

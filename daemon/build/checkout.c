@@ -2,7 +2,14 @@
 
 #include "daemon/build/git_settings.h"
 #include "daemon/build/mirror.h"
+#include "daemon/build/sweep.h"
 #include "schema/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+/* Settings that decide which bytes a file gets. */
+#define FILTERING_KEYS "^(filter\\.|core\\.(autocrlf|eol|symlinks)$)"
 
 enum {
     DEEPEST_SUBMODULE = 16
@@ -32,11 +39,17 @@ static char *path_for(const char *folder, const char *name)
     return g_strdup_printf("%s/%.16s", folder, digest);
 }
 
+/* With its time, by which git tells the entries of an index that it cannot rely on. */
 static bool copy_if_there(const char *from, const char *to, GError **error)
 {
     g_autofree char *bytes = NULL;
     gsize size;
-    return !g_file_get_contents(from, &bytes, &size, NULL) || files_write(to, bytes, size, error);
+    struct stat status;
+    if (stat(from, &status) != 0 || !g_file_get_contents(from, &bytes, &size, NULL))
+        return true;
+    return files_write(to, bytes, size, error) &&
+           (utimensat(AT_FDCWD, to, (struct timespec[]){status.st_atim, status.st_mtim}, 0) == 0 ||
+            files_fail(error, "date", to));
 }
 
 /* With the tags, for `git describe`, and the branches where a clone would have them. */
@@ -89,9 +102,43 @@ static bool check_out_files(const Module *module, GError **error)
                          "--no-recurse-submodules", module->hash, NULL);
 }
 
+/* Git leaves a file alone when only the rules for its bytes have changed, so an index holds for one
+ * state of those. */
+static char *name_clean_index(const Module *module, const char *listing)
+{
+    g_autofree char *settings = git_in(module, NULL, "config", "--get-regexp", FILTERING_KEYS);
+    g_autoptr(GString) rules = g_string_new(settings);
+    for (const char *at = listing; (at = strstr(at, ".gitattributes")); at++) {
+        const char *line = at;
+        while (line > listing && line[-1] != '\n')
+            line--;
+        g_string_append_len(rules, line, at - line);
+    }
+    return path_for(module->reuse.indexes, rules->str);
+}
+
+static bool write_as_new(const Module *module, GError **error)
+{
+    const Reuse *reuse = &module->reuse;
+    g_autofree char *listing =
+        git_in(module, error, "-c", "core.quotePath=false", "ls-tree", "-r", "-t", module->hash);
+    if (!listing)
+        return false;
+    g_autofree char *index = g_build_filename(module->folder, ".git/index", NULL);
+    g_autofree char *kept = name_clean_index(module, listing);
+    if (rename(kept, index) != 0)
+        *listing = '\0';
+    return files_remove_surely(reuse->indexes, error) &&
+           sweep_checkout(module->folder, listing, error) && check_out_files(module, error) &&
+           (!reuse->keeps_indexes ||
+            (files_make_folder(reuse->indexes, error) && copy_if_there(index, kept, error)));
+}
+
 static bool write_files(const Module *module, GError **error)
 {
     const Reuse *reuse = &module->reuse;
+    if (reuse->is_as_new)
+        return write_as_new(module, error);
     g_autofree char *index = g_build_filename(module->folder, ".git/index", NULL);
     g_autofree char *kept = reuse->indexes ? path_for(reuse->indexes, module->folder) : NULL;
     if (kept && copy_if_there(kept, index, NULL))
@@ -146,7 +193,8 @@ static bool check_out_submodule(const Module *parent, const char *name, const ch
         g_build_filename(parent->repository->config->state, "submodules", NULL);
     g_autofree char *mirror = path_for(mirrors, address);
     g_autofree char *real = realpath(folder, NULL);
-    Module module = {parent->repository, parent->reuse, hash, folder, mirror, address, local,
+    Reuse reuse = parent->reuse.is_as_new ? (Reuse){0} : parent->reuse;
+    Module module = {parent->repository, reuse, hash, folder, mirror, address, local,
                      parent->depth + 1};
     if (hash && (module.depth > DEEPEST_SUBMODULE || g_strcmp0(real, folder) != 0))
         return fail(error, ERROR_INPUT, "the submodule %s is nested too deeply, or behind a link",
@@ -196,6 +244,12 @@ bool checkout_make(const Repository *repository, const char *hash, const char *f
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(clone.environment ? clone.environment : repository->environment),
                          "GIT_PROTOCOL_FROM_USER", "0", TRUE);
+    /* What a build has changed must show, however the user has tuned git. */
+    git_configure(&environment, "core.trustctime", "true");
+    git_configure(&environment, "core.checkStat", "default");
+    git_configure(&environment, "core.ignoreStat", "false");
+    git_configure(&environment, "core.fsmonitor", "false");
+    git_configure(&environment, "core.splitIndex", "false");
     clone.environment = environment;
     wary.clone = &clone;
     Module top = {&wary,

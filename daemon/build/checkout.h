@@ -13,6 +13,7 @@ typedef struct {
     const char *indexes; /* a folder; NULL when nothing is used again */
     bool keeps_indexes;  /* for the next checkout */
     bool cleans;         /* of files that git does not know */
+    bool is_as_new; /* nothing is left of the last build, but unchanged files are not written */
 } Reuse;
 
 bool checkout_make(const Repository *repository, const char *hash, const char *folder, Reuse reuse,

@@ -98,9 +98,10 @@ static bool clear_up(const char *folder)
         else if (g_lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
             is_sound &= clear_up(path);
         else if (status.st_size == 0 &&
-                 g_regex_match_simple("^([0-9a-f]{38,}|.*\\.(pack|idx)|HEAD|config|" DAMAGE_MARK
-                                      ")$",
-                                      name, G_REGEX_RAW, 0))
+                 g_regex_match_simple(
+                     "^([0-9a-f]{38,}|.*\\.(pack|idx|graph)|commit-graph.*|HEAD|config|" DAMAGE_MARK
+                     ")$",
+                     name, G_REGEX_RAW, 0))
             is_sound = false;
     }
     return is_sound;
@@ -125,6 +126,20 @@ bool mirror_make(const Repository *repository, const char *folder, const char *h
            initialise(repository, folder, hash, error);
 }
 
+/* Hard links cost nothing, and outlast whatever becomes of the clone. Where that fails, the fetch
+ * copies. */
+static void borrow_objects(const Repository *repository)
+{
+    g_autofree char *young = g_strconcat(repository->mirror, ".new", NULL);
+    files_remove_tree(young);
+    if (repository->is_local && !study(repository)->objects &&
+        repository_do(repository, repository->config->directory, NULL, "clone", "--quiet", "--bare",
+                      "--template=", "--reject-shallow", "--dissociate", "--", repository->address,
+                      young, NULL))
+        g_rename(young, repository->mirror);
+    files_remove_tree(young);
+}
+
 /* A mirror has to name its objects as the repository does, which only an empty one can change. */
 static bool prepare(const Repository *repository, GError **error)
 {
@@ -139,8 +154,10 @@ static bool prepare(const Repository *repository, GError **error)
         g_free(listing);
         listing = repository_git(repository, repository->config->directory, error, "ls-remote",
                                  "--", repository->address, "HEAD", "refs/heads/*", NULL);
-        if (listing)
+        if (listing) {
             files_remove_tree(mirror);
+            borrow_objects(repository);
+        }
     }
     g_autofree char *ref = g_strconcat("refs/heads/", repository->config->branch, NULL);
     return listing && initialise(repository, mirror, listing, error) &&

@@ -38,6 +38,7 @@ static void prepare_environment(Repository *repository, const char *url)
     git_use_large_files(&repository->environment, large_files);
     git_configure(&repository->environment, "safe.bareRepository", "all");
     git_configure(&repository->environment, "gc.autoDetach", "false");
+    git_configure(&repository->environment, "fetch.writeCommitGraph", "true");
     git_configure(&repository->environment, "core.hooksPath", "/dev/null");
     git_configure(&repository->environment, "log.showSignature", "false");
     git_configure(&repository->environment, "http.lowSpeedLimit", "1");

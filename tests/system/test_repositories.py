@@ -176,3 +176,42 @@ def test_large_files_come_from_a_lasting_store_and_the_clone_is_not_written_to(p
     project.git("commit", "--quiet", "--allow-empty", "--no-verify", "--message=Later")
     project.call("run")
     assert project.builds() == ["committed", "edited", "committed"]
+
+
+def test_a_local_clones_objects_are_shared_and_outlast_it(project):
+    project.git("gc", "--quiet")
+    project.call("run")
+    mirror = project.state / "repository.git"
+    (pack,) = project.repository.glob(".git/objects/pack/*.pack")
+    assert pack.samefile(mirror / "objects/pack" / pack.name)
+    assert list(mirror.glob("objects/info/commit-graph*"))
+    shutil.rmtree(project.repository)
+    project.git("fsck", folder=mirror)
+
+
+LITTER = """
+(find . -name .git -prune -o -printf '%y %m %p\\n' | sort; ls -d */.git || true; cat */*.txt) 2>&1 |
+    grep -v passwatch | cksum | cut -d' ' -f1 >> ../../builds.log
+stat -c %.9Y Makefile >> ../../builds.log
+make
+cp -p notes/a.txt time; echo B > notes/a.txt; touch -r time notes/a.txt
+mkfifo notes/pipe; git init -q notes; chmod 700 passes; chmod 600 toy.h
+rm -r moved; ln -s notes moved
+"""
+
+
+def test_a_clean_checkout_writes_what_changed_and_keeps_nothing_of_the_last_build(project):
+    for folder in ("notes", "moved"):
+        (project.repository / folder).mkdir()
+        (project.repository / folder / "a.txt").write_text("A\n")
+    (project.repository / ".gitattributes").write_text("# none")
+    project.config["build"]["command"] = LITTER
+    project.configure()
+    for night in range(3):
+        if night == 2:
+            (project.repository / ".gitattributes").write_text("*.txt eol=crlf")
+        project.change("cse", description=str(night))
+        project.call("run")
+    trees, makefiles = project.builds()[::2], project.builds()[1::2]
+    assert trees[0] == trees[1] != trees[2]
+    assert makefiles[0] == makefiles[1]

@@ -1,0 +1,58 @@
+#include "daemon/build/sweep.h"
+
+#include "schema/files.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+typedef struct {
+    GHashTable *lines; /* of the listing, by path */
+    gsize start;       /* of that path in a whole one */
+    mode_t usual_mode; /* of a new folder */
+} Sweep;
+
+static bool belongs(const Sweep *sweep, const char *path, unsigned char type)
+{
+    const char *line = g_hash_table_lookup(sweep->lines, path + sweep->start);
+    struct stat status;
+    if (!line || type != DT_DIR)
+        return line && g_str_has_prefix(line, type == DT_REG   ? "100"
+                                              : type == DT_LNK ? "120"
+                                                               : "-");
+    return g_str_has_prefix(line, "040") && lstat(path, &status) == 0 &&
+           status.st_mode == sweep->usual_mode;
+}
+
+static bool sweep_folder(const Sweep *sweep, const char *folder, GError **error)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return files_fail(error, "read", folder);
+    bool is_done = true;
+    for (const struct dirent *entry; is_done && (entry = readdir(entries));) {
+        g_autofree char *path = g_strconcat(folder, "/", entry->d_name, NULL);
+        if (g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, "..") ||
+            g_str_equal(path + sweep->start, ".git"))
+            continue;
+        if (!belongs(sweep, path, entry->d_type))
+            is_done = files_remove_surely(path, error);
+        else if (entry->d_type == DT_DIR)
+            is_done = sweep_folder(sweep, path, error);
+    }
+    closedir(entries);
+    return is_done;
+}
+
+bool sweep_checkout(const char *folder, char *listing, GError **error)
+{
+    g_autoptr(GHashTable) lines = g_hash_table_new(g_str_hash, g_str_equal);
+    /* A name that git has to quote matches nothing, so its file is written anew. */
+    for (char *line; (line = strsep(&listing, "\n"));)
+        if (strchr(line, '\t') && !strstr(line, "\t\""))
+            g_hash_table_insert(lines, strchr(line, '\t') + 1, line);
+    g_autofree char *git = g_build_filename(folder, ".git", NULL);
+    struct stat fresh;
+    if (stat(git, &fresh) != 0)
+        return files_fail(error, "find", git);
+    return sweep_folder(&(Sweep){lines, strlen(folder) + 1, fresh.st_mode}, folder, error);
+}
