@@ -1,4 +1,5 @@
 /* Writes the code of a hook, and reads what else only this processor has. */
+#include "probes/hooks/aarch64/fix.h"
 #include "probes/hooks/inside/inside.h"
 
 #include <setjmp.h>
@@ -8,6 +9,18 @@ enum {
     STACK_IN_JUMP_BUFFER = 13
 };
 
+static void apply(Fix fix, uint8_t *place, uintptr_t function, uintptr_t copy)
+{
+    uintptr_t value = 0;
+    size_t size = fix == FIX_BRANCH ? sizeof(uint32_t) : sizeof value;
+    memcpy(&value, place, size);
+    if (fix == FIX_BRANCH)
+        value = 0x14000000 | ((value + (function - copy) / 4) & 0x3ffffff);
+    else
+        value = (value + function) & (fix == FIX_PAGE ? ~4095UL : ~0UL);
+    memcpy(place, &value, size);
+}
+
 void hook_write(Hook *hook, uint8_t *copy)
 {
     /* ldr x16, self; ldr x17, entry; br x17 */
@@ -15,13 +28,9 @@ void hook_write(Hook *hook, uint8_t *copy)
 
     const Prologue *prologue = &hook->site->prologue;
     memcpy(copy, prologue->code, prologue->size);
-    for (int i = 0; i < prologue->fix_count; i++) {
-        uint8_t *place = copy + (prologue->fixes[i] & ~1);
-        uintptr_t address;
-        memcpy(&address, place, sizeof address);
-        address += (uintptr_t)hook->function & (prologue->fixes[i] & 1 ? ~4095UL : ~0UL);
-        memcpy(place, &address, sizeof address);
-    }
+    for (int i = 0; i < prologue->fix_count; i++)
+        apply(prologue->fixes[i] & FIX_MASK, copy + (prologue->fixes[i] & ~FIX_MASK),
+              (uintptr_t)hook->function, (uintptr_t)copy);
 }
 
 void hook_write_jump(uint8_t *function, const Hook *hook)

@@ -1,72 +1,153 @@
-/* On arm64 a jump is one instruction, so just the first has to move. */
+/* On arm64 a jump is one instruction, so just the first has to move, or the loop that starts there.
+ * Each word keeps its place in the copy. A branch back follows, and then what the words need. */
 #include "probes/hooks/prologue.h"
 
+#include "probes/hooks/aarch64/fix.h"
+
+#define ADVICE "; build with -fpatchable-function-entry=1"
+
 enum {
+    WORD = 4,
     X17 = 17,
     X30 = 30,
     LOAD = 0x58000000,          /* ldr xN, a place near by */
     BRANCH = 0x14000000,        /* b */
     RETURN_TO_X17 = 0xd65f0220, /* unlike br, it may lead anywhere in a guarded page */
-    /* The copy's words. The last three pairs are addresses, which start at the function's. */
-    MOVED = 0,
-    GO_ON = 1,
-    GO_AWAY = 3,
-    NEXT = 6,
-    TARGET = 8,
-    WORDS = 10,
+    NEAR = 1 << 20,             /* what a branch reaches from any hook */
 };
+
+typedef struct {
+    GArray *words; /* guint32 */
+    GByteArray *fixes;
+} Copy;
+
+/* Where a branch has its distance; `bits` is 0 for another instruction. */
+typedef struct {
+    int start, bits;
+} Distance;
 
 static gint64 field(guint32 word, int start, int bits)
 {
     return (gint32)(word << (32 - start - bits)) >> (32 - bits);
 }
 
-static guint32 load(int from, int address, guint32 into)
+static guint32 word_at(const guint8 *code, gssize offset)
 {
-    return LOAD | (guint32)(address - from) << 5 | into;
+    guint32 word;
+    memcpy(&word, code + offset, sizeof word);
+    return word;
 }
 
-/* For a branch whose distance has `bits` from bit 5 on. */
-static guint32 branch_away(guint32 word, int bits, gint64 *target)
+static Distance distance_in(guint32 word)
 {
-    *target = 4 * field(word, 5, bits);
-    return (word & ~(((1U << bits) - 1) << 5)) | GO_AWAY << 5;
+    if ((word & 0x7c000000) == BRANCH) /* b, bl */
+        return (Distance){0, 26};
+    if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
+        return (Distance){5, 19};                                     /* b.cond, cbz, cbnz */
+    return (Distance){5, (word & 0x7e000000) == 0x36000000 ? 14 : 0}; /* tbz, tbnz */
 }
 
-const char *prologue_move(const guint8 *code, gsize size G_GNUC_UNUSED, gsize available,
-                          Prologue *prologue)
+static gint64 target_of(guint32 branch, gssize offset)
 {
-    guint32 first;
-    if (available < sizeof first)
-        return "has no code";
-    memcpy(&first, code, sizeof first);
-    guint32 words[WORDS] = {first, load(GO_ON, NEXT, X17), RETURN_TO_X17,
-                            load(GO_AWAY, TARGET, X17), RETURN_TO_X17};
-    gint64 target = 0;
-    bool is_page = false;
-    if ((first & 0x1f000000) == 0x10000000) { /* adr, adrp */
-        is_page = first >> 31;
-        target = (field(first, 5, 19) * 4 + (first >> 29 & 3)) * (is_page ? 4096 : 1);
-        words[MOVED] = load(MOVED, TARGET, first & 31);
-    } else if ((first & 0x7c000000) == BRANCH) { /* b, bl */
-        target = 4 * field(first, 0, 26);
-        words[MOVED] = first >> 31 ? load(MOVED, NEXT, X30) : BRANCH | 1;
-        words[GO_ON] = BRANCH | (GO_AWAY - GO_ON);
-    } else if ((first & 0xff000000) == 0x54000000 || (first & 0x7e000000) == 0x34000000) {
-        words[MOVED] = branch_away(first, 19, &target); /* b.cond, cbz, cbnz */
-    } else if ((first & 0x7e000000) == 0x36000000) {
-        words[MOVED] = branch_away(first, 14, &target); /* tbz, tbnz */
-    } else if ((first & 0x3b000000) == 0x18000000) {
-        return "starts by loading a constant from its code; build with "
-               "-fpatchable-function-entry=1";
+    Distance distance = distance_in(branch);
+    return offset + WORD * field(branch, distance.start, distance.bits);
+}
+
+static bool is_call(guint32 word)
+{
+    return (word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000; /* bl, blr */
+}
+
+/* Up to the last branch to the start, or each round would pay for the hook. Behind a call, such a
+ * branch is the function's own tail call. */
+static gssize bytes_to_move(const guint8 *code, gssize size)
+{
+    gssize moved = WORD;
+    for (gssize at = 0; at + WORD <= size && !is_call(word_at(code, at)); at += WORD)
+        if (distance_in(word_at(code, at)).bits && target_of(word_at(code, at), at) == 0)
+            moved = at + WORD;
+    return moved;
+}
+
+static void add(Copy *copy, guint32 word)
+{
+    g_array_append_val(copy->words, word);
+}
+
+static void add_fix(Copy *copy, Fix kind)
+{
+    g_byte_array_append(copy->fixes, &(guint8){copy->words->len * WORD + kind}, 1);
+}
+
+static void add_address(Copy *copy, gint64 target, Fix kind)
+{
+    add_fix(copy, kind);
+    g_array_append_vals(copy->words, &target, sizeof target / WORD);
+}
+
+static void add_branch(Copy *copy, gint64 target)
+{
+    if (ABS(target) < NEAR) {
+        add_fix(copy, FIX_BRANCH);
+        add(copy, BRANCH | ((guint32)(target / WORD - copy->words->len) & 0x3ffffff));
+    } else {
+        add(copy, LOAD | 2 << 5 | X17);
+        add(copy, RETURN_TO_X17);
+        add_address(copy, target, FIX_ADDRESS);
     }
-    memcpy(words + NEXT, &(gint64){JUMP_BYTES}, sizeof target);
-    memcpy(words + TARGET, &target, sizeof target);
-    *prologue = (Prologue){.size = sizeof words,
-                           .fix_count = 2,
-                           .fixes = {NEXT * sizeof first, TARGET * sizeof first + is_page}};
+}
+
+/* Makes the word at `offset` refer to what is added next. */
+static void aim_at_end(Copy *copy, gssize offset, guint32 word, Distance distance)
+{
+    guint32 mask = ((1U << distance.bits) - 1) << distance.start;
+    g_array_index(copy->words, guint32, offset / WORD) =
+        (word & ~mask) | (guint32)(copy->words->len - offset / WORD) << distance.start;
+}
+
+/* False for a word that cannot move: a load from the code, or within a loop a jump by a table. */
+static bool adapt(Copy *copy, guint32 word, gssize offset, gssize moved)
+{
+    Distance distance = distance_in(word);
+    gint64 target = distance.bits ? target_of(word, offset) : 0;
+    if ((word & 0x1f000000) == 0x10000000) { /* adr, adrp */
+        bool is_page = word >> 31;
+        target = field(word, 5, 19) * 4 + (word >> 29 & 3);
+        aim_at_end(copy, offset, LOAD | (word & 31), (Distance){5, 19});
+        add_address(copy, offset + target * (is_page ? 4096 : 1), is_page ? FIX_PAGE : FIX_ADDRESS);
+    } else if (distance.bits && is_call(word)) {
+        aim_at_end(copy, offset, BRANCH, distance);
+        add(copy, LOAD | 2 << 5 | X30);
+        add(copy, BRANCH | 3);
+        add_address(copy, offset + WORD, FIX_ADDRESS);
+        add_branch(copy, target);
+    } else if (target < 0 || target >= moved) {
+        aim_at_end(copy, offset, word, distance);
+        add_branch(copy, target);
+    }
+    bool is_table = (word & 0xfffffc1f) == 0xd61f0000 && moved > WORD;
+    return !is_table && (word & 0x3b000000) != 0x18000000;
+}
+
+const char *prologue_move(const guint8 *code, gsize size, gsize available, Prologue *prologue)
+{
+    if (available < WORD)
+        return "has no code";
+    gssize moved = bytes_to_move(code, (gssize)MIN(size, available));
+    g_autoptr(GArray) words = g_array_new(FALSE, FALSE, WORD);
+    g_autoptr(GByteArray) fixes = g_byte_array_new();
+    Copy copy = {g_array_append_vals(words, code, moved / WORD), fixes};
+    add_branch(&copy, moved);
+    bool can_move = true;
+    for (gssize at = 0; at < moved; at += WORD)
+        can_move &= adapt(&copy, word_at(code, at), at, moved);
+    if (!can_move || words->len * WORD > PROLOGUE_BYTES || fixes->len > PROLOGUE_FIXES)
+        return moved > WORD ? "starts with a loop that cannot be moved" ADVICE
+                            : "starts by loading a constant from its code" ADVICE;
+    *prologue = (Prologue){.size = words->len * WORD, .fix_count = fixes->len};
     memcpy(prologue->original, code, JUMP_BYTES);
-    memcpy(prologue->code, words, sizeof words);
+    memcpy(prologue->code, words->data, prologue->size);
+    memcpy(prologue->fixes, fixes->data, fixes->len);
     return NULL;
 }
 
