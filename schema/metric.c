@@ -38,6 +38,13 @@ const Metric *metric_find(const char *name)
 #define WORD(words) "(?<![a-z])(" words ")(?![a-z])"
 #define TIMES "[nuµm]?s|[nuµm]?secs?|(nano|micro|milli)?seconds?|min(ute)?s?|h|hours?|cycles?"
 
+#define RATE "(/ ?|" WORD("per") ".?)" WORD(TIMES)
+#define GAIN                                                                                       \
+    WORD("throughput|scores?|bandwidth|speedup|[kmgt]?flops|[fiqrt]ps|[kmg]bps|iops|ipc|[km]?hz")
+#define DELAY WORD("times?|latency|duration|elapsed")
+/* What follows a unit, and not a word in a path such as bench/min_heap or score.c. */
+#define END "(?=$|[^\\w./-]|." WORD("mean|median|avg|average|min|max|total|p\\d+") "(?![\\w.]))"
+
 /* The first that fits decides. */
 static const struct {
     const char *pattern;
@@ -45,12 +52,12 @@ static const struct {
 } SIGNS[] = {
     {"\\Q" HIGHER_IS_BETTER "\\E$", BETTER_HIGHER},
     {"\\Q" LOWER_IS_BETTER "\\E$", BETTER_LOWER},
-    {WORD("errors?|faults?|misses|allocs?|allocations?|" TIMES) "\\W*(/|.per.)", BETTER_LOWER},
-    /* Paths such as tsvc/s000 and src/min.c are no rates. */
-    {"(/ ?|" WORD("per") ".?)" WORD(TIMES) "(?![0-9]|\\.[a-z])", BETTER_HIGHER},
-    {WORD("times?|latency|duration|elapsed"), BETTER_LOWER},
-    {WORD("throughput|scores?|bandwidth|speedup|[kmgt]?flops|[fiqrt]ps|[kmg]bps|iops|ipc|[km]?hz"),
-     BETTER_HIGHER},
+    {WORD("errors?|faults?|misses|allocs?|allocations?|" TIMES) "[ _-]?" RATE END, BETTER_LOWER},
+    {RATE END, BETTER_HIGHER},
+    {DELAY ".*" GAIN, BETTER_UNKNOWN},
+    {DELAY, BETTER_LOWER},
+    {GAIN END "|throughput(?![\\w-]*[./])", BETTER_HIGHER},
+    {RATE "|" GAIN, BETTER_UNKNOWN},
     {WORD("size|memory|rss|bytes|b|[kmg]i?b|instructions|misses|faults|allocs|" TIMES),
      BETTER_LOWER},
 };

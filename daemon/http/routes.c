@@ -155,6 +155,9 @@ static json_t *post_run(Request *request, GError **error)
     request->status = added > 0 ? MHD_HTTP_CREATED : MHD_HTTP_OK;
     json_t *answer = added < 0 ? NULL : verdict_to_json(verdict);
     json_object_set_new(answer, "stored", json_boolean(added > 0));
+    g_autofree char *assumed = directions_remark(&directions);
+    if (assumed)
+        json_object_set_new(answer, "assumed", json_text(assumed));
     return answer;
 }
 

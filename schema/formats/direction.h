@@ -6,7 +6,7 @@
 
 typedef struct {
     GStrv higher, lower; /* the user's patterns, for a metric or a model; either may be NULL */
-    GPtrArray *unknown;  /* the names of which nothing could be told, each once; or NULL */
+    GPtrArray *assumed_lower, *assumed_higher; /* some names that left it open; or NULL */
 } Directions;
 
 void directions_clear(Directions *directions);

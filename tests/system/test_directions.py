@@ -25,19 +25,45 @@ HIGHER = [
     "Throughput",
     "GFLOPS",
     "score",
+    "MB/s_mean",
+    "db.qps",
+    "throughput_decode",
+    "Rate (ops/s)",
+    "bench/s/throughput",
 ]
 LOWER = ["ns/op", "s/iter", "bytes/sample", "faults/s", "score_time", "ms", "max_rss"]
-LOWER += ["tsvc/s000", "spec/h264ref", "src/min.c"]
+LOWER += ["errors_per_second", "cycles per op"]
+UNKNOWN = ["points", "tsvc/s000", "spec/h264ref", "src/min.c", "score.c", "bench/min_heap"]
+UNKNOWN += ["ipc/pipe", "score-board", "throughput.onnx", "algo/min/large", "latency_score"]
 
 
-@pytest.mark.parametrize("metric", [*HIGHER, *LOWER, "points"])
+@pytest.mark.parametrize("metric", [*HIGHER, *LOWER, *UNKNOWN])
 def test_the_unit_tells_which_change_is_the_worse(project, metric):
     write_history(project, metric)
     done = project.call("detect", "history.csv", "--json")
     assert json.loads(done.stdout)[0]["series"].startswith(
         "halved" if metric in HIGHER else "doubled"
     )
-    assert ("Assumed that lower is better" in done.stderr) == (metric == "points")
+    assert ("Assumed that lower is better" in done.stderr) == (metric in UNKNOWN)
+    assert "Assumed that higher" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "way"),
+    [
+        ("score.c", "lower"),
+        ("bench/min_heap", "lower"),
+        ("algo/min", "higher"),
+        ("a ops/s", "higher"),
+    ],
+)
+def test_what_is_taken_from_the_name_of_a_series_is_said(project, name, way):
+    write_history(project, "", (name, "b ops/s (higher is better)"))
+    done = project.call("detect", "history.csv", "--json")
+    project.call("import", "history.csv")
+    worse = {finding["model"] for finding in project.findings("regressions", status=None)}
+    assert (name in worse) == (way == "higher")
+    assert f'Assumed that {way} is better for "{name}".' in done.stderr
 
 
 @pytest.mark.parametrize(
