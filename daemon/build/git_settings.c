@@ -1,6 +1,8 @@
 #include "daemon/build/git_settings.h"
 
 #include "daemon/config/secrets.h"
+#include "probes/process/process.h"
+#include "schema/each.h"
 
 /* As git reads it: a colon before the first slash makes a URL. */
 bool git_address_is_path(const char *url)
@@ -33,40 +35,119 @@ static char *site_of(const char *url)
 }
 
 /* A helper that reads them from the environment. In an address they would stand in the command line
- * of git's own transport. */
-void git_add_credentials(GStrv *environment, const char *url)
+ * of git's own transport. It answers for the addresses under `scope`. */
+static void add_helper(GStrv *environment, const char *scope, const char *credentials, bool is_sole)
 {
-    g_autofree char *credentials = address_credentials(url);
-    if (!credentials)
-        return;
-    g_autofree char *bare = address_without_credentials(url);
-    g_autofree char *site = site_of(bare);
-    char *escaped_password = credentials;
-    const char *escaped_user = strsep(&escaped_password, ":");
-    g_autofree char *user = g_uri_unescape_string(escaped_user, NULL);
-    g_autofree char *password = g_uri_unescape_string(escaped_password, NULL);
-    g_autofree char *answer =
-        g_strdup_printf("username=%s\npassword=%s", user ? user : escaped_user,
-                        password           ? password
-                        : escaped_password ? escaped_password
-                                           : "");
-    g_autofree char *variable = g_strdup_printf("PASSWATCH_GIT_%08X", g_str_hash(site));
-    g_autofree char *key = g_strdup_printf("credential.%s.helper", site);
-    g_autofree char *helper = g_strdup_printf("!f() { printf '%%s\\n' \"$%s\"; }; f", variable);
-    *environment = g_environ_setenv(*environment, variable, answer, TRUE);
-    git_configure(environment, key, ""); /* the user's own helpers would store them */
+    g_auto(GStrv) parts = g_strsplit(credentials, ":", 2);
+    g_autoptr(GString) answer = g_string_new(NULL);
+    for (guint i = 0; i < 2; i++) {
+        const char *escaped = i < g_strv_length(parts) ? parts[i] : "";
+        g_autofree char *plain = g_uri_unescape_string(escaped, NULL);
+        g_string_append_printf(answer, "%s=%s\n", i ? "password" : "username",
+                               plain ? plain : escaped);
+    }
+    g_autofree char *variable = g_strdup_printf("PASSWATCH_GIT_%u", g_strv_length(*environment));
+    g_autofree char *key = g_strdup_printf("credential.%s.helper", scope);
+    g_autofree char *helper = g_strdup_printf("!f() { printf %%s \"$%s\"; }; f", variable);
+    *environment = g_environ_setenv(*environment, variable, answer->str, TRUE);
+    if (is_sole)
+        git_configure(environment, key, ""); /* the user's own helpers would store them */
     git_configure(environment, key, helper);
 }
 
-void git_take_setting(GStrv *environment, const char *key, const char *value)
+void git_add_credentials(GStrv *environment, const char *url)
 {
-    const char *url = g_str_has_prefix(key, "url.") ? key + strlen("url.") : NULL;
-    g_autofree char *base = url ? g_strndup(url, strrchr(key, '.') - url) : NULL;
-    g_autofree char *bare = url ? address_without_credentials(base) : NULL;
-    g_autofree char *plain = url ? g_strconcat("url.", bare, strrchr(key, '.'), NULL) : NULL;
-    if (url)
-        git_add_credentials(environment, base);
-    git_configure(environment, plain ? plain : key, value);
+    g_autofree char *credentials = address_credentials(url);
+    g_autofree char *bare = address_without_credentials(url);
+    g_autofree char *site = credentials ? site_of(bare) : NULL;
+    if (site)
+        add_helper(environment, site, credentials, true);
+}
+
+/* Of a key such as url.ADDRESS.insteadof, if that address has credentials; else NULL. */
+static char *address_in(const char *key)
+{
+    const char *start = g_str_has_prefix(key, "url.") ? key + strlen("url.") : NULL;
+    g_autofree char *url =
+        start && strchr(start, '.') ? g_strndup(start, strrchr(key, '.') - start) : NULL;
+    g_autofree char *credentials = address_credentials(url);
+    return credentials ? g_steal_pointer(&url) : NULL;
+}
+
+static int widest_first(gconstpointer left, gconstpointer right)
+{
+    return (int)strlen(strrchr(*(char *const *)left, '@')) -
+           (int)strlen(strrchr(*(char *const *)right, '@'));
+}
+
+/* One host may have a token for each repository. LFS asks without a path, so the host gets a helper
+ * too, behind the user's. Those also come first for a name alone, which need not be a token. */
+static void add_rewritten(GStrv *environment, const char *url)
+{
+    g_autofree char *credentials = address_credentials(url);
+    g_autofree char *bare = address_without_credentials(url);
+    g_autofree char *site = site_of(bare);
+    g_autofree char *key = g_strdup_printf("credential.%s.username", bare);
+    bool has_password = strchr(credentials, ':');
+    g_autofree char *user = has_password ? NULL : g_uri_unescape_string(credentials, NULL);
+    if (user)
+        git_configure(environment, key, user);
+    add_helper(environment, bare, credentials, has_password);
+    add_helper(environment, site, credentials, false);
+}
+
+bool git_take_settings(GStrv *environment, const GPtrArray *settings)
+{
+    g_autoptr(GPtrArray) urls = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const char, setting, settings) {
+        g_auto(GStrv) parts = g_strsplit(setting, "\n", 2);
+        char *url = address_in(parts[0]);
+        g_autofree char *bare = url ? address_without_credentials(url) : NULL;
+        g_autofree char *key = url ? g_strconcat("url.", bare, strrchr(parts[0], '.'), NULL) : NULL;
+        git_configure(environment, key ? key : parts[0], parts[1] ? parts[1] : "true");
+        if (url && g_str_has_suffix(key, ".insteadof"))
+            g_ptr_array_add(urls, url);
+        else
+            g_free(url);
+    }
+    g_ptr_array_sort(urls, widest_first);
+    FOR_EACH (const char, url, urls)
+        add_rewritten(environment, url);
+    return urls->len > 0;
+}
+
+GPtrArray *git_list_settings(GStrv environment, const char *folder, bool of_repository)
+{
+    const char *argv[] = {"git",        "-C",           folder,   "config", "--list",
+                          "--includes", "--show-scope", "--null", NULL};
+    Process git = {
+        .argv = argv, .environment = (const char *const *)environment, .keeps_output = true};
+    g_auto(Outcome) outcome = {0};
+    GPtrArray *settings = g_ptr_array_new_with_free_func(g_free);
+    if (!process_run(&git, &outcome, NULL) || !outcome_succeeded(&outcome))
+        return settings;
+    for (const char *scope = outcome.output->str;
+         scope < outcome.output->str + outcome.output->len;) {
+        const char *setting = scope + strlen(scope) + 1;
+        bool is_local = g_str_equal(scope, "local") || g_str_equal(scope, "worktree");
+        if (is_local == of_repository && !g_str_has_prefix(setting, "include"))
+            g_ptr_array_add(settings, g_strdup(setting));
+        scope = setting + strlen(setting) + 1;
+    }
+    return settings;
+}
+
+/* Git takes the first of two rewrites of one address, so the user's cannot be overridden. */
+void git_hide_users_tokens(GStrv *environment, const char *folder)
+{
+    g_autoptr(GPtrArray) settings = git_list_settings(*environment, folder, false);
+    GStrv bare = g_environ_unsetenv(g_strdupv(*environment), "GIT_CONFIG_COUNT");
+    bare = g_environ_unsetenv(bare, "GIT_CONFIG_PARAMETERS");
+    bare = g_environ_setenv(bare, "GIT_CONFIG_GLOBAL", "/dev/null", TRUE);
+    bare = g_environ_setenv(bare, "GIT_CONFIG_NOSYSTEM", "1", TRUE);
+    bool has_tokens = git_take_settings(&bare, settings);
+    g_strfreev(has_tokens ? *environment : bare);
+    *environment = has_tokens ? bare : *environment;
 }
 
 void git_use_large_files(GStrv *environment, const char *store)

@@ -11,8 +11,12 @@ char *git_address(const char *url, const char *folder);
 void git_configure(GStrv *environment, const char *key, const char *value);
 /* Has git use the credentials in `url`, if it has any, for every address on that host. */
 void git_add_credentials(GStrv *environment, const char *url);
-/* As git_configure(), for a setting of the user's, which may be an address with credentials. */
-void git_take_setting(GStrv *environment, const char *key, const char *value);
+/* Each "KEY\nVALUE" that holds in `folder`: either its repository's own, or all others. */
+GPtrArray *git_list_settings(GStrv environment, const char *folder, bool of_repository);
+/* Sets those. Credentials in an `insteadOf` go to helpers; yields whether there were any. */
+bool git_take_settings(GStrv *environment, const GPtrArray *settings);
+/* Does that with the user's and the system's settings, in place of their files, where need be. */
+void git_hide_users_tokens(GStrv *environment, const char *folder);
 /* Where Git LFS is installed: turns it on, with its files in the folder `store`. */
 void git_use_large_files(GStrv *environment, const char *store);
 /* Lets git read the objects in another repository's folder. */

@@ -8,7 +8,7 @@
 /* The mirror's name for where objects come from that a partial clone lacks. */
 #define PROMISOR "remote.source"
 /* What a clone's config says of reaching its remotes. CI systems keep their token there. */
-#define ACCESS_KEYS "^(http\\.|credential\\.|url\\..*\\.|core\\.sshcommand$|lfs\\.url$)"
+#define ACCESS_KEYS "^(http\\.|credential\\.|url\\..*\\.|core\\.sshcommand\n|lfs\\.url\n)"
 #define DAMAGE "(?m)^(error|fatal): (.* is (corrupt|empty)$|inflate:|packfile .* (cannot|does not))"
 #define DAMAGE_MARK "passwatch-damaged"
 #define NO_FILES "--filter=blob:none"
@@ -35,14 +35,12 @@ static char *address_of_remote(const Repository *repository, const char *remote)
 
 static void take_access_settings(const Repository *repository)
 {
-    g_autofree char *lines =
-        repository_git(repository, repository->address, NULL, "config", "--local", "--includes",
-                       "--get-regexp", ACCESS_KEYS, NULL);
-    for (char *rest = lines; rest;) {
-        char *value = strsep(&rest, "\n");
-        const char *key = strsep(&value, " ");
-        git_take_setting(&repository->clone->environment, key, value ? value : "true");
-    }
+    g_autoptr(GPtrArray) settings =
+        git_list_settings(repository->environment, repository->address, true);
+    for (guint i = settings->len; i-- > 0;)
+        if (!g_regex_match_simple(ACCESS_KEYS, settings->pdata[i], G_REGEX_RAW, 0))
+            g_ptr_array_remove_index(settings, i);
+    git_take_settings(&repository->clone->environment, settings);
 }
 
 /* Finds out, once, what kind of clone a local repository is. */

@@ -34,6 +34,7 @@ static void prepare_environment(Repository *repository, const char *url)
     GStrv environment = without_foreign(g_get_environ());
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", TRUE);
     repository->environment = g_environ_setenv(environment, "LC_ALL", "C", TRUE);
+    git_hide_users_tokens(&repository->environment, repository->config->directory);
     g_autofree char *large_files = g_build_filename(repository->config->state, "lfs", NULL);
     git_use_large_files(&repository->environment, large_files);
     git_configure(&repository->environment, "safe.bareRepository", "all");

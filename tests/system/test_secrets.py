@@ -5,6 +5,7 @@ import contextlib
 import json
 from pathlib import Path
 
+import pytest
 from support import wait_for
 from support.daemon import HOOK_SECRET, TOKEN, Daemon, give_secrets
 from support.services import FORGE_TOKEN, GitHub, Listener, Slack
@@ -80,6 +81,37 @@ def test_a_repositorys_token_is_in_no_command_line(project):
         project.configure(repository=f"http://token-51%2F0e@127.0.0.1:{server.port}/toy.git")
         project.call("run", status=3)
         assert server.requests[-1].headers["Authorization"] == "Basic dG9rZW4tNTEvMGU6"
+    assert any(b"remote-http" in line for line in seen)
+    assert not any(b"token-51" in line for line in seen)
+
+
+@pytest.mark.parametrize("where", ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "included"])
+@pytest.mark.parametrize("credentials", ["bot:token-51", "token-51"])
+def test_a_token_in_a_rewrite_of_gits_is_in_no_command_line(project, where, credentials):
+    seen = []
+
+    class Remote(Listener):
+        def answer(self, request):
+            seen.extend(line for line in command_lines() if b"%d/toy" % self.port in line)
+            return 401, "", {"WWW-Authenticate": "Basic"}
+
+    with Remote() as server:
+        host = f"127.0.0.1:{server.port}"
+        (project.folder / "gitconfig").write_text(
+            f'[url "http://{credentials}@{host}/toy.git"]\ninsteadOf = forge:toy.git\n'
+            f'[url "http://bot:other@{host}/other.git"]\ninsteadOf = forge:other.git\n'
+            "[http]\nuserAgent = the user's\n"
+        )
+        (project.folder / "included").write_text("[include]\npath = gitconfig\n")
+        if where == "included":
+            project.environment["GIT_CONFIG_GLOBAL"] = str(project.folder / "included")
+        else:
+            project.environment[where] = str(project.folder / "gitconfig")
+        project.configure(repository="forge:toy.git")
+        assert "token-51" not in project.call("run", status=3).stderr
+        headers = server.requests[-1].headers
+    assert base64.b64decode(headers["Authorization"].split()[1]).decode().rstrip(":") == credentials
+    assert headers["User-Agent"] == "the user's"
     assert any(b"remote-http" in line for line in seen)
     assert not any(b"token-51" in line for line in seen)
 
