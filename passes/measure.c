@@ -253,6 +253,7 @@ static void remark_on_collector(Bench *bench)
 static CaseResult *measure_with(Plan plan, const CounterSource *source, char **doubt)
 {
     plan.counters = source->name;
+    plan.adds_events &= source == &EXACT_SOURCE;
     CaseResult *result =
         case_result_new(plan.pipeline->name, plan.model, plan.counters, plan.definition);
     g_auto(Bench) bench = {0};
@@ -278,15 +279,16 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
 CaseResult *measure_case(const Plan *plan)
 {
     const CounterSource *source = counter_source_find(plan->counters);
+    const CounterSource *fallback = counter_source_find(counters_fallback(plan->adds_events));
     if (source == &EXACT_SOURCE && exact_obstacle())
-        source = &VALGRIND_SOURCE;
+        source = fallback;
     g_autofree char *doubt = NULL;
     g_autoptr(CaseResult) first = measure_with(*plan, source, &doubt);
     if (!doubt || source != &EXACT_SOURCE)
         return g_steal_pointer(&first);
 
     g_autofree char *second_doubt = NULL;
-    CaseResult *result = measure_with(*plan, &VALGRIND_SOURCE, &second_doubt);
+    CaseResult *result = measure_with(*plan, fallback, &second_doubt);
     if (result->status == CASE_UNMEASURED) {
         g_autofree char *causes = g_strconcat(doubt, "\n", result->message, NULL);
         case_result_set_status(first, CASE_UNMEASURED, causes, NULL);
@@ -294,6 +296,7 @@ CaseResult *measure_case(const Plan *plan)
         return g_steal_pointer(&first);
     }
     if (!result->message)
-        result->message = g_strconcat("counted with Valgrind, because ", doubt, NULL);
+        result->message =
+            g_strdup_printf("counted with %s, because %s", counters_title(fallback->name), doubt);
     return result;
 }

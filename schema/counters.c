@@ -2,16 +2,18 @@
 
 typedef struct {
     const char *name;
+    const char *title;
     bool counts_instructions;
     bool is_exact;
     bool is_fallback; /* no config chooses it */
 } Counters;
 
 static const Counters SOURCES[] = {
-    {PAPI_COUNTERS, .counts_instructions = true},
-    {EXACT_COUNTERS, .counts_instructions = true, .is_exact = true},
-    {FALLBACK_COUNTERS, .counts_instructions = true, .is_exact = true, .is_fallback = true},
-    {TIME_COUNTERS, .counts_instructions = false},
+    {PAPI_COUNTERS, "PAPI", .counts_instructions = true},
+    {EXACT_COUNTERS, "the exact counter", .counts_instructions = true, .is_exact = true},
+    {FALLBACK_COUNTERS, "Valgrind", .counts_instructions = true, .is_exact = true,
+     .is_fallback = true},
+    {TIME_COUNTERS, "a clock", .counts_instructions = false},
     {0},
 };
 
@@ -31,6 +33,16 @@ bool counters_count_instructions(const char *name)
 bool counters_are_exact(const char *name)
 {
     return find(name)->is_exact;
+}
+
+const char *counters_fallback(bool adds_events)
+{
+    return adds_events ? PAPI_COUNTERS : FALLBACK_COUNTERS;
+}
+
+const char *counters_title(const char *name)
+{
+    return find(name)->title;
 }
 
 GStrv counters_choices(void)

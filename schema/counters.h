@@ -8,7 +8,7 @@
 #define PAPI_COUNTERS "papi"
 #define EXACT_COUNTERS "exact"
 #define TIME_COUNTERS "time"
-/* What counts a program that the exact counter refuses. */
+/* What counts a program that the exact counter refuses, unless `auto` has a PMU for that. */
 #define FALLBACK_COUNTERS "valgrind"
 /* In a config: the exact counter where its translator runs, and otherwise PAPI if that works. */
 #define AUTO_COUNTERS "auto"
@@ -17,6 +17,11 @@
 bool counters_count_instructions(const char *name);
 /* Whether it counts in software, so that load cannot disturb its counts. */
 bool counters_are_exact(const char *name);
+
+/* For an exact case, by its `adds_events`. */
+const char *counters_fallback(bool adds_events);
+/* As a sentence names it. */
+const char *counters_title(const char *name);
 
 /* What a pipeline's `counters` may be. */
 GStrv counters_choices(void);

@@ -49,6 +49,12 @@ static bool judges_events(const PipelineConfig *config)
     return false;
 }
 
+const char *cases_choose_auto(const PipelineConfig *config, bool has_papi)
+{
+    bool takes_papi = has_papi && (exact_obstacle() || (config && judges_events(config)));
+    return takes_papi ? PAPI_COUNTERS : EXACT_COUNTERS;
+}
+
 static bool choose_counters(Case *common, char **papi_problem, GError **error)
 {
     const char *asked = common->config->counters;
@@ -61,9 +67,8 @@ static bool choose_counters(Case *common, char **papi_problem, GError **error)
         return false;
     bool has_papi = !**papi_problem;
     if (g_str_equal(asked, AUTO_COUNTERS)) {
-        bool takes_papi = has_papi && (exact_obstacle() || judges_events(common->config));
-        common->counters = takes_papi ? PAPI_COUNTERS : EXACT_COUNTERS;
-        common->adds_events = has_papi && !takes_papi;
+        common->counters = cases_choose_auto(common->config, has_papi);
+        common->adds_events = has_papi && case_counts_exactly(common);
     } else if (!has_papi) {
         common->obstacle = g_strdup(*papi_problem);
     }
@@ -83,7 +88,10 @@ static bool find_program(const Config *config, Case *common, const char *install
         return fail(error, ERROR_INPUT, "%s: the pipeline \"%s\" runs %s, which is not %s",
                     common->config->place, pipeline->name, name,
                     is_built ? "in the folder that stands for {build}" : "installed");
-    common->toolchain = toolchain_of_program(program);
+    /* Results that were PAPI's by choice must not pass for a sign that `auto` had to fall back. */
+    g_autofree char *toolchain = toolchain_of_program(program);
+    common->toolchain =
+        g_strconcat(toolchain, g_str_equal(common->counters, PAPI_COUNTERS) ? "+" : "", NULL);
 
     g_autoptr(GError) problem = NULL;
     if (program && plugin_is_needed(pipeline))
@@ -260,7 +268,7 @@ bool case_minds_load(const Case *item)
 
 void case_fall_back(Case *item)
 {
-    item->counters = FALLBACK_COUNTERS;
+    item->counters = counters_fallback(item->adds_events);
     if (item->members)
         FOR_EACH (Case, member, item->members)
             case_fall_back(member);

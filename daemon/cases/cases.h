@@ -39,10 +39,12 @@ bool case_is_counted(const Case *item);
 bool case_counts_exactly(const Case *item);
 /* Whether what it is mainly judged by changes when other cases run beside it. */
 bool case_minds_load(const Case *item);
-/* From now on it is counted with Valgrind. */
+/* From now on it is counted with its fallback. */
 void case_fall_back(Case *item);
 /* The case's plan, without its plugin and with no repeats yet. A family's is that of its
  * largest member. */
 Plan case_plan(const Config *config, const Case *item, const char *build, int first_repeat);
+/* What `auto` starts with for the pipeline, or with NULL for an ordinary one. */
+const char *cases_choose_auto(const PipelineConfig *config, bool has_papi);
 /* Why a counter source does not work here: "" when it does, NULL for an error. */
 char *cases_check_counters(const char *counters, GError **error);

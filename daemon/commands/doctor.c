@@ -17,25 +17,36 @@ static bool note(json_t *checks, const char *name, const char *problem, const ch
     return !problem;
 }
 
-static bool check_counters(json_t *checks, GError **error)
+static bool check_source(json_t *checks, const char *source, GError **error)
 {
-    const char *sources[] = {EXACT_COUNTERS, PAPI_COUNTERS, FALLBACK_COUNTERS};
-    const char *best = NULL;
-    bool has_papi = false;
-    for (guint i = 0; i < G_N_ELEMENTS(sources); i++) {
-        g_autofree char *problem = cases_check_counters(sources[i], error);
-        g_autofree char *name = g_strconcat("counters: ", sources[i], NULL);
-        if (!problem)
-            return false;
-        if (note(checks, name, *problem ? problem : NULL, "counted a known workload") && !best)
-            best = sources[i];
-        has_papi |= !*problem && g_str_equal(sources[i], PAPI_COUNTERS);
-    }
+    g_autofree char *problem = *error ? NULL : cases_check_counters(source, error);
+    g_autofree char *name = g_strconcat("counters: ", source, NULL);
+    return problem && note(checks, name, *problem ? problem : NULL, "counted a known workload");
+}
+
+/* `config` may be NULL. */
+static bool check_counters(json_t *checks, const Config *config, GError **error)
+{
+    bool has_exact = check_source(checks, EXACT_COUNTERS, error);
+    bool has_papi = check_source(checks, PAPI_COUNTERS, error);
+    bool has_fallback = check_source(checks, FALLBACK_COUNTERS, error) || has_papi;
     note(checks, "counters: time", NULL, "needs nothing");
-    bool adds_events = has_papi && best == sources[0];
-    g_autofree char *choice = g_strdup_printf("is %s here%s", best ? best : "",
-                                              adds_events ? ", with PAPI's cycles and misses" : "");
-    return note(checks, "counters: auto", best ? NULL : "nothing counts instructions", choice);
+    const char *usual = cases_choose_auto(NULL, has_papi);
+    const char *fallback = counters_fallback(has_papi);
+    g_autoptr(GString) choice = g_string_new(NULL);
+    g_string_printf(choice, "is %s here%s", has_exact ? usual : fallback,
+                    has_exact && has_papi ? ", with PAPI's cycles and misses" : "");
+    if (has_exact && has_fallback)
+        g_string_append_printf(choice, "; %s for what the translator refuses", fallback);
+    if (config)
+        FOR_EACH (const PipelineConfig, chosen, config->pipelines)
+            if (g_str_equal(chosen->counters, AUTO_COUNTERS) &&
+                !g_str_equal(cases_choose_auto(chosen, has_papi), usual))
+                g_string_append_printf(choice,
+                                       "; %s for \"%s\", which has a threshold for an event",
+                                       cases_choose_auto(chosen, has_papi), chosen->pipeline.name);
+    return note(checks, "counters: auto",
+                has_exact || has_fallback ? NULL : "nothing counts instructions", choice->str);
 }
 
 /* `config` may be NULL. Only pull requests cannot do without one. */
@@ -159,7 +170,7 @@ ExitStatus command_doctor(Invocation *call, GError **error)
     bool has_config = call->config_path || g_file_test(DEFAULT_CONFIG, G_FILE_TEST_EXISTS);
     g_autoptr(Config) config = has_config ? config_load(call->config_path, error) : NULL;
     g_autoptr(json_t) checks = json_array();
-    bool is_well = !*error && check_counters(checks, error);
+    bool is_well = !*error && check_counters(checks, config, error);
     if (*error)
         return EXIT_INFRASTRUCTURE;
     is_well &= check_sandbox(checks, config);

@@ -58,8 +58,9 @@ static void forget_points(Work *work, Track *track)
 static void fall_back(Work *work, Track *track)
 {
     Case *item = track->item;
-    work_say(work, "%s on %s is counted with Valgrind", item->pipeline, item->model);
     case_fall_back(item);
+    work_say(work, "%s on %s is counted with %s", item->pipeline, item->model,
+             counters_title(item->counters));
     track->counters = item->counters;
     FOR_EACH (Point, point, track->points) {
         g_ptr_array_set_size(point->takes, 0);
@@ -112,7 +113,7 @@ static CaseResult *recall(Work *work, Track *track, int position, const char *so
     Terms terms = work_terms(work, track->item);
     g_autoptr(GPtrArray) all = load(work, source, terms);
     if (all->len == 0 && case_counts_exactly(track->item)) {
-        terms.counters = FALLBACK_COUNTERS;
+        terms.counters = counters_fallback(((Case *)track->item)->adds_events);
         g_ptr_array_extend_and_steal(all, load(work, source, terms));
     }
     StoredResult *latest = all->len > 0 ? all->pdata[all->len - 1] : NULL;

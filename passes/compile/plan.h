@@ -20,7 +20,7 @@ typedef struct {
     const char *searches;   /* a folder for hooks_share(), or NULL. It is not in the JSON */
     const Sandbox *sandbox; /* NULL: none */
     bool reuses_run;        /* output that is in there is not run again */
-    bool adds_events;       /* PAPI's usual ones, to the native runs */
+    bool adds_events;       /* PAPI's usual ones, to the native runs; and PAPI is the fallback */
     bool wants_inputs;      /* the files that the compile reads */
     int first_repeat;       /* a repeat's number chooses its heap layout */
     int native_repeats;

@@ -1,7 +1,7 @@
 /* Hardware counters, through PAPI.
  *
  * Nothing is multiplexed: events that do not fit together are counted in further runs. Totals and
- * passes also come from separate runs, so that the two never compete for a counter. */
+ * passes also come from separate runs, since there would be too few counters for both. */
 #include "probes/counters/papi_group.h"
 #include "probes/counters/probed.h"
 
@@ -49,8 +49,7 @@ static bool count_totals(const Counting *counting, Group *group, Reading *readin
     return true;
 }
 
-static bool count_passes(const Counting *counting, const Group *group, Reading *reading,
-                         GError **error)
+static bool count_passes(const Counting *counting, Group *group, Reading *reading, GError **error)
 {
     const char *names[TALLY_EVENTS + 1] = {0};
     const char *metrics[TALLY_EVENTS + 1] = {0};
@@ -60,28 +59,51 @@ static bool count_passes(const Counting *counting, const Group *group, Reading *
             metrics[size++] = group->metrics[i];
         }
     }
+    if (!*names)
+        return true;
+    /* The probe's own groups take no clock, so the instructions are counted beside them with one.
+     * Where only the probe's lose their place, the kernel fails its reads. */
+    Group beside = *group;
+    beside.size = 1;
     Process process = counting->process;
-    process.prepare = group_place;
+    process.prepare = group_start;
+    process.prepare_data = &beside;
     Probe probe = {.runtime = "papi", .events = names, .metrics = metrics, .unit = 1};
-    if (*names && !probed_run(counting, process, &probe, reading, error))
+    guint counts = reading->counts->len;
+    guint doubted = reading->doubted->len;
+    long long unused[TALLY_EVENTS];
+    bool ran = probed_run(counting, process, &probe, reading, error);
+    if (!group_finish(&beside, ran ? unused : NULL, error) || !ran) {
+        g_ptr_array_set_size(reading->counts, (int)counts);
+        g_ptr_array_set_size(reading->doubted, (int)doubted);
         return false;
+    }
     for (const char **metric = metrics; *metric; metric++)
         reading_add_remainder(reading, *metric);
     return true;
 }
 
-static bool count_group(const Counting *counting, Group *group, Reading *reading, GError **error)
+typedef bool CountRun(const Counting *counting, Group *group, Reading *reading, GError **error);
+
+static bool without_loss(CountRun *run, const Counting *counting, Group *group, Reading *reading,
+                         GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    for (int tries = 1; !count_totals(counting, group, reading, &problem); tries++) {
+    for (int tries = 1; !run(counting, group, reading, &problem); tries++) {
         if (problem->domain != LOST_TIME || tries == TRIES) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return false;
         }
         g_clear_error(&problem);
     }
-    return !counting->wants_passes || !outcome_succeeded(&reading->outcome) ||
-           count_passes(counting, group, reading, error);
+    return true;
+}
+
+static bool count_group(const Counting *counting, Group *group, Reading *reading, GError **error)
+{
+    return without_loss(count_totals, counting, group, reading, error) &&
+           (!counting->wants_passes || !outcome_succeeded(&reading->outcome) ||
+            without_loss(count_passes, counting, group, reading, error));
 }
 
 static bool count(const Counting *counting, Reading *reading, GError **error)
@@ -89,7 +111,7 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
     g_autoptr(GArray) waiting = events_new(counting->events);
     for (guint run = 0; run == 0 || (waiting->len > 0 && outcome_succeeded(&reading->outcome));
          run++) {
-        Group group = {.first = run > 0};
+        Group group = {.first = run > 0, .leaves_room = counting->wants_passes};
         if (!group_fill(&group, waiting, error))
             return false;
         if (group.size == group.first)

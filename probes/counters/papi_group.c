@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <papi.h>
+#include <unistd.h>
 
 #define LOOP_TOLERANCE 0.01
 /* A quarter of the smallest change that is ever reported. */
@@ -146,7 +147,10 @@ bool group_fill(Group *group, GArray *waiting, GError **error)
     cpu_set_t own;
     sched_getaffinity(0, sizeof own, &own);
     group->clocks = (Clocks){-1, -1};
+    int room = group->leaves_room ? pmu_take_counter() : -1;
     bool is_filled = fill(group, waiting, error);
+    if (room >= 0)
+        close(room);
     sched_setaffinity(0, sizeof own, &own);
     return is_filled;
 }

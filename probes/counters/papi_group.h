@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     int set;
     guint size;
-    guint first; /* the events before it are not reported: an earlier group had them */
+    guint first;      /* the events before it are not reported: an earlier group had them */
+    bool leaves_room; /* for one more counter beside it */
     const char *names[TALLY_EVENTS + 1];
     const char *metrics[TALLY_EVENTS + 1];
     Clocks clocks;

@@ -47,15 +47,21 @@ static int open_event(guint32 type, guint64 config, pid_t process, int group)
                                     .size = sizeof event,
                                     .config = config,
                                     .inherit = 1,
+                                    .pinned = type == PERF_TYPE_HARDWARE,
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
     return (int)syscall(SYS_perf_event_open, &event, (long)process, -1L, (long)group,
                         PERF_FLAG_FD_CLOEXEC);
 }
 
+int pmu_take_counter(void)
+{
+    return open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0, -1);
+}
+
 bool pmu_counts_instructions(void)
 {
-    int counter = open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0, -1);
+    int counter = pmu_take_counter();
     return counter >= 0 && close(counter) == 0;
 }
 

@@ -9,6 +9,8 @@
  * has a PMU of its own, and work on another goes uncounted. Empty where all cores are alike. */
 GArray *pmu_core_kinds(void);
 bool pmu_counts_instructions(void);
+/* Keeps a counter from this process's other events until the descriptor is closed; or -1. */
+int pmu_take_counter(void);
 
 /* Two clocks on a process and its descendants. One runs only while their counters do. */
 typedef struct {

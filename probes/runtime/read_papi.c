@@ -17,6 +17,7 @@ typedef struct {
     int event_set;
     int events; /* 0 while it is not open */
     int pauses;
+    bool is_opening;
     bool has_failed;
     long long resumed[TALLY_EVENTS];
     long long empty[TALLY_EVENTS];
@@ -27,6 +28,15 @@ static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t library_process;
 static pthread_key_t thread_exit_key;
 static _Thread_local Counters own;
+
+/* PAPI calls strtok(), in the middle of which the compiler may be: over its list of passes, say. */
+EXPORTED char *next_token(char *text, const char *separators) __asm__("strtok");
+char *next_token(char *text, const char *separators)
+{
+    static char *compilers_rest;
+    static _Thread_local char *own_rest;
+    return strtok_r(text, separators, own.is_opening ? &own_rest : &compilers_rest);
+}
 
 /* A later thread may get this one's id, and would find its counters still running. The thread's
  * open passes are charged first. */
@@ -108,7 +118,9 @@ static void measure_empty_stretch(void)
 int reader_open(const char *events)
 {
     pthread_mutex_lock(&library_lock);
+    own.is_opening = true;
     own.events = start_library() ? start_events(events) : -1;
+    own.is_opening = false;
     pthread_mutex_unlock(&library_lock);
     if (own.events > 0)
         measure_empty_stretch();

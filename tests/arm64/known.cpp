@@ -76,6 +76,16 @@ __asm__(".macro function name\n.globl \\name\n.type \\name, %function\n.size \\n
         "function pass_b; b pass_adrp; nop; nop\n");
 extern "C" long pass_adrp(), pass_adr(), pass_cbz(long), pass_tbz(long), pass_b();
 
+// Loops that go back to the first instruction: a plain one, one with ways out and an address, and
+// one too long to move.
+__asm__(".macro loop name\n.globl \\name\n.type \\name, %function\n\\name:\n.endm\n"
+        "loop pass_loop; subs x0, x0, 1; b.ne pass_loop; ret; .size pass_loop, . - pass_loop\n"
+        "loop pass_exits; 0: cbz x0, 1f; adrp x17, twenty; ldr x17, [x17, :lo12:twenty]\n"
+        "sub x0, x0, 1; b 0b; 1: mov x0, x17; ret; .size pass_exits, . - pass_exits\n"
+        "loop pass_long; 0: .fill 100, 4, 0xd503201f; subs x0, x0, 1; b.ne 0b; ret\n"
+        ".size pass_long, . - pass_long\n");
+extern "C" long pass_loop(long), pass_exits(long), pass_long(long);
+
 static bool call_hooked()
 {
     bool is_right = pass_outer(0.5, 0, 0, 0, 0, 0, 0, 0, 0, 9) == 9.5;
@@ -91,6 +101,7 @@ static bool call_hooked()
     burn(10000000);
     for (int i = 0; i < 1000; i++)
         pass_short();
+    is_right &= pass_loop(1000000) == 0 && pass_exits(1000000) == 20 && pass_long(1000) == 0;
     return is_right && pass_adrp() == 20 && pass_adr() == (long)pass_adrp && pass_b() == 20 &&
            pass_cbz(0) == 0 && pass_cbz(1) == 5 && pass_tbz(1) == 1 && pass_tbz(2) == 6;
 }
@@ -143,6 +154,9 @@ int main(int, char **words)
     if (scene == "monitor")
         monitor();
     marked("first", 20000000);
+    // A scene such as rows_moves has its mishap only in the run for rows.
+    if (scene.rfind("rows_", 0) == 0)
+        scene = getenv("PASSWATCH_TALLY") ? scene.substr(5) : "plain";
     if (scene == "family") {
         std::thread([] { marked("thread", 3000000); }).join();
         in_child([] { marked("child", 5000000); });
@@ -155,6 +169,12 @@ int main(int, char **words)
     } else if (scene == "moves") {
         move_to(1 - sched_getcpu());
         marked("second", 20000000);
+    } else if (scene == "strays") {
+        passwatch_pass_begin("second");
+        move_to(1 - sched_getcpu());
+        burn(20000000);
+        move_to(1 - sched_getcpu());
+        passwatch_pass_end();
     } else if (scene == "displaced") {
         in_child([] {
             tell_monitor("+\n");

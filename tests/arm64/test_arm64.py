@@ -4,6 +4,7 @@ import pytest
 from guest import Guest
 
 HOOKED = {"pass_outer": 4e6, "pass_inner": 4e6, "pass_tail": 3e6, "pass_jumps": 6e6}
+HOOKED |= {"pass_loop": 2e6, "pass_exits": 5e6}
 FUNCTION = "define i32 @f(i32 %a, i32 %b) {\n %c = mul i32 %a, %b\n ret i32 %c\n}\n"
 HISTORY = r"""git init -q -b main compiler; cd compiler; cp /mnt/libexec/passwatch_probe.h .
 for step in 1 2 3 4; do
@@ -30,6 +31,7 @@ def seen(tmp_path_factory):
     guest.measure("arm32", "", command=["program32", "{model}"], counters="time")
     guest.job.append("mkfifo /dev/shm/monitor; known monitor <>/dev/shm/monitor &")
     guest.measure("displaced", "displaced")
+    guest.measure("rows_displaced", "rows_displaced", attribution="probe")
 
     guest.write("llc/a.ll", FUNCTION)
     llc = {"name": "p", "compiler": "llc", "tool": "llc-14", "models": ["a.ll"], "equality": "off"}
@@ -73,6 +75,8 @@ def test_hooked_functions_have_their_lengths(seen, counters):
     assert_lengths(rows, HOOKED)
     assert 5e6 < rows["pass_throws"] < 5.2e6  # with the unwinder's work
     assert {"pass_adrp", "pass_adr", "pass_cbz", "pass_tbz", "pass_b"} < rows.keys()
+    assert "pass_long" not in rows
+    assert "a loop that cannot be moved" in case_of(seen[f"hooked_{counters}"])["message"]
     assert rows["pass_short"] / 1000 == pytest.approx(200, abs=150)
 
 
@@ -94,7 +98,12 @@ def test_a_run_finds_the_commit_and_the_pass(seen):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("displaced", "stood still"), ("closes", "descriptors"), ("unknown", "PAPI_L2_TCM")],
+    [
+        ("displaced", "stood still"),
+        ("rows_displaced", "stood still"),
+        ("closes", "descriptors"),
+        ("unknown", "PAPI_L2_TCM"),
+    ],
 )
 def test_what_was_not_counted_is_no_measurement(seen, name, cause):
     case = case_of(seen[name])
@@ -115,14 +124,16 @@ def test_a_32_bit_program_runs_in_the_sandbox(seen):
 def test_a_hybrid_counts_on_one_kind_of_core_or_not_at_all(tmp_path):
     guest = Guest(tmp_path)
     guest.measure("free", "family", attribution="probe", counters="papi")
-    guest.measure("moves", "moves", attribution="probe", counters="papi")
+    for scene in ("moves", "rows_strays"):
+        guest.measure(scene, scene, attribution="probe", counters="papi")
     for core in (0, 1):
         guest.measure(
             f"on{core}", "plain", f"taskset -c {core}", attribution="probe", counters="papi"
         )
     seen = guest.boot("cortex-a57", hybrid=True)
     assert_lengths(rows_of(seen["free"]), {"first": 20e6, "thread": 3e6, "child": 5e6})
-    assert "stood still" in case_of(seen["moves"])["message"]
+    for scene in ("moves", "rows_strays"):
+        assert "stood still" in case_of(seen[scene])["message"]
     counted, refused = sorted(
         (case_of(seen[f"on{core}"]) for core in (0, 1)), key=lambda case: case["status"]
     )

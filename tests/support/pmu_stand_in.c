@@ -3,7 +3,8 @@
  * has few counters: a group takes three events.
  *
  * No clock could count the known loop, so that answer is made up: PMU_PERCENT of the right one, by
- * default 100. With PMU_WATCHDOG a full group is accepted but never scheduled. */
+ * default 100. With PMU_WATCHDOG a full group is accepted but never scheduled. While the file that
+ * PMU_STALL names exists, a group loses half its time; reading the group's clock removes it. */
 #include "probes/counters/known_loop.h"
 
 #include <dlfcn.h>
@@ -12,6 +13,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -24,6 +26,7 @@ enum {
 
 static struct {
     bool is_counter;
+    bool is_clock_of_group;
     bool counts_known_loop;
     int leader;
     int group_size; /* of a leader */
@@ -61,6 +64,8 @@ long syscall(long number, ...)
         event.config = PERF_COUNT_SW_TASK_CLOCK;
     }
     long descriptor = real(number, &event, rest[0], rest[1], rest[2], rest[3]);
+    if (descriptor >= 0)
+        opened[descriptor].is_clock_of_group = !is_hardware && leader >= 0;
     if (descriptor < 0 || !is_hardware)
         return descriptor;
     opened[descriptor].is_counter = true;
@@ -75,14 +80,19 @@ long syscall(long number, ...)
 int close(int descriptor)
 {
     if (descriptor >= 0 && descriptor < DESCRIPTORS)
-        opened[descriptor].is_counter = false;
+        opened[descriptor].is_counter = opened[descriptor].is_clock_of_group = false;
     return (int)syscall(SYS_close, descriptor);
 }
 
 ssize_t read(int descriptor, void *buffer, size_t size)
 {
     ssize_t got = syscall(SYS_read, descriptor, buffer, size);
-    if (got <= 0 || descriptor >= DESCRIPTORS || !opened[descriptor].is_counter)
+    if (got <= 0 || descriptor >= DESCRIPTORS)
+        return got;
+    const char *stall = opened[descriptor].is_clock_of_group ? getenv("PMU_STALL") : NULL;
+    if (stall && remove(stall) == 0)
+        *(uint64_t *)buffer /= 2;
+    if (!opened[descriptor].is_counter)
         return got;
     if (got > (ssize_t)sizeof(uint64_t))
         buffer = (uint64_t *)buffer + 1; /* a whole group, after its size */

@@ -42,3 +42,57 @@ def test_an_unknown_processor_is_named_with_the_release_that_knows_it(passwatch,
     message = doctor_on_papi(passwatch, status=3)["message"]
     assert "does not know this processor" in message
     assert "take PAPI 7.2" in message
+
+
+@pytest.mark.parametrize("stalls", ["once", "always"])
+@pytest.mark.parametrize("run", ["totals", "rows"])
+def test_a_run_that_lost_time_on_the_counters_is_no_measurement(project, run, stalls):
+    folder = project.let_write("pmu/")
+    project.environment["PMU_STALL"] = str(folder / "stall")
+    code = f"""if (!getenv("PASSWATCH_TALLY") == {int(run == "totals")} &&
+        ({int(stalls == "always")} || access("pmu/has_stalled", F_OK)))
+        fopen("pmu/stall", "w"), fopen("pmu/has_stalled", "w");"""
+    project.edit("cse", code=code)
+    project.make()
+    project.pipeline["counters"] = "papi"
+    project.configure()
+    (case,) = project.json("measure", "--build=compiler", status=None)["cases"]
+    assert (folder / "has_stalled").exists()
+    if stalls == "once":
+        assert [len(case["passes"][name]["instructions"]) for name in project.passes] == [1] * 3
+    else:
+        assert (case["status"], "instructions" in case["total"]) == ("unmeasured", False)
+        assert "stood still for 50.0%" in case["message"]
+
+
+REFUSED = '__asm__ volatile("mov %0, %%gs" : : "r"(0));'
+
+
+def test_auto_falls_back_to_papi_and_only_where_it_has_to(project):
+    def counters_of_tip():
+        project.call("run", status=None)
+        return project.sql("SELECT counters FROM v_results ORDER BY run DESC LIMIT 1")[0][0]
+
+    project.pipeline |= {"counters": "papi", "thresholds": {"instructions": "10000%"}}
+    project.configure()
+    assert counters_of_tip() == "papi"
+    project.pipeline["counters"] = "auto"
+    project.configure()
+    project.change("dce", description="next")
+    assert counters_of_tip() == "exact"
+    project.change("cse", code=REFUSED)
+    assert counters_of_tip() == "papi"
+    project.make()
+    (case,) = project.json("measure", "--build=compiler")["cases"]
+    assert case["message"].startswith("counted with PAPI, because")
+    assert len(case["passes"]["cse"]["instructions"]) == 1
+
+
+def test_doctor_says_what_auto_does(passwatch):
+    pipeline = {"name": "p", "models": "a.txt", "command": "cat {model}"}
+    passwatch.configure(pipeline | {"thresholds": {"cycles": "5%"}})
+    checks = json.loads(passwatch("doctor", "--json").stdout)["checks"]
+    assert next(check["message"] for check in checks if check["name"] == "counters: auto") == (
+        "is exact here, with PAPI's cycles and misses; papi for what the translator refuses; "
+        'papi for "p", which has a threshold for an event'
+    )
