@@ -8,6 +8,7 @@
 
 #define INPUT_ABSENT "absent"
 #define INPUT_PRESENT "present" /* and nothing else of it matters */
+#define INPUT_HIDDEN "hidden"   /* a file that the sandbox keeps from the compiler */
 #define INPUT_UNKNOWN "unknown" /* it changed under the compile */
 /* With the path "", that says that the compile could not be watched. */
 

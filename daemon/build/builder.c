@@ -190,8 +190,7 @@ static GStrv build_command(const Builder *builder, const char *hash, const char 
         "/bin/sh",  "-c",          embedded_text("daemon/build/build.sh"),
         "build.sh", config->cache, config->build.command ? config->build.command : "true",
         NULL};
-    return confine_build(config, (const char *[]){site, config->cache, NULL}, argv,
-                         !mirror_is_on_branch(builder->repository, hash), is_first);
+    return confine_build(config, (const char *[]){site, config->cache, NULL}, argv, is_first);
 }
 
 static bool run_command(BuildAttempt *attempt, Build *build, GError **error)

@@ -1,6 +1,5 @@
 #include "daemon/build/confine.h"
 
-#include "daemon/build/home.h"
 #include "daemon/build/toolchain.h"
 #include "probes/process/process.h"
 #include "schema/files.h"
@@ -9,16 +8,15 @@
 
 GStrv confine_command(const Config *config, const char *const *own, const char *const *argv)
 {
-    return confine_build(config, own, argv, false, false);
+    return confine_build(config, own, argv, false);
 }
 
 GStrv confine_build(const Config *config, const char *const *own, const char *const *argv,
-                    bool is_stranger, bool lists_denials)
+                    bool lists_denials)
 {
-    if (!config_sandbox(config))
+    const Sandbox *sandbox = config_sandbox(config);
+    if (!sandbox)
         return g_strdupv((GStrv)argv);
-    g_auto(Sandbox) narrow = is_stranger ? home_hidden_sandbox(config) : (Sandbox){0};
-    const Sandbox *sandbox = is_stranger ? &narrow : config_sandbox(config);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_addv(words, (const char **)own);
     if (sandbox->writable)

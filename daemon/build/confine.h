@@ -7,11 +7,9 @@
  * folders `own`, which exist, and to a TMPDIR of its own. */
 GStrv confine_command(const Config *config, const char *const *own, const char *const *argv);
 
-/* The same for a revision's build. A stranger's, which is one off the branch, finds the home folder
- * hidden. With `lists_denials`, a failure ends with what the sandbox denied; that costs some time.
- */
+/* With `lists_denials`, a failure ends with what the sandbox denied; that costs some time. */
 GStrv confine_build(const Config *config, const char *const *own, const char *const *argv,
-                    bool is_stranger, bool lists_denials);
+                    bool lists_denials);
 
 /* Puts a copy in the folder's place, for code that may not change the original. */
 bool confine_lend(const char *folder, GError **error);

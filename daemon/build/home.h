@@ -1,8 +1,10 @@
-/* What a build off the branch may read of the home folder. */
+/* What code from off the branch may read of the home folder. */
 #pragma once
 
-#include "daemon/config/config.h"
+#include "daemon/build/repository.h"
 
-/* The config's sandbox, which also hides the home folder but for toolchains, their settings, and
- * what the config names. */
-Sandbox home_hidden_sandbox(const Config *config);
+/* Raises the config's Guard if the revision, which may be NULL, is off the branch. From then on the
+ * home folder is hidden from every build and compiler, so that all sides of a comparison fare
+ * alike. Toolchains, their settings and what the config names stay open. Call it before making an
+ * executor. */
+void home_guard_against(const Repository *repository, const char *hash);

@@ -63,6 +63,7 @@ char *toolchain_of_build(const Config *config)
 {
     g_autoptr(GString) facts = g_string_new(USUAL_PROGRAMS);
     g_string_append(facts, config->build.incremental ? "" : " (clean)");
+    g_string_append(facts, config->guard->hides_settings ? " (guarded)" : "");
     g_string_append_printf(facts, "\n%s\n", config->build.command ? config->build.command : "");
     for (guint i = 0; i < G_N_ELEMENTS(BUILD_VARIABLES); i++)
         if (g_getenv(BUILD_VARIABLES[i]))

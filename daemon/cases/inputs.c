@@ -1,6 +1,7 @@
 #include "daemon/cases/inputs.h"
 
 #include "daemon/cases/places.h"
+#include "probes/process/zones.h"
 #include "schema/each.h"
 #include "schema/files.h"
 #include "schema/input.h"
@@ -15,6 +16,7 @@ typedef struct {
     char *path;
     Owner owner;
     bool is_folder;
+    bool is_hidden;
     char *stamp;
     char *state; /* NULL until it is needed */
     guint changes;
@@ -23,6 +25,7 @@ typedef struct {
 struct Inputs {
     char *directory; /* real */
     Places *places;
+    GArray *zones; /* of the sandbox */
     bool is_remote;
     GHashTable *looks;       /* by path */
     GHashTable *input_holds; /* id -> the answer, until something changes */
@@ -40,8 +43,10 @@ static void look_free(gpointer data)
 
 Inputs *inputs_new(const Config *config, bool is_remote)
 {
+    const Sandbox *sandbox = config_sandbox(config);
     Inputs inputs = {realpath(config->directory, NULL),
                      places_new(config),
+                     zones_new(sandbox ? sandbox : &(Sandbox){0}, NULL),
                      is_remote,
                      g_hash_table_new_full(g_str_hash, g_str_equal, NULL, look_free),
                      g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
@@ -55,6 +60,7 @@ void inputs_free(Inputs *inputs)
 {
     g_free(inputs->directory);
     places_free(inputs->places);
+    g_array_unref(inputs->zones);
     g_hash_table_unref(inputs->looks);
     g_hash_table_unref(inputs->input_holds);
     g_hash_table_unref(inputs->list_holds);
@@ -87,6 +93,9 @@ static Look *look_at(Inputs *inputs, const char *name)
     look->path = g_strdup(path);
     look->owner = places_owner(inputs->places, path);
     restamp(look);
+    g_autofree char *real = look->is_folder ? NULL : realpath(path, NULL);
+    const Zone *zone = real ? zones_find(inputs->zones, real) : NULL;
+    look->is_hidden = zone && zone->kind == ZONE_HIDDEN;
     /* Where no compile can be watched, results hold only in the job that measured them. */
     if (!*path)
         look->state = g_uuid_string_random();
@@ -109,6 +118,8 @@ static char *digest_of_names(const char *folder)
 /* A checkout gives the user's files new times. The system's keep theirs, and are large. */
 static const char *state_of(Look *look)
 {
+    if (look->is_hidden)
+        return INPUT_HIDDEN;
     if (!look->state && look->is_folder)
         look->state = digest_of_names(look->path);
     if (!look->state && look->owner == OWNER_USER &&
@@ -146,7 +157,7 @@ static const char *settle(Inputs *inputs, Look *look, const char *seen)
         if (differs)
             return is_the_nodes_own ? NULL : INPUT_UNKNOWN;
     }
-    return g_str_equal(seen, INPUT_PRESENT) ? seen : state_of(look);
+    return g_str_equal(seen, INPUT_PRESENT) && !look->is_hidden ? seen : state_of(look);
 }
 
 void inputs_settle(Inputs *inputs, CaseResult *result)

@@ -129,7 +129,8 @@ static bool build_revisions(Request *request, GError **error)
     if (!request->config->build.artifacts)
         return fail(error, ERROR_INPUT, "%s has no `build`; name a built folder, as in ./build",
                     request->config->path);
-    if ((request->base && !build(request, &request->base, error)) ||
+    g_autofree char *head = site_hold_obtain(&request->hold, request->config, request->head, error);
+    if (!head || (request->base && !build(request, &request->base, error)) ||
         !build(request, &request->head, error))
         return false;
     request->executor = local_executor_new(request->config, request->hold.repository, 0, error);

@@ -1,5 +1,6 @@
 #include "daemon/commands/site_hold.h"
 
+#include "daemon/build/home.h"
 #include "daemon/executors/local.h"
 
 static bool take(SiteHold *hold, const Config *config, GError **error)
@@ -11,14 +12,22 @@ static bool take(SiteHold *hold, const Config *config, GError **error)
     return hold->worker >= 0 && repository_fetch(hold->repository, error);
 }
 
-char *site_hold_provide(SiteHold *hold, const Config *config, const char *name, GError **error)
+char *site_hold_obtain(SiteHold *hold, const Config *config, const char *name, GError **error)
 {
     if (!hold->repository && !take(hold, config, error))
         return NULL;
     const Repository *repository = hold->repository;
-    g_autofree char *hash =
+    char *hash =
         name ? repository_obtain(repository, name, error) : repository_tip(repository, error);
-    return hash && local_provide(config, repository, hash, error) ? g_steal_pointer(&hash) : NULL;
+    home_guard_against(repository, hash);
+    return hash;
+}
+
+char *site_hold_provide(SiteHold *hold, const Config *config, const char *name, GError **error)
+{
+    g_autofree char *hash = site_hold_obtain(hold, config, name, error);
+    return hash && local_provide(config, hold->repository, hash, error) ? g_steal_pointer(&hash)
+                                                                        : NULL;
 }
 
 void site_hold_clear(SiteHold *hold)

@@ -10,7 +10,9 @@ typedef struct {
     Lock worker;
 } SiteHold;
 
-/* Builds the revision if need be, brings it to the site and yields its hash. `name` is NULL for the
- * branch's tip. The first call waits for the running job, and fetches. */
+/* Yields the revision's hash. `name` is NULL for the branch's tip. The first call waits for the
+ * running job, and fetches. Of two revisions, obtain both before either is built. */
+char *site_hold_obtain(SiteHold *hold, const Config *config, const char *name, GError **error);
+/* Also builds it if need be, and brings it to the site. */
 char *site_hold_provide(SiteHold *hold, const Config *config, const char *name, GError **error);
 void site_hold_clear(SiteHold *hold);

@@ -237,6 +237,9 @@ static void config_clear(gpointer data)
     g_free(config->build.command);
     g_strfreev(config->build.artifacts);
     sandbox_clear(&config->build.sandbox);
+    if (config->guard)
+        sandbox_clear(&config->guard->sandbox);
+    g_free(config->guard);
     g_ptr_array_unref(config->corpus);
     slurm_config_clear(&config->slurm);
     g_ptr_array_unref(config->pipelines);

@@ -1,4 +1,5 @@
-/* passwatch.yaml, read and checked. A Config never changes, and is shared by reference count. */
+/* passwatch.yaml, read and checked. But for its Guard, a Config never changes. It is shared by
+ * reference count. */
 #pragma once
 
 #include "daemon/config/cron.h"
@@ -95,6 +96,12 @@ typedef struct {
     bool is_public;
 } ApiConfig;
 
+/* Raised for good by a process that is to run code from off the branch; see daemon/build/home.h. */
+typedef struct {
+    Sandbox sandbox;     /* takes the place of the config's, once it hides anything */
+    bool hides_settings; /* that other builds go by */
+} Guard;
+
 typedef struct {
     char *path;
     char *text;
@@ -105,6 +112,7 @@ typedef struct {
     char *cache;      /* in it: what builds keep for the next, such as compiler caches */
     char *store;      /* the database; by default in it too */
     bool wants_sandbox;
+    Guard *guard;
     Secret repository;
     char *branch;
     char *machine;

@@ -190,6 +190,7 @@ bool finish_sandbox(Yaml *yaml, yaml_node_t *root, Config *config, GError **erro
 {
     Sandbox *sandbox = &config->build.sandbox;
     sandbox->hidden = hidden_paths(config);
+    config->guard = g_new0(Guard, 1);
     for (char **path = sandbox->writable; path && *path; path++)
         if (is_within(config->state, *path) || is_within(config->store, *path) ||
             is_within(config->workshop, *path))
@@ -201,7 +202,9 @@ bool finish_sandbox(Yaml *yaml, yaml_node_t *root, Config *config, GError **erro
 
 const Sandbox *config_sandbox(const Config *config)
 {
-    return config->wants_sandbox && !sandbox_problem() ? &config->build.sandbox : NULL;
+    if (!config->wants_sandbox || sandbox_problem())
+        return NULL;
+    return config->guard->sandbox.hidden ? &config->guard->sandbox : &config->build.sandbox;
 }
 
 bool config_allows_pulls(const Config *config, GError **error)

@@ -1,5 +1,6 @@
 #include "daemon/engine/worker.h"
 
+#include "daemon/build/home.h"
 #include "daemon/build/locks.h"
 #include "daemon/executors/cluster_executor.h"
 #include "daemon/executors/local.h"
@@ -9,6 +10,7 @@
 #include "daemon/queue/queue.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
+#include "schema/store/inputs.h"
 #include "schema/store/jobs.h"
 #include "schema/store/told.h"
 
@@ -42,6 +44,8 @@ static bool perform(const Config *config, Store *store, Job *job, GError **error
     g_autofree char *tip = history ? jobs_aim(store, job, history, error) : NULL;
     if (!tip)
         return false;
+    home_guard_against(repository, job->base);
+    home_guard_against(repository, job->head);
     g_autoptr(Executor) executor = config->slurm.is_on
                                        ? cluster_executor_new(config, repository, store, job, error)
                                        : local_executor_new(config, repository, job->id, error);
@@ -66,6 +70,8 @@ static bool finish(const Config *config, Store *store, const Job *job, gint64 un
         queue_move(config, store, job->id, JOB_QUEUED, NULL);
     else
         queue_move(config, store, job->id, problem ? JOB_FAILED : JOB_DONE, problem);
+    if (!problem)
+        store_prune_inputs(store);
     gint64 left = store_unfinished_ranges(store);
     if (!problem && left && (job->kind != JOB_BISECT || left != unfinished))
         store_add_job(store, &(Job){.kind = JOB_BISECT, .source = SOURCE_FOLLOW_UP});

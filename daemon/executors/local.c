@@ -1,5 +1,6 @@
 #include "daemon/executors/local.h"
 
+#include "daemon/build/home.h"
 #include "daemon/build/locks.h"
 #include "daemon/build/site.h"
 #include "daemon/build/toolchain.h"
@@ -180,6 +181,7 @@ Executor *local_executor_new(const Config *config, const Repository *repository,
 bool local_provide(const Config *config, const Repository *repository, const char *hash,
                    GError **error)
 {
+    home_guard_against(repository, hash);
     g_autoptr(Executor) executor = local_executor_new(config, repository, 0, error);
     if (!executor)
         return false;

@@ -3,6 +3,12 @@
 #include "schema/input.h"
 #include "schema/store/query.h"
 
+/* Pruning reads every list, so it waits until a month of them is due. */
+enum {
+    KEPT_DAYS = 90,
+    DUE_DAYS = 120,
+};
+
 static gint64 input_id(Store *store, const char *path, const char *state)
 {
     gint64 id = query_integer(store, "find_input", "ss", path, state);
@@ -66,6 +72,9 @@ bool store_input_lists_clash(Store *store, gint64 one, gint64 other)
 {
     if (one == other || !one || !other)
         return false;
+    if (!query_integer(store, "has_input_list", "i", one) ||
+        !query_integer(store, "has_input_list", "i", other))
+        return true;
     g_autoptr(GHashTable) first = store_inputs(store, one);
     bool clashes = false;
     for (sqlite3_stmt *row = query_rows(store, "inputs_of_list", "i", other);
@@ -74,4 +83,13 @@ bool store_input_lists_clash(Store *store, gint64 one, gint64 other)
         clashes |= state && input_states_clash(state, column_text(row, 1));
     }
     return clashes;
+}
+
+void store_prune_inputs(Store *store)
+{
+    if (!query_integer(store, "has_input_list_older_than", "n", DUE_DAYS))
+        return;
+    query_integer(store, "prune_input_lists", "n", KEPT_DAYS);
+    query_integer(store, "renew_input_lists", "n", KEPT_DAYS);
+    query_integer(store, "prune_inputs", "");
 }

@@ -96,15 +96,78 @@ def test_a_build_off_the_branch_reads_only_toolchains_in_the_home_folder(project
     shown = ["llvm/lib/a", ".pyenv/a", ".bazelrc", "named/a", "opened/a", "linked/lib/a"]
     private = ["mail", ".config/tool/token", ".local/share/keyrings/a", ".gradle/gradle.properties"]
     tools = ["llvm/bin/a", ".local/bin/a", "linked/bin/tool"]
+    shown += ["go/src/a", "go/pkg/tool/a", "venv/pyvenv.cfg", ".tool/versions/1/a"]
+    private += [".pulumi/credentials.json", ".stack/upload/credentials.json", "src/a", "llvm/.env"]
+    tools += [".pulumi/bin/a", "bin/a", "go/bin/go", "venv/bin/a", ".tool/bin/b"]
     write(home, dict.fromkeys(shown + tools, "a") | dict.fromkeys(private, "password=made-up"))
     (home / ".local/bin/tool").symlink_to(home / "linked/bin/tool")
-    project.environment["PATH"] = f"{home}/llvm/bin:{home}/.local/bin:{os.environ['PATH']}"
+    (home / ".tool/bin/a").symlink_to("../versions/1/a")
+    prefixes = ["llvm", ".local", ".pulumi", ".", "go", "venv", ".tool"]
+    project.environment["PATH"] = "".join(f"{home}/{p}/bin:" for p in prefixes) + os.environ["PATH"]
     project.config["build"]["readable"] = ["~/opened"]
     command = f"""log=$PWD/../../builds.log; ls ~/named
         (cd; for file in {" ".join(shown + private)}
         do if cat $file; then echo $file >> $log; fi; done)"""
     build_both(project, command)
-    assert sorted(project.builds()) == sorted(shown * 2 + private)
+    assert sorted(project.builds()) == sorted(shown * 2)
+    project.call("run", "main")
+    assert sorted(project.builds()) == sorted(shown * 3 + private)
+
+
+@pytest.mark.parametrize("settings", [".bazelrc", "moved/config.toml"])
+def test_a_gate_builds_both_sides_without_settings_that_hold_a_secret(project, home, settings):
+    """The settings make the branch's builds slow, which would cover a pull request's slowdown."""
+    write(home, {settings: "token=made-up\n"})
+    project.environment["CARGO_HOME"] = str(home / "moved")
+    project.pipeline["counters"] = "exact"
+    slow = "sed -i s/toy_burn.1/toy_burn\\(2/ passes/cse.c"
+    project.config["build"]["command"] = f"if (cd; cat {settings}); then {slow}; fi; make"
+    project.configure()
+    project.call("run")
+    project.git("checkout", "-qb", "pull")
+    project.edit("cse", code="toy_burn(1000000);")
+    project.commit("Slow")
+    (finding,) = project.findings("compare", "main", "pull", status=1)
+    assert (finding["kind"], finding["pass"]) == ("slowdown", "cse")
+    project.git("checkout", "-q", "main")
+    project.commit("Next")
+    assert project.findings("run") == []
+
+
+def test_the_compilers_of_a_gate_read_only_what_their_pipeline_names(project, home):
+    shown = ["tools/main.sh", "tools/module", "zoo/a.ir", "zoo/a.h", ".tool/named", "a b/c"]
+    private = ["mail", ".tool/token"]
+    write(home, dict.fromkeys(shown + private, "1000\n"))
+    files = " ".join(f"'{name}'" for name in shown + private)
+    script = f'cd; for file in {files}; do cat "$file" && echo "$file" >> "$1"; done; true'
+    write(home, {"tools/main.sh": script})
+    log = project.let_write("read.log")
+    command = ["sh", "home/tools/main.sh", str(log), "{build}", "{model}", f"-I{home}/.tool/named"]
+    project.pipeline |= {"command": command, "attribution": "none", "passes": []}
+    project.pipeline |= {"models": ["home/zoo/*.ir"], "env": {"DATA": f"{home}/a b"}}
+    project.configure()
+    project.call("run")
+    assert set(log.read_text().splitlines()) == {*shown, *private}
+    log.write_text("")
+    project.git("checkout", "-qb", "pull")
+    project.change("cse", 1)
+    project.call("compare", "main", "pull")
+    assert set(log.read_text().splitlines()) == set(shown)
+
+
+def test_a_result_that_read_the_home_folder_is_no_base_for_a_gate(project, home):
+    write(home, {".toyrc": ""})
+    project.pipeline["counters"] = "exact"
+    project.configure()
+    project.change("cse", code=f'if (fopen("{home}/.toyrc", "r")) toy_burn(1000000);')
+    project.call("run")
+    project.git("checkout", "-qb", "pull")
+    project.change("cse", 1000)
+    (finding,) = project.findings("compare", "main", "pull", status=1)
+    assert (finding["kind"], finding["pass"]) == ("slowdown", "cse")
+    project.git("checkout", "-q", "main")
+    project.change("dce", description="next")
+    assert project.findings("run") == []
 
 
 def test_a_token_that_gits_config_includes_is_hidden(project, home):

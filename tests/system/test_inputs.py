@@ -109,7 +109,7 @@ def test_what_the_compile_writes_or_may_not_read_is_not_kept(project):
     code = 'fopen("cache/old", "r"); fopen("passwatch.yaml", "r"); fopen("made", "w+");'
     with_header(project, READ + code)
     found = inputs(project)
-    assert found["passwatch.yaml"] == "present"
+    assert found["passwatch.yaml"] == "hidden"
     assert not {"cache/old", "made"} & set(found)
     assert any("libc.so" in path and "@" in state for path, state in found.items())
 
@@ -167,3 +167,25 @@ def test_repro_carries_headers_and_a_response_file(tmp_path):
         shown = subprocess.check_output([folder / "repro.sh"], text=True)
         after = float(shown.split(" before, ")[1].split()[0])
         assert after == pytest.approx(finding["after"], rel=0.1)
+
+
+def test_lists_that_have_long_been_out_of_date_are_pruned(project):
+    with_header(project)
+    for size in ("1001", "1002"):
+        write(project, "models/size.h", size)
+        project.call("run")
+
+    def kept_after(days):
+        project.sql("UPDATE input_lists SET seen = seen - ? * 86400", days)
+        project.call("run")
+        lists = project.sql("SELECT count(*) FROM input_lists")[0][0]
+        return lists, len(project.sql("SELECT 1 FROM inputs WHERE path = 'models/size.h'"))
+
+    results = runs(project)
+    assert kept_after(80) == (3, 3)
+    assert kept_after(50) == (1, 1)
+    assert kept_after(500) == (1, 1)
+    assert runs(project) == results
+    write(project, "models/size.h", "1000")
+    project.change("dce", 1000)
+    assert [finding["pass"] for finding in project.findings("run", status=1)] == ["dce"]
