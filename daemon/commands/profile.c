@@ -1,17 +1,19 @@
-/* `passwatch profile`: the functions of one pass on one case, at one revision or between two. */
+/* `passwatch profile`: the functions of one pass on one case or on all, at one revision or between
+ * two. */
 #include "daemon/commands/command.h"
 
 #include "daemon/commands/site_hold.h"
 #include "daemon/config/models.h"
 #include "daemon/desk/folders.h"
 #include "daemon/executors/local.h"
-#include "daemon/profiles/profiles.h"
+#include "daemon/profiles/corpus.h"
 #include "daemon/queries/views/views.h"
 #include "probes/process/supervise.h"
 #include "reports/render/terminal.h"
 #include "reports/render/viewers.h"
 #include "reports/render/web/data.h"
 #include "reports/render/web/template.h"
+#include "reports/render/words.h"
 #include "schema/each.h"
 #include "schema/files.h"
 #include "schema/metric.h"
@@ -33,6 +35,7 @@ typedef struct {
     char *pass;
     char *former_pass;
     gboolean of_produced;
+    gboolean every_row;
     gint64 finding;
     char *format;
     char *output;
@@ -97,19 +100,19 @@ static bool follow_finding(Request *request, Store *store, GError **error)
     return true;
 }
 
-static const Case *choose_case(const GPtrArray *cases, const char *model, GError **error)
+/* They are of one pipeline. */
+static GPtrArray *choose_cases(const GPtrArray *cases, const char *model, GError **error)
 {
     g_autoptr(GPtrArray) fitting = g_ptr_array_new();
     FOR_EACH (Case, item, cases)
         if (!model || g_str_equal(item->model, model + (g_str_has_prefix(model, "./") ? 2 : 0)))
             g_ptr_array_add(fitting, item);
     const Case *first = fitting->len ? fitting->pdata[0] : NULL;
-    if (fitting->len == 1)
-        return first;
+    if (first && first->config == ((const Case *)fitting->pdata[fitting->len - 1])->config)
+        return g_steal_pointer(&fitting);
     if (first)
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
-                    "%u cases fit; choose one, as with --pipeline '%s' --model '%s'", fitting->len,
-                    first->pipeline, first->model);
+                    "several pipelines fit; choose one, as with --pipeline '%s'", first->pipeline);
     else
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "no such pipeline has the model \"%s\"",
                     model ? model : "");
@@ -164,9 +167,26 @@ static char *render(const Project *project, Format format, const ProfileDifferen
     return template_render("profile", data);
 }
 
-static bool show(const Invocation *call, const Project *project, Request *request, const Case *item,
+/* `ranking` may be NULL. */
+static void print(const Invocation *call, const ProfileDifference *difference, json_t *ranking,
+                  bool every_row)
+{
+    if (call->json) {
+        json_t *json = profile_difference_to_json(difference);
+        if (ranking)
+            json_object_set(json, "ranking", ranking);
+        command_print_json(json);
+        return;
+    }
+    if (ranking)
+        terminal_ranking(stdout, ranking, every_row);
+    terminal_profile(stdout, difference, true);
+}
+
+static bool show(const Invocation *call, const Project *project, Request *request, GPtrArray *cases,
                  Format format, GError **error)
 {
+    const Case *item = cases->pdata[0];
     ProfiledPair pair = {project->config, request->executor,     request->hold.repository,
                          request->base,   .head = request->head, .merged = request->merged};
     Change series = {.pipeline = (char *)item->pipeline,
@@ -176,22 +196,28 @@ static bool show(const Invocation *call, const Project *project, Request *reques
                      .metric = request->of_produced ? RUN_PREFIX INSTRUCTIONS : INSTRUCTIONS};
     g_autoptr(Profile) before = NULL;
     g_autoptr(Profile) after = NULL;
-    if (!profile_take_pair(&pair, item, &series, &before, &after, error))
+    bool is_corpus = cases->len > 1;
+    g_autoptr(json_t) ranking = is_corpus ? corpus_rank(&pair, cases, &series, error) : NULL;
+    g_autofree char *models = words_count(cases->len, "model");
+    series.model = is_corpus ? models : series.model;
+    if (is_corpus ? !ranking || !corpus_profile(&pair, cases, &series, &before, &after, error)
+                  : !profile_take_pair(&pair, item, &series, &before, &after, error))
         return false;
     if (before->frames->len == 1 && after->frames->len == 1)
         return fail(error, ERROR_INPUT,
                     "the case ran no pass \"%s\"; `passwatch measure --all` lists its passes",
                     series.pass);
     g_autoptr(ProfileDifference) difference = profile_compare_pair(&pair, &series, before, after);
+    if (is_corpus && !pair.base &&
+        !corpus_keep(project->store, difference, pair.executor ? pair.head : NULL, error))
+        return false;
     if (request->output && !freopen(request->output, "we", stdout))
         return files_fail(error, "write", request->output);
     g_autofree char *text = format ? render(project, format, difference, before, after) : NULL;
-    if (call->json)
-        command_print_json(profile_difference_to_json(difference));
-    else if (text)
+    if (text && !call->json)
         fputs(text, stdout);
     else
-        terminal_profile(stdout, difference, true);
+        print(call, difference, ranking, request->every_row);
     return true;
 }
 
@@ -211,7 +237,7 @@ ExitStatus command_profile(Invocation *call, GError **error)
     const GOptionEntry options[] = {
         {"pipeline", 'p', 0, G_OPTION_ARG_STRING, (gpointer)&request.pipeline,
          "The case's pipeline", "NAME"},
-        OPTION_TEXT("model", &request.model, "The case's model", "PATH"),
+        OPTION_TEXT("model", &request.model, "This model, not the sum of all", "PATH"),
         OPTION_TEXT("pass", &request.pass, "This pass, not the whole compile", "NAME"),
         {"run", 0, 0, G_OPTION_ARG_NONE, &request.of_produced, "Profile the produced code instead",
          NULL},
@@ -220,6 +246,7 @@ ExitStatus command_profile(Invocation *call, GError **error)
         OPTION_TEXT("format", &request.format, "text, html, folded or callgrind", "FORMAT"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (gpointer)&request.output,
          "Write to FILE, whose name may tell the format", "FILE"},
+        OPTION_ALL(&request.every_row),
         G_OPTION_ENTRY_NULL};
     supervise_start(false);
     g_auto(Project) project = {0};
@@ -235,9 +262,9 @@ ExitStatus command_profile(Invocation *call, GError **error)
                                          models_check(project.config, error)
                                      ? cases_find(project.config, pipelines, NULL, folder, error)
                                      : NULL;
-    const Case *item = cases ? choose_case(cases, request.model, error) : NULL;
-    return item && prepare(&request, item, error) &&
-                   show(call, &project, &request, item, format, error)
+    g_autoptr(GPtrArray) chosen = cases ? choose_cases(cases, request.model, error) : NULL;
+    return chosen && prepare(&request, chosen->pdata[0], error) &&
+                   show(call, &project, &request, chosen, format, error)
                ? EXIT_CLEAN
                : EXIT_INFRASTRUCTURE;
 }

@@ -100,6 +100,46 @@ char *local_ask(const Config *config, const char *build, const Case *item, const
     return machine < 0 ? NULL : start_process(&measuring, words, error);
 }
 
+typedef struct {
+    Measuring measuring;
+    const char *const *words;
+    TakeAnswer *take;
+    gpointer data;
+    GError *problem;
+} Question;
+
+static double ask_one(gpointer data)
+{
+    Question *question = data;
+    g_autofree char *output =
+        start_process(&question->measuring, question->words, &question->problem);
+    if (!output || !question->take(output, question->data, &question->problem))
+        g_prefix_error(&question->problem, "%s: ", question->measuring.item->model);
+    return 0;
+}
+
+bool local_ask_all(const Config *config, const char *build, const GPtrArray *cases,
+                   const char *const *words, TakeAnswer *take, gpointer data, GError **error)
+{
+    g_auto(Lock) machine = lock_machine(true, error);
+    if (machine < 0)
+        return false;
+    g_autoptr(GPtrArray) questions = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const Case, item, cases) {
+        Question question = {{config, build, .item = item}, words, take, data, NULL};
+        g_ptr_array_add(questions, g_memdup2(&question, sizeof question));
+    }
+    crew_run(config, questions, ask_one);
+    supervise_sweep();
+    bool is_whole = true;
+    FOR_EACH (Question, question, questions) {
+        if (question->problem)
+            g_propagate_error(is_whole ? error : NULL, question->problem);
+        is_whole &= !question->problem;
+    }
+    return is_whole;
+}
+
 GPtrArray *local_next_batch(const Config *config, const GPtrArray *cases, guint *done)
 {
     GPtrArray *batch = g_ptr_array_new();

@@ -18,4 +18,9 @@ GPtrArray *local_measure(const Config *config, const char *build, const GPtrArra
                          Repeats repeats, GError **error);
 char *local_ask(const Config *config, const char *build, const Case *item, const char *const *words,
                 GError **error);
+/* Any thread may call this, with what one case printed. */
+typedef bool TakeAnswer(const char *output, gpointer data, GError **error);
+/* Asks side by side. An error names its model. */
+bool local_ask_all(const Config *config, const char *build, const GPtrArray *cases,
+                   const char *const *words, TakeAnswer *take, gpointer data, GError **error);
 GPtrArray *local_next_batch(const Config *config, const GPtrArray *cases, guint *done);

@@ -62,6 +62,7 @@ SHOW(finding)
 SHOW(commit)
 SHOW(comparison)
 SHOW(history)
+SHOW(costs)
 SHOW(coverage)
 SHOW(search)
 
@@ -104,6 +105,7 @@ const Route PAGES[] = {
     {"GET", "/commit", ACCESS_READ, show_commit, ANY_ARGUMENTS},
     {"GET", "/compare", ACCESS_READ, show_comparison, ANY_ARGUMENTS},
     {"GET", "/history", ACCESS_READ, show_history, ANY_ARGUMENTS},
+    {"GET", "/costs", ACCESS_READ, show_costs, ANY_ARGUMENTS},
     {"GET", "/coverage", ACCESS_READ, show_coverage, ANY_ARGUMENTS},
     {"GET", "/search", ACCESS_READ, show_search, ANY_ARGUMENTS},
     {"GET", "/log", ACCESS_READ, get_log, ANY_ARGUMENTS},

@@ -68,8 +68,7 @@ static const char *name_in(const char *path)
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-/* Makes the files relative to the repository where it has them. */
-static void relate_files(Profile *profile, const Repository *repository, const char *revision)
+void profile_relate_files(Profile *profile, const Repository *repository, const char *revision)
 {
     g_autofree char *listing =
         repository_git(repository, repository->mirror, NULL, "-c", "core.quotePath=false",
@@ -99,7 +98,7 @@ Profile *profile_take(const ProfiledPair *pair, const char *revision, const Case
     g_autoptr(json_t) json = output ? json_loads(output, 0, NULL) : NULL;
     Profile *profile = output ? profile_from_json(json_object_get(json, "profile"), error) : NULL;
     if (profile && pair->repository)
-        relate_files(profile, pair->repository, revision);
+        profile_relate_files(profile, pair->repository, revision);
     if (profile && run)
         *run = (ProfiledRun){course_from_json(json_object_get(json, "course")),
                              g_strdup(json_get_text(json, "output"))};

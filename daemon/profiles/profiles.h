@@ -28,6 +28,8 @@ typedef struct {
 /* One profile at one of the two revisions. `run` may be NULL. */
 Profile *profile_take(const ProfiledPair *pair, const char *revision, const Case *item,
                       const char *pass, const char *metric, ProfiledRun *run, GError **error);
+/* Makes the files relative to the repository where it has them. */
+void profile_relate_files(Profile *profile, const Repository *repository, const char *revision);
 /* Without context and prefixes; NULL without a repository. */
 char *profile_pair_diff(const ProfiledPair *pair);
 

@@ -303,6 +303,36 @@ void terminal_document(FILE *out, const ResultDocument *document, bool every_row
     }
 }
 
+static void print_ranks(FILE *out, const char *headings, const json_t *ranks, const char *metric,
+                        bool every_row)
+{
+    guint count = json_array_size(ranks);
+    g_autoptr(Table) table = table_new(headings);
+    for (guint i = 0; i < rows_to_show(count, every_row); i++) {
+        const json_t *rank = json_array_get(ranks, i);
+        double part = json_number_value(json_object_get(rank, "part"));
+        table_take(table, TONE_PLAIN, text_shorten(json_get_text(rank, "name"), LONGEST_CELL));
+        table_take(table, TONE_PLAIN,
+                   text_figure(json_number_value(json_object_get(rank, "cost")), metric));
+        table_take(table, TONE_PLAIN, g_strdup_printf("%.1f%%", 100 * part));
+        if (json_get_text(rank, "worst_model"))
+            table_add(table, TONE_PLAIN, json_get_text(rank, "worst_model"));
+    }
+    print_cut_table(out, table, count, rows_to_show(count, every_row));
+    fputc('\n', out);
+}
+
+void terminal_ranking(FILE *out, const json_t *ranking, bool every_row)
+{
+    const char *metric = json_get_text(ranking, "metric");
+    bool is_of_pass = json_get_text(ranking, "pass");
+    const json_t *passes = json_object_get(ranking, "passes");
+    if (!is_of_pass && json_array_size(passes) > 0)
+        print_ranks(out, "pass|>over all models|>of all|worst model", passes, metric, every_row);
+    print_ranks(out, is_of_pass ? "model|>in this pass|>of its compile" : "model|>in all|>of all",
+                json_object_get(ranking, "models"), metric, every_row);
+}
+
 /* `previous` is the value that it follows, or NAN. */
 static void add_point(Table *table, const HistoryPoint *point, const char *metric, double previous)
 {

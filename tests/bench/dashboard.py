@@ -26,6 +26,7 @@ PAGES = {
     "History of a pipeline": "history?pipeline=pipeline-3",
     "History of a pass on all its models": "history?pipeline=pipeline-3&pass=SplitLoadsPass",
     "History of a case, stacked by pass": "history?pipeline=pipeline-3&model=models/model-11.ir",
+    "Costs": "costs",
     "Coverage": "coverage",
     "Search for one letter": "search?text=s",
 }

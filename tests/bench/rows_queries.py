@@ -79,6 +79,7 @@ REQUESTS = [
     "GET /compare?base={base}&head={head}",
     "GET /history?pipeline=pipeline-0",
     f"GET /history?{CASE}",
+    "GET /costs",
     "GET /coverage",
     "GET /search?text=s",
     "GET /log?rev={head}",

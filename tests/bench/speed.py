@@ -15,11 +15,13 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import rows_counting
 import rows_queries
+import rows_scale
 import rows_store
 import rows_translator
 from support import BUILD
 
 ROWS = rows_translator.ROWS | rows_counting.ROWS | rows_store.ROWS | rows_queries.ROWS
+ROWS |= rows_scale.ROWS
 
 
 def main():

@@ -23,6 +23,7 @@ PIPELINE = "default<O2>"
 SUBJECT = """<img src=x onerror="alert(1)"></script> Use 'map<T*>' &amp; {{root}} | **b** `c`"""
 FUNCTION = """ns::Map<b, "i" &amp; '&'>::operator<"""
 PAGES = ["", "findings", "findings/1", "commit", "compare", "history", "coverage", "search?text=a"]
+PAGES += ["costs"]
 
 
 @pytest.fixture(scope="module")
@@ -150,6 +151,7 @@ def test_foreign_text_stays_text_on_every_page_and_nothing_overflows(site, brows
         f"commit?rev={site.culprit}": [SUBJECT, PASS, PIPELINE],
         f"compare?base={site.first}&head={site.culprit}&by=pass": [SUBJECT, PASS],
         f"history?{case}": [PASS, PIPELINE],
+        f"costs?pipeline={quote(PIPELINE)}": [PASS, PIPELINE],
         "coverage": [PIPELINE],
         f"search?text={quote(SUBJECT)}": [SUBJECT, site.culprit[:10]],
     }

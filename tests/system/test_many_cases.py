@@ -1,9 +1,11 @@
 """What the cases of one run share: the cores, the memory, and the search for functions."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
+from support.daemon import Daemon
 
 # Each run waits for another to start, for a few seconds at most, and notes whether one is running.
 MEET = """
@@ -80,3 +82,29 @@ def test_a_search_serves_later_cases_and_changes_no_count(passwatch, build, tmp_
     assert 1 <= len(memos) <= 2  # the program's, and perhaps the library's
     assert shared == counts("late.ir")
     assert {"parse", "Fold", "Late"} <= set(shared)
+
+
+def test_profile_and_the_dashboard_rank_passes_models_and_functions_over_all_models(project):
+    (project.folder / "models/b.ir").write_text("3000\n")
+    project.change("cse", 4000, code="if (p->count == 5) abort();")
+    project.call("run")
+    alone = [project.json("profile", "--model", f"models/{name}.ir") for name in "ab"]
+    (project.folder / "models/crash.ir").write_text("5\n")
+    whole = project.json("profile")
+    assert whole["profile"]["after"] == sum(one["profile"]["after"] for one in alone)
+    assert whole["functions"][0]["after"] == sum(one["functions"][0]["after"] for one in alone)
+    dearest = whole["ranking"]["passes"][0]
+    assert (dearest["name"], dearest["cases"], dearest["worst_model"]) == ("cse", 2, "models/b.ir")
+    assert dearest["cost"] == pytest.approx(4000 * 5000, rel=0.02)
+    assert dearest["part"] == pytest.approx(dearest["cost"] / whole["ranking"]["total"])
+
+    done = project.call("profile", "--pass", "dce")
+    assert "Leaving out models/crash.ir" in done.stderr
+    assert re.search(r"b.ir +3.\d+ M +1\d.\d%\n.*a.ir +1.\d+ M", done.stdout)
+    with Daemon(project) as daemon:
+        pages = [daemon.request("GET", f"/costs{rest}")[1] for rest in ("", "?pass=fold")]
+    assert re.findall(r'class="name" [^>]*>(.*?)<', pages[0])[0] == "cse"
+    assert whole["functions"][0]["name"] in pages[0]
+    assert "Where the compiler spends" in pages[0]
+    assert re.findall(r'class="name" [^>]*>(.*?)<', pages[1]) == ["models/b.ir", "models/a.ir"]
+    assert "No functions yet" in pages[1]

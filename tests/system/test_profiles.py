@@ -248,5 +248,5 @@ def test_profile_says_what_it_cannot_do(project):
         (["HEAD", "./models"], "two revisions or two folders"),
     ]:
         assert cause in project.call("profile", *words, status=2).stderr
-    (project.folder / "models/b.ir").write_text("5\n")
-    assert "2 cases fit" in project.call("profile", status=2).stderr
+    project.configure(pipelines=[project.pipeline, project.pipeline | {"name": "other"}])
+    assert "several pipelines fit" in project.call("profile", status=2).stderr

@@ -5,7 +5,6 @@
 #include "reports/render/web/data.h"
 #include "reports/render/words.h"
 #include "schema/each.h"
-#include "schema/metric.h"
 #include "schema/store/jobs.h"
 #include "schema/store/revisions.h"
 
@@ -37,18 +36,6 @@ static int depth_of(const GPtrArray *timeline, const char *hash)
 {
     int index = timeline_index(timeline, hash);
     return index < 0 ? -1 : ((const TimelineEntry *)timeline->pdata[index])->depth;
-}
-
-/* Exponents and fractions are no amounts, and have their own page. */
-static GPtrArray *amount_metrics(Store *store, const SeriesFilter *filter, const char *hash)
-{
-    GPtrArray *metrics = store_metrics(store, filter, hash);
-    for (guint i = metrics->len; i-- > 0;) {
-        Unit unit = metric_find(((const MetricCases *)metrics->pdata[i])->name)->unit;
-        if (unit == UNIT_EXPONENT || unit == UNIT_FRACTION)
-            g_ptr_array_remove_index(metrics, i);
-    }
-    return metrics;
 }
 
 typedef struct {
@@ -103,7 +90,7 @@ ComparisonView *view_comparison(const Project *project, const GPtrArray *timelin
     SeriesFilter filter = {json_get_text(query, "pipeline"), json_get_text(query, "model"),
                            .pass = TOTAL};
     g_autofree char *measured = choose_measured(view, store, base, head);
-    view->metrics = amount_metrics(store, &filter, measured);
+    view->metrics = part_amount_metrics(store, &filter, measured);
     const MetricCases *chosen = part_choose_metric(view->metrics, json_get_text(query, "metric"));
     view->metric = filter.metric = chosen ? chosen->name : NULL;
     view->expected_cases = chosen ? chosen->cases : 0;

@@ -4,6 +4,7 @@
 #include "daemon/build/repository.h"
 #include "reports/render/web/data.h"
 #include "schema/each.h"
+#include "schema/metric.h"
 #include "schema/store/revisions.h"
 
 enum {
@@ -56,6 +57,17 @@ TrendsView *view_trends(const Project *project, const GPtrArray *timeline, guint
         trends_view_add(view, totals, newest);
     }
     return view;
+}
+
+GPtrArray *part_amount_metrics(Store *store, const SeriesFilter *filter, const char *hash)
+{
+    GPtrArray *metrics = store_metrics(store, filter, hash);
+    for (guint i = metrics->len; i-- > 0;) {
+        Unit unit = metric_find(((const MetricCases *)metrics->pdata[i])->name)->unit;
+        if (unit == UNIT_EXPONENT || unit == UNIT_FRACTION)
+            g_ptr_array_remove_index(metrics, i);
+    }
+    return metrics;
 }
 
 const MetricCases *part_choose_metric(const GPtrArray *metrics, const char *name)

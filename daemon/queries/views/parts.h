@@ -8,6 +8,8 @@ RevisionView *view_revision(const Project *project, const char *hash);
 /* Each pipeline's trend over the last `count` revisions. */
 TrendsView *view_trends(const Project *project, const GPtrArray *timeline, guint count);
 
+/* store_metrics() without exponents and fractions, which have their own page. */
+GPtrArray *part_amount_metrics(Store *store, const SeriesFilter *filter, const char *hash);
 /* The MetricCases called `name`, or else the first; NULL when there is none. */
 const MetricCases *part_choose_metric(const GPtrArray *metrics, const char *name);
 /* Adds the findings of such series, and the pinned baselines, to a chart that may be NULL. */

@@ -19,7 +19,7 @@ char *view_build_log(const Project *project, const char *hash);
 typedef json_t *PageData(const Project *project, const json_t *query, GError **error);
 
 PageData page_overview, page_activity, page_findings, page_finding, page_commit, page_comparison,
-    page_history, page_coverage, page_search;
+    page_history, page_costs, page_coverage, page_search;
 
 /* The first few profiles of the findings, with their flame graphs. */
 json_t *page_profiles(const Project *project, const GPtrArray *findings);
