@@ -30,6 +30,11 @@ int name_index(const char *const *names, const char *name)
     return -1;
 }
 
+bool model_is_mean(const char *model)
+{
+    return g_str_equal(model, MEAN) || g_pattern_match_simple("(mean of *)", model);
+}
+
 Change *change_copy(const Change *change)
 {
     Change *copy = g_memdup2(change, sizeof *change);
@@ -180,7 +185,8 @@ guint finding_count_cases(const Finding *finding)
 {
     g_autoptr(GHashTable) cases = series_table_new(NULL);
     FOR_EACH (const Change, row, finding->series)
-        series_table_put(cases, CASE_KEY(row), NULL);
+        if (!model_is_mean(row->model))
+            series_table_put(cases, CASE_KEY(row), NULL);
     return g_hash_table_size(cases);
 }
 
@@ -196,6 +202,17 @@ const Change *finding_judged_lead(const Finding *finding)
         if (row->threshold != NAMES_ONLY && change_is_of(row, lead->pipeline, lead->model))
             return row;
     return lead;
+}
+
+const Change *finding_leading_mean(const Finding *finding)
+{
+    const Change *mean = NULL;
+    FOR_EACH (const Change, row, finding->series) {
+        if (!model_is_mean(row->model) && !(fabs(change_delta(row)) < row->threshold))
+            return NULL;
+        mean = !mean && model_is_mean(row->model) ? row : mean;
+    }
+    return mean;
 }
 
 const Change *finding_row(const Finding *finding, const Change *like, const char *pass)
@@ -226,7 +243,8 @@ static int compare_changes(gconstpointer left, gconstpointer right)
     const Change *a = *(Change *const *)left;
     const Change *b = *(Change *const *)right;
     int by_naming = (b->threshold == NAMES_ONLY) - (a->threshold == NAMES_ONLY);
-    return by_naming ? by_naming : worse_change_first(a, b);
+    int by_model = model_is_mean(a->model) - model_is_mean(b->model);
+    return by_naming ? by_naming : by_model ? by_model : worse_change_first(a, b);
 }
 
 void finding_sort_series(Finding *finding)

@@ -49,6 +49,12 @@ typedef enum {
     DIRECTION_FASTER,
 } Direction;
 
+/* In place of a model: the geometric mean of a pipeline's cases, or of those of one schedule. */
+#define MEAN "(mean)"
+#define MEAN_OF "(mean of %s)"
+/* Among a pipeline's thresholds. */
+#define MEAN_KEY "mean"
+
 /* The threshold of a row that was not judged, and only names the pass behind a total's change. */
 #define NAMES_ONLY (-1.0)
 
@@ -114,6 +120,8 @@ typedef struct {
 /* The position of `name` in a NULL-ended list of names, or -1. */
 int name_index(const char *const *names, const char *name);
 
+bool model_is_mean(const char *model);
+
 Change *change_copy(const Change *change);
 void change_free(Change *change);
 GPtrArray *change_list_new(void);
@@ -140,6 +148,9 @@ guint finding_count_cases(const Finding *finding);
 const Change *finding_lead(const Finding *finding);
 /* The same, unless that row is NAMES_ONLY: then the judged row whose change it explains. */
 const Change *finding_judged_lead(const Finding *finding);
+/* The row of a mean, where only that has reached its threshold and the lead is an example; or NULL.
+ */
+const Change *finding_leading_mean(const Finding *finding);
 /* The row of `pass` in the case and metric of `like`, or NULL. */
 const Change *finding_row(const Finding *finding, const Change *like, const char *pass);
 void finding_sort_series(Finding *finding);

@@ -53,6 +53,14 @@ double *profile_inclusive(const Profile *profile);
 json_t *profile_to_json(const Profile *profile);
 Profile *profile_from_json(const json_t *json, GError **error);
 
+/* The lines of one function that ran. It borrows its texts. */
+typedef struct {
+    const char *name;
+    const char *file; /* NULL without debug information */
+    int first, last;
+    double cost; /* with what it calls */
+} FunctionSpan;
+
 /* One function at two revisions. */
 typedef struct {
     char *name;

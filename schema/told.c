@@ -60,6 +60,12 @@ void told_place(Told *told, const Branch *branch)
     }
 }
 
+bool told_step_needs(const ToldStep *step, SeriesKey key)
+{
+    return g_str_equal(step->pipeline, key.pipeline) &&
+           (g_str_equal(step->model, key.model) || model_is_mean(step->model));
+}
+
 bool told_stands(const Told *told)
 {
     return told->finding->state == FINDING_OPEN || told->finding->state == FINDING_ACCEPTED;

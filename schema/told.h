@@ -4,6 +4,7 @@
 
 #include "schema/branch.h"
 #include "schema/finding.h"
+#include "schema/series_key.h"
 
 typedef struct Told Told;
 
@@ -64,6 +65,8 @@ GPtrArray *told_list_new(void);
 void told_add_step(Told *told, const ToldStep *step);
 /* Finds the positions of its revisions. */
 void told_place(Told *told, const Branch *branch);
+/* Whether the step is of that case, or of the mean that the case is a part of. */
+bool told_step_needs(const ToldStep *step, SeriesKey key);
 /* Whether it is open or accepted. */
 bool told_stands(const Told *told);
 

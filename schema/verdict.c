@@ -1,6 +1,7 @@
 #include "schema/verdict.h"
 
 #include "schema/each.h"
+#include "schema/metric.h"
 
 static void uncompared_free(gpointer data)
 {
@@ -21,9 +22,18 @@ static void changed_output_free(gpointer data)
     g_free(item);
 }
 
+static void mean_free(gpointer data)
+{
+    Mean *mean = data;
+    g_free(mean->pipeline);
+    g_free(mean->metric);
+    g_free(mean);
+}
+
 Verdict *verdict_new(void)
 {
-    Verdict verdict = {.uncompared = g_ptr_array_new_with_free_func(uncompared_free),
+    Verdict verdict = {.means = g_ptr_array_new_with_free_func(mean_free),
+                       .uncompared = g_ptr_array_new_with_free_func(uncompared_free),
                        .outputs_changed = g_ptr_array_new_with_free_func(changed_output_free)};
     return g_memdup2(&verdict, sizeof verdict);
 }
@@ -31,6 +41,7 @@ Verdict *verdict_new(void)
 void verdict_free(Verdict *verdict)
 {
     g_ptr_array_unref(verdict->uncompared);
+    g_ptr_array_unref(verdict->means);
     g_ptr_array_unref(verdict->outputs_changed);
     g_free(verdict->merged.base);
     g_free(verdict->merged.commit);
@@ -56,6 +67,47 @@ ChangedOutput *verdict_add_output(Verdict *verdict, const char *pipeline, const 
     return added;
 }
 
+Mean *verdict_add_mean(Verdict *verdict, const char *pipeline, const char *metric)
+{
+    Mean *mean = g_memdup2(&(Mean){g_strdup(pipeline), .metric = g_strdup(metric)}, sizeof *mean);
+    g_ptr_array_add(verdict->means, mean);
+    return mean;
+}
+
+static int compare_means(gconstpointer left, gconstpointer right)
+{
+    const Mean *a = *(Mean *const *)left;
+    const Mean *b = *(Mean *const *)right;
+    int by_pipeline = g_strcmp0(a->pipeline, b->pipeline);
+    return by_pipeline ? by_pipeline : (int)(metric_find(a->metric) - metric_find(b->metric));
+}
+
+void verdict_sort_means(Verdict *verdict)
+{
+    g_ptr_array_sort(verdict->means, compare_means);
+}
+
+static json_t *means_to_json(const Verdict *verdict)
+{
+    json_t *list = json_array();
+    FOR_EACH (const Mean, mean, verdict->means)
+        json_array_append_new(
+            list,
+            json_pack("{so so so s[oo] si si si}", "pipeline", json_text(mean->pipeline), "metric",
+                      json_text(mean->metric), "change", json_figure(mean->change), "interval",
+                      json_figure(mean->low), json_figure(mean->high), "cases", (int)mean->cases,
+                      "better", (int)mean->better, "worse", (int)mean->worse));
+    return list;
+}
+
+static void add_mean_from_json(Verdict *verdict, json_t *json)
+{
+    Mean *mean =
+        verdict_add_mean(verdict, json_get_text(json, "pipeline"), json_get_text(json, "metric"));
+    json_unpack(json, "{sF s[FF] si si si}", "change", &mean->change, "interval", &mean->low,
+                &mean->high, "cases", &mean->cases, "better", &mean->better, "worse", &mean->worse);
+}
+
 json_t *verdict_to_json(const Verdict *verdict)
 {
     json_t *list = json_array();
@@ -71,10 +123,10 @@ json_t *verdict_to_json(const Verdict *verdict)
     const Fix *fix = &verdict->fix;
     const Merged *merged = &verdict->merged;
     return json_pack(
-        "{sI so so so so so so so* so*}", "compared", (json_int_t)verdict->compared, "uncompared",
-        list, "outputs_changed", outputs, "resolution",
-        verdict->resolution > 0 ? json_figure(verdict->resolution) : json_null(), "noise",
-        json_text(verdict->noise), "basis", json_text(verdict->basis), "merged",
+        "{sI so so so so so so so so* so*}", "compared", (json_int_t)verdict->compared,
+        "uncompared", list, "means", means_to_json(verdict), "outputs_changed", outputs,
+        "resolution", verdict->resolution > 0 ? json_figure(verdict->resolution) : json_null(),
+        "noise", json_text(verdict->noise), "basis", json_text(verdict->basis), "merged",
         merged->commit ? json_pack("{ss ss}", "base", merged->base, "commit", merged->commit)
                        : json_null(),
         "fix",
@@ -100,6 +152,8 @@ Verdict *verdict_from_json(const json_t *json)
     json_array_foreach (json_object_get(json, "uncompared"), i, item)
         verdict_leave_out(verdict, json_get_text(item, "pipeline"), json_get_text(item, "model"),
                           json_get_text(item, "reason"));
+    json_array_foreach (json_object_get(json, "means"), i, item)
+        add_mean_from_json(verdict, item);
     json_array_foreach (json_object_get(json, "outputs_changed"), i, item)
         verdict_add_output(verdict, json_get_text(item, "pipeline"), json_get_text(item, "model"),
                            json_get_text(item, "first_pass"));

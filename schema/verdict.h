@@ -26,6 +26,16 @@ typedef struct {
     char *since;      /* that revision; not stored */
 } ChangedOutput;
 
+/* How the geometric mean of a pipeline's cases moved, as fractions. */
+typedef struct {
+    char *pipeline;
+    char *metric;
+    double change;
+    double low, high; /* its 99% interval */
+    guint cases;
+    guint better, worse; /* by half a threshold or more */
+} Mean;
+
 /* A merge that a gate made and measured in place of its head. Only the mirror has it. */
 typedef struct {
     char *base;
@@ -35,10 +45,11 @@ typedef struct {
 typedef struct {
     Fix fix;
     Merged merged;
-    char *basis;                /* what a comparison was of, unless that was the merge; else NULL */
-    guint compared;             /* cases */
-    guint compared_in_part;     /* those, and the uncompared that only lack a part; not stored */
-    GPtrArray *uncompared;      /* Uncompared */
+    char *basis;            /* what a comparison was of, unless that was the merge; else NULL */
+    guint compared;         /* cases */
+    guint compared_in_part; /* those, and the uncompared that only lack a part; not stored */
+    GPtrArray *uncompared;  /* Uncompared */
+    GPtrArray *means;
     GPtrArray *outputs_changed; /* ChangedOutput */
     guint outputs_unknown; /* of compared cases that write none, or not the same one each time */
     /* The smallest change in a total that the noisiest compared case could have shown, as a
@@ -54,6 +65,9 @@ void verdict_leave_out(Verdict *verdict, const char *pipeline, const char *model
                        const char *reason);
 ChangedOutput *verdict_add_output(Verdict *verdict, const char *pipeline, const char *model,
                                   const char *first_pass);
+Mean *verdict_add_mean(Verdict *verdict, const char *pipeline, const char *metric);
+/* By pipeline, and then as in the table of metrics. */
+void verdict_sort_means(Verdict *verdict);
 
 /* The members that docs/commands.md lists; "fix" only when that was asked for. */
 json_t *verdict_to_json(const Verdict *verdict);

@@ -7,6 +7,7 @@
 #include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/embedded.h"
+#include "schema/finding.h"
 #include "schema/metric.h"
 #include "schema/suggest.h"
 
@@ -103,6 +104,7 @@ static bool read_threshold(Yaml *yaml, yaml_node_t *key, yaml_node_t *value, gpo
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (const Metric *metric = metric_table(); metric->name; metric++)
         g_strv_builder_add(builder, metric->name);
+    g_strv_builder_add(builder, MEAN_KEY);
     if (config->pipeline.events)
         g_strv_builder_addv(builder, (const char **)config->pipeline.events);
     g_auto(GStrv) metrics = g_strv_builder_end(builder);

@@ -10,6 +10,7 @@
 #define DIFFS_BY_COMMIT "--format=%n%x01%H", "--patch", PLAIN_DIFF
 
 enum {
+    MOST_NAMESAKES = 4,            /* files that define a function of one name; more tell nothing */
     MOST_COMMITS_WITH_LINES = 100, /* more are no pull request */
     MOST_FILES_TO_FOLLOW = 200,
 };
@@ -184,6 +185,40 @@ static GStrv touching(History *history, const char *from, const char *to, const 
     return split(*paths ? repository_git_on_paths(repository, words, paths) : NULL, "\n");
 }
 
+/* As `git log -L` takes them. Without debug information, the function is sought by its name, in
+ * the files that have that on a line which is not indented. */
+static GStrv ranges_of(History *history, const char *hash, const FunctionSpan *function)
+{
+    if (function->file)
+        return split(g_strdup_printf("-L%d,%d:%s", function->first, function->last, function->file),
+                     "\n");
+    g_autofree char *whole = g_strndup(function->name, strcspn(function->name, "(<"));
+    const char *name = strrchr(whole, ':') ? strrchr(whole, ':') + 1 : whole;
+    g_autofree char *line = g_strdup_printf("^\\(\\w.*\\W\\)\\?%s *(", name);
+    GStrv ranges = split(ask(history, "-c", "core.quotePath=false", "grep", "--no-color", "-lIG",
+                             "-e", line, hash, "--"),
+                         "\n");
+    for (char **range = ranges; *range; range++) {
+        g_autofree char *object = *range;
+        *range = g_strdup_printf("-L:\\b%s *(%s", name, object + strlen(hash));
+    }
+    return ranges;
+}
+
+static GStrv rewriting(History *history, const char *from, const char *to,
+                       const FunctionSpan *function)
+{
+    g_auto(GStrv) ranges = ranges_of(history, to, function);
+    g_autoptr(GStrvBuilder) hashes = g_strv_builder_new();
+    for (guint i = 0; ranges[i] && g_strv_length(ranges) <= MOST_NAMESAKES; i++) {
+        g_auto(GStrv) own = split(ask(history, "log", "--first-parent", "--no-patch", "--format=%H",
+                                      ranges[i], to, "--not", from),
+                                  "\n");
+        g_strv_builder_addv(hashes, (const char **)own);
+    }
+    return g_strv_builder_end(hashes);
+}
+
 /* As paths for git. Takes `names`, which has one to a line. */
 static GStrv literal_paths(char *names)
 {
@@ -235,7 +270,7 @@ static GStrv undoing(History *history, const char *from, const char *to, const c
 History *git_history_new(const Repository *repository)
 {
     Git git = {{fetch, obtain, snapshot, parents, merge_base, first_parents, path, counterpart,
-                between, patch, touching, undoing, merge, (void (*)(History *))g_free},
+                between, patch, touching, rewriting, undoing, merge, (void (*)(History *))g_free},
                repository,
                repository->mirror};
     return g_memdup2(&git, sizeof git);

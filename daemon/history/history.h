@@ -4,6 +4,7 @@
 #pragma once
 
 #include "schema/patch.h"
+#include "schema/profile.h"
 #include "schema/revision.h"
 
 typedef struct History History;
@@ -37,6 +38,9 @@ struct History {
      * its paths, or NULL to have them found. */
     GStrv (*touching)(History *history, const char *from, const char *to, const char *pass,
                       GStrv sources);
+    /* The same for those that change a function, as `to` has it. */
+    GStrv (*rewriting)(History *history, const char *from, const char *to,
+                       const FunctionSpan *function);
     /* The commits after `from`, up to `to` and by any parent, that take back a line of what `good`
      * to `bad` changed, newest first. NULL when that cannot be read now. */
     GStrv (*undoing)(History *history, const char *from, const char *to, const char *good,

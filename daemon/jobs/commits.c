@@ -1,12 +1,16 @@
 #include "daemon/jobs/commits.h"
 
+#include "daemon/profiles/profiles.h"
 #include "probes/process/supervise.h"
+#include "reports/profiles/spans.h"
 #include "schema/each.h"
+#include "schema/metric.h"
 #include "schema/store/patches.h"
 #include "schema/store/revisions.h"
 
 enum {
-    MOST_INNER_COMMITS = 100 /* more are no pull request */
+    MOST_INNER_COMMITS = 100, /* more are no pull request */
+    SUSPECT_FUNCTIONS = 12,   /* of those that gained, from the innermost out */
 };
 
 typedef struct {
@@ -51,12 +55,62 @@ static GStrv undoing(gpointer data, const char *from, const char *good, const ch
     return commits;
 }
 
+/* A mean's is that of its first case. */
+static const Case *case_of(const Track *track)
+{
+    return (track->item ? track : (const Track *)track->counted->pdata[0])->item;
+}
+
+/* False when an end is no longer built, or cannot be profiled. */
+static bool profile_ends(Work *work, const Case *item, const char *pass, const char *good,
+                         const char *bad, Profile **before, Profile **after)
+{
+    g_autoptr(Build) old = work->executor->find_build(work->executor, good);
+    g_autoptr(Build) fresh = work->executor->find_build(work->executor, bad);
+    if (!old || !fresh)
+        return false;
+    work_say(work, "Profiling " SHORT_HASH " and " SHORT_HASH ", to choose what to build", good,
+             bad);
+    g_autoptr(Repository) repository = repository_new(work->config, NULL);
+    ProfiledPair pair = {work->config, work->executor, repository, good, .head = bad};
+    Change series = {.pass = (char *)pass, .metric = INSTRUCTIONS};
+    return profile_take_pair(&pair, item, &series, before, after, NULL);
+}
+
+static GStrv find_gaining(Work *work, const Case *item, const char *pass, const char *good,
+                          const char *bad)
+{
+    g_autoptr(Profile) before = NULL;
+    g_autoptr(Profile) after = NULL;
+    if (!profile_ends(work, item, pass, good, bad, &before, &after))
+        return NULL;
+    g_autoptr(GArray) spans = spans_that_gained(before, after);
+    g_autoptr(GStrvBuilder) hashes = g_strv_builder_new();
+    g_array_set_size(spans, MIN(spans->len, SUSPECT_FUNCTIONS));
+    FOR_EACH_VALUE (const FunctionSpan, span, spans) {
+        g_auto(GStrv) own = work->history->rewriting(work->history, good, bad, span);
+        g_strv_builder_addv(hashes, (const char **)own);
+    }
+    return g_strv_builder_end(hashes);
+}
+
+static GStrv gaining(gpointer data, const Track *track, const char *pass, const char *good,
+                     const char *bad)
+{
+    const Answers *answers = data;
+    g_autofree char *question = g_strjoin(" ", "gaining", good, bad, pass, NULL);
+    if (!g_hash_table_contains(answers->lists, question))
+        g_hash_table_insert(answers->lists, g_strdup(question),
+                            (gpointer)find_gaining(answers->work, case_of(track), pass, good, bad));
+    return g_hash_table_lookup(answers->lists, question);
+}
+
 static GStrv touching(gpointer data, const Track *track, const char *pass, const char *good,
                       const char *bad)
 {
     const Answers *answers = data;
     History *history = answers->work->history;
-    const Case *item = track->item;
+    const Case *item = case_of(track);
     g_autofree char *question = g_strjoin(" ", "touching", good, bad, pass, NULL);
     if (!g_hash_table_contains(answers->lists, question))
         g_hash_table_insert(
@@ -101,8 +155,12 @@ Commits commits_open(Work *work)
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     const History *history = work->history;
-    return (Commits){patch, history->undoing ? undoing : NULL, history->touching ? touching : NULL,
-                     history->merge ? may_open : NULL, g_memdup2(&answers, sizeof answers)};
+    return (Commits){patch,
+                     history->undoing ? undoing : NULL,
+                     history->rewriting && work->executor->ask ? gaining : NULL,
+                     history->touching ? touching : NULL,
+                     history->merge ? may_open : NULL,
+                     g_memdup2(&answers, sizeof answers)};
 }
 
 void commits_close(Commits *commits)

@@ -11,14 +11,15 @@ bool fix_narrow_cases(Work *work, GError **error)
 {
     const Job *job = work->job;
     g_autoptr(Told) sought = store_told(job->findings ? job->findings : work->store, job->finding);
-    g_autoptr(GHashTable) keys = series_table_new(NULL);
-    if (sought)
-        FOR_EACH (const ToldStep, step, sought->steps)
-            series_table_put(keys, CASE_KEY(step), NULL);
     bool is_of_build = sought && sought->finding->kind == FINDING_BROKEN_BUILD;
-    for (guint i = is_of_build ? 0 : work->cases->len; i-- > 0;)
-        if (!series_table_has(keys, CASE_KEY((const Case *)work->cases->pdata[i])))
+    for (guint i = is_of_build ? 0 : work->cases->len; i-- > 0;) {
+        bool is_needed = false;
+        if (sought)
+            FOR_EACH (const ToldStep, step, sought->steps)
+                is_needed |= told_step_needs(step, CASE_KEY((const Case *)work->cases->pdata[i]));
+        if (!is_needed)
             g_ptr_array_remove_index(work->cases, i);
+    }
     return work->cases->len > 0 ||
            fail(error, ERROR_INPUT, "finding %" G_GINT64_FORMAT " is about none of these cases",
                 job->finding);

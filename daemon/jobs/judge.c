@@ -6,6 +6,7 @@
 #include "daemon/measure/results.h"
 #include "probes/process/supervise.h"
 #include "reports/judge/derive.h"
+#include "reports/judge/mean.h"
 #include "reports/judge/plan.h"
 #include "schema/each.h"
 
@@ -49,9 +50,11 @@ static bool bisect(Work *work, const Want *want, Judging *judging, GError **erro
     return true;
 }
 
-static bool measure(Work *work, const Commits *commits, const Scope *scope, const Want *want,
+static bool measure(Work *work, const Commits *commits, const Scope *scope, Want *want,
                     Judging *judging, GError **error)
 {
+    g_autoptr(GPtrArray) planned = want->tracks;
+    want->tracks = means_cases_for(want);
     if (want->kind != WANT_REPEATS && !repeats_store(work, error))
         return false;
     switch (want->kind) {
@@ -77,6 +80,7 @@ static bool measure(Work *work, const Commits *commits, const Scope *scope, cons
 static void derive_anew(Work *work, Judging *judging)
 {
     results_drop_outdated(work);
+    means_update(work->line);
     g_clear_pointer(&judging->books, g_ptr_array_unref);
     judging->books = derive(work->line);
 }
@@ -91,7 +95,7 @@ static bool complete_line(Work *work, const Commits *commits, const Scope *scope
         if (wants->len == 0)
             return true;
         work->has_acted = false;
-        FOR_EACH (const Want, want, wants)
+        FOR_EACH (Want, want, wants)
             if (!measure(work, commits, scope, want, judging, error))
                 return false;
         if (!work->has_acted)

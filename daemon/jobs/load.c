@@ -3,6 +3,7 @@
 #include "daemon/history/branch.h"
 #include "daemon/jobs/commits.h"
 #include "daemon/measure/results.h"
+#include "reports/judge/mean.h"
 #include "schema/each.h"
 #include "schema/store/decisions.h"
 #include "schema/store/judged.h"
@@ -16,6 +17,9 @@ static void take_over_namesake(Store *store, const Case *item, GHashTable *confi
         SeriesKey former = {.pipeline = name[0], .model = name[1]};
         if (!series_table_has(configured, former)) {
             store_rename_case(store, former, CASE_KEY(item));
+            if (!g_str_equal(former.pipeline, item->pipeline))
+                store_rename_case(store, (SeriesKey){former.pipeline, .model = MEAN},
+                                  (SeriesKey){item->pipeline, .model = MEAN});
             return;
         }
     }
@@ -160,8 +164,7 @@ static bool has_unfinished(const Case *item, const GPtrArray *told)
 {
     FOR_EACH (const Told, one, told)
         FOR_EACH (const ToldStep, step, one->steps)
-            if (step->unfinished &&
-                (!*step->pipeline || series_key_equal(&CASE_KEY(step), &CASE_KEY(item))))
+            if (step->unfinished && (!*step->pipeline || told_step_needs(step, CASE_KEY(item))))
                 return true;
     return false;
 }
@@ -194,6 +197,8 @@ bool load_line(Work *work, const Commits *commits, const Scope *scope, GError **
     line->configured = scope->origin == ORIGIN_BRANCH ? executor->configured_cases(executor) : NULL;
     g_ptr_array_extend_and_steal(line->decisions, store_decisions(work->store));
     add_tracks(work, scope, told);
+    const Schedule *schedule = config_schedule(work->config, work->job->schedule);
+    means_add(line, schedule && schedule->sets ? schedule->name : NULL);
     line_set_told(line, told);
 
     if (scope->origin != ORIGIN_BRANCH) {

@@ -187,7 +187,7 @@ GPtrArray *record(Work *work, const Scope *scope, const GPtrArray *books, const 
 
     store_begin(store);
     FOR_EACH (const Books, own, books)
-        if (is_marked && !own->trouble && own->track != line->builds)
+        if (is_marked && own->track->item && !own->trouble && !(own->mean && own->mean->trouble))
             mark(work, scope, own);
     if (is_marked && line->head != NOWHERE && !line_build_failure(line, line->head))
         store_mark_judged(store, work_hash(work, line->head));

@@ -7,6 +7,7 @@
 #include "probes/counters/reading.h"
 #include "probes/process/supervise.h"
 #include "reports/judge/pair.h"
+#include "reports/judge/tally.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/store/jobs.h"
@@ -187,7 +188,7 @@ Verdict *verdict_of(Work *work, const GPtrArray *books)
     Verdict *verdict = verdict_new();
     if (builds->trouble)
         g_free(complain(work, builds->track, g_strdup(builds->trouble)));
-    for (guint i = 1; i < books->len; i++) {
+    for (guint i = 1; i <= work->line->tracks->len; i++) {
         const Books *own = books->pdata[i];
         g_autofree char *reason = builds->trouble ? g_strdup("the job ended before it was judged")
                                                   : judge_case(work, own, verdict);
@@ -195,6 +196,7 @@ Verdict *verdict_of(Work *work, const GPtrArray *books)
         if (reason)
             verdict_leave_out(verdict, own->track->pipeline, own->track->model, reason);
     }
+    tally_means(books, verdict);
     if (work->job->finding)
         verdict->fix = fix_judge(work, books);
     return verdict;

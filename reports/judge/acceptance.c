@@ -85,9 +85,10 @@ static bool covers(const Acceptances *acceptances, const Finding *accepted, cons
                 return false;
         return true;
     }
+    bool has_example = finding_leading_mean(finding);
     FOR_EACH (const Change, row, finding->series) {
         bool is_cost = g_str_equal(row->metric, GROWTH) ? row->leads : !*row->pass;
-        if (is_cost && !covers_cost(accepted, row))
+        if (is_cost && (!has_example || model_is_mean(row->model)) && !covers_cost(accepted, row))
             return false;
     }
     return true;

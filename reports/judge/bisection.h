@@ -5,7 +5,7 @@
 
 typedef enum {
     REVISION_PLAIN = 0,
-    REVISION_LIKELY = 1,   /* it touches the slow pass's source */
+    REVISION_LIKELY = 1,   /* it changes code of the slow pass */
     REVISION_UNUSABLE = 2, /* it does not build, or the cases cannot be measured there */
 } RevisionMark;
 

@@ -50,7 +50,7 @@ bool criteria_is_steady(const Criteria *criteria, const char *counters)
     g_autoptr(GList) chosen =
         criteria->thresholds ? g_hash_table_get_keys(criteria->thresholds) : NULL;
     for (const GList *metric = chosen; metric; metric = metric->next)
-        if (!metric_find(metric->data)->is_steady &&
+        if (!metric_find(metric->data)->is_steady && !g_str_equal(metric->data, MEAN_KEY) &&
             criteria_threshold(criteria, counters, metric->data) > 0)
             return false;
     return !g_str_equal(counters, "time");

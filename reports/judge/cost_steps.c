@@ -135,11 +135,14 @@ static bool take_as_told(const Pair *pair, Books *books)
     return known->len > 0;
 }
 
-/* NULL unless the means alone show a step clearly. */
+/* NULL unless single runs show a step clearly. Those of a mean are many already. */
 static Step *guess_step(const Pair *pair, const Books *books)
 {
-    double least = CLEAR * pair_threshold(pair);
-    if (least <= 0 || !metric_find(pair->rows->metric)->is_steady)
+    double threshold = pair_threshold(pair);
+    double least = pair->track->kind == TRACK_CASE
+                       ? CLEAR * threshold + 2 * DOUBTED_ERRORS * pair_error(pair)
+                       : threshold;
+    if (threshold <= 0 || !metric_find(pair->rows->metric)->is_steady)
         return NULL;
     g_autoptr(GPtrArray) changes = pair_compare(pair, RIGOUR_MEANS);
     g_autoptr(GPtrArray) steps = steps_of(pair, changes);
@@ -147,8 +150,7 @@ static Step *guess_step(const Pair *pair, const Books *books)
     if (!step || !kind_moves_cost(step->kind))
         return NULL;
     FOR_EACH (const Change, row, step->rows) {
-        if (row->leads &&
-            fabs(change_delta(row)) >= least + 2 * DOUBTED_ERRORS * pair_error(pair)) {
+        if (row->leads && fabs(change_delta(row)) >= least) {
             note_narrowing(books, step);
             return g_ptr_array_steal_index(steps, 0);
         }
@@ -156,16 +158,28 @@ static Step *guess_step(const Pair *pair, const Books *books)
     return NULL;
 }
 
-static void repeat(const Pair *pair, Books *books)
+static Doubt *repeat(const Pair *pair, Books *books)
 {
-    books_doubt(books, pair_next_round(pair), guess_step(pair, books));
+    return books_doubt(books, pair_next_round(pair), guess_step(pair, books));
 }
 
-/* Noise is not a pass: where the case is known to be noisy, a small difference clears nothing. */
+static bool is_faint(const GPtrArray *changes)
+{
+    FOR_EACH (const Change, row, changes)
+        if (!g_str_equal(row->metric, INSTRUCTIONS) || fabs(change_delta(row)) >= row->threshold ||
+            change_is_notable_rename(row) || change_is_small_slowdown(row))
+            return false;
+    return true;
+}
+
+/* Noise is not a pass: where the case is known to be noisy, a small difference clears nothing. A
+ * mean is dear to repeat, so there a pass has to reach the threshold. */
 static bool is_suspect(const Pair *pair, const GPtrArray *changes)
 {
     FOR_EACH (const Change, row, changes)
-        if (change_is_suspect(row))
+        if (pair->track->kind == TRACK_CASE || !*row->pass
+                ? change_is_suspect(row)
+                : fabs(change_delta(row)) >= row->threshold)
             return true;
     double threshold = pair_threshold(pair);
     return threshold > 0 && metric_find(pair->rows->metric)->is_steady &&
@@ -218,7 +232,7 @@ static void judge_pair(const Pair *pair, Books *books)
     if (pair->runs > 0)
         judge_repeats(pair, books, changes);
     else if (is_suspect(pair, changes) && pair_may_repeat(pair))
-        repeat(pair, books);
+        repeat(pair, books)->is_faint = is_faint(changes);
 }
 
 void cost_steps_find(const Line *line, Books *books)
@@ -233,47 +247,6 @@ void cost_steps_find(const Line *line, Books *books)
                 judge_pair(&pair, books);
             }
             low = high;
-        }
-    }
-}
-
-static char *name_of(const Step *step)
-{
-    return g_strdup_printf("%d %d %d %s %s", step->low, step->high, step->kind, step->aspect,
-                           step->pass);
-}
-
-static void count_witnesses(const GPtrArray *all, GHashTable *witnesses)
-{
-    FOR_EACH (const Books, books, all) {
-        FOR_EACH (const Step, step, books->steps) {
-            g_autofree char *name = step->is_rough ? NULL : name_of(step);
-            guint *count = name ? g_hash_table_lookup(witnesses, name) : NULL;
-            if (name && !count)
-                g_hash_table_insert(witnesses, g_steal_pointer(&name), count = g_new0(guint, 1));
-            if (count)
-                ++*count;
-        }
-    }
-}
-
-void cost_steps_vouch(const GPtrArray *all)
-{
-    g_autoptr(GHashTable) witnesses = NULL;
-    FOR_EACH (Books, books, all) {
-        for (guint i = books->doubts->len; i-- > 0;) {
-            Doubt *doubt = &g_array_index(books->doubts, Doubt, i);
-            if (!doubt->guess || !doubt->guess->is_rough || !doubt->guess->is_final)
-                continue;
-            if (!witnesses)
-                count_witnesses(all, witnesses = g_hash_table_new_full(g_str_hash, g_str_equal,
-                                                                       g_free, g_free));
-            g_autofree char *name = name_of(doubt->guess);
-            const guint *count = g_hash_table_lookup(witnesses, name);
-            if (!count || *count < FEW_CASES)
-                continue;
-            g_ptr_array_add(books->steps, g_steal_pointer(&doubt->guess));
-            g_array_remove_index(books->doubts, i);
         }
     }
 }

@@ -8,8 +8,6 @@
 
 /* Adds the steps between its points to the books, and the repeats that they lack. */
 void cost_steps_find(const Line *line, Books *books);
-/* Turns a guess into a step where enough other cases have confirmed the same. `all` are Books. */
-void cost_steps_vouch(const GPtrArray *all);
 /* Adds the told steps that no step of its points speaks for. */
 void cost_steps_remember(const Line *line, Books *books);
 

@@ -4,6 +4,7 @@
 #include "reports/judge/cost_steps.h"
 #include "reports/judge/failure_steps.h"
 #include "reports/judge/remainder.h"
+#include "reports/judge/witnesses.h"
 #include "schema/each.h"
 
 /* An output that went empty is no level to compare with, unless that was accepted. */
@@ -81,12 +82,19 @@ static void mark_reverts(const Line *line, const GPtrArray *all, GHashTable *cul
     }
 }
 
+static bool are_steps_known(const Books *books)
+{
+    FOR_EACH (const Step, step, books->steps)
+        if (!step->is_final)
+            return false;
+    return books->doubts->len == 0;
+}
+
 /* The remainder is whatever no step explains, so it waits until the steps are known. */
 static void balance(const Line *line, Books *books, GHashTable *culprits)
 {
-    bool are_known = books->doubts->len == 0;
-    FOR_EACH (const Step, step, books->steps)
-        are_known &= step->is_final;
+    bool are_known = books->track->kind != TRACK_SAMPLE && are_steps_known(books) &&
+                     (!books->mean || books->mean->trouble || are_steps_known(books->mean));
     Setting setting = {line, books->steps, culprits};
     FOR_EACH (const Rows, rows, books->track->rows) {
         g_autoptr(GPtrArray) steps = g_ptr_array_new();
@@ -113,12 +121,20 @@ GPtrArray *derive(const Line *line)
     g_ptr_array_add(all, builds);
     FOR_EACH (Track, track, line->tracks)
         g_ptr_array_add(all, find_steps(line, track, builds));
-    cost_steps_vouch(all);
+    FOR_EACH (Track, mean, line->means) {
+        if (mean->points->len == 0)
+            continue;
+        Books *own = find_steps(line, mean, builds);
+        FOR_EACH (Books, books, all)
+            books->mean = books->track->mean == mean ? own : books->mean;
+        g_ptr_array_add(all, own);
+    }
+    witnesses_settle(all);
     g_autoptr(GHashTable) culprits = find_culprits(line, all);
     mark_reverts(line, all, culprits);
-    FOR_EACH (Books, books, all) {
+    FOR_EACH (Books, books, all)
         cost_steps_remember(line, books);
+    FOR_EACH (Books, books, all)
         balance(line, books, culprits);
-    }
     return all;
 }

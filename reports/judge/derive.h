@@ -3,5 +3,5 @@
 
 #include "reports/judge/step.h"
 
-/* The Books of the builds, and then of each track in its order. */
+/* The Books of the builds, then of each track in its order, and then of the means. */
 GPtrArray *derive(const Line *line);

@@ -21,6 +21,11 @@ static void track_free(gpointer data)
     g_ptr_array_unref(track->points);
     g_ptr_array_unref(track->told);
     g_free(track->trouble);
+    if (track->kind != TRACK_CASE) {
+        g_hash_table_unref(track->thresholds);
+        g_ptr_array_unref(track->cases);
+        g_ptr_array_unref(track->counted);
+    }
     g_free(track);
 }
 
@@ -40,6 +45,7 @@ Line *line_new(FindingOrigin origin, Branch *branch)
                  .floor = NOWHERE,
                  .builds = track_new("", ""),
                  .tracks = g_ptr_array_new_with_free_func(track_free),
+                 .means = g_ptr_array_new_with_free_func(track_free),
                  .told = told_list_new(),
                  .lost = g_ptr_array_new(),
                  .decisions = g_ptr_array_new_with_free_func((GDestroyNotify)decision_free),
@@ -54,6 +60,7 @@ void line_free(Line *line)
     g_hash_table_unref(line->adds);
     track_free(line->builds);
     g_ptr_array_unref(line->tracks);
+    g_ptr_array_unref(line->means);
     g_clear_pointer(&line->configured, g_hash_table_unref);
     g_ptr_array_unref(line->told);
     g_ptr_array_unref(line->lost);
@@ -69,6 +76,17 @@ Track *line_add_track(Line *line, const char *pipeline, const char *model)
     return line->tracks->pdata[line->tracks->len - 1];
 }
 
+Track *line_add_mean(Line *line, const char *pipeline, const char *model, TrackKind kind)
+{
+    Track *mean = track_new(pipeline, model);
+    mean->kind = kind;
+    mean->thresholds = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    mean->cases = g_ptr_array_new();
+    mean->counted = g_ptr_array_new();
+    g_ptr_array_add(line->means, mean);
+    return mean;
+}
+
 #define MACHINE_KEY(item)                                                                          \
     ((SeriesKey){.pipeline = (item)->pipeline, .model = (item)->model, .machine = (item)->machine})
 
@@ -78,6 +96,8 @@ void line_set_told(Line *line, GPtrArray *told)
     series_table_put(by_case, MACHINE_KEY(line->builds), line->builds);
     FOR_EACH (Track, track, line->tracks)
         series_table_put(by_case, MACHINE_KEY(track), track);
+    FOR_EACH (Track, mean, line->means)
+        series_table_put(by_case, MACHINE_KEY(mean), mean);
     FOR_EACH (Told, one, told) {
         told_place(one, line->branch);
         FOR_EACH (ToldStep, step, one->steps) {
@@ -117,8 +137,8 @@ const char *line_build_failure(const Line *line, int position)
 
 bool line_is_configured(const Line *line, const ToldStep *step)
 {
-    return !line->configured || !*step->pipeline ||
-           series_table_has(line->configured, CASE_KEY(step));
+    SeriesKey key = {step->pipeline, .model = model_is_mean(step->model) ? MEAN : step->model};
+    return !line->configured || !*step->pipeline || series_table_has(line->configured, key);
 }
 
 const Patch *line_patch(const Line *line, int low, int high)

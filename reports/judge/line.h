@@ -7,8 +7,18 @@
 #include "schema/series_key.h"
 #include "schema/told.h"
 
+/* Cheapest to measure first. See mean.h. */
+typedef enum {
+    TRACK_CASE,
+    TRACK_SAMPLE,
+    TRACK_MEAN,
+} TrackKind;
+
+typedef struct Track Track;
+
 /* One case along the line. The builds are one more, whose runs crash where a build fails. */
-typedef struct {
+struct Track {
+    TrackKind kind;
     const char *pipeline;
     const char *model;
     const char *machine; /* of an import */
@@ -29,7 +39,11 @@ typedef struct {
     int baseline;    /* of its drift */
 
     char *trouble; /* how the infrastructure keeps it from being judged, or NULL */
-} Track;
+
+    Track *mean;        /* of its pipeline, or NULL */
+    GPtrArray *cases;   /* of a mean or a sample */
+    GPtrArray *counted; /* those that its figures are made of */
+};
 
 /* What is known of the artifacts of a revision. */
 typedef struct {
@@ -37,14 +51,18 @@ typedef struct {
     gint64 job; /* that built them */
 } Artifact;
 
+typedef GStrv Suspects(gpointer data, const Track *track, const char *pass, const char *good,
+                       const char *bad);
+
 /* Questions about the commits. The answers are kept, belong to `data`, and may be NULL. */
 typedef struct {
     const Patch *(*patch)(gpointer data, const char *good, const char *bad);
     /* The revisions after `from` that take back a line of the range, newest first. */
     GStrv (*undoing)(gpointer data, const char *from, const char *good, const char *bad);
-    /* Those of the range that change the source of the pass. */
-    GStrv (*touching)(gpointer data, const Track *track, const char *pass, const char *good,
-                      const char *bad);
+    /* Those of the range that change a function of the pass which gained in it. */
+    Suspects *gaining;
+    /* Those that change the source of the pass. */
+    Suspects *touching;
     /* Whether the range may hold commits that are not on the line. */
     bool (*may_open)(gpointer data, const char *good, const char *bad);
     gpointer data;
@@ -62,6 +80,7 @@ typedef struct {
 
     Track *builds;
     GPtrArray *tracks;
+    GPtrArray *means;
     GHashTable *configured; /* the keys of all cases of the config; NULL when that is not known */
     GPtrArray *told;
     GPtrArray
@@ -83,6 +102,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Line, line_free)
 
 /* The names have to outlive the line. */
 Track *line_add_track(Line *line, const char *pipeline, const char *model);
+/* It has a table of thresholds of its own. */
+Track *line_add_mean(Line *line, const char *pipeline, const char *model, TrackKind kind);
 /* Takes the list, and gives each step to the track of its case, if the line has one. */
 void line_set_told(Line *line, GPtrArray *told);
 void line_set_artifact(Line *line, int position, const char *digest, gint64 job);

@@ -3,9 +3,11 @@
 #include "reports/judge/bisection.h"
 #include "reports/judge/compare.h"
 #include "schema/each.h"
+#include "schema/metric.h"
 
 enum {
-    MOST_UNDOING = 8 /* commits that take back a culprit's lines, in one job */
+    MOST_UNDOING = 8,        /* commits that take back a culprit's lines, in one job */
+    FEWEST_FOR_PROFILES = 8, /* commits in a range; halving fewer takes no more builds than a hit */
 };
 
 /* A range at which other cases have a step, in one aspect and pass. */
@@ -21,6 +23,7 @@ typedef struct {
     const Line *line;
     GPtrArray *books; /* of the tracks that are not in trouble */
     GArray *landmarks;
+    GHashTable *ahead; /* see goes_ahead() */
     GPtrArray *wants;
 } Planner;
 
@@ -112,7 +115,28 @@ static bool is_active(const Books *books)
     return false;
 }
 
-/* A revert may hide behind a new slowdown of the same pass. */
+/* Whether the step is among the first few of its pipeline and culprit, or else the first at all. */
+static bool goes_ahead(Planner *planner, const Step *step)
+{
+    const Track *track = step->track;
+    SeriesKey key = {track->pipeline, branch_hash(planner->line->branch, step->high),
+                     .metric = step->aspect};
+    GPtrArray *ahead = series_table_list(planner->ahead, key);
+    g_ptr_array_add(ahead, (gpointer)step);
+    return ahead->len <= (track->kind == TRACK_CASE ? FEW_CASES : 1);
+}
+
+static bool any_step_ends_at(const Planner *planner, int position)
+{
+    FOR_EACH (const Books, books, planner->books)
+        FOR_EACH (const Step, step, books->steps)
+            if (step->high == position)
+                return true;
+    return false;
+}
+
+/* A revert may hide behind a new slowdown of the same pass. A few cases look for that, and the rest
+ * follow where those find something. */
 static void want_undoing(Planner *planner, Track *track, const Step *step)
 {
     const Line *line = planner->line;
@@ -125,9 +149,12 @@ static void want_undoing(Planner *planner, Track *track, const Step *step)
     GStrv commits =
         line->commits.undoing(line->commits.data, branch_hash(branch, from),
                               branch_hash(branch, step->low), branch_hash(branch, step->high));
+    bool looks = goes_ahead(planner, step);
     for (guint i = 0, taken = 0; commits && commits[i] && taken < MOST_UNDOING; i++) {
         int at = branch_position(branch, commits[i]);
         taken += at != NOWHERE;
+        if (!looks && !any_step_ends_at(planner, at))
+            continue;
         want_point(planner, WANT_RESULT, track, at);
         if (at != NOWHERE)
             g_array_append_vals(planner->landmarks,
@@ -163,7 +190,8 @@ static void want_findings_in_play(Planner *planner)
 static bool is_like(const Landmark *landmark, const Step *step)
 {
     return landmark->aspect == step->aspect &&
-           (step_is_failure(step) || share_a_pass(landmark->pass, step->pass)) &&
+           (step_is_failure(step) || step->track->kind != TRACK_CASE ||
+            share_a_pass(landmark->pass, step->pass)) &&
            step_overlaps(step, landmark->low, landmark->high);
 }
 
@@ -228,7 +256,11 @@ static void split_at_landmarks(Planner *planner, const Step *step)
  * also goes on past the budget, so that people do not hear of one cause twice. */
 static void want_known_culprits(Planner *planner)
 {
+    /* Commits that only take back lines come last, since they may hold nothing. */
+    g_autoptr(GArray) undoing = g_array_copy(planner->landmarks);
+    g_array_set_size(planner->landmarks, 0);
     find_landmarks(planner);
+    g_array_append_vals(planner->landmarks, undoing->data, undoing->len);
     FOR_EACH (const Books, books, planner->books) {
         FOR_EACH (const Step, step, books->steps)
             if (!step->is_remembered)
@@ -248,17 +280,22 @@ static int cheapest_first(gconstpointer left, gconstpointer right)
 {
     const Step *a = (*(Doubt *const *)left)->guess;
     const Step *b = (*(Doubt *const *)right)->guess;
+    if (a->track->kind != b->track->kind)
+        return (int)a->track->kind - (int)b->track->kind;
     return a->is_rough != b->is_rough ? a->is_rough - b->is_rough
                                       : (cost_of(a) > cost_of(b)) - (cost_of(a) < cost_of(b));
 }
 
-static guint count_at_work(const Planner *planner, const Step *step)
+/* A case waits for a few that show the same, and a mean for any that may explain it. */
+static bool waits_for_others(const Planner *planner, const Step *step)
 {
+    bool is_of_case = step->track->kind == TRACK_CASE;
     guint cases = 0;
     FOR_EACH_VALUE (const Landmark, landmark, planner->landmarks)
-        if (!landmark->is_final && landmark->pass == step->pass && is_like(landmark, step))
+        if (!landmark->is_final && (!is_of_case || landmark->pass == step->pass) &&
+            is_like(landmark, step))
             cases += landmark->cases;
-    return cases;
+    return is_of_case ? step->is_rough && cases >= FEW_CASES : cases > 0;
 }
 
 /* Rule 4. More runs wherever there is doubt. Of the cases that show the same thing clearly, only a
@@ -276,7 +313,7 @@ static void want_more_runs(Planner *planner)
     }
     g_ptr_array_sort(clear, cheapest_first);
     FOR_EACH (const Doubt, doubt, clear) {
-        if (doubt->guess->is_rough && count_at_work(planner, doubt->guess) >= FEW_CASES)
+        if (waits_for_others(planner, doubt->guess))
             continue;
         add_want(planner, doubt->want, doubt->guess->track);
         mark_step(planner, doubt->guess, false);
@@ -321,20 +358,54 @@ static void want_inner_commits(Planner *planner)
                          books->track);
 }
 
-/* Failures leave holes in the costs, so they go first. Then what is new tonight, and then the
- * narrowest, so that one culprit is proven before the next is sought. */
+/* Failures leave holes in the costs, so they go first, and means last. Then what is new tonight,
+ * and then the narrowest, so that one culprit is proven before the next is sought. */
 static bool goes_before(const Step *step, const Step *other)
 {
     bool is_new = step->high > step->track->start;
     if (MIN(step->kind, FINDING_SLOWDOWN) != MIN(other->kind, FINDING_SLOWDOWN))
         return step->kind < other->kind;
+    if (step->track->kind != other->track->kind)
+        return step->track->kind < other->track->kind;
     if (is_new != (other->high > other->track->start))
         return is_new;
     return step->high - step->low < other->high - other->low;
 }
 
-/* The commits that touch the pass go first, while what is left of the night's allowance lets the
- * rest be halved. */
+/* Adds `points` to the score of each commit in the step that is suspected. */
+static void score(const Line *line, const Step *step, Suspects *ask, int low, int high,
+                  guint8 points, guint8 *scores)
+{
+    GStrv suspects = ask ? ask(line->commits.data, step->track, step->pass,
+                               branch_hash(line->branch, low), branch_hash(line->branch, high))
+                         : NULL;
+    for (char **hash = suspects; hash && *hash; hash++) {
+        int at = branch_position(line->branch, *hash);
+        if (step->low < at && at <= step->high)
+            scores[at - step->low] |= points;
+    }
+}
+
+/* A function that gained says more than the pass's source, and both together most. The suspects are
+ * sought from `low` to `high`, which stay the same while the step narrows. */
+static void mark_likely(const Line *line, const Step *step, int low, int high, guint8 *marks)
+{
+    int length = step->high - step->low;
+    g_autofree guint8 *scores = g_new0(guint8, length + 1);
+    if (step->kind == FINDING_SLOWDOWN && g_str_equal(step->aspect, INSTRUCTIONS) &&
+        high - low >= FEWEST_FOR_PROFILES)
+        score(line, step, line->commits.gaining, low, high, 2, scores);
+    if (*step->pass)
+        score(line, step, line->commits.touching, low, high, 1, scores);
+    guint8 best = 1;
+    for (int at = 1; at <= length; at++)
+        best = MAX(best, scores[at]);
+    for (int at = 1; at <= length; at++)
+        marks[at] |= scores[at] == best ? REVISION_LIKELY : 0;
+}
+
+/* The likely commits go first, while what is left of the night's allowance lets the rest be halved.
+ */
 static int choose_middle(const Planner *planner, const Books *books, const Step *step)
 {
     const Line *line = planner->line;
@@ -348,16 +419,7 @@ static int choose_middle(const Planner *planner, const Books *books, const Step 
         allowance -=
             allowance > 0 && point->is_tried && low < point->position && point->position < high;
     g_autofree guint8 *marks = books_mark_unusable(books, step->low, step->high);
-    GStrv likely = *step->pass && line->commits.touching
-                       ? line->commits.touching(line->commits.data, track, step->pass,
-                                                branch_hash(line->branch, low),
-                                                branch_hash(line->branch, high))
-                       : NULL;
-    for (char **hash = likely; hash && *hash; hash++) {
-        int at = branch_position(line->branch, *hash);
-        if (step->low < at && at <= step->high)
-            marks[at - step->low] |= REVISION_LIKELY;
-    }
+    mark_likely(line, step, low, high, marks);
     return step->low + (int)bisection_choose(marks, step->high - step->low, allowance);
 }
 
@@ -383,8 +445,8 @@ static void want_middle(Planner *planner)
     FOR_EACH (const Books, books, planner->books) {
         FOR_EACH (const Step, step, books->steps) {
             bool is_same = step->aspect == first->aspect && step->pass == first->pass;
-            if (!step->is_final && step != first && (!is_same || along + 1 < FEW_CASES) &&
-                split_at(planner, step, at))
+            if (!step->is_final && step != first && step->track->kind == TRACK_CASE &&
+                (!is_same || along + 1 < FEW_CASES) && split_at(planner, step, at))
                 along += is_same;
         }
     }
@@ -401,7 +463,8 @@ GPtrArray *plan(const Line *line, const GPtrArray *books)
     FOR_EACH (Books, own, books)
         if (!own->trouble && !((const Books *)books->pdata[0])->trouble)
             g_ptr_array_add(sound, own);
-    Planner planner = {line, sound, landmarks, g_ptr_array_new_with_free_func(want_free)};
+    g_autoptr(GHashTable) ahead = series_table_of_lists();
+    Planner planner = {line, sound, landmarks, ahead, g_ptr_array_new_with_free_func(want_free)};
     for (guint i = 0; i < G_N_ELEMENTS(RULES) && planner.wants->len == 0; i++)
         RULES[i](&planner);
     return planner.wants;

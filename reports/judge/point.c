@@ -94,6 +94,12 @@ double take_mean(const Take *take, guint row)
     return row < take->count ? take->means[row] : 0;
 }
 
+double take_value(const Take *take, guint row, guint repeat)
+{
+    bool has_it = row < take->count && start_of(take, row) + repeat < take->ends[row];
+    return has_it ? take->values[start_of(take, row) + repeat] : 0;
+}
+
 void take_copy_row(const Take *take, guint row, CaseResult *result)
 {
     if (take_has_row(take, row))

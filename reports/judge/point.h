@@ -53,6 +53,7 @@ guint rows_find(const Rows *rows, const char *pass);
 Take *take_new(Rows *rows, const CaseResult *result, Sitting sitting);
 /* 0 for a row without values, which `has_row` tells apart. */
 double take_mean(const Take *take, guint row);
+double take_value(const Take *take, guint row, guint repeat);
 bool take_has_row(const Take *take, guint row);
 /* Adds the values of a row to `result`. */
 void take_copy_row(const Take *take, guint row, CaseResult *result);

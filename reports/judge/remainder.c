@@ -7,9 +7,7 @@
 
 #include <math.h>
 
-/* In standard errors: the 99% interval. */
-#define MARGIN_ERRORS 2.6
-/* In such margins: what an alarm needs. */
+/* In margins: what an alarm needs. */
 #define ALARM_MARGINS 2
 
 /* One metric of one case, up to its last point. */
@@ -147,7 +145,39 @@ static void explain(const Account *account, const Point *baseline, const Step *s
     }
 }
 
-static Step *measure_drift(const Account *account, const Pair *pair)
+/* The steps of its pipeline's mean within the pair, where the case has none of its own. Its part in
+ * those has a finding too. */
+static GPtrArray *find_shared(const Account *account, const Pair *pair)
+{
+    GPtrArray *shared = g_ptr_array_new();
+    const Books *mean = account->books->mean;
+    if (mean)
+        FOR_EACH (Step, step, mean->steps) {
+            bool counts = step->aspect == account->rows->metric && kind_moves_cost(step->kind) &&
+                          step->low >= pair->low->position && step->high <= pair->high->position;
+            FOR_EACH (const Step, own, account->steps)
+                counts &= !step_overlaps(own, step->low, step->high);
+            if (counts)
+                g_ptr_array_add(shared, step);
+        }
+    return shared;
+}
+
+/* Yields whether it has asked for any. */
+static bool ask_for_ends(const Account *account, const GPtrArray *steps)
+{
+    Books *books = account->books;
+    guint doubts = books->doubts->len;
+    FOR_EACH (const Step, step, steps) {
+        const int ends[] = {step->low, step->high};
+        for (guint i = 0; i < G_N_ELEMENTS(ends); i++)
+            if (!track_has_tried(account->line, books->track, ends[i]))
+                books_doubt(books, (Want){WANT_RESULT, .at = ends[i]}, NULL);
+    }
+    return books->doubts->len > doubts;
+}
+
+static Step *measure_drift(const Account *account, const Pair *pair, const GPtrArray *shared)
 {
     Track *track = account->books->track;
     Step *drift = step_new(track, FINDING_DRIFT, account->rows->metric, pair->low->position,
@@ -157,6 +187,14 @@ static Step *measure_drift(const Account *account, const Pair *pair)
         if (step->low >= drift->low && step->high <= drift->high)
             explain(account, pair->low, step, explained);
     step_set_names(drift, account->rows);
+    FOR_EACH (const Step, step, shared) {
+        if (!track_find(track, step->low) || !track_find(track, step->high))
+            continue;
+        Pair part = pair_across(account, step);
+        pair_deltas(&part, drift->delta, drift->width);
+        for (guint row = 0; row < drift->width; row++)
+            explained[row] += drift->delta[row];
+    }
     pair_deltas(pair, drift->delta, drift->width);
     for (guint row = 0; row < drift->width; row++) {
         drift->open[row] = drift->delta[row] -= explained[row];
@@ -199,9 +237,12 @@ static void judge_drift(const Account *account)
     Pair pair = pair_between(account, first_from(account, books->track->baseline), account->last);
     if (books->track->baseline == NOWHERE || (told && told->high > account->last->position))
         return;
-    g_autoptr(Step) drift = measure_drift(account, &pair);
+    g_autoptr(GPtrArray) shared = find_shared(account, &pair);
+    g_autoptr(Step) drift = measure_drift(account, &pair, shared);
     bool is_large = drift->size >= (told ? 1 : DRIFT_THRESHOLDS) * drift->threshold;
     books->may_drift |= is_large || told;
+    if ((is_large || told) && ask_for_ends(account, shared))
+        return;
     if (!told && !(is_large && confirm(account, &pair, drift->size, ALARM_MARGINS)))
         return;
     if (!is_large && pair.low != pair.high && !confirm(account, &pair, told->size - drift->size, 1))

@@ -11,6 +11,7 @@ Step *step_new(Track *track, FindingKind kind, const char *aspect, int low, int 
                  .pass = g_intern_string(TOTAL),
                  .low = low,
                  .high = high,
+                 .is_silent = track->kind == TRACK_SAMPLE,
                  .is_final = true,
                  .rows = change_list_new(),
                  .fixed = NOWHERE};
@@ -114,9 +115,10 @@ bool books_has_cost(const Books *books, const Point *point)
            !line_build_failure(books->line, point->position);
 }
 
-void books_doubt(Books *books, Want want, Step *guess)
+Doubt *books_doubt(Books *books, Want want, Step *guess)
 {
-    g_array_append_vals(books->doubts, &(Doubt){want, guess}, 1);
+    g_array_append_vals(books->doubts, &(Doubt){want, .guess = guess}, 1);
+    return &g_array_index(books->doubts, Doubt, books->doubts->len - 1);
 }
 
 guint8 *books_mark_unusable(const Books *books, int low, int high)

@@ -11,6 +11,12 @@
 /* In thresholds: a change this small counts for nothing. */
 #define NEGLIGIBLE (1.0 / 8)
 
+/* Of a case's threshold: that of a mean, in which noise averages out. */
+#define MEAN_PART 0.5
+
+/* In standard errors: the 99% interval. */
+#define MARGIN_ERRORS 2.6
+
 enum {
     /* A change that this many cases have confirmed is believed of the others that show it clearly.
      */
@@ -64,14 +70,18 @@ struct Step {
 
 /* A step that more runs have to bear out, or any other reason for more. */
 typedef struct {
-    Want want;   /* without tracks */
-    Step *guess; /* what single runs show clearly, or NULL */
+    Want want;     /* without tracks */
+    Step *guess;   /* what single runs show clearly, or NULL */
+    bool is_faint; /* they show instructions that moved by less than a threshold */
 } Doubt;
 
+typedef struct Books Books;
+
 /* All that follows from one track. */
-typedef struct {
+struct Books {
     const Line *line;
     Track *track;
+    const Books *mean; /* of a case's pipeline, or NULL */
     GPtrArray *steps;
     GArray *doubts;
     GHashTable *answered; /* the ToldSteps that `steps` speak for */
@@ -79,7 +89,7 @@ typedef struct {
     bool counts_empty;    /* its costs are those of the points without an output */
     bool may_drift;       /* so much is unexplained that the remembered steps have to be exact */
     char *trouble;
-} Books;
+};
 
 Step *step_new(Track *track, FindingKind kind, const char *aspect, int low, int high);
 void step_free(Step *step);
@@ -102,7 +112,7 @@ void books_free(Books *books);
 /* Whether the point, which may be NULL, has figures to compare. */
 bool books_has_cost(const Books *books, const Point *point);
 /* Takes `guess`. */
-void books_doubt(Books *books, Want want, Step *guess);
+Doubt *books_doubt(Books *books, Want want, Step *guess);
 /* A RevisionMark for each position from `low` to `high`, where it cannot be tried. */
 guint8 *books_mark_unusable(const Books *books, int low, int high);
 bool books_can_narrow(const Books *books, int low, int high);

@@ -4,6 +4,7 @@
 #include "reports/judge/books.h"
 #include "reports/judge/conclude.h"
 #include "reports/judge/group.h"
+#include "reports/judge/mean.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/revision.h"
@@ -207,6 +208,19 @@ static void add_up_rows(Finding *finding)
     }
 }
 
+/* A finding of means alone gets a case that shows it, or keeps the one that it had. */
+static void add_example(const Group *group, Finding *finding)
+{
+    FOR_EACH (const Step, step, group->steps)
+        if (step->track->kind == TRACK_MEAN && finding_count_cases(finding) == 0)
+            mean_add_example(step, finding->series);
+    if (group->known && finding_count_cases(finding) == 0 &&
+        finding_leading_mean(group->known->finding))
+        FOR_EACH (const Change, row, group->known->finding->series)
+            if (!model_is_mean(row->model))
+                g_ptr_array_add(finding->series, change_copy(row));
+}
+
 /* A regression shows what is left of it, and all that it was once nothing is. */
 static void set_rows(const Line *line, const Group *group, Finding *finding, bool stands)
 {
@@ -233,6 +247,7 @@ static void set_rows(const Line *line, const Group *group, Finding *finding, boo
     if (finding->series->len == 0 && group->known)
         FOR_EACH (const Change, row, group->known->finding->series)
             g_ptr_array_add(finding->series, change_copy(row));
+    add_example(group, finding);
     if (g_hash_table_size(line->inner) > 0)
         add_up_rows(finding);
     finding_sort_series(finding);

@@ -46,6 +46,14 @@ static void append_verdict(GString *out, const Verdict *verdict)
         markdown_case(out, item->pipeline, item->model, item->reason);
     }
     append_rest(out, verdict->uncompared->len, LISTED_REMARKS, "not compared");
+    g_auto(GStrv) means = words_means(verdict);
+    guint count = g_strv_length(means);
+    g_string_append(out, count > 0 ? "\nAgainst the earlier revision:\n\n" : "");
+    for (guint i = 0; i < MIN(count, LISTED_REMARKS); i++) {
+        markdown_code(g_string_append(out, "- "), means[i]);
+        g_string_append_c(out, '\n');
+    }
+    append_rest(out, count, LISTED_REMARKS, "means");
     g_autofree char *resolution = words_resolution(verdict);
     if (resolution) {
         g_string_append_printf(out, "\n%s%s", resolution, verdict->noise ? ": " : ".");

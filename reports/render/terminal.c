@@ -182,6 +182,9 @@ static void print_verdict(FILE *out, const Verdict *verdict, bool every_row)
         table_add(table, TONE_PLAIN, item->reason);
     }
     print_cut_table(out, table, count, rows_to_show(count, every_row));
+    g_auto(GStrv) means = words_means(verdict);
+    for (char **line = means; *line; line++)
+        print_line(out, TONE_PLAIN, "  %s", *line);
     g_autofree char *resolution = words_resolution(verdict);
     if (resolution)
         print_line(out, verdict->noise ? TONE_STRONG : TONE_QUIET, "%s.", resolution);

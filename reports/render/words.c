@@ -217,6 +217,32 @@ char *words_resolution(const Verdict *verdict)
                            least + 1);
 }
 
+/* "+0.31% instructions (+0.29% to +0.33%) over 30 cases; 0 better, 28 worse" */
+static char *describe_mean(const Mean *mean)
+{
+    g_autofree char *change = text_change(mean->change);
+    g_autofree char *low = text_change(mean->low);
+    g_autofree char *high = text_change(mean->high);
+    if (mean->cases == 1)
+        return g_strdup_printf("%s %s", change, mean->metric);
+    return g_strdup_printf("%s %s in the mean (%s to %s); of %u cases, %u better and %u worse",
+                           change, mean->metric, low, high, mean->cases, mean->better, mean->worse);
+}
+
+GStrv words_means(const Verdict *verdict)
+{
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    const char *pipeline = NULL;
+    FOR_EACH (const Mean, mean, verdict->means) {
+        g_autofree char *figures = describe_mean(mean);
+        g_autofree char *line = g_strjoin(": ", mean->pipeline, figures, NULL);
+        if (g_strcmp0(pipeline, mean->pipeline) != 0 || mean->better + mean->worse > 0)
+            g_strv_builder_add(lines, line);
+        pipeline = mean->pipeline;
+    }
+    return g_strv_builder_end(lines);
+}
+
 char *words_outputs(const Verdict *verdict)
 {
     guint changed = verdict->outputs_changed->len;

@@ -39,6 +39,8 @@ char *words_compared(guint compared, guint uncompared);
 char *words_basis(const Verdict *verdict);
 /* "A slowdown of 0.40% in a case's total would have shown", or NULL. Nor does this. */
 char *words_resolution(const Verdict *verdict);
+/* A line for each pipeline's first metric, and for each other one in which a case moved. */
+GStrv words_means(const Verdict *verdict);
 /* "No output changed", "2 outputs changed"; NULL when none was compared. */
 char *words_outputs(const Verdict *verdict);
 /* "O2 on a.c, first at gvn" */

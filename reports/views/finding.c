@@ -27,14 +27,15 @@ FindingView finding_view(const Finding *finding)
     }
     if (!lead)
         return view;
-    view.lead = finding_view_of_series(finding, lead);
+    const Change *mean = finding_leading_mean(finding);
+    view.lead = finding_view_of_series(finding, mean ? mean : lead);
     if (lead != finding_lead(finding))
         view.traced_to = finding_lead(finding)->pass;
     else if (finding->explanation && finding->explanation->is_traced)
         view.traced_to = view.cause.pass;
     if (!view.traced_to && g_strcmp0(view.cause.pass, lead->pass) != 0)
         view.decided_by = view.cause.pass;
-    view.other_cases = finding_count_cases(finding) - 1;
+    view.other_cases = mean ? 0 : finding_count_cases(finding) - 1;
     return view;
 }
 

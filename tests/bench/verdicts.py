@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How often verdicts are right, with default settings, on histories with planted faults.
 
-    verdicts.py [--seed N] [neutral] [slowdowns] [bisection] [drift]
+    verdicts.py [--seed N] [neutral] [slowdowns] [bisection] [drift] [means]
 
 The compiler is the toy of tests/support, with 64 pass files. Every pass sends all 1,000 nodes
 through a hash table that is keyed by pointer.
@@ -90,36 +90,99 @@ def slowdowns(project, percent, dice):
 
 def bisection(project, percent, dice):
     lines = []
-    for touches, trials in ((True, 12), (False, 8)):
+    plants = (
+        ("in the pass's file", slow_itself, 12),
+        ("in a function of another file, which the pass calls", slow_a_callee, 12),
+        ("in no function that gains", slow_from_afar, 8),
+    )
+    for where, plant, trials in plants:
         counts = []
         for _ in range(trials):
             files = dice.sample(NAMES * 4, 256)
             at = dice.randrange(256)
+            slow = dice.choice([other for other in NAMES if other != files[at]])
+            commit_culprit = plant(project, files[at], slow, int(2 * percent))
             for position, name in enumerate(files):
                 if position != at:
                     project.neutral(dice, name)
-                elif touches:
-                    slow = name
-                    culprit = project.change(name, int(2 * percent))
                 else:
-                    slow = dice.choice([other for other in NAMES if other != name])
-                    culprit = slow_from_afar(project, name, slow, int(2 * percent))
+                    expected = commit_culprit()
             before = len(project.builds())
             (finding,) = project.findings("run", status=1)
-            assert (finding["commit"], finding["pass"]) == (culprit, slow)
+            assert (finding["commit"], finding["pass"]) == expected
             project.call("accept", finding["id"], "Planted")
             counts.append(len(project.builds()) - before - 1)
         lines.append(
-            f"256 commits, culprit {'in' if touches else 'outside'} the pass's file: "
+            f"256 commits, culprit {where}: "
             f"{statistics.mean(counts):.2f} more builds on average, {max(counts)} at most {counts}"
         )
     return "\n".join(lines)
 
 
+def slow_itself(project, name, _, more):
+    return lambda: (project.change(name, more), name)
+
+
+def slow_a_callee(project, name, slow, more):
+    """Only the slow pass calls the function, which stands at the end of another's file."""
+    callee = f"callee{len(project.builds())}"
+    old = project.passes[name].on_start
+
+    def define(cost):
+        return project.change(name, on_start=f"{old}}}\nvoid {callee}(void) {{\ntoy_burn({cost});")
+
+    define(1000)
+    project.change(slow, code=f"{project.passes[slow].code} void {callee}(void); {callee}();")
+    project.call("run")
+    return lambda: (define(1000 * more), slow)
+
+
 def slow_from_afar(project, name, slow, more):
     """Slows one pass from another's file, without naming it."""
     distant = f"toy_extra[{NAMES.index(slow)}] += {more * 1000};"
-    return project.change(name, on_start=project.passes[name].on_start + distant)
+    return lambda: (project.change(name, on_start=distant + project.passes[name].on_start), slow)
+
+
+def means(project, _, dice):
+    """Thirty models, whose layouts move their counts each in its own way."""
+    for number in range(29):
+        (project.folder / f"models/m{number}.ir").write_text(f"{dice.randrange(300, 1000)}\n")
+    project.call("run")
+    findings, changes = set(), []
+    for _ in range(200):
+        project.neutral(dice)
+        answer = project.json("run", status=None)
+        findings |= {finding["id"] for finding in answer["findings"] + answer["notes"]}
+        changes += [m["change"] for m in answer["means"] if m["metric"] == "instructions"]
+    lines = [
+        f"200 neutral commits: {len(findings)} findings and notes; "
+        f"the mean moved by {max(map(abs, changes)):.3%} at most"
+    ]
+    right, extra, sizes = 0, 0, []
+    for _ in range(20):
+        name = dice.choice(NAMES)
+        project.neutral(dice)
+        culprit = project.change(name, round(0.0025 * cost_of_a_node(project)))
+        project.neutral(dice)
+        answer = project.json("run", status=None)
+        sizes += [m["change"] for m in answer["means"] if m["metric"] == "instructions"]
+        for finding in answer["findings"]:
+            is_right = (finding["commit"], finding["pass"]) == (culprit, name)
+            right, extra = right + is_right, extra + (not is_right)
+            project.call("accept", finding["id"], "Planted")
+    lines.append(
+        f"0.25% on every model ({min(sizes):.2%} to {max(sizes):.2%} as measured): "
+        f"{right} of 20 with commit and pass, {extra} other findings"
+    )
+    return "\n".join(lines)
+
+
+def cost_of_a_node(project):
+    cases = project.json("show", "HEAD~1")[0]["cases"]
+    return statistics.geometric_mean(
+        case["total"]["instructions"][0] / int((project.folder / case["model"]).read_text())
+        for case in cases
+    )
 
 
 def drift(project, percent, dice):
@@ -137,7 +200,7 @@ def drift(project, percent, dice):
 
 
 def main():
-    parts = {part.__name__: part for part in (neutral, slowdowns, bisection, drift)}
+    parts = {part.__name__: part for part in (neutral, slowdowns, bisection, drift, means)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("parts", nargs="*", default=parts)

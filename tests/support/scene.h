@@ -5,6 +5,7 @@
 #pragma once
 
 #include "reports/judge/derive.h"
+#include "reports/judge/mean.h"
 #include "reports/judge/plan.h"
 #include "reports/judge/tell.h"
 #include "schema/each.h"
@@ -152,6 +153,7 @@ static inline const GPtrArray *scene_derive(Scene *scene)
 {
     g_clear_pointer(&scene->books, g_ptr_array_unref);
     g_string_truncate(scene->words, 0);
+    means_update(scene->line);
     return scene->books = derive(scene->line);
 }
 

@@ -162,7 +162,9 @@ static char *address_of(const char *root, const char *page, json_t *query)
     json_object_foreach (query, key, value) {
         g_autofree char *number = json_is_number(value) ? json_to_text(value) : NULL;
         const char *text = number ? number : json_string_value(value);
-        if (!text || !*text || *key == '"' || g_str_equal(key, "at") || g_str_equal(key, "id"))
+        /* A page that names no model shows their mean. */
+        if (!text || !*text || *key == '"' || (g_str_equal(key, "model") && model_is_mean(text)) ||
+            g_str_equal(key, "at") || g_str_equal(key, "id"))
             continue;
         g_string_append_c(address, separator);
         g_string_append_c(g_string_append_uri_escaped(address, key, NULL, FALSE), '=');
