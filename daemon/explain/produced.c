@@ -134,8 +134,8 @@ void explain_produced(Subject *subject, const Change *row, bool takes_profile)
     g_autofree char *runners = text_change(old_output / row->before - 1);
     char **remark = &subject->explanation->remark;
     if (isnan(loss))
-        *remark = g_strdup(
-            "The earlier output does not run on the new runner, so the fault may lie in either.");
+        *remark = g_strdup("The earlier output could not be tried on the new runner, so the fault "
+                           "may lie in either.");
     else if (loss <= LEFT_OVER * change_delta(row))
         *remark = g_strdup_printf("The runner got dearer, and no pass is at fault: the earlier "
                                   "output costs %s on it too.",

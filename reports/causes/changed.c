@@ -1,6 +1,7 @@
 #include "reports/causes/changed.h"
 
 #include "reports/profiles/edits.h"
+#include "reports/profiles/spans.h"
 #include "schema/each.h"
 
 #define SOURCE_FILE "\\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|def|td|py|rs|go|ml|d|zig|hs|f90|adb|swift)$"
@@ -107,8 +108,12 @@ static void start_hunk(Parser *parser, const char *text)
     parser->place = NULL;
 }
 
+/* A file that is added or deleted has its name on one side only. */
 static void start_file(Parser *parser, const char *text)
 {
+    if (g_str_equal(text, "/dev/null"))
+        return;
+    g_free(parser->file);
     parser->file = edits_read_name(text);
     if (!g_regex_match_simple(SOURCE_FILE, parser->file, G_REGEX_CASELESS, 0) ||
         g_regex_match_simple(NOT_THE_COMPILER, parser->file, 0, 0))
@@ -130,7 +135,8 @@ ChangedCode *changed_code_parse(const char *diff)
             parser.heading = NULL;
         } else if (g_str_has_prefix(*line, "@@ -")) {
             start_hunk(&parser, *line);
-        } else if (!parser.heading && !parser.file && g_str_has_prefix(*line, "+++ ")) {
+        } else if (!parser.heading &&
+                   (g_str_has_prefix(*line, "--- ") || g_str_has_prefix(*line, "+++ "))) {
             start_file(&parser, *line + strlen("+++ "));
         } else if (parser.heading && parser.file && (**line == '+' || **line == '-')) {
             read_changed_line(&parser, *line + 1, **line == '+');
@@ -173,23 +179,6 @@ void changed_code_add_uses(ChangedCode *code, const char *matches, const char *p
     }
 }
 
-/* The lines of `file` from the first that the function ran to the last. */
-typedef struct {
-    int first, last;
-} Span;
-
-static Span span_of(const Profile *profile, const ProfileFunction *function, const char *file)
-{
-    Span span = {G_MAXINT, 0};
-    for (guint i = 0; i < function->lines->len; i++) {
-        const ProfileLine *line = &g_array_index(function->lines, ProfileLine, i);
-        if (line->file != NO_FILE && line->line > 0 &&
-            (!file || g_str_equal(profile->files->pdata[line->file], file)))
-            span = (Span){MIN(span.first, line->line), MAX(span.last, line->line)};
-    }
-    return span;
-}
-
 static bool is_called(const ProfileFunction *function, const char *name)
 {
     if (!name || !g_str_has_suffix(function->name, name))
@@ -203,11 +192,11 @@ static Reach reach_of_function(const Place *place, const Profile *profile,
 {
     if (function->is_library || function->cost <= 0)
         return REACH_NONE;
-    Span span = span_of(profile, function, place->file);
+    FunctionSpan span = span_of(profile, function, place->file);
     if (place->first <= span.last && place->last >= span.first)
         return REACH_SOME;
     FOR_EACH (const Use, use, place->uses) {
-        Span user = span_of(profile, function, use->file);
+        FunctionSpan user = span_of(profile, function, use->file);
         if (use->line >= user.first && use->line <= user.last)
             return REACH_SOME;
     }

@@ -26,15 +26,14 @@ static double cost_in(GHashTable *costs, const char *name)
     return cost ? *cost : 0;
 }
 
-static FunctionSpan span_of(const Profile *profile, const ProfileFunction *function, double cost)
+FunctionSpan span_of(const Profile *profile, const ProfileFunction *function, const char *file)
 {
-    FunctionSpan span = {function->name, NULL, G_MAXINT, 0, cost};
+    FunctionSpan span = {function->name, file, .first = G_MAXINT};
     FOR_EACH_VALUE (const ProfileLine, line, function->lines) {
-        const char *file = line->file == NO_FILE ? NULL : profile->files->pdata[line->file];
-        if (!file || line->line <= 0 || (span.file && span.file != file))
-            continue;
-        span = (FunctionSpan){span.name, file, MIN(span.first, line->line),
-                              MAX(span.last, line->line), cost};
+        const char *own = line->file == NO_FILE ? NULL : profile->files->pdata[line->file];
+        if (own && line->line > 0 && (!span.file || g_str_equal(span.file, own)))
+            span = (FunctionSpan){span.name, own, MIN(span.first, line->line),
+                                  .last = MAX(span.last, line->line)};
     }
     return span;
 }
@@ -53,7 +52,8 @@ GArray *spans_that_gained(const Profile *before, const Profile *after)
     double least = LEAST_PART * (cost_in(fresh, "") - cost_in(old, ""));
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(FunctionSpan));
     FOR_EACH (const ProfileFunction, function, after->functions) {
-        FunctionSpan span = span_of(after, function, cost_in(fresh, function->name));
+        FunctionSpan span = span_of(after, function, NULL);
+        span.cost = cost_in(fresh, function->name);
         if (least > 0 && !function->is_library && span.cost - cost_in(old, function->name) >= least)
             g_array_append_val(spans, span);
     }

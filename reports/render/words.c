@@ -74,7 +74,9 @@ static char *effect_of(const Finding *finding)
     if (view.other_cases > 0)
         g_string_append_printf(text, " and %s", others);
     if (view.traced_to)
-        g_string_append_printf(text, ", traced to %s", view.traced_to);
+        g_string_append_printf(
+            text, ", %s %s", view.cause.pass && !view.cause.is_sure ? "probably from" : "traced to",
+            view.traced_to);
     else if (view.decided_by)
         g_string_append_printf(text, ", %s %s", view.cause.is_sure ? "because of" : "probably from",
                                view.decided_by);

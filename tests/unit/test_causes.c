@@ -133,6 +133,10 @@ static void test_changed_code(void)
         {IN("a.c",
             "@@ -12 +12 @@ void cse(void)\n+  b();\n@@ -32 +32 @@ void dce(void)\n+  b();\n"),
          "", REACH_SOME},
+        {IN("a.c", "@@ -12 +12 @@ void cse(void)\n+  b();\n") "diff --git b.c b.c\n--- b.c\n+++ "
+                                                              "/dev/null\n@@ -1 +0,0 @@\n-void "
+                                                              "dce(void) {}\n",
+         "", REACH_SOME},
         {IN("a.h", "@@ -1 +1 @@\n-#define MOST 1\n+#define MOST 2\n"), "HEAD:a.c:15:MOST",
          REACH_ALL},
         {IN("a.h", "@@ -1 +1 @@\n-#define MOST 1\n+#define MOST 2\n"), "HEAD:a.c:35:MOST",
