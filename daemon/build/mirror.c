@@ -1,6 +1,7 @@
 #include "daemon/build/mirror.h"
 
 #include "daemon/build/git_settings.h"
+#include "schema/each.h"
 #include "schema/files.h"
 
 #include <glib/gstdio.h>
@@ -124,16 +125,38 @@ bool mirror_make(const Repository *repository, const char *folder, const char *h
            initialise(repository, folder, hash, error);
 }
 
-/* Hard links cost nothing, and outlast whatever becomes of the clone. Where that fails, the fetch
- * copies. */
+/* Loose objects are few and small. As copies, they cannot take the clone's with them when torn. */
+static bool copy_loose_objects(const char *objects)
+{
+    bool is_done = true;
+    for (guint first_byte = 0; first_byte <= G_MAXUINT8; first_byte++) {
+        g_autofree char *folder = g_strdup_printf("%s/%02x", objects, first_byte);
+        g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+        g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+        for (const char *name; entries && (name = g_dir_read_name(entries));)
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        FOR_EACH (const char, path, paths) {
+            g_autoptr(GBytes) bytes = files_map(path, NULL);
+            is_done =
+                is_done && bytes && g_remove(path) == 0 &&
+                files_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
+        }
+    }
+    return is_done;
+}
+
+/* Hard links to its packs cost nothing, and outlast whatever becomes of the clone. Where that
+ * fails, the fetch copies. */
 static void borrow_objects(const Repository *repository)
 {
     g_autofree char *young = g_strconcat(repository->mirror, ".new", NULL);
+    g_autofree char *objects = g_build_filename(young, "objects", NULL);
     files_remove_tree(young);
     if (repository->is_local && !study(repository)->objects &&
         repository_do(repository, repository->config->directory, NULL, "clone", "--quiet", "--bare",
                       "--template=", "--reject-shallow", "--dissociate", "--", repository->address,
-                      young, NULL))
+                      young, NULL) &&
+        copy_loose_objects(objects))
         g_rename(young, repository->mirror);
     files_remove_tree(young);
 }

@@ -180,7 +180,9 @@ def test_large_files_come_from_a_lasting_store_and_the_clone_is_not_written_to(p
 
 def test_a_local_clones_objects_are_shared_and_outlast_it(project):
     project.git("gc", "--quiet")
+    project.commit("Loose")
     project.call("run")
+    assert [path.stat().st_nlink for path in project.repository.glob(".git/objects/??/*")] == [1]
     mirror = project.state / "repository.git"
     (pack,) = project.repository.glob(".git/objects/pack/*.pack")
     assert pack.samefile(mirror / "objects/pack" / pack.name)
