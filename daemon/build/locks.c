@@ -23,11 +23,13 @@ void lock_narrate(Narrator own)
 
 static void say_waiting(void)
 {
+    static _Thread_local bool has_printed;
     const char *text = "Waiting for another passwatch to finish with this machine";
-    if (narrator.say)
-        narrator.say(narrator.data, text);
-    else
+    if (narrator.note)
+        narrator.note(narrator.data, text);
+    if (!has_printed)
         fprintf(stderr, "%s\n", text);
+    has_printed = true;
 }
 
 void lock_release(Lock lock)

@@ -28,9 +28,9 @@ bool lock_is_held(const Config *config, gint64 slot);
 Lock lock_machine(bool alone, GError **error);
 
 typedef struct {
-    void (*say)(gpointer data, const char *text); /* NULL: on standard error */
+    void (*note)(gpointer data, const char *text); /* may be NULL */
     gpointer data;
 } Narrator;
 
-/* Sets where this thread says that it waits. */
+/* Sets who hears of each wait of this thread. Standard error hears of the first alone. */
 void lock_narrate(Narrator own);

@@ -29,10 +29,9 @@ typedef struct {
     gint64 job;
 } Progress;
 
-static void say_waiting(gpointer data, const char *text)
+static void note_waiting(gpointer data, const char *text)
 {
     const Progress *progress = data;
-    fprintf(stderr, "%s\n", text);
     store_set_progress(progress->store, progress->job, text);
 }
 
@@ -49,7 +48,7 @@ static bool perform(const Config *config, Store *store, Job *job, GError **error
     g_autoptr(Executor) executor = config->slurm.is_on
                                        ? cluster_executor_new(config, repository, store, job, error)
                                        : local_executor_new(config, repository, job->id, error);
-    lock_narrate((Narrator){say_waiting, &(Progress){store, job->id}});
+    lock_narrate((Narrator){note_waiting, &(Progress){store, job->id}});
     bool is_done = executor && jobs_perform(config, store, job, history, executor, tip, error);
     lock_narrate((Narrator){0});
     return is_done;

@@ -227,10 +227,11 @@ def test_two_projects_take_turns_on_a_machine(project, long_run, tmp_path_factor
         long_run("", "a")
         assert "is no revision" in project.call("run", "mian", status=2).stderr
         with other.start("run", stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as command:
-            # Once for its build, and once to measure.
-            for case, started in ("a", "ab"), ("b", "abc"):
-                next(line for line in command.stderr if "Waiting for another" in line)
-                assert "Waiting for another" in other.call("status").stdout
+            # It waits for its build and to measure. Its status says so each time, its output once.
+            for doing, case, started in ("Building", "a", "ab"), ("Measuring", "b", "abc"):
+                next(line for line in command.stderr if line.startswith(doing))
+                wait_for(lambda: "Waiting for another" in other.call("status").stdout)
                 long_run(case, started)
+            assert "Waiting" not in command.stderr.read()
         assert command.returncode == 0
         assert daemon.get(f"jobs/{weekly}")["state"] == "running"
