@@ -182,6 +182,13 @@ def test_a_token_that_gits_config_includes_is_hidden(project, home):
     )
 
 
+# Debian 12's sccache starts its server before it listens for the answer, and under load may miss it.
+START_SCCACHE = """SCCACHE_START_SERVER=1 sccache
+timeout 60 sh -c 'until grep -q "$(printf :%04X $SCCACHE_SERVER_PORT) 0*:0000 0A" /proc/net/tcp
+    do sleep 0.05; done'
+"""
+
+
 def test_the_users_sccache_server_gets_no_compile(project, home):
     users = {"SCCACHE_SERVER_PORT": str(free_port()), "SCCACHE_DIR": str(home / "sccache")}
     project.environment |= users
@@ -189,9 +196,9 @@ def test_the_users_sccache_server_gets_no_compile(project, home):
     def sccache(word):
         return subprocess.check_output(["sccache", word], env=os.environ | users, text=True)
 
-    sccache("--start-server")
+    subprocess.run(["sh", "-ec", START_SCCACHE], env=os.environ | users, check=True)
     try:
-        build_both(project, "sccache cc -c a.c", {"a.c": "int a;\n"})
+        build_both(project, f"{START_SCCACHE}sccache cc -c a.c", {"a.c": "int a;\n"})
         assert sccache("--show-stats").split("\n")[0].split() == ["Compile", "requests", "0"]
     finally:
         sccache("--stop-server")
