@@ -4,6 +4,11 @@
 #include "probes/process/process.h"
 #include "schema/each.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define SAFE_FOLDER "safe.directory\n"
+
 /* As git reads it: a colon before the first slash makes a URL. */
 bool git_address_is_path(const char *url)
 {
@@ -137,17 +142,35 @@ GPtrArray *git_list_settings(GStrv environment, const char *folder, bool of_repo
     return settings;
 }
 
+/* Git reads a local repository in a process that gets no settings through the environment. */
+static int keep_safe_folders(GStrv *environment, const GPtrArray *settings)
+{
+    int file = memfd_create("gitconfig", MFD_CLOEXEC);
+    FOR_EACH (const char, setting, settings) {
+        if (!g_str_has_prefix(setting, SAFE_FOLDER))
+            continue;
+        g_autoptr(GString) folder = g_string_new(setting + strlen(SAFE_FOLDER));
+        g_string_replace(folder, "\\", "\\\\", 0);
+        g_string_replace(folder, "\"", "\\\"", 0);
+        dprintf(file, "[safe]\ndirectory = \"%s\"\n", folder->str);
+    }
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), file);
+    *environment = g_environ_setenv(*environment, "GIT_CONFIG_GLOBAL", path, TRUE);
+    return file;
+}
+
 /* Git takes the first of two rewrites of one address, so the user's cannot be overridden. */
-void git_hide_users_tokens(GStrv *environment, const char *folder)
+int git_hide_users_tokens(GStrv *environment, const char *folder)
 {
     g_autoptr(GPtrArray) settings = git_list_settings(*environment, folder, false);
-    GStrv bare = g_environ_unsetenv(g_strdupv(*environment), "GIT_CONFIG_COUNT");
+    g_auto(GStrv) bare = g_environ_unsetenv(g_strdupv(*environment), "GIT_CONFIG_COUNT");
     bare = g_environ_unsetenv(bare, "GIT_CONFIG_PARAMETERS");
-    bare = g_environ_setenv(bare, "GIT_CONFIG_GLOBAL", "/dev/null", TRUE);
     bare = g_environ_setenv(bare, "GIT_CONFIG_NOSYSTEM", "1", TRUE);
-    bool has_tokens = git_take_settings(&bare, settings);
-    g_strfreev(has_tokens ? *environment : bare);
-    *environment = has_tokens ? bare : *environment;
+    if (!git_take_settings(&bare, settings))
+        return -1;
+    g_strfreev(*environment);
+    *environment = g_steal_pointer(&bare);
+    return keep_safe_folders(environment, settings);
 }
 
 void git_use_large_files(GStrv *environment, const char *store)

@@ -15,8 +15,9 @@ void git_add_credentials(GStrv *environment, const char *url);
 GPtrArray *git_list_settings(GStrv environment, const char *folder, bool of_repository);
 /* Sets those. Credentials in an `insteadOf` go to helpers; yields whether there were any. */
 bool git_take_settings(GStrv *environment, const GPtrArray *settings);
-/* Does that with the user's and the system's settings, in place of their files, where need be. */
-void git_hide_users_tokens(GStrv *environment, const char *folder);
+/* Does that with the user's and the system's settings, in place of their files, where need be.
+ * Yields a descriptor that has to stay open while the environment is used, or -1. */
+int git_hide_users_tokens(GStrv *environment, const char *folder);
 /* Where Git LFS is installed: turns it on, with its files in the folder `store`. */
 void git_use_large_files(GStrv *environment, const char *store);
 /* Lets git read the objects in another repository's folder. */

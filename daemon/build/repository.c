@@ -5,6 +5,8 @@
 #include "probes/process/process.h"
 #include "schema/each.h"
 
+#include <unistd.h>
+
 enum {
     GIT_TIMEOUT = 2 * 3600, /* a first fetch of LLVM over a slow line */
     LONGEST_NAME = 1024,
@@ -34,7 +36,8 @@ static void prepare_environment(Repository *repository, const char *url)
     GStrv environment = without_foreign(g_get_environ());
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", TRUE);
     repository->environment = g_environ_setenv(environment, "LC_ALL", "C", TRUE);
-    git_hide_users_tokens(&repository->environment, repository->config->directory);
+    repository->settings =
+        git_hide_users_tokens(&repository->environment, repository->config->directory);
     g_autofree char *large_files = g_build_filename(repository->config->state, "lfs", NULL);
     git_use_large_files(&repository->environment, large_files);
     git_configure(&repository->environment, "safe.bareRepository", "all");
@@ -70,6 +73,8 @@ void repository_free(Repository *repository)
     g_free(repository->address);
     g_free(repository->mirror);
     g_strfreev(repository->environment);
+    if (repository->settings >= 0)
+        close(repository->settings);
     g_free(repository->clone->origin);
     g_free(repository->clone->objects);
     g_strfreev(repository->clone->environment);
@@ -87,6 +92,9 @@ static GStrv environment_for(const Repository *repository, const char *directory
         g_strdupv(clone->environment ? clone->environment : repository->environment);
     if (clone->objects && g_str_equal(directory, repository->mirror))
         git_lend_objects(&environment, clone->objects);
+    /* The config may lie in some checkout, whose settings and tokens are not for this address. */
+    if (!repository->is_local && g_str_equal(directory, repository->config->directory))
+        environment = g_environ_setenv(environment, "GIT_DIR", "/dev/null", TRUE);
     /* A damaged folder of ours must not send git on to a repository that holds the state folder. */
     return g_environ_setenv(environment, "GIT_CEILING_DIRECTORIES", repository->config->state,
                             TRUE);

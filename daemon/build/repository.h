@@ -20,6 +20,7 @@ typedef struct {
     bool is_local;
     char *mirror;
     GStrv environment;
+    int settings; /* a file that the environment names, or -1 */
     Clone *clone;
 } Repository;
 

@@ -1,5 +1,6 @@
 """Ordinary builds work in the sandbox with no config, and see nothing of each other."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -153,6 +154,20 @@ def test_the_compilers_of_a_gate_read_only_what_their_pipeline_names(project, ho
     project.change("cse", 1)
     project.call("compare", "main", "pull")
     assert set(log.read_text().splitlines()) == set(shown)
+
+
+def test_a_gate_compiles_a_database_of_compilations_in_the_home_folder(project, home):
+    entry = {"directory": f"{home}/p/out", "file": "../src/a.c"}
+    entry["arguments"] = ["cc", "-I../in clude", "-c", "../src/a.c"]
+    files = {"p/src/a.c": "#include <a.h>\n", "p/in clude/a.h": "int a;\n"}
+    write(home, files | {"p/out/compile_commands.json": json.dumps([entry])})
+    pipeline = {"name": "cc", "command": "gcc {args} -c {model} -o {output}", "counters": "time"}
+    pipeline |= {"output": ".o", "models": ["home/p/out/compile_commands.json"]}
+    project.config["pipelines"].append(pipeline)
+    project.configure()
+    project.git("checkout", "-qb", "pull")
+    project.change("cse", description="next")
+    assert project.json("compare", "main", "pull")["compared"] == 2
 
 
 def test_a_result_that_read_the_home_folder_is_no_base_for_a_gate(project, home):

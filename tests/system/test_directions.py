@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from support.daemon import Daemon, give_secrets
+from test_imports import case, document
 
 
 def write_history(project, metric, names=("halved", "doubled")):
@@ -81,3 +83,11 @@ def test_an_import_opens_a_finding_for_the_worse_one(project, metric, names, opt
     said = project.call("import", "history.csv", *option).stderr
     assert ('better for "points"' in said) == (metric == "points" and not option)
     assert [finding["model"] for finding in project.findings("regressions", status=None)] == [worse]
+
+
+def test_the_api_says_what_it_assumed(project):
+    give_secrets(project)
+    with Daemon(project) as daemon:
+        unclear = case() | {"total": {"points": [1]}}
+        answer = daemon.post("runs", document("r0", unclear), status=201)
+    assert answer["assumed"].startswith('Assumed that lower is better for "points"')

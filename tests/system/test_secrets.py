@@ -78,6 +78,9 @@ def test_a_repositorys_token_is_in_no_command_line(project):
             return 401, "", {"WWW-Authenticate": "Basic"}
 
     with Remote() as server:
+        project.git("init", "--quiet", folder=project.folder)
+        rewrite = f"url.http://token-51@127.0.0.1:{server.port}/.insteadOf"
+        project.git("config", rewrite, f"{server.url}/", folder=project.folder)
         project.configure(repository=f"http://token-51%2F0e@127.0.0.1:{server.port}/toy.git")
         project.call("run", status=3)
         assert server.requests[-1].headers["Authorization"] == "Basic dG9rZW4tNTEvMGU6"
@@ -114,6 +117,19 @@ def test_a_token_in_a_rewrite_of_gits_is_in_no_command_line(project, where, cred
     assert headers["User-Agent"] == "the user's"
     assert any(b"remote-http" in line for line in seen)
     assert not any(b"token-51" in line for line in seen)
+
+
+def test_another_users_clone_stays_trusted_beside_such_a_token(project):
+    (project.folder / "gitconfig").write_text(
+        '[url "http://bot:made-up@127.0.0.1:1/"]\ninsteadOf = forge:\n[safe]\ndirectory = *\n'
+    )
+    project.environment["GIT_CONFIG_GLOBAL"] = str(project.folder / "gitconfig")
+    project.environment["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    project.config["build"]["command"] = "make"
+    project.configure()
+    project.call("run")
+    project.change("cse", 1000)
+    assert [finding["pass"] for finding in project.findings("run", status=1)] == ["cse"]
 
 
 def test_gits_credential_helper_keeps_a_variable_that_an_alert_names(project):
