@@ -197,7 +197,7 @@ def test_a_token_that_gits_config_includes_is_hidden(project, home):
     )
 
 
-# Debian 12's sccache starts its server before it listens for the answer, and under load may miss it.
+# Debian 12's sccache starts its server before it listens for the answer, and may miss it.
 START_SCCACHE = """SCCACHE_START_SERVER=1 sccache
 timeout 60 sh -c 'until grep -q "$(printf :%04X $SCCACHE_SERVER_PORT) 0*:0000 0A" /proc/net/tcp
     do sleep 0.05; done'
