@@ -22,7 +22,7 @@ packages_of() {
         echo golang-go lld-19 ocaml-nox python3-selenium
         # Ubuntu has Chromium only as a snap.
         grep -qi ubuntu /etc/os-release || echo chromium chromium-driver
-        echo git-lfs man-db ninja-build sccache systemd
+        echo cvise git-lfs man-db ninja-build sccache systemd
         ;;
     outside)
         echo clang-14 llvm-14 munge python3-venv slurm-client slurmctld slurmd

@@ -74,6 +74,15 @@ bool files_write(const char *path, const void *bytes, gsize size, GError **error
                                     error);
 }
 
+bool files_replace(const char *path, GBytes *bytes, GError **error)
+{
+    gsize size = g_bytes_get_size(bytes);
+    g_autoptr(GError) problem = NULL;
+    return g_file_set_contents(path, size ? g_bytes_get_data(bytes, NULL) : "", (gssize)size,
+                               &problem) ||
+           fail(error, ERROR_INPUT, "cannot write %s: %s", path, problem->message);
+}
+
 bool files_make_private(const char *path, GError **error)
 {
     struct stat status;

@@ -25,6 +25,8 @@ GBytes *files_map(const char *path, GError **error);
 GBytes *files_read(const char *path, GError **error);
 /* Neither atomic nor synced. */
 bool files_write(const char *path, const void *bytes, gsize size, GError **error);
+/* Atomic. An error is ERROR_INPUT. */
+bool files_replace(const char *path, GBytes *bytes, GError **error);
 void files_remove_tree(const char *path);
 /* The same, where what is left would be trusted. */
 bool files_remove_surely(const char *path, GError **error);

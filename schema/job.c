@@ -1,7 +1,8 @@
 #include "schema/job.h"
 
-const char *const JOB_KINDS[] = {"run", "compare", "bisect", NULL};
-const char *const JOB_SOURCES[] = {"command", "pull", "api", "push", "schedule", "follow_up", NULL};
+const char *const JOB_KINDS[] = {"run", "compare", "bisect", "reduce", NULL};
+const char *const JOB_SOURCES[] = {"command",  "pull",      "api",  "push",
+                                   "schedule", "follow_up", "idle", NULL};
 const char *const JOB_STATES[] = {"queued", "running", "done", "failed", "cancelled", NULL};
 
 void job_free(Job *job)

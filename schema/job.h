@@ -10,6 +10,7 @@ typedef enum {
     JOB_RUN,     /* `head`, or with `base` every Nth revision from there */
     JOB_COMPARE, /* `base` with `head`; or, for a command without one, the working tree */
     JOB_BISECT,  /* goes on with bisections that ran out of time */
+    JOB_REDUCE,  /* the model of `finding` */
 } JobKind;
 
 /* Who asked. The first is the most urgent. */
@@ -20,6 +21,7 @@ typedef enum {
     SOURCE_PUSH,
     SOURCE_SCHEDULE,
     SOURCE_FOLLOW_UP,
+    SOURCE_IDLE,
 } JobSource;
 
 typedef enum {
@@ -45,7 +47,7 @@ typedef struct {
     GStrv pipelines; /* NULL or empty: all */
     int every;
     int pull;         /* the pull request's number, or 0 */
-    gint64 finding;   /* that a comparison is to find fixed, or 0 */
+    gint64 finding;   /* that a comparison is to find fixed, or that is reduced; or 0 */
     bool is_unmerged; /* a comparison takes its two revisions as they are */
     /* These two are not stored. */
     Store *findings; /* that has that finding, if not the job's own */

@@ -7,14 +7,14 @@
 #include "schema/each.h"
 #include "schema/files.h"
 
-/* For a.onnx: a.PIPELINE.SUFFIX, or else a.SUFFIX. For a folder, also beside the folder. */
-static char *find_beside(const Case *item, const char *path, const char *file, const char *suffix)
+char *expectations_find(const char *pipeline, const char *path, const char *file,
+                        const char *suffix)
 {
     g_autofree char *stem = g_strndup(file, strlen(file) - strlen(files_extension(file)));
     const char *stems[] = {stem, g_str_equal(path, file) ? stem : path};
     for (guint i = 0; i < 2 * G_N_ELEMENTS(stems); i++) {
         g_autofree char *candidate = i < G_N_ELEMENTS(stems)
-                                         ? g_strjoin(".", stems[i], item->pipeline, suffix, NULL)
+                                         ? g_strjoin(".", stems[i], pipeline, suffix, NULL)
                                          : g_strjoin(".", stems[i % 2], suffix, NULL);
         if (g_file_test(candidate, G_FILE_TEST_EXISTS))
             return g_steal_pointer(&candidate);
@@ -68,12 +68,12 @@ static bool add_equality(Case *item, const char *path, const char *file, GError 
 
 bool expectations_add(Case *item, const char *path, const char *file, GError **error)
 {
-    item->refusal = find_beside(item, path, file, "error");
+    item->refusal = expectations_find(item->pipeline, path, file, "error");
     if (item->refusal) {
         g_auto(GStrv) lines = refusal_read(item->refusal, error);
         return lines && add_file(item, item->refusal, error);
     }
-    item->rules = find_beside(item, path, file, "rule");
+    item->rules = expectations_find(item->pipeline, path, file, "rule");
     g_autoptr(Rules) rules = item->rules ? rules_read(item->rules, error) : NULL;
     return (!item->rules || (rules && add_file(item, item->rules, error))) &&
            add_equality(item, path, file, error);

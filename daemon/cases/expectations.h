@@ -7,3 +7,7 @@
  * They go into the case's toolchain, so a change has the baseline measured again, but does not
  * start a new one. */
 bool expectations_add(Case *item, const char *path, const char *file, GError **error);
+/* For a.onnx: a.PIPELINE.SUFFIX, or else a.SUFFIX, or NULL. For a folder, also beside the folder.
+ */
+char *expectations_find(const char *pipeline, const char *path, const char *file,
+                        const char *suffix);

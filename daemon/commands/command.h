@@ -79,6 +79,7 @@ RunCommand command_init, command_doctor, command_measure;
 RunCommand command_run, command_compare, command_serve, command_work, command_node;
 RunCommand command_regressions, command_show, command_history, command_report;
 RunCommand command_accept, command_reopen, command_baseline, command_repro, command_profile;
+RunCommand command_reduce, command_adopt;
 RunCommand command_status, command_trigger, command_cancel, command_alerts;
 RunCommand command_import, command_export, command_detect, command_check, command_equal;
 RunCommand command_gen, command_freeze, command_coverage, command_backup;

@@ -118,6 +118,7 @@ static const Key KEYS[] = {
     {"bisect_budget", read_duration, FIELD(bisect_budget)},
     {"cores", read_count, FIELD(cores)},
     {"memory", read_size, FIELD(memory)},
+    {"reduce_budget", read_duration, FIELD(reduce_budget)},
     {"corpus", read_corpus, FIELD(corpus)},
     {"pipelines", NULL, 0},
     {"schedules", NULL, 0},

@@ -121,6 +121,7 @@ typedef struct {
     double bisect_budget;
     int cores;            /* for cases that run side by side; 0: all */
     double memory;        /* likewise; 0: what is available */
+    double reduce_budget; /* for each finding; 0: the daemon reduces none */
     GPtrArray *corpus;    /* CorpusEntry */
     GPtrArray *pipelines; /* PipelineConfig */
     GPtrArray *schedules; /* Schedule */

@@ -25,6 +25,7 @@ static const Suffix PERCENTAGES[] = {{" % ", 0.01}, {NULL, 0}};
 
 /* Larger figures would overflow the clocks and limits that they are handed to. */
 #define LARGEST_QUANTITY 1e12
+#define DURATION "a duration above 0, such as 45s, 10m or 1h30m"
 
 static bool expect_text(Yaml *yaml, yaml_node_t *node, GError **error)
 {
@@ -134,8 +135,14 @@ static bool read_quantity(Yaml *yaml, yaml_node_t *node, const Suffix *suffixes,
 
 bool read_duration(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
-    return read_quantity(yaml, node, DURATIONS, "a duration above 0, such as 45s, 10m or 1h30m",
-                         field, error);
+    return read_quantity(yaml, node, DURATIONS, DURATION, field, error);
+}
+
+bool duration_parse(const char *text, double *seconds, GError **error)
+{
+    *seconds = parse_quantity(text, DURATIONS);
+    return (*seconds > 0 && *seconds <= LARGEST_QUANTITY) ||
+           fail(error, ERROR_INPUT, "\"%s\" is not " DURATION, text);
 }
 
 bool read_size(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)

@@ -12,6 +12,9 @@ ReadValue read_duration; /* double, in seconds: 90, 45s, 10m, 1h30m */
 ReadValue read_size;     /* double, in bytes: 500M, 2 GiB */
 ReadValue read_fraction; /* double: 0.5%, or `off` for 0 */
 
+/* A duration, as a word of the command line. */
+bool duration_parse(const char *text, double *seconds, GError **error);
+
 /* char *: one of `choices`, in any letter case. */
 bool read_choice(Yaml *yaml, yaml_node_t *node, const char *const *choices, gpointer field,
                  GError **error);

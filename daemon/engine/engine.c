@@ -7,6 +7,7 @@
 #include "daemon/http/server.h"
 #include "daemon/queue/queue.h"
 #include "daemon/queue/schedules.h"
+#include "daemon/reduce/kept.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/files.h"
@@ -48,6 +49,7 @@ struct Engine {
     gint64 working_on; /* 0 once the worker's handle is closed */
     guint64 work_not_before;
     int deaths;
+    gint64 idle_after; /* the job after which no finding was left to reduce */
     bool has_said_waiting;
     Errand delivery;
     Errand poll;
@@ -137,11 +139,36 @@ static bool start_worker(Engine *engine, gint64 job, GError **error)
     return fail(error, ERROR_INFRASTRUCTURE, "cannot start the worker: %s", uv_strerror(code));
 }
 
+/* A reduction can stop at any moment, and goes on from its best model. */
+static bool is_in_the_way(const Engine *engine, const Job *job)
+{
+    g_autoptr(Job) next =
+        job->source == SOURCE_IDLE ? queue_next(engine->config, engine->store) : NULL;
+    return next && next->id != job->id;
+}
+
+/* Only a job changes the findings. One that was cancelled or failed is not queued again at once. */
+static void use_idleness(Engine *engine)
+{
+    g_autoptr(GPtrArray) jobs = store_jobs(engine->store, NULL, (Page){1, 0});
+    const Job *last = jobs->len ? jobs->pdata[0] : NULL;
+    if (!last || last->id == engine->idle_after)
+        return;
+    engine->idle_after = last->id;
+    gint64 finding = last->source != SOURCE_IDLE || last->state == JOB_DONE
+                         ? kept_next_due(engine->config, engine->store)
+                         : 0;
+    if (finding)
+        store_add_job(engine->store,
+                      &(Job){.kind = JOB_REDUCE, .source = SOURCE_IDLE, .finding = finding});
+}
+
 static bool tend_jobs(Engine *engine, GError **error)
 {
     if (engine->working_on) {
         g_autoptr(Job) job = store_job(engine->store, engine->working_on);
-        if ((engine->is_stopping || (job && job->state == JOB_CANCELLED)) &&
+        if ((engine->is_stopping ||
+             (job && (job->state == JOB_CANCELLED || is_in_the_way(engine, job)))) &&
             !uv_is_closing((uv_handle_t *)&engine->worker))
             uv_process_kill(&engine->worker, SIGTERM);
         return true;
@@ -149,6 +176,8 @@ static bool tend_jobs(Engine *engine, GError **error)
     if (engine->is_stopping || uv_now(&engine->loop) < engine->work_not_before)
         return true;
     g_autoptr(Job) next = queue_next(engine->config, engine->store);
+    if (!next && engine->server && engine->config->reduce_budget)
+        use_idleness(engine);
     /* A command does its own job, with the config as it reads it, and no other. */
     bool is_ours =
         next && (engine->only_job ? next->id == engine->only_job : next->source != SOURCE_COMMAND);
@@ -272,6 +301,7 @@ static void reload(Engine *engine)
     config_unref(engine->config);
     engine->config = g_steal_pointer(&config);
     engine->poll.not_before = 0;
+    engine->idle_after = 0;
     fprintf(stderr, "Reloaded %s\n", engine->config->path);
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/history/git.h"
 #include "daemon/jobs/jobs.h"
 #include "daemon/queue/queue.h"
+#include "daemon/reduce/reduce.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
 #include "schema/store/inputs.h"
@@ -29,7 +30,7 @@ typedef struct {
     gint64 job;
 } Progress;
 
-static void note_waiting(gpointer data, const char *text)
+static void note_progress(gpointer data, const char *text)
 {
     const Progress *progress = data;
     store_set_progress(progress->store, progress->job, text);
@@ -39,6 +40,11 @@ static void note_waiting(gpointer data, const char *text)
 static bool perform(const Config *config, Store *store, Job *job, GError **error)
 {
     g_autoptr(Repository) repository = repository_new(config, error);
+    Narrator narrator = {note_progress, &(Progress){store, job->id}};
+    if (repository && job->kind == JOB_REDUCE)
+        return reduce_as_job((ReduceOrder){config, repository, .seconds = config->reduce_budget,
+                                           .narrator = narrator},
+                             store, job->finding, error);
     g_autoptr(History) history = repository ? git_history_new(repository) : NULL;
     g_autofree char *tip = history ? jobs_aim(store, job, history, error) : NULL;
     if (!tip)
@@ -48,7 +54,7 @@ static bool perform(const Config *config, Store *store, Job *job, GError **error
     g_autoptr(Executor) executor = config->slurm.is_on
                                        ? cluster_executor_new(config, repository, store, job, error)
                                        : local_executor_new(config, repository, job->id, error);
-    lock_narrate((Narrator){note_waiting, &(Progress){store, job->id}});
+    lock_narrate(narrator);
     bool is_done = executor && jobs_perform(config, store, job, history, executor, tip, error);
     lock_narrate((Narrator){0});
     return is_done;
@@ -72,7 +78,8 @@ static bool finish(const Config *config, Store *store, const Job *job, gint64 un
     if (!problem)
         store_prune_inputs(store);
     gint64 left = store_unfinished_ranges(store);
-    if (!problem && left && (job->kind != JOB_BISECT || left != unfinished))
+    if (!problem && left && job->kind != JOB_REDUCE &&
+        (job->kind != JOB_BISECT || left != unfinished))
         store_add_job(store, &(Job){.kind = JOB_BISECT, .source = SOURCE_FOLLOW_UP});
     return store_commit(store, error);
 }

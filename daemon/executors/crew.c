@@ -87,3 +87,9 @@ guint crew_batch_size(const Config *config)
     double fitting = crew.seconds > 0 ? BATCH_SECONDS * crew.done / crew.seconds : 0;
     return count_cores(config) * (guint)CLAMP(fitting, FEWEST_PER_CORE, MOST_PER_CORE);
 }
+
+guint crew_size(const Config *config, double peak)
+{
+    double fitting = usable_memory(config) / (PEAK_MARGIN * peak);
+    return (guint)CLAMP(fitting, 1, count_cores(config));
+}

@@ -11,3 +11,5 @@ typedef double CrewTask(gpointer task);
 void crew_run(const Config *config, const GPtrArray *tasks, CrewTask *run);
 /* Enough tasks to keep the cores busy, and few enough for a job to step aside soon. */
 guint crew_batch_size(const Config *config);
+/* How many tasks with this peak memory fit side by side. */
+guint crew_size(const Config *config, double peak);

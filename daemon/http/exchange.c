@@ -59,10 +59,12 @@ static void respond(Exchange *exchange, json_t *answer, const GError *error)
         answer = is_for_people(request) ? page_of_error(request, status, message)
                                         : json_pack("{so}", "error", json_text(message));
     }
-    char *body = request->content_type ? g_strdup(json_string_value(answer)) : json_to_text(answer);
+    gsize size = json_string_length(answer);
+    char *body = request->content_type ? g_memdup2(json_string_value(answer), size + 1)
+                                       : json_to_text(answer);
     json_decref(answer);
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer_with_free_callback(strlen(body), body, g_free);
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(
+        request->content_type ? size : strlen(body), body, g_free);
     MHD_add_response_header(response, "Content-Type",
                             request->content_type ? request->content_type : "application/json");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");

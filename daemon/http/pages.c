@@ -3,7 +3,10 @@
 #include "daemon/http/request.h"
 
 #include "daemon/queries/views/views.h"
+#include "daemon/reduce/kept.h"
 #include "reports/render/web/helpers.h"
+#include "schema/files.h"
+#include "schema/store/told.h"
 
 #define HTML "text/html; charset=utf-8"
 
@@ -75,6 +78,21 @@ static json_t *get_log(Request *request, GError **error)
                : request_refuse(request, MHD_HTTP_NOT_FOUND, error, "no such build log is kept");
 }
 
+static json_t *get_reduced(Request *request, GError **error)
+{
+    const char *number = request_argument(request, "finding");
+    g_autoptr(Finding) finding = store_finding_as_measured(
+        request->project.store, number ? g_ascii_strtoll(number, NULL, 10) : 0);
+    g_autoptr(Reduction) reduction =
+        finding ? kept_smaller(request->project.config, finding) : NULL;
+    g_autoptr(GBytes) model = reduction ? files_map(reduction->file, NULL) : NULL;
+    if (!model)
+        return request_refuse(request, MHD_HTTP_NOT_FOUND, error, "there is no such reduced model");
+    gsize size = g_bytes_get_size(model);
+    request->content_type = "application/octet-stream";
+    return json_stringn_nocheck(size ? g_bytes_get_data(model, NULL) : "", size);
+}
+
 static json_t *get_asset(Request *request, GError **error)
 {
     const char *name = request->parameter;
@@ -109,6 +127,7 @@ const Route PAGES[] = {
     {"GET", "/coverage", ACCESS_READ, show_coverage, ANY_ARGUMENTS},
     {"GET", "/search", ACCESS_READ, show_search, ANY_ARGUMENTS},
     {"GET", "/log", ACCESS_READ, get_log, ANY_ARGUMENTS},
+    {"GET", "/reduced", ACCESS_READ, get_reduced, ANY_ARGUMENTS},
     {"GET", "/assets/{name}", ACCESS_ANYONE, get_asset, ANY_ARGUMENTS},
     {0},
 };

@@ -138,6 +138,16 @@ GPtrArray *steps_trace(Bench *bench)
     return trace(bench, &has_hook, true);
 }
 
+char *steps_run_up_to(Bench *bench, const char *pass)
+{
+    bool has_hook;
+    g_autoptr(GPtrArray) steps = trace(bench, &has_hook, false);
+    for (guint i = 0; steps && i < steps->len; i++)
+        if (g_str_equal(((Step *)steps->pdata[i])->pass, pass))
+            return run_first(bench, has_hook, i);
+    return NULL;
+}
+
 bool steps_run_without(Bench *bench, const char *pass, const char *output)
 {
     const Pipeline *pipeline = bench->plan->pipeline;

@@ -33,6 +33,8 @@ void steps_locate_failure(Bench *bench);
 /* The first pass that acts differently in two traces of one case, or NULL. */
 const char *steps_first_difference(const GPtrArray *before, const GPtrArray *after);
 
+/* The path of the program as it first enters `pass`, in the output's format; or NULL. */
+char *steps_run_up_to(Bench *bench, const char *pass);
 /* Runs the compiler without `pass`, and yields whether that worked. */
 bool steps_run_without(Bench *bench, const char *pass, const char *output);
 

@@ -30,6 +30,15 @@ bool cut_model(const CutOrder *order, GPtrArray *written, GPtrArray *left_out, G
             return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Cutting cutting = {order, file, bytes, model, seen, counts, written, left_out};
+    Cutting cutting = {order, file, bytes, model, seen, counts, written, .left_out = left_out};
     return (model->format == MODEL_ONNX ? cut_onnx : cut_circle)(&cutting, error);
+}
+
+bool cut_apart(const CutOrder *order, UseParts *use, gpointer data, GError **error)
+{
+    g_autofree char *file = stored_find_model(order->path, error);
+    g_autoptr(Model) model = file ? model_read(file, error) : NULL;
+    g_autoptr(GBytes) bytes = model ? files_read(file, error) : NULL;
+    Cutting cutting = {order, file, bytes, .model = model, .use = use, .data = data};
+    return bytes && (model->format == MODEL_ONNX ? cut_onnx : cut_circle)(&cutting, error);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "passes/checks/runners/runner.h"
+#include "passes/generate/parts.h"
 
 typedef struct {
     const char *path;             /* a model's file or folder */
@@ -14,3 +15,7 @@ typedef struct {
 
 /* Adds the pieces' folders to `written`, and to `left_out` each "OPERATOR: cause" once. */
 bool cut_model(const CutOrder *order, GPtrArray *written, GPtrArray *left_out, GError **error);
+/* The parts are the operators of the main graph; what the others computed becomes an input. Where
+ * the shape of that is neither declared nor learnt by a run, the model is not cut there, and
+ * `error` says why even though `use` was called. */
+bool cut_apart(const CutOrder *order, UseParts *use, gpointer data, GError **error);

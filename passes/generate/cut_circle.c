@@ -22,9 +22,10 @@ typedef struct {
     Datum **activations; /* by tensor; NULL for the others */
 } Whole;
 
-/* One operator, and the tensors that it touches. */
+/* Operators, and the tensors that they touch. */
 typedef struct {
-    FlatTable table;
+    const FlatTable *operators;
+    guint count;
     GArray *tensors; /* gint32: their indexes in the whole model, in the piece's order */
     GArray *inputs;  /* gint32: indexes in the piece */
     GArray *outputs;
@@ -149,19 +150,21 @@ static gint32 place(const Piece *piece, gint32 index)
     return index >= 0 ? (gint32)piece->tensors->len - 1 : -1;
 }
 
-static void copy_operator(Slot slot, const Piece *piece)
+static void copy_operator(Slot slot, const Piece *piece, guint index)
 {
+    FlatTable original = piece->operators[index];
     Slot table = slot_put_table(slot, OPERATOR_INTERMEDIATES + 1);
+    slot_put_integer(slot_field(table, OPERATOR_CODE), (gint32)index);
     for (guint i = 0; i < G_N_ELEMENTS(OPERAND_LISTS); i++) {
-        FlatVector from = flat_vector(piece->table, OPERAND_LISTS[i], 4);
+        FlatVector from = flat_vector(original, OPERAND_LISTS[i], 4);
         Slot list = slot_put_slots(slot_field(table, OPERAND_LISTS[i]), from.length);
         for (guint o = 0; o < from.length; o++)
             slot_put_integer(slot_element(list, o), place(piece, flat_int32_at(from, o)));
     }
-    copy_vector(table, piece->table, OPERATOR_CUSTOM_OPTIONS, 1);
-    copy_integer(table, piece->table, OPERATOR_OPTIONS_TYPE, 1);
-    if (flat_has(piece->table, OPERATOR_OPTIONS))
-        copy_options(slot_field(table, OPERATOR_OPTIONS), piece->table);
+    copy_vector(table, original, OPERATOR_CUSTOM_OPTIONS, 1);
+    copy_integer(table, original, OPERATOR_OPTIONS_TYPE, 1);
+    if (flat_has(original, OPERATOR_OPTIONS))
+        copy_options(slot_field(table, OPERATOR_OPTIONS), original);
 }
 
 static void copy_code(Slot slot, FlatTable from)
@@ -180,14 +183,18 @@ static GBytes *write_piece(const Whole *whole, const Piece *piece)
     const char *identifier = (const char *)whole->root.buffer->bytes + 4;
     Slot root = slot_put_table(slot_root(bytes, identifier), ROOT_BUFFERS + 1);
     copy_integer(root, whole->root, ROOT_VERSION, 4);
-    copy_code(slot_element(slot_put_slots(slot_field(root, ROOT_CODES), 1), 0),
-              flat_table_at(flat_vector(whole->root, ROOT_CODES, 4),
-                            flat_integer(piece->table, OPERATOR_CODE, 4)));
+    Slot codes = slot_put_slots(slot_field(root, ROOT_CODES), piece->count);
+    for (guint i = 0; i < piece->count; i++)
+        copy_code(slot_element(codes, i),
+                  flat_table_at(flat_vector(whole->root, ROOT_CODES, 4),
+                                flat_integer(piece->operators[i], OPERATOR_CODE, 4)));
     Slot graph = slot_put_table(slot_element(slot_put_slots(slot_field(root, ROOT_GRAPHS), 1), 0),
                                 GRAPH_OPERATORS + 1);
     slot_put_vector(slot_field(graph, GRAPH_INPUTS), piece->inputs->data, piece->inputs->len, 4);
     slot_put_vector(slot_field(graph, GRAPH_OUTPUTS), piece->outputs->data, piece->outputs->len, 4);
-    copy_operator(slot_element(slot_put_slots(slot_field(graph, GRAPH_OPERATORS), 1), 0), piece);
+    Slot operators = slot_put_slots(slot_field(graph, GRAPH_OPERATORS), piece->count);
+    for (guint i = 0; i < piece->count; i++)
+        copy_operator(slot_element(operators, i), piece, i);
     Slot tensors = slot_put_slots(slot_field(graph, GRAPH_TENSORS), piece->tensors->len);
     Slot buffers = slot_put_slots(slot_field(root, ROOT_BUFFERS), 1 + piece->tensors->len);
     slot_put_table(slot_element(buffers, 0), 0);
@@ -218,7 +225,7 @@ static const char *gather(const Whole *whole, const Piece *piece, DataSet *set, 
 {
     for (guint i = 0; i < G_N_ELEMENTS(OPERAND_LISTS); i++) {
         guint field = OPERAND_LISTS[i];
-        FlatVector list = flat_vector(piece->table, field, 4);
+        FlatVector list = flat_vector(*piece->operators, field, 4);
         for (guint o = 0; flat_within(list, o); o++) {
             gint32 index = flat_int32_at(list, o);
             guint known = piece->tensors->len;
@@ -255,6 +262,11 @@ static void key_add_options(GChecksum *key, FlatTable table)
     g_checksum_update(key, bytes->data, bytes->len);
 }
 
+static bool is_entangled(FlatTable table, const char *name)
+{
+    return g_strv_contains(ENTANGLED, name) || flat_has(table, OPERATOR_OPTIONS_2);
+}
+
 static bool cut_operator(const Whole *whole, FlatTable table, const char *name, GError **error)
 {
     g_autoptr(GArray) tensors = g_array_new(FALSE, FALSE, sizeof(gint32));
@@ -262,10 +274,9 @@ static bool cut_operator(const Whole *whole, FlatTable table, const char *name, 
     g_autoptr(GArray) outputs = g_array_new(FALSE, FALSE, sizeof(gint32));
     g_autoptr(DataSet) set = cutting_new_set();
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
-    Piece piece = {table, tensors, inputs, outputs};
-    const char *obstacle = g_strv_contains(ENTANGLED, name) || flat_has(table, OPERATOR_OPTIONS_2)
-                               ? "it needs other parts of the model"
-                               : gather(whole, &piece, set, key);
+    Piece piece = {&table, 1, tensors, inputs, outputs};
+    const char *obstacle = is_entangled(table, name) ? "it needs other parts of the model"
+                                                     : gather(whole, &piece, set, key);
     if (obstacle) {
         cutting_leave_out(whole->cutting, name, obstacle);
         return true;
@@ -277,6 +288,54 @@ static bool cut_operator(const Whole *whole, FlatTable table, const char *name, 
     const char *fault = whole->root.buffer->fault;
     return (!fault || fail(error, ERROR_INPUT, "%s: %s", whole->cutting->file, fault)) &&
            cutting_write(whole->cutting, name, bytes, set, error);
+}
+
+/* What an operator takes and none made is an input. What it makes and none takes is an output. */
+static bool connect_operator(const Whole *whole, const Piece *piece, FlatTable table)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(OPERAND_LISTS); i++) {
+        FlatVector list = flat_vector(table, OPERAND_LISTS[i], 4);
+        for (guint o = 0; flat_within(list, o); o++) {
+            gint32 index = flat_int32_at(list, o);
+            guint known = piece->tensors->len;
+            gint32 own = place(piece, index);
+            for (guint at = piece->outputs->len; at-- > 0;)
+                if (g_array_index(piece->outputs, gint32, at) == own)
+                    g_array_remove_index(piece->outputs, at);
+            if (piece->tensors->len == known)
+                continue;
+            FlatTable tensor = flat_table_at(whole->tensors, index);
+            if (flat_has(tensor, TENSOR_SPARSITY))
+                return false;
+            if (OPERAND_LISTS[i] == OPERATOR_OUTPUTS)
+                g_array_append_val(piece->outputs, own);
+            else if (OPERAND_LISTS[i] == OPERATOR_INPUTS && weights_of(whole, tensor).length == 0 &&
+                     !flat_integer(tensor, TENSOR_VARIABLE, 1))
+                g_array_append_val(piece->inputs, own);
+        }
+    }
+    return true;
+}
+
+static GBytes *write_chosen(const Parts *parts, const bool *chosen)
+{
+    const Whole *whole = parts->whole;
+    g_autofree FlatTable *operators = g_new(FlatTable, parts->count);
+    g_autoptr(GArray) tensors = g_array_new(FALSE, FALSE, sizeof(gint32));
+    g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(gint32));
+    g_autoptr(GArray) outputs = g_array_new(FALSE, FALSE, sizeof(gint32));
+    Piece piece = {operators, 0, tensors, inputs, outputs};
+    for (guint i = 0; i < parts->count; i++) {
+        whole->root.buffer->visited = 0;
+        FlatTable table = flat_table_at(whole->operators, i);
+        const Node *node = whole->cutting->model->nodes->pdata[i];
+        if (!chosen[i])
+            continue;
+        if (is_entangled(table, node->applies->name) || !connect_operator(whole, &piece, table))
+            return NULL;
+        operators[piece.count++] = table;
+    }
+    return piece.count ? write_piece(whole, &piece) : NULL;
 }
 
 bool cut_circle(Cutting *cutting, GError **error)
@@ -295,6 +354,10 @@ bool cut_circle(Cutting *cutting, GError **error)
                    flat_vector(graph, GRAPH_TENSORS, 4),
                    flat_vector(graph, GRAPH_OPERATORS, 4),
                    activations};
+    if (cutting->use) {
+        cutting->use(&(Parts){whole.operators.length, write_chosen, &whole, NULL}, cutting->data);
+        return true;
+    }
     g_autoptr(DataSet) run = run_exposed(&whole, error);
     for (guint i = 0; run && i < whole.operators.length; i++) {
         /* The reader's limit on visits is for one walk, and each piece is one. */

@@ -16,7 +16,8 @@ typedef struct {
     Onnx__ModelProto *proto;
     Arena *arena;
     GHashTable *weights;     /* name -> Onnx__TensorProto */
-    GHashTable *activations; /* name -> Datum */
+    GHashTable *activations; /* name -> Datum, or NULL before a run */
+    GHashTable *declared;    /* name -> Onnx__ValueInfoProto */
 } Whole;
 
 static const char *external(const Onnx__TensorProto *tensor, const char *key)
@@ -128,8 +129,14 @@ static DataSet *run_exposed(const Whole *whole, GError **error)
     graph.n_output = outputs->len;
     g_autoptr(GBytes) exposed = with_graph(whole, &graph);
     DataSet *run = cutting_run(whole->cutting, exposed, outputs->len, error);
-    for (guint i = 0; run && i < outputs->len; i++)
+    if (!run)
+        return NULL;
+    for (guint i = 0; i < outputs->len; i++)
         datum_rename(run->outputs->pdata[i], graph.output[i]->name);
+    FOR_EACH (Datum, input, run->inputs)
+        g_hash_table_replace(whole->activations, input->name, input);
+    FOR_EACH (Datum, output, run->outputs)
+        g_hash_table_replace(whole->activations, output->name, output);
     return run;
 }
 
@@ -244,13 +251,9 @@ static bool cut_node(const Whole *whole, Onnx__NodeProto *node, GError **error)
 
 static bool cut_nodes(Whole *whole, GError **error)
 {
-    g_autoptr(DataSet) run = find_weights(whole, error) ? run_exposed(whole, error) : NULL;
+    g_autoptr(DataSet) run = run_exposed(whole, error);
     if (!run)
         return false;
-    FOR_EACH (Datum, input, run->inputs)
-        g_hash_table_insert(whole->activations, input->name, input);
-    FOR_EACH (Datum, output, run->outputs)
-        g_hash_table_insert(whole->activations, output->name, output);
     const Onnx__GraphProto *graph = whole->proto->graph;
     for (gsize i = 0; i < graph->n_node; i++)
         if (!constant_of(graph->node[i]) &&
@@ -258,6 +261,97 @@ static bool cut_nodes(Whole *whole, GError **error)
             !cut_node(whole, graph->node[i], error))
             return false;
     return true;
+}
+
+/* Adds the value to the graph's inputs or outputs, if its type is known. */
+static bool add_end(const Whole *whole, Arena *arena, char *name, GPtrArray *ends)
+{
+    Onnx__ValueInfoProto *end = g_hash_table_lookup(whole->declared, name);
+    const Datum *datum = g_hash_table_lookup(whole->activations, name);
+    if (!end && datum && datum->type)
+        end = onnx_describe(arena, name, datum->type, (const gint64 *)datum->shape->data,
+                            datum->shape->len);
+    if (end)
+        g_ptr_array_add(ends, end);
+    return end;
+}
+
+/* Goes backwards, so that a node's users are known before it. */
+static GBytes *write_chosen(const Parts *parts, const bool *chosen)
+{
+    const Whole *whole = parts->whole;
+    const Onnx__GraphProto *all = whole->proto->graph;
+    g_autoptr(GPtrArray) arena = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    g_autoptr(GPtrArray) needed = g_ptr_array_new();
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_autoptr(GPtrArray) inner = g_ptr_array_new();
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new();
+    g_autoptr(GPtrArray) weights = g_ptr_array_new();
+    for (gsize i = all->n_node; i-- > 0;) {
+        Onnx__NodeProto *node = all->node[i];
+        if (constant_of(node)
+                ? !g_ptr_array_find_with_equal_func(needed, node->output[0], g_str_equal, NULL)
+                : !chosen[i])
+            continue;
+        for (gsize o = 0; o < node->n_output; o++) {
+            guint at;
+            bool is_used =
+                g_ptr_array_find_with_equal_func(needed, node->output[o], g_str_equal, &at);
+            if (is_used)
+                g_ptr_array_remove_index(needed, at);
+            if (!is_used || g_hash_table_contains(whole->declared, node->output[o]))
+                add_end(whole, arena, node->output[o], is_used ? inner : outputs);
+        }
+        find_operands(whole, node, needed);
+        g_ptr_array_insert(nodes, 0, node);
+    }
+    FOR_EACH (char, name, needed) {
+        if (g_hash_table_contains(whole->weights, name))
+            g_ptr_array_add(weights, g_hash_table_lookup(whole->weights, name));
+        else if (!add_end(whole, arena, name, inputs))
+            return NULL;
+    }
+    Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
+    graph.name = all->name;
+    graph.node = (Onnx__NodeProto **)nodes->pdata;
+    graph.n_node = nodes->len;
+    graph.initializer = (Onnx__TensorProto **)weights->pdata;
+    graph.n_initializer = weights->len;
+    graph.input = (Onnx__ValueInfoProto **)inputs->pdata;
+    graph.n_input = inputs->len;
+    graph.value_info = (Onnx__ValueInfoProto **)inner->pdata;
+    graph.n_value_info = inner->len;
+    graph.output = (Onnx__ValueInfoProto **)outputs->pdata;
+    graph.n_output = outputs->len;
+    return outputs->len ? with_graph(whole, &graph) : NULL;
+}
+
+static void declare(const Whole *whole, Onnx__ValueInfoProto **values, gsize count)
+{
+    for (gsize i = 0; i < count; i++) {
+        if (!values[i]->name || !values[i]->type)
+            continue;
+        g_hash_table_insert(whole->declared, values[i]->name, values[i]);
+        g_hash_table_insert(whole->activations, values[i]->name, NULL);
+    }
+}
+
+static bool offer_parts(const Whole *whole, GError **error)
+{
+    const Onnx__GraphProto *graph = whole->proto->graph;
+    declare(whole, graph->input, graph->n_input);
+    declare(whole, graph->value_info, graph->n_value_info);
+    declare(whole, graph->output, graph->n_output);
+    bool is_all_declared = true;
+    for (gsize i = 0; i < graph->n_node; i++)
+        for (gsize o = 0; !constant_of(graph->node[i]) && o < graph->node[i]->n_output; o++)
+            if (*graph->node[i]->output[o] &&
+                g_hash_table_insert(whole->activations, graph->node[i]->output[o], NULL))
+                is_all_declared = false;
+    g_autoptr(DataSet) run = is_all_declared ? NULL : run_exposed(whole, error);
+    whole->cutting->use(&(Parts){graph->n_node, write_chosen, whole, NULL}, whole->cutting->data);
+    return is_all_declared || run;
 }
 
 bool cut_onnx(Cutting *cutting, GError **error)
@@ -268,8 +362,10 @@ bool cut_onnx(Cutting *cutting, GError **error)
     g_autoptr(GPtrArray) arena = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) weights = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) activations = g_hash_table_new(g_str_hash, g_str_equal);
-    Whole whole = {cutting, (Onnx__ModelProto *)message, arena, weights, activations};
-    bool ok = message && cut_nodes(&whole, error);
+    g_autoptr(GHashTable) declared = g_hash_table_new(g_str_hash, g_str_equal);
+    Whole whole = {cutting, (Onnx__ModelProto *)message, arena, weights, activations, declared};
+    bool ok = message && find_weights(&whole, error) &&
+              (cutting->use ? offer_parts(&whole, error) : cut_nodes(&whole, error));
     protobuf_c_message_free_unpacked(message, NULL);
     return ok;
 }

@@ -14,6 +14,8 @@ typedef struct {
     GHashTable *counts; /* operator -> its pieces so far */
     GPtrArray *written;
     GPtrArray *left_out;
+    UseParts *use; /* if set, it gets the parts and no piece is made */
+    gpointer data;
 } Cutting;
 
 bool cut_onnx(Cutting *cutting, GError **error);

@@ -198,6 +198,16 @@ double *courses_gain_by_unit(const Courses *courses, const PassPair *pass)
     return gains;
 }
 
+char *courses_unit_that_gained(const Courses *courses, const PassPair *payer)
+{
+    const Names *units = &courses->sides[AFTER]->units;
+    g_autofree double *gains = courses_gain_by_unit(courses, payer);
+    guint largest = WHOLE_PROGRAM;
+    for (guint unit = 1; unit < units->list->len; unit++)
+        largest = gains[unit] > gains[largest] ? unit : largest;
+    return largest == WHOLE_PROGRAM ? NULL : g_strdup(names_at(units, largest));
+}
+
 Victims courses_victims(const Courses *courses, const PassPair *pass)
 {
     Victims victims = {0};

@@ -36,6 +36,8 @@ const PassPair *courses_find(const Courses *courses, const char *name);
 const PassPair *courses_largest_gain(const Courses *courses);
 /* What `pass` gained on each unit, by number; with NULL, what all did. To be freed. */
 double *courses_gain_by_unit(const Courses *courses, const PassPair *pass);
+/* The unit on which it gained most, or NULL. To be freed. */
+char *courses_unit_that_gained(const Courses *courses, const PassPair *payer);
 
 /* The passes that run after `pass` and got dearer. */
 typedef struct {

@@ -236,16 +236,6 @@ static char *describe(const Inquiry *inquiry, Decision decision, const SizeEvide
     return g_string_free(text, FALSE);
 }
 
-static char *unit_that_gained(const Courses *courses, const PassPair *payer)
-{
-    const Names *units = &courses->sides[AFTER]->units;
-    g_autofree double *gains = courses_gain_by_unit(courses, payer);
-    guint largest = WHOLE_PROGRAM;
-    for (guint unit = 1; unit < units->list->len; unit++)
-        largest = gains[unit] > gains[largest] ? unit : largest;
-    return largest == WHOLE_PROGRAM ? NULL : g_strdup(names_at(units, largest));
-}
-
 void cause_decide(const Inquiry *inquiry, Explanation *explanation)
 {
     const Courses *courses = inquiry->courses;
@@ -258,7 +248,7 @@ void cause_decide(const Inquiry *inquiry, Explanation *explanation)
     }
     const PassPair *drawn = decision.pass ? decision.pass : inquiry->payer;
     Excess excess = sizes_left_by(courses, sizes.unit, drawn);
-    explanation->unit = unit_that_gained(courses, inquiry->payer);
+    explanation->unit = courses_unit_that_gained(courses, inquiry->payer);
     if (courses->measures > 0)
         sizes_draw(courses, sizes.unit, excess.measure, drawn, inquiry->payer, &explanation->sizes);
     if (decision.pass && pass_can_decide(decision.pass))

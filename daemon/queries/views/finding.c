@@ -2,10 +2,13 @@
 #include "daemon/queries/views/parts.h"
 
 #include "daemon/build/repository.h"
+#include "daemon/reduce/kept.h"
+#include "reports/render/reduction.h"
 #include "reports/render/text.h"
 #include "reports/render/web/data.h"
 #include "reports/render/web/listing.h"
 #include "schema/each.h"
+#include "schema/files.h"
 #include "schema/metric.h"
 #include "schema/store/profiles.h"
 #include "schema/store/steps.h"
@@ -96,6 +99,19 @@ static json_t *describe_commit(const Config *config, const Finding *finding)
     return data_of_diff(cut);
 }
 
+static json_t *describe_reduction(const Config *config, const Finding *measured)
+{
+    g_autoptr(Reduction) reduction = kept_reduction(config, measured);
+    if (!reduction || !reduction_is_smaller(reduction))
+        return json_pack("{so}", "remark", json_text(reduction ? reduction->remark : NULL));
+    g_autofree char *size = words_reduced_size(reduction);
+    g_autofree char *cost = words_reduced_cost(reduction);
+    return json_pack("{so so so so so}", "size", json_text(size), "cost", json_text(cost), "growth",
+                     json_text(reduction->growth), "extension",
+                     json_text(files_extension(reduction->file)), "remark",
+                     json_text(reduction->remark));
+}
+
 json_t *page_finding(const Project *project, const json_t *query, GError **error)
 {
     const char *number = json_get_text(query, "id");
@@ -125,6 +141,7 @@ json_t *page_finding(const Project *project, const json_t *query, GError **error
                         json_pack("{so so sb}", "from", json_text(measured->good), "to",
                                   json_text(measured->bad), "is_merge",
                                   !g_str_equal(measured->bad, finding->bad)));
+    json_object_set_new(data, "reduced", describe_reduction(project->config, measured));
     json_object_set_new(data, "commit_diff", describe_commit(project->config, finding));
     json_object_set_new(
         data, "output_diff",
