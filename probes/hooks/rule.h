@@ -1,5 +1,5 @@
 /* One entry of a pipeline's `functions`: which functions are passes, and what their rows are
- * called. docs/functions.md describes the keys. */
+ * called. docs/passes.md describes the keys. */
 #pragma once
 
 #include "probes/hooks/exchange.h"

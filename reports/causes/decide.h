@@ -1,4 +1,4 @@
-/* Tells the pass that decided from those that pay for it. docs/causes.md has the reasoning. */
+/* Tells the pass that decided from those that pay for it. docs/findings.md has the reasoning. */
 #pragma once
 
 #include "reports/causes/changed.h"

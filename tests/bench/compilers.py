@@ -39,7 +39,7 @@ def trained_resnet():
 
 def on_networks(folder, compiler, **keys):
     shutil.copy(trained_resnet(), folder)
-    transformer = documented("corpus.md")["corpus"]["large"][-1]
+    transformer = documented("models.md#the-corpus")["corpus"]["large"][-1]
     pipeline = {"name": compiler, "compiler": compiler, "tool": str(PYTHON / "bin/python")}
     return {"corpus": ["*.onnx", transformer], "pipelines": [pipeline | keys]}
 
@@ -102,14 +102,14 @@ def judge_pins(project, config, file, old, new):
 def llc(folder):
     project = Project(folder)
     write_llvm(folder / "models/vm.ll", interpreter(400), "clang-14", optimised=True)
-    judge_pins(project, documented("compilers.md", 2), "llvm-version", "19", "14")
+    judge_pins(project, documented("compilers.md#pinned-releases", 1), "llvm-version", "19", "14")
 
 
 def pip(folder):
     project = Project(folder)
     squeezenet = next(PYTHON.glob("lib/*/site-packages/onnx/**/light_squeezenet.onnx"))
     shutil.copy(squeezenet, folder / "models")
-    config = documented("compilers.md", 1) | {"repository": "compiler"}
+    config = documented("compilers.md#pinned-releases") | {"repository": "compiler"}
     judge_pins(project, config, "requirements.txt", "onnxruntime==1.24.2", "onnxruntime==1.32.0")
 
 

@@ -23,9 +23,19 @@ int main(int argc, char **argv) { return work(argc, 5, argc > 1 ? atoi(argv[1]) 
 """
 
 
-def documented(page, position=0):
-    """A config from a page of the manual."""
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+def sections(page):
+    """The text from each heading of a page on, by the anchor that links to it."""
+    text = page.read_text()
+    return {
+        re.sub(r"[^\w -]", "", heading[1].lower()).replace(" ", "-"): text[heading.end() :]
+        for heading in re.finditer(r"^#+ (.*)", text, re.M)
+    }
+
+
+def documented(link, position=0):
+    """A config from the manual, counted from the heading that `link` leads to."""
+    page, anchor = link.split("#")
+    blocks = re.findall(r"```yaml\n(.*?)```", sections(ROOT / "docs" / page)[anchor], re.S)
     return yaml.safe_load(blocks[position])
 
 

@@ -85,10 +85,10 @@ def models(tmp_path):
 
 @pytest.fixture
 def measure(passwatch, tmp_path):
-    """Measures one pipeline of a page, with `keys` over it."""
+    """Measures one pipeline of a compiler's section, with `keys` over it."""
 
-    def run(page, position=0, status=0, **keys):
-        config = documented(f"compilers/{page}.md")
+    def run(compiler, position=0, status=0, **keys):
+        config = documented(f"compilers.md#{compiler}")
         config["pipelines"] = [config["pipelines"][position] | keys]
         passwatch.configure(**config)
         (case,) = passwatch.measure(status=status)
@@ -309,7 +309,7 @@ def test_onnxoptimizer_gives_each_pass(measure, models):
     write_convolution(models / "a.onnx")
     (models / "a.rule").write_text("RULE FUSED $(op_count BatchNormalization) '=' 0")
     rows = measure("onnx", 1, counters="time")["passes"]
-    passes = documented("compilers/onnx.md")["pipelines"][1]["passes"]
+    passes = documented("compilers.md#onnx")["pipelines"][1]["passes"]
     assert [row for row in rows if row != "(imports)"] == ["(driver)", *passes]
     case = measure("onnx", 1, passes=["eliminate_deadends"], status=1)
     assert 'mean "eliminate_deadend"' in case["message"]
@@ -368,7 +368,7 @@ def test_weekly_schedule_traces_a_slow_python_pass(project):
 @pytest.mark.outside
 def test_pinning_an_older_llc_names_phi_elimination(project):
     write_llvm(project.folder / "models/vm.ll", interpreter(200), "clang-14", optimised=True)
-    project.configure(**documented("compilers.md", 2))
+    project.configure(**documented("compilers.md#pinned-releases", 1))
     (project.repository / "llvm-version").write_text("19")
     project.commit("Pin LLVM 19")
     project.call("run")

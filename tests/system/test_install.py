@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from support import BUILD, PROGRAM, ROOT
 from support.daemon import Daemon
+from support.models import sections
 from support.project import Project
 
 NOBODY = 65534
@@ -51,14 +52,17 @@ def test_the_installed_program_has_all_its_helpers(prefix, project):
     assert document["cases"][0]["passes"]["cse"]["instructions"][0] > 10**6
 
 
-def test_every_link_of_the_installed_manual_leads_to_a_file(prefix):
+def test_every_link_of_the_installed_manual_leads_to_a_file_and_a_heading(prefix):
     links = [
-        page.parent / target
+        (page.parent / (target or page.name), anchor)
         for page in (prefix / "share/doc/passwatch").rglob("*.md")
-        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+        for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text())
     ]
     assert links
-    assert [link for link in links if not link.exists()] == []
+    assert [file for file, _ in links if not file.exists()] == []
+    assert [
+        (file, anchor) for file, anchor in links if anchor and anchor not in sections(file)
+    ] == []
 
 
 def test_pkg_config_finds_the_probe_header(prefix, tmp_path):

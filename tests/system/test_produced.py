@@ -15,7 +15,7 @@ RUNNER = '#!/bin/sh\necho >> runs.log\n! grep -q 666 "$1"\n'
 def test_executable_is_linked_and_counted(passwatch, tmp_path):
     (tmp_path / "models").mkdir()
     (tmp_path / "models/a.c").write_text(PROGRAM_SOURCE)
-    config = documented("produced-code.md")
+    config = documented("counters.md#the-produced-codes-speed")
     longer = config["pipelines"][0] | {"name": "longer", "run": ["{program}", "1001000"]}
     config["pipelines"].append(longer)
     passwatch.configure(**config)
