@@ -10,8 +10,6 @@
 #define PROMISOR "remote.source"
 /* What a clone's config says of reaching its remotes. CI systems keep their token there. */
 #define ACCESS_KEYS "^(http\\.|credential\\.|url\\..*\\.|core\\.sshcommand\n|lfs\\.url\n)"
-#define DAMAGE "(?m)^(error|fatal): (.* is (corrupt|empty)$|inflate:|packfile .* (cannot|does not))"
-#define DAMAGE_MARK "passwatch-damaged"
 #define NO_FILES "--filter=blob:none"
 #define SERVE_PARTS                                                                                \
     "--upload-pack=git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true "      \
@@ -74,13 +72,6 @@ static const Clone *study(const Repository *repository)
 const char *mirror_origin(const Repository *repository)
 {
     return study(repository)->origin ? repository->clone->origin : repository->address;
-}
-
-void mirror_note_failure(const Repository *repository, const char *message)
-{
-    g_autofree char *mark = g_build_filename(repository->mirror, DAMAGE_MARK, NULL);
-    if (g_regex_match_simple(DAMAGE, message, G_REGEX_RAW, 0))
-        files_write(mark, "", 0, NULL);
 }
 
 /* Only the worker writes to the mirror, so a lock file there is left from a killed git. A power cut

@@ -14,9 +14,6 @@ bool mirror_is_on_branch(const Repository *repository, const char *hash);
 /* Where relative addresses of submodules start: for a clone, at what it was cloned from. */
 const char *mirror_origin(const Repository *repository);
 
-/* Where git's `message` speaks of damage, the next fetch makes the mirror anew. */
-void mirror_note_failure(const Repository *repository, const char *message);
-
 /* Makes or mends a bare repository. A new one has names like `hash`. */
 bool mirror_make(const Repository *repository, const char *folder, const char *hash,
                  GError **error);

@@ -1,11 +1,12 @@
 #include "daemon/build/repository.h"
 
 #include "daemon/build/git_settings.h"
-#include "daemon/build/mirror.h"
 #include "probes/process/process.h"
 #include "schema/each.h"
 
 #include <unistd.h>
+
+#define DAMAGE "(?m)^(error|fatal): (.* is (corrupt|empty)$|inflate:|packfile .* (cannot|does not))"
 
 enum {
     GIT_TIMEOUT = 2 * 3600, /* a first fetch of LLVM over a slow line */
@@ -100,6 +101,13 @@ static GStrv environment_for(const Repository *repository, const char *directory
                             TRUE);
 }
 
+static void note_damage(const Repository *repository, const char *message)
+{
+    g_autofree char *mark = g_build_filename(repository->mirror, DAMAGE_MARK, NULL);
+    if (g_regex_match_simple(DAMAGE, message, G_REGEX_RAW, 0))
+        files_write(mark, "", 0, NULL);
+}
+
 char *repository_run(const Repository *repository, const char *directory, const char *const *words,
                      const char *input, GError **error)
 {
@@ -115,7 +123,7 @@ char *repository_run(const Repository *repository, const char *directory, const 
     g_autoptr(GError) problem = NULL;
     char *output = process_output(&git, &problem);
     if (problem && !g_str_equal(directory, repository->address))
-        mirror_note_failure(repository, problem->message);
+        note_damage(repository, problem->message);
     if (problem)
         g_propagate_error(error, g_steal_pointer(&problem));
     return output ? g_strchomp(output) : NULL;

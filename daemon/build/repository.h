@@ -6,6 +6,9 @@
 #include "daemon/config/config.h"
 #include "schema/revision.h"
 
+/* A file in the mirror: git spoke of damage, so the next fetch makes it anew. */
+#define DAMAGE_MARK "passwatch-damaged"
+
 /* What the worker has found out about a local repository. Any pointer may be NULL. */
 typedef struct {
     char *origin;       /* what it was cloned from */

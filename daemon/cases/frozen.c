@@ -23,8 +23,6 @@ static void widen_root(Freezer *freezer, const char *folder)
 {
     g_autofree char *plain = g_canonicalize_filename(folder, NULL);
     g_autofree char *marked = g_build_filename(plain, "/", NULL);
-    if (!freezer->root)
-        freezer->root = g_strdup(marked);
     while (!g_str_has_prefix(marked, freezer->root)) {
         freezer->root[strlen(freezer->root) - 1] = '\0';
         strrchr(freezer->root, '/')[1] = '\0';
@@ -203,9 +201,11 @@ guint frozen_make(const char *database, const char *folder, GStrv tools, GError 
         return fail(error, ERROR_INPUT, "%s exists; name a new folder", folder);
     g_autoptr(GRegex) installed = g_regex_new(INSTALLED, G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Freezer freezer = {installed, paths, NULL, folder};
+    g_autofree char *first =
+        g_canonicalize_filename(((Compilation *)entries->pdata[0])->folder, NULL);
+    g_autofree char *root = g_build_filename(first, "/", NULL);
+    Freezer freezer = {installed, paths, root, folder};
     bool is_made = fill(&freezer, entries, tools, error);
-    g_free(freezer.root);
     if (!is_made)
         files_remove_tree(folder);
     return is_made ? entries->len : 0;

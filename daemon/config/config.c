@@ -265,46 +265,6 @@ void config_unref(Config *config)
     g_atomic_rc_box_release_full(config, config_clear);
 }
 
-bool config_has_pipelines(const Config *config, GStrv names, GError **error)
-{
-    if (config->pipelines->len == 0)
-        return fail(error, ERROR_INPUT, "%s has no `pipelines`", config->path);
-    g_autofree const char **known = g_new0(const char *, config->pipelines->len + 1);
-    for (guint i = 0; i < config->pipelines->len; i++)
-        known[i] = ((PipelineConfig *)config->pipelines->pdata[i])->pipeline.name;
-    for (; names && *names; names++) {
-        if (g_strv_contains(known, *names))
-            continue;
-        g_autofree char *advice = suggest_advice(*names, known);
-        return fail(error, ERROR_INPUT, "unknown pipeline \"%s\"; %s", *names, advice);
-    }
-    return true;
-}
-
-const PipelineConfig *config_pipeline(const Config *config, const char *name)
-{
-    FOR_EACH (const PipelineConfig, chosen, config->pipelines)
-        if (g_strcmp0(chosen->pipeline.name, name) == 0)
-            return chosen;
-    return NULL;
-}
-
-const Schedule *config_schedule(const Config *config, const char *name)
-{
-    FOR_EACH (const Schedule, schedule, config->schedules)
-        if (g_strcmp0(schedule->name, name) == 0)
-            return schedule;
-    return NULL;
-}
-
-const Target *config_target(const Config *config, const char *name)
-{
-    FOR_EACH (const Target, target, config->targets)
-        if (g_strcmp0(target->name, name) == 0)
-            return target;
-    return NULL;
-}
-
 bool config_listens_on_loopback(const Config *config)
 {
     const char *host = config->api.host;

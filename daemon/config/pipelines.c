@@ -388,3 +388,27 @@ void pipeline_config_free(gpointer data)
     g_free(config->models_place);
     g_free(config);
 }
+
+bool config_has_pipelines(const Config *config, GStrv names, GError **error)
+{
+    if (config->pipelines->len == 0)
+        return fail(error, ERROR_INPUT, "%s has no `pipelines`", config->path);
+    g_autofree const char **known = g_new0(const char *, config->pipelines->len + 1);
+    for (guint i = 0; i < config->pipelines->len; i++)
+        known[i] = ((PipelineConfig *)config->pipelines->pdata[i])->pipeline.name;
+    for (; names && *names; names++) {
+        if (g_strv_contains(known, *names))
+            continue;
+        g_autofree char *advice = suggest_advice(*names, known);
+        return fail(error, ERROR_INPUT, "unknown pipeline \"%s\"; %s", *names, advice);
+    }
+    return true;
+}
+
+const PipelineConfig *config_pipeline(const Config *config, const char *name)
+{
+    FOR_EACH (const PipelineConfig, chosen, config->pipelines)
+        if (g_strcmp0(chosen->pipeline.name, name) == 0)
+            return chosen;
+    return NULL;
+}

@@ -79,3 +79,11 @@ bool read_trigger(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
         return false;
     return !trigger->is_on || check_pipelines(yaml, node, trigger->pipelines, error);
 }
+
+const Schedule *config_schedule(const Config *config, const char *name)
+{
+    FOR_EACH (const Schedule, schedule, config->schedules)
+        if (g_strcmp0(schedule->name, name) == 0)
+            return schedule;
+    return NULL;
+}

@@ -1,6 +1,7 @@
 /* Alert targets. */
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
+#include "schema/each.h"
 
 #define FIELD(name) offsetof(Target, name)
 #define COMMON_KEYS                                                                                \
@@ -102,4 +103,12 @@ bool target_is_usable(const Target *target, GError **error)
 {
     return secret_require(&target->url, error) && secret_require(&target->token, error) &&
            secret_require(&target->secret, error);
+}
+
+const Target *config_target(const Config *config, const char *name)
+{
+    FOR_EACH (const Target, target, config->targets)
+        if (g_strcmp0(target->name, name) == 0)
+            return target;
+    return NULL;
 }

@@ -1,28 +1,12 @@
 #include "passes/models/readers.h"
-#include "schema/files.h"
-
-/* Protocol buffers end here. Circle and TFLite weights may lie beyond, and are never touched. */
-#define LARGEST_MODEL_GIB 2
-
-static bool llvm_read(Model *model, const char *bytes, gsize size, GError **error);
-
-static const struct {
-    const char *name;
-    const char *builtins;
-    bool (*read)(Model *model, const char *bytes, gsize size, GError **error);
-} FORMATS[] = {
-    [MODEL_CIRCLE] = {"Circle", CIRCLE_OPERATORS, circle_read},
-    [MODEL_TFLITE] = {"TFLite", CIRCLE_OPERATORS, circle_read},
-    [MODEL_ONNX] = {"ONNX", ONNX_OPERATORS, onnx_read},
-    [MODEL_LLVM] = {"LLVM IR", LLVM_OPERATORS, llvm_read},
-    [MODEL_MLIR] = {"MLIR", NULL, ir_read},
-    [MODEL_RELAX] = {"Relax", RELAX_OPERATORS, tvm_read},
-    [MODEL_RELAY] = {"Relay", RELAY_OPERATORS, tvm_read},
-};
 
 const char *model_format_name(ModelFormat format)
 {
-    return FORMATS[format].name;
+    static const char *const NAMES[] = {
+        [MODEL_CIRCLE] = "Circle", [MODEL_TFLITE] = "TFLite", [MODEL_ONNX] = "ONNX",
+        [MODEL_LLVM] = "LLVM IR",  [MODEL_MLIR] = "MLIR",     [MODEL_RELAX] = "Relax",
+        [MODEL_RELAY] = "Relay"};
+    return NAMES[format];
 }
 
 bool model_is_graph(const Model *model)
@@ -50,6 +34,21 @@ static void node_free(gpointer data)
 {
     g_ptr_array_unref(((Node *)data)->operands);
     g_free(data);
+}
+
+Model *model_new(ModelFormat format)
+{
+    Model *model = g_new0(Model, 1);
+    model->format = format;
+    model->operators = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, operator_free);
+    model->weight_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    model->scalars = g_array_new(FALSE, FALSE, sizeof(float));
+    model->inputs = g_ptr_array_new();
+    model->outputs = g_ptr_array_new();
+    model->nodes = g_ptr_array_new_with_free_func(node_free);
+    if (format != MODEL_LLVM && format != MODEL_MLIR)
+        model->tensors = g_ptr_array_new_with_free_func(tensor_free);
+    return model;
 }
 
 void model_free(Model *model)
@@ -93,107 +92,6 @@ Tensor *model_add_tensor(Model *model, const char *name)
     tensor->name = g_utf8_make_valid(name, -1);
     g_ptr_array_add(model->tensors, tensor);
     return tensor;
-}
-
-static bool has_mark(const char *bytes, gsize size, gsize at, const char *mark)
-{
-    return size >= at + strlen(mark) && memcmp(bytes + at, mark, strlen(mark)) == 0;
-}
-
-static bool is_bitcode(const char *bytes, gsize size)
-{
-    return has_mark(bytes, size, 0, "BC\xC0\xDE") || has_mark(bytes, size, 0, "\xDE\xC0\x17\x0B");
-}
-
-static bool llvm_read(Model *model, const char *bytes, gsize size, GError **error)
-{
-    return (is_bitcode(bytes, size) ? bitcode_read : ir_read)(model, bytes, size, error);
-}
-
-static bool recognise_binary(const char *bytes, gsize size, ModelFormat *format)
-{
-    if (has_mark(bytes, size, 4, "CIR0"))
-        *format = MODEL_CIRCLE;
-    else if (has_mark(bytes, size, 4, "TFL3"))
-        *format = MODEL_TFLITE;
-    else if (has_mark(bytes, size, 0, "\x08")) /* ONNX has no mark; this is field 1, ir_version */
-        *format = MODEL_ONNX;
-    else if (is_bitcode(bytes, size))
-        *format = MODEL_LLVM;
-    else
-        return false;
-    return true;
-}
-
-static bool require_size(gsize size, GError **error)
-{
-    return size < (gsize)LARGEST_MODEL_GIB << 30 ||
-           fail(error, ERROR_INPUT, "larger than the limit of %d GiB", LARGEST_MODEL_GIB);
-}
-
-bool model_require_text(const char *bytes, gsize size, GError **error)
-{
-    ModelFormat format;
-    if (is_bitcode(bytes, size))
-        return fail(error, ERROR_INPUT, "LLVM bitcode has no lines; emit text with -S");
-    if (has_mark(bytes, size, 0, "ML\xEFR"))
-        return fail(error, ERROR_INPUT,
-                    "MLIR bytecode cannot be read; emit text by leaving out --emit-bytecode");
-    if (recognise_binary(bytes, size, &format))
-        return fail(error, ERROR_INPUT, "%s is not text", FORMATS[format].name);
-    if (!require_size(size, error))
-        return false;
-    if (size > 0 && memchr(bytes, 0, size))
-        return fail(error, ERROR_INPUT, "neither text nor a Circle, TFLite, ONNX or bitcode model");
-    return size == 0 || memchr(bytes, '\n', size) || !memchr(bytes, '\r', size) ||
-           fail(error, ERROR_INPUT, "its lines end in a carriage return alone; end them with LF");
-}
-
-static bool recognise(const char *bytes, gsize size, ModelFormat *format, GError **error)
-{
-    if (size == 0)
-        return fail(error, ERROR_INPUT, "the file is empty");
-    if (recognise_binary(bytes, size, format))
-        return *format != MODEL_ONNX || require_size(size, error);
-    if (!model_require_text(bytes, size, error))
-        return false;
-    return ir_recognise(bytes, size, format) || tvm_recognise(bytes, size, format) ||
-           fail(error, ERROR_INPUT,
-                "not a Circle, TFLite, ONNX, LLVM IR, MLIR, Relax or Relay model; "
-                "a rule can still use line_count");
-}
-
-Model *model_parse(const char *bytes, gsize size, GError **error)
-{
-    ModelFormat format;
-    if (!recognise(bytes, size, &format, error))
-        return NULL;
-    g_autoptr(Model) model = g_new0(Model, 1);
-    model->format = format;
-    model->operators = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, operator_free);
-    model->weight_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    model->scalars = g_array_new(FALSE, FALSE, sizeof(float));
-    model->inputs = g_ptr_array_new();
-    model->outputs = g_ptr_array_new();
-    model->nodes = g_ptr_array_new_with_free_func(node_free);
-    if (format != MODEL_LLVM && format != MODEL_MLIR)
-        model->tensors = g_ptr_array_new_with_free_func(tensor_free);
-    if (FORMATS[format].builtins)
-        model->builtins = g_strsplit(FORMATS[format].builtins, " ", 0);
-    if (FORMATS[format].read(model, bytes, size, error))
-        return g_steal_pointer(&model);
-    g_prefix_error(error, "truncated or corrupt %s model: ", FORMATS[format].name);
-    return NULL;
-}
-
-Model *model_read(const char *path, GError **error)
-{
-    g_autoptr(GBytes) file = files_map(path, error);
-    Model *model =
-        file ? model_parse(g_bytes_get_data(file, NULL), g_bytes_get_size(file), error) : NULL;
-    if (!model)
-        g_prefix_error(error, "%s: ", path);
-    return model;
 }
 
 char *shape_text(const gint64 *shape, guint rank)

@@ -1,4 +1,4 @@
-/* Between model.c and the reader of each format. A reader fills an empty model. */
+/* Between formats.c and the reader of each format. A reader fills an empty model. */
 #pragma once
 
 #include "passes/models/model.h"
@@ -11,9 +11,10 @@ bool bitcode_read(Model *model, const char *bytes, gsize size, GError **error);
 /* Whether the text starts like LLVM IR or MLIR. */
 bool ir_recognise(const char *bytes, gsize size, ModelFormat *format);
 /* Relax or Relay, as text or as the JSON that TVM saves. */
-bool tvm_read(Model *model, const char *bytes, gsize size, GError **error);
-bool tvm_recognise(const char *bytes, gsize size, ModelFormat *format);
+bool tvm_text_read(Model *model, const char *bytes, gsize size, GError **error);
+bool tvm_json_read(Model *model, const char *bytes, gsize size, GError **error);
 
+Model *model_new(ModelFormat format);
 const Operator *model_add_operator(Model *model, const char *name, gint64 version);
 /* Also counts its operator. */
 Node *model_add_node(Model *model, const char *name, gint64 version);

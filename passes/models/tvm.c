@@ -1,30 +1,5 @@
 #include "passes/models/tvm.h"
 
-static bool holds(const char *bytes, gsize size, const char *text)
-{
-    return memmem(bytes, size, text, strlen(text));
-}
-
-static bool is_json(const char *bytes, gsize size)
-{
-    while (size > 0 && g_ascii_isspace(*bytes))
-        bytes++, size--;
-    return size > 0 && *bytes == '{';
-}
-
-bool tvm_recognise(const char *bytes, gsize size, ModelFormat *format)
-{
-    bool is_saved = is_json(bytes, size);
-    bool is_relay = holds(bytes, size, is_saved ? "\"relay.Function\"" : "#[version");
-    *format = is_relay ? MODEL_RELAY : MODEL_RELAX;
-    return is_relay || holds(bytes, size, is_saved ? "IRModule\"" : ".ir_module");
-}
-
-bool tvm_read(Model *model, const char *bytes, gsize size, GError **error)
-{
-    return (is_json(bytes, size) ? tvm_json_read : tvm_text_read)(model, bytes, size, error);
-}
-
 void tvm_add_operator(Model *model, const char *name)
 {
     bool is_builtin = g_hash_table_contains(model->operators, name) ||

@@ -9,9 +9,6 @@ enum {
     HIGHEST_TVM_RANK = 64,
 };
 
-bool tvm_text_read(Model *model, const char *bytes, gsize size, GError **error);
-bool tvm_json_read(Model *model, const char *bytes, gsize size, GError **error);
-
 /* One that TVM's release lacks is counted as CUSTOM(name). */
 void tvm_add_operator(Model *model, const char *name);
 Tensor *tvm_add_input(Model *model, const char *name);

@@ -1,6 +1,7 @@
 #include "passes/survey/spelling.h"
 
 #include "probes/hooks/native.h"
+#include "probes/hooks/patterns.h"
 #include "probes/hooks/search.h"
 #include "probes/profile/recording.h"
 #include "probes/python/profile_format.h"
@@ -80,7 +81,7 @@ GStrv spelling_families(const Spelling *spelling, const Callee *function)
 {
     g_autoptr(GStrvBuilder) families = g_strv_builder_new();
     const PythonFunction *python = in_python(spelling, function);
-    g_autofree char *class = search_scope_of(function->name);
+    g_autofree char *class = name_scope(function->name);
     const char *method = python ? strrchr(function->name, '.') : function->name + strlen(class);
     if (python && method && *python->base) {
         g_autofree char *base = g_strndup(python->base, sizeof python->base);

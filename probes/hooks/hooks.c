@@ -2,6 +2,7 @@
 
 #include "probes/hooks/memo.h"
 #include "probes/hooks/native.h"
+#include "probes/hooks/patterns.h"
 #include "probes/hooks/python.h"
 #include "probes/hooks/search.h"
 #include "probes/symbols/names.h"
@@ -63,7 +64,7 @@ void hooks_share(Hooks *hooks, const char *folder, const char *terms)
 static void add_class_names(Hooks *hooks, const char *method)
 {
     Sites *sites = &hooks->sites;
-    g_autofree char *base = search_scope_of(method);
+    g_autofree char *base = name_scope(method);
     GHashTableIter classes;
     g_hash_table_iter_init(&classes, classes_mangled(hooks->classes));
     for (gpointer name, mangled; g_hash_table_iter_next(&classes, &name, &mangled);) {

@@ -1,5 +1,6 @@
 #include "probes/hooks/native.h"
 
+#include "probes/hooks/patterns.h"
 #include "probes/hooks/prologue.h"
 #include "probes/hooks/search.h"
 #include "probes/profile/sources.h"
@@ -175,8 +176,8 @@ static guint rule_of_inlined(const File *file, const char *name, bool is_bare)
         const HookRule *rule = file->sites->rules->pdata[i];
         for (char **pattern = is_by_name(rule) ? rule->functions : NULL; pattern && *pattern;
              pattern++)
-            if ((is_bare ? !!strstr(name, search_last_word(*pattern))
-                         : search_matches(*pattern, name)) &&
+            if ((is_bare ? !!strstr(name, pattern_last_word(*pattern))
+                         : pattern_matches(*pattern, name)) &&
                 applies_to(file->sites, rule, file->name))
                 return i;
     }
@@ -247,7 +248,7 @@ static void add_inlined(const InlinedCopy *copy, gpointer data)
 static bool may_define(Elf *debug, const HookRule *rule)
 {
     for (char **pattern = rule->functions; *pattern; pattern++)
-        if (symbols_section_has(debug, ".debug_str", search_last_word(*pattern)))
+        if (symbols_section_has(debug, ".debug_str", pattern_last_word(*pattern)))
             return true;
     return false;
 }

@@ -1,5 +1,6 @@
 #include "probes/hooks/search.h"
 
+#include "probes/hooks/patterns.h"
 #include "probes/hooks/prologue.h"
 #include "probes/hooks/tables.h"
 #include "probes/symbols/names.h"
@@ -64,82 +65,6 @@ static char *name_if_likely(const Symbol *function, const GPtrArray *clues)
     return is_called ? name_of_function(function->name) : NULL;
 }
 
-/* Blanks what is between angle brackets. */
-static char *masked(const char *name)
-{
-    char *mask = g_strdup(name);
-    int depth = 0;
-    for (char *at = mask; *at && (depth > 0 || !g_str_has_prefix(at, "operator")); at++) {
-        depth += *at == '<';
-        bool is_inside = depth > 0;
-        depth -= *at == '>' && depth > 0;
-        if (is_inside)
-            *at = '\t';
-    }
-    return mask;
-}
-
-static char *without_arguments(const char *name)
-{
-    g_autofree char *mask = masked(name);
-    GString *plain = g_string_new(mask);
-    g_string_replace(plain, "\t", "", 0);
-    return g_string_free(plain, FALSE);
-}
-
-char *search_scope_of(const char *name)
-{
-    g_autofree char *mask = masked(name);
-    const char *last = g_strrstr(mask, "::");
-    return g_strndup(name, last ? last - mask : 0);
-}
-
-/* Rust's `<a::Fold as a::Pass>::run` is also a::Fold::run. */
-static char *without_trait(const char *name)
-{
-    g_autofree char *mask = masked(name);
-    const char *trait = *name == '<' ? strstr(name, " as ") : NULL;
-    return trait ? g_strdup_printf("%.*s%s", (int)(trait - name - 1), name + 1,
-                                   name + strspn(mask, "\t"))
-                 : g_strdup(name);
-}
-
-/* A star must not reach into template arguments, where any name may turn up. */
-static char *as_matched_by(const char *pattern, const char *name)
-{
-    if (strchr(pattern, '<'))
-        return g_strdup(name);
-    g_autofree char *method = without_trait(name);
-    return without_arguments(method);
-}
-
-bool search_matches(const char *pattern, const char *name)
-{
-    g_autofree char *plain = as_matched_by(pattern, name);
-    return g_pattern_match_simple(pattern, plain);
-}
-
-char *search_starred(const char *pattern, const char *name)
-{
-    g_autofree char *plain = as_matched_by(pattern, name);
-    const char *star = strchr(pattern, '*');
-    if (!star || !g_pattern_match_simple(pattern, plain))
-        return NULL;
-    const char *start = plain + (star - pattern);
-    const char *end = start;
-    while (*end && !g_pattern_match_simple(star + 1, end))
-        end++;
-    return g_strndup(start, end - start);
-}
-
-const char *search_last_word(const char *pattern)
-{
-    const char *word = pattern + strlen(pattern);
-    while (word > pattern && (g_ascii_isalnum(word[-1]) || word[-1] == '_'))
-        word--;
-    return word;
-}
-
 static void add_matches(GArray *found, const GArray *functions, const char *pattern)
 {
     g_autoptr(GPtrArray) clues = clues_of(pattern);
@@ -147,7 +72,7 @@ static void add_matches(GArray *found, const GArray *functions, const char *patt
         const Symbol *function = &g_array_index(functions, Symbol, i);
         __builtin_prefetch(function[MIN(LOOK_AHEAD, functions->len - 1 - i)].name);
         g_autofree char *name = name_if_likely(function, clues);
-        if (name && search_matches(pattern, name))
+        if (name && pattern_matches(pattern, name))
             add(found, function, name);
     }
 }
@@ -163,7 +88,7 @@ GArray *search_names(Symbols *symbols, const char *const *patterns)
 GArray *search_overrides(Symbols *symbols, const Classes *classes, const char *method)
 {
     GArray *found = found_new();
-    g_autofree char *base = search_scope_of(method);
+    g_autofree char *base = name_scope(method);
     const char *ending = method + strlen(base);
     g_autoptr(GPtrArray) clues = clues_of(ending);
     const GArray *functions = symbols_named(symbols);
@@ -181,7 +106,7 @@ GArray *search_overrides(Symbols *symbols, const Classes *classes, const char *m
 
 GArray *search_slots(Symbols *symbols, const char *method, int slot)
 {
-    g_autofree char *class = search_scope_of(method);
+    g_autofree char *class = name_scope(method);
     g_autoptr(GArray) methods = tables_methods(symbols, class, slot);
     GArray *found = found_new();
     for (guint i = 0; i < methods->len; i++) {

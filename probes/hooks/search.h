@@ -18,12 +18,3 @@ GArray *search_overrides(Symbols *symbols, const Classes *classes, const char *m
 GArray *search_slots(Symbols *symbols, const char *method, int slot);
 /* The functions that take the address of the string `text`. */
 GArray *search_mentions(Symbols *symbols, const char *text);
-
-/* What stands before the last `::` of a name, outside template arguments. To be freed. */
-char *search_scope_of(const char *name);
-/* Whether a function's name fits the pattern. */
-bool search_matches(const char *pattern, const char *name);
-/* What the pattern's first star stands for, at the least. NULL if it does not fit or has none. */
-char *search_starred(const char *pattern, const char *name);
-/* The letters with which the pattern ends, and which a matching name holds. May be "". */
-const char *search_last_word(const char *pattern);

@@ -1,5 +1,6 @@
 #include "probes/hooks/sites.h"
 
+#include "probes/hooks/patterns.h"
 #include "probes/hooks/search.h"
 
 enum {
@@ -61,7 +62,7 @@ static char *with_star(const HookRule *rule, const char *name)
     GString *row = g_string_new(rule->row);
     g_autofree char *starred = NULL;
     for (char **pattern = rule->functions; pattern && *pattern && !starred; pattern++)
-        starred = search_starred(*pattern, name);
+        starred = pattern_starred(*pattern, name);
     g_string_replace(row, STAR_PLACEHOLDER, starred ? starred : name, 0);
     return g_string_free(row, FALSE);
 }

@@ -2,7 +2,7 @@
  * whose second word points to its mangled name. An exported table is _ZTV + that name. */
 #include "probes/hooks/tables.h"
 
-#include "probes/hooks/search.h"
+#include "probes/hooks/patterns.h"
 #include "probes/symbols/names.h"
 
 #define TABLE_PREFIX "_ZTV"
@@ -15,12 +15,12 @@ enum {
 static bool fits(const char *pattern, const char *mangled, gsize most)
 {
     gsize length = strnlen(mangled, most);
-    const char *word = search_last_word(pattern);
+    const char *word = pattern_last_word(pattern);
     if (!memmem(mangled, length, word, strlen(word)))
         return false;
     g_autofree char *whole = g_strndup(mangled, length);
     g_autofree char *name = name_of_class(g_strdelimit(whole, "@", '\0'));
-    return search_matches(pattern, name);
+    return pattern_matches(pattern, name);
 }
 
 static void add_exported(GHashTable *tables, Symbols *symbols, const char *pattern)
@@ -55,7 +55,7 @@ static void add_by_type(GHashTable *tables, Symbols *symbols, const GArray *poin
 GArray *tables_methods(Symbols *symbols, const char *pattern, int slot)
 {
     GArray *methods = g_array_new(FALSE, FALSE, WORD);
-    const char *word = search_last_word(pattern);
+    const char *word = pattern_last_word(pattern);
     if (!symbols_section_has(symbols_elf(symbols), ".dynstr", word) &&
         !symbols_section_has(symbols_elf(symbols), ".rodata", word))
         return methods;

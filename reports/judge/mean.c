@@ -85,9 +85,11 @@ static void add_take(Track *mean, Point *point, gint64 sitting)
         const Take *take = take_at(track, point->position, sitting);
         repeats = MIN(repeats, take ? take->repeats : 0);
     }
+    if (repeats == 0)
+        return;
     Rows *rows = track_rows(mean, INSTRUCTIONS);
     g_autoptr(GArray) sums = g_array_new(FALSE, TRUE, sizeof(double));
-    for (guint i = 0; i < cases->len && repeats > 0; i++) {
+    for (guint i = 0; i < cases->len; i++) {
         const Take *take = take_at(cases->pdata[i], point->position, sitting);
         for (guint row = 0; row < take->count; row++) {
             if (!take_has_row(take, row))

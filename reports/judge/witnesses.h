@@ -4,4 +4,4 @@
 #include "reports/judge/step.h"
 
 /* Turns the guesses that others bear out into steps, and drops the doubts that a mean answers. */
-void witnesses_settle(const GPtrArray *books);
+void witnesses_settle(const GPtrArray *all);

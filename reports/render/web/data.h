@@ -30,9 +30,11 @@ json_t *data_of_diff(const char *diff);
 /* `finding` tells it from others on its page, and may be 0. */
 json_t *data_of_profile(const ProfileDifference *profile, gint64 finding);
 
-/* comparison.c */
+/* revisions.c */
 json_t *data_of_revision(const RevisionView *view);
 json_t *data_of_revisions(const GPtrArray *revisions);
+
+/* comparison.c */
 /* [{"name"}] of words, and of MetricCases. */
 json_t *data_of_names(GStrv names);
 json_t *data_of_metrics(const GPtrArray *metrics);
