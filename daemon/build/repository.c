@@ -3,6 +3,7 @@
 #include "daemon/build/git_settings.h"
 #include "probes/process/process.h"
 #include "schema/each.h"
+#include "schema/files.h"
 
 #include <unistd.h>
 
