@@ -99,7 +99,9 @@ char *markdown_verdict(const Report *report, const char *url)
             break;
         }
         markdown_finding(out, finding, url, false);
-        append_series(g_string_append_c(out, '\n'), finding);
+        g_string_append_c(out, '\n');
+        if (finding->kind != FINDING_SMALL_SLOWDOWN)
+            append_series(out, finding);
         markdown_block(out, words_message(finding));
     }
     return g_string_free(out, FALSE);

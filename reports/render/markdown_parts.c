@@ -22,6 +22,12 @@ static void append_code(GString *out, const char *text, glong longest)
         g_string_append_printf(out, "`%s`", code->str);
 }
 
+static void append_name(GString *out, const char *name)
+{
+    g_autofree char *cut = text_shorten_name(name, LONGEST_CELL);
+    append_code(out, cut, LONGEST_CELL);
+}
+
 void markdown_code(GString *out, const char *text)
 {
     append_code(out, text, LONGEST_CODE);
@@ -48,7 +54,7 @@ void markdown_revision(GString *out, const char *name)
 void markdown_case(GString *out, const char *pipeline, const char *model, const char *remark)
 {
     append_code(g_string_append(out, "- "), pipeline, LONGEST_CELL);
-    append_code(g_string_append(out, " on "), model, LONGEST_CELL);
+    append_name(g_string_append(out, " on "), model ? model : "");
     append_code(g_string_append(out, ": "), remark, LONGEST_CODE);
     g_string_append_c(out, '\n');
 }
@@ -82,7 +88,7 @@ void markdown_series(GString *out, const Change *change, Sign sign)
     for (guint column = 0; cells[column]; column++) {
         g_string_append(out, "| ");
         if (column <= SERIES_NAME_COLUMNS)
-            append_code(out, cells[column], LONGEST_CELL);
+            append_name(out, cells[column]);
         else
             markdown_signed(out, column == SERIES_CHANGE_COLUMN ? sign : SIGN_NOISE,
                             g_strdup(cells[column]));
@@ -110,7 +116,7 @@ static void append_profile(GString *out, const ProfileDifference *profile, const
         g_autofree char *gain = text_figure(function->after - function->before, INSTRUCTIONS);
         g_autofree char *cause = words_factors(function);
         g_string_append_printf(out, "%s+%s instructions in ", line_break, gain);
-        append_code(out, function->name, LONGEST_CELL);
+        append_name(out, function->name);
         if (function->file)
             append_place(out, function, is_for_slack);
         if (*cause)
@@ -125,17 +131,20 @@ void markdown_finding(GString *out, const Finding *finding, const char *url, boo
     const char *line_break = is_for_slack ? "\n" : "  \n";
     g_autofree char *headline = words_headline(finding);
     g_autofree char *state = words_state(finding);
-    g_autofree char *reproduce = words_reproduce(finding);
+    g_autofree char *next = words_next(finding);
     g_autofree char *link = words_link(url, finding);
     g_string_append(out, "\nFinding");
     if (finding_view(finding).is_kept)
         g_string_append_printf(out, " %" G_GINT64_FORMAT, finding->id);
     markdown_code(g_string_append(out, ": "), headline);
+    if (finding->kind == FINDING_SMALL_SLOWDOWN)
+        return;
     g_autofree char *cause = words_cause(finding);
     const char *details[][2] = {
         {words_cause_label(finding), cause},
         {"Commit", finding->proven ? finding->subject : NULL},
         {"Author", finding->proven ? finding->author : NULL},
+        {"Next", next},
         {"State", state},
         {UNIT_LABEL, finding_view(finding).unit},
     };
@@ -154,8 +163,6 @@ void markdown_finding(GString *out, const Finding *finding, const char *url, boo
         }
         append_profile(out, profile, line_break, is_for_slack);
     }
-    if (reproduce)
-        g_string_append_printf(out, "%sReproduce: `%s`", line_break, reproduce);
     if (link)
         g_string_append_printf(out, is_for_slack ? "%s%s" : "%s[Details](%s)", line_break, link);
 }

@@ -16,6 +16,8 @@ enum {
     SHOWN_ROWS = 15,
     INDENT = 2,
     LONGEST_CELL = 60,
+    LONGEST_SUBJECT = 90,
+    LONGEST_FUNCTION = 100,
     FIGURE_WIDTH = 9,
 };
 
@@ -60,7 +62,8 @@ static void print_series(FILE *out, const Finding *finding, bool every_row)
         g_auto(GStrv) cells = words_series(row);
         for (guint column = 0; cells[column] && !(is_failure && column == SERIES_NAME_COLUMNS);
              column++)
-            table_add(table, column == SERIES_CHANGE_COLUMN ? tone : TONE_PLAIN, cells[column]);
+            table_take(table, column == SERIES_CHANGE_COLUMN ? tone : TONE_PLAIN,
+                       text_shorten_name(cells[column], every_row ? G_MAXLONG : LONGEST_CELL));
     }
     print_cut_table(out, table, finding->series->len,
                     rows_to_show(finding->series->len, every_row));
@@ -75,22 +78,17 @@ static void print_contributors(FILE *out, const Finding *finding)
                    part->subject
                        ? g_strdup_printf(SHORT_HASH, part->bad)
                        : g_strdup_printf(SHORT_HASH ".." SHORT_HASH, part->good, part->bad));
-        table_add(table, TONE_PLAIN, part->subject);
+        table_take(table, TONE_PLAIN,
+                   part->subject ? text_shorten(part->subject, LONGEST_SUBJECT) : NULL);
     }
     print_cut_table(out, table, finding->contributors->len, G_MAXUINT);
-}
-
-static char *shortened(const char *text)
-{
-    g_autofree char *line = text_one_line(text);
-    return text_shorten(line, 2L * LONGEST_CELL);
 }
 
 static void print_function(FILE *out, const FunctionChange *function, bool has_base)
 {
     g_autofree char *figure = text_figure(function->after - function->before, INSTRUCTIONS);
     g_autofree char *gain = g_strconcat(has_base ? "+" : "", figure, NULL);
-    g_autofree char *name = shortened(function->name);
+    g_autofree char *name = text_shorten_name(function->name, LONGEST_FUNCTION);
     g_autofree char *place = words_place(function);
     g_autoptr(GString) text = g_string_new(NULL);
     if (function->former_name)
@@ -124,17 +122,23 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
 {
     g_autofree char *headline = words_headline(finding);
     g_autofree char *state = words_state(finding);
-    g_autofree char *reproduce = words_reproduce(finding);
+    g_autofree char *next = words_next(finding);
     g_autofree char *number = g_strdup_printf("#%" G_GINT64_FORMAT " ", finding->id);
     print_line(out, finding->state == FINDING_OPEN ? TONE_BAD : TONE_STRONG, "%s%s",
                finding_view(finding).is_kept ? number : "", headline);
-    if (finding->proven && finding->subject)
-        print_line(out, TONE_PLAIN, "  \"%s\" by %s", finding->subject, finding->author);
+    if (finding->kind == FINDING_SMALL_SLOWDOWN && !every_row)
+        return;
+    if (finding->proven && finding->subject) {
+        g_autofree char *subject = text_shorten(finding->subject, LONGEST_SUBJECT);
+        print_line(out, TONE_PLAIN, "  \"%s\" by %s", subject, finding->author);
+    }
     g_autofree char *cause = words_cause(finding);
     if (cause)
         print_line(out, TONE_STRONG, "  %s: %s", words_cause_label(finding), cause);
     if (state)
         print_line(out, TONE_PLAIN, "  %s", state);
+    if (next)
+        print_line(out, TONE_PLAIN, "  Next: %s", next);
     if (finding->origin == ORIGIN_COMPARISON)
         print_line(out, TONE_QUIET, "  from a comparison, not from the branch's history");
     print_series(out, finding, every_row);
@@ -145,8 +149,6 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
     FOR_EACH (const ProfileDifference, profile, profiles)
         terminal_profile(out, profile, every_row);
     terminal_quote(out, words_message(finding));
-    if (reproduce)
-        print_line(out, TONE_QUIET, "  Reproduce it with: %s", reproduce);
     fputc('\n', out);
 }
 
@@ -314,7 +316,7 @@ static void print_ranks(FILE *out, const char *headings, const json_t *ranks, co
     for (guint i = 0; i < rows_to_show(count, every_row); i++) {
         const json_t *rank = json_array_get(ranks, i);
         double part = json_number_value(json_object_get(rank, "part"));
-        table_take(table, TONE_PLAIN, text_shorten(json_get_text(rank, "name"), LONGEST_CELL));
+        table_take(table, TONE_PLAIN, text_shorten_name(json_get_text(rank, "name"), LONGEST_CELL));
         table_take(table, TONE_PLAIN,
                    text_figure(json_number_value(json_object_get(rank, "cost")), metric));
         table_take(table, TONE_PLAIN, g_strdup_printf("%.1f%%", 100 * part));

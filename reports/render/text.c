@@ -74,10 +74,24 @@ char *text_lines(const char *text)
 
 char *text_shorten(const char *text, glong characters)
 {
-    if (g_utf8_strlen(text, -1) <= characters)
-        return g_strdup(text);
-    g_autofree char *start = g_utf8_substring(text, 0, characters - 1);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (g_utf8_strlen(valid, -1) <= characters)
+        return g_steal_pointer(&valid);
+    g_autofree char *start = g_utf8_substring(valid, 0, characters - 1);
     return g_strconcat(start, "…", NULL);
+}
+
+char *text_shorten_name(const char *name, glong characters)
+{
+    g_autofree char *line = text_one_line(name);
+    if (g_utf8_strlen(line, -1) <= characters)
+        return g_steal_pointer(&line);
+    g_autoptr(GRegex) arguments = g_regex_new("<(?:[^<>]++|(?R))++>", 0, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(arguments, line, -1, 0, "<…>", 0, NULL);
+    const char *rest = plain ? plain : line;
+    glong excess = g_utf8_strlen(rest, -1) - characters;
+    return excess > 0 ? g_strconcat("…", g_utf8_offset_to_pointer(rest, excess + 1), NULL)
+                      : g_strdup(rest);
 }
 
 char *text_keep_end(const char *text, glong characters)
@@ -102,8 +116,8 @@ char *text_first_lines(const char *text)
     for (const char *line = text; *line; count++) {
         const char *end = strchrnul(line, '\n');
         if (count < MOST_LINES) {
-            g_autofree char *valid = g_utf8_make_valid(line, MIN(end - line, 4 * LONGEST_LINE + 1));
-            g_autofree char *cut = text_shorten(valid, LONGEST_LINE);
+            g_autofree char *start = g_strndup(line, MIN(end - line, 4 * LONGEST_LINE + 1));
+            g_autofree char *cut = text_shorten(start, LONGEST_LINE);
             g_string_append_printf(kept, "%s\n", cut);
         }
         line = end + (*end != '\0');

@@ -15,6 +15,9 @@ char *text_one_line(const char *text);
 char *text_lines(const char *text);
 /* At most `characters` long, ending in an ellipsis when cut. */
 char *text_shorten(const char *text, glong characters);
+/* The same, in one line, for a function or a path. Its end says most, so template arguments go
+ * first, and then its start. */
+char *text_shorten_name(const char *name, glong characters);
 /* As many of its first lines as people read on a page, and then one that says how many are left. */
 char *text_first_lines(const char *text);
 /* The first line, and as many whole lines from the end as fit in about `characters`. */

@@ -8,7 +8,8 @@
 #include <math.h>
 
 enum {
-    LISTED_OUTPUTS = 20
+    LISTED_OUTPUTS = 20,
+    LONGEST_NAME = 80, /* in a headline */
 };
 
 /* A pass that keeps less than this part of its cost has stopped working. */
@@ -54,7 +55,9 @@ static char *effect_of(const Finding *finding)
     if (!view.has_lead)
         return g_strdup("the revision does not build");
     GString *text = g_string_new(NULL);
-    g_autofree char *pass = pass_name(lead);
+    g_autofree char *whole = pass_name(lead);
+    g_autofree char *pass = text_shorten_name(whole, LONGEST_NAME);
+    g_autofree char *model = text_shorten_name(lead->model, LONGEST_NAME);
     g_autofree char *change = text_change(change_fraction(lead));
     g_autofree char *share = text_change(fabs(change_share(lead)));
     if (g_str_equal(lead->metric, GROWTH))
@@ -69,7 +72,7 @@ static char *effect_of(const Finding *finding)
         g_string_printf(text, "%s %s %s in ", *lead->pass ? pass : "total", change, lead->metric);
     else if (*pass)
         g_string_printf(text, "%s in ", pass);
-    g_string_append_printf(text, "%s on %s", lead->pipeline, lead->model);
+    g_string_append_printf(text, "%s on %s", lead->pipeline, model);
     g_autofree char *others = words_count(view.other_cases, "more case");
     if (view.other_cases > 0)
         g_string_append_printf(text, " and %s", others);
@@ -172,6 +175,33 @@ char *words_reproduce(const Finding *finding)
     if (!finding_view(finding).can_be_reproduced)
         return NULL;
     return g_strdup_printf("passwatch repro %" G_GINT64_FORMAT, finding->id);
+}
+
+static GString *next_clause(GString *text)
+{
+    return g_string_append(text, text->len ? ", " : "");
+}
+
+char *words_next(const Finding *finding)
+{
+    if (finding->state != FINDING_OPEN)
+        return NULL;
+    FindingView view = finding_view(finding);
+    g_autofree char *place = view.suspect ? words_place(view.suspect) : NULL;
+    g_autofree char *reproduce = words_reproduce(finding);
+    GString *text = g_string_new(NULL);
+    if (view.suspect) {
+        g_autofree char *name = text_shorten_name(place ? place : view.suspect->name, LONGEST_NAME);
+        g_string_append_printf(text, "look at %s", name);
+    }
+    if (reproduce)
+        g_string_append_printf(next_clause(text), "run \"%s\"", reproduce);
+    const char *verb = reproduce ? "or" : text->len ? "or run" : "run";
+    if (view.is_kept)
+        g_string_append_printf(next_clause(text),
+                               "%s \"passwatch accept %" G_GINT64_FORMAT " REASON\" if it is meant",
+                               verb, finding->id);
+    return g_string_free(text, text->len == 0);
 }
 
 char *words_link(const char *url, const Finding *finding)
@@ -318,11 +348,6 @@ static void append_factor(GString *text, double factor, const char *times, const
         g_string_append_printf(text, "%.*f times as %s", factor < 9.95, factor, times);
     else
         g_string_append_printf(text, "%.*f%% %s", factor < 1.0995, (factor - 1) * 100, more);
-}
-
-static GString *next_clause(GString *text)
-{
-    return g_string_append(text, text->len ? ", " : "");
 }
 
 char *words_factors(const FunctionChange *function)

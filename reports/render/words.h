@@ -27,6 +27,8 @@ const char *words_message(const Finding *finding);
 char *words_detail(const Finding *finding);
 /* The command that reproduces it, or NULL. */
 char *words_reproduce(const Finding *finding);
+/* What to do about an open finding; or NULL. */
+char *words_next(const Finding *finding);
 /* The address of its page under a daemon's `url`; NULL without one. */
 char *words_link(const char *url, const Finding *finding);
 

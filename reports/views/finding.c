@@ -1,5 +1,6 @@
 #include "reports/views/finding.h"
 
+#include "reports/views/profile.h"
 #include "schema/each.h"
 #include "schema/revision.h"
 #include "schema/series_key.h"
@@ -11,6 +12,16 @@ ChangeView finding_view_of_series(const Finding *finding, const Change *series)
                        finding->kind != FINDING_UNSTABLE && change_reaches_threshold(series));
 }
 
+/* Of the functions that gained most, the first that the culprit edited, or else the first. */
+static const FunctionChange *suspect_in(const ProfileDifference *profile)
+{
+    guint count = profile ? MIN(profile->functions->len, TOP_FUNCTIONS) : 0;
+    for (guint i = 0; i < count; i++)
+        if (((FunctionChange *)profile->functions->pdata[i])->is_edited)
+            return profile->functions->pdata[i];
+    return count ? profile->functions->pdata[0] : NULL;
+}
+
 FindingView finding_view(const Finding *finding)
 {
     const Change *lead = finding_judged_lead(finding);
@@ -19,6 +30,7 @@ FindingView finding_view(const Finding *finding)
     FindingView view = {.finding = finding,
                         .has_lead = lead,
                         .is_kept = is_kept,
+                        .suspect = suspect_in(finding->profile),
                         .can_be_reproduced = is_kept && finding->origin != ORIGIN_IMPORT &&
                                              finding->good && finding->state == FINDING_OPEN};
     if (finding->explanation) {

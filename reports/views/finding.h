@@ -14,6 +14,7 @@ typedef struct {
     guint other_cases;
     bool is_kept; /* so that commands know its number. A comparison of two folders stores nothing */
     bool can_be_reproduced;
+    const FunctionChange *suspect; /* where to look first; or NULL */
 } FindingView;
 
 FindingView finding_view(const Finding *finding);

@@ -48,6 +48,18 @@ def test_small_pass_that_doubles_is_a_note(project):
     culprit = project.change("cse", 150)
     (note,) = project.json("run")["notes"]
     assert (note["kind"], note["commit"], note["pass"]) == ("small_slowdown", culprit, "cse")
+    told = project.call("regressions", "--kind", "small_slowdown", "--state", "noted").stdout
+    assert len(told.splitlines()) == 2 and "Small slowdown at" in told
+
+
+def test_the_first_lines_of_a_finding_say_what_to_do(project):
+    project.call("run")
+    project.change("fold", 1000)
+    first = project.call("run", status=1).stdout.splitlines()[:5]
+    (step,) = [line for line in first if line.startswith("  Next: look at ")]
+    assert '"passwatch repro 1"' in step and '"passwatch accept 1 REASON"' in step
+    project.call("accept", "1", "It is worth it")
+    assert "Next:" not in project.call("regressions", "--state", "accepted").stdout
 
 
 def test_crash_that_comes_and_goes_is_traced_to_its_commit(project):

@@ -3,6 +3,7 @@
 #include "reports/render/json.h"
 #include "reports/render/markdown.h"
 #include "reports/render/terminal.h"
+#include "reports/render/text.h"
 #include "reports/render/words.h"
 #include "reports/views/passes.h"
 #include "schema/metric.h"
@@ -92,6 +93,20 @@ static void test_tree_adds_up_and_keeps_the_way_to_dear_passes(void)
     g_assert_cmpstr(cut, ==, "0outer=2/41 1loop=1/31 2licm=30/30 0flat=20/20 ");
 }
 
+static void test_a_long_name_keeps_its_end(void)
+{
+    const char *const CASES[][2] = {
+        {"Pass<int>::run", "Pass<int>::run"},
+        {"Map<Key<A, B>, Value<C>>::find<Key>", "Map<…>::find<…>"},
+        {"corpus/deep/down/in/größe/parser.c", "…n/in/größe/parser.c"},
+        {"a::very::long::scope::operator<", "…g::scope::operator<"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *cut = text_shorten_name(CASES[i][0], 20);
+        g_assert_cmpstr(cut, ==, CASES[i][1]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -101,5 +116,6 @@ int main(int argc, char **argv)
                     test_tree_adds_up_and_keeps_the_way_to_dear_passes);
     g_test_add_func("/views/an imported fix keeps its whole name",
                     test_an_imported_fix_keeps_its_whole_name);
+    g_test_add_func("/views/a long name keeps its end", test_a_long_name_keeps_its_end);
     return g_test_run();
 }
