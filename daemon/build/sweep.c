@@ -6,21 +6,28 @@
 #include <sys/stat.h>
 
 typedef struct {
-    GHashTable *lines; /* of the listing, by path */
-    gsize start;       /* of that path in a whole one */
-    mode_t usual_mode; /* of a new folder */
+    GHashTable *lines;  /* of the listing, by path */
+    gsize start;        /* of that path in a whole one */
+    mode_t usual_mode;  /* of a new folder */
+    gint64 checked_out; /* when the index was written */
 } Sweep;
 
-static bool belongs(const Sweep *sweep, const char *path, unsigned char type)
+static gint64 nanoseconds(struct timespec time)
+{
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* Git sees no change within the second of its checkout, unless that is to a file's bytes. */
+static bool belongs(const Sweep *sweep, const char *path)
 {
     const char *line = g_hash_table_lookup(sweep->lines, path + sweep->start);
     struct stat status;
-    if (!line || type != DT_DIR)
-        return line && g_str_has_prefix(line, type == DT_REG   ? "100"
-                                              : type == DT_LNK ? "120"
-                                                               : "-");
-    return g_str_has_prefix(line, "040") && lstat(path, &status) == 0 &&
-           status.st_mode == sweep->usual_mode;
+    if (!line || lstat(path, &status) != 0)
+        return false;
+    if (g_str_has_prefix(line, "040"))
+        return status.st_mode == sweep->usual_mode;
+    return (g_str_has_prefix(line, "100") ? S_ISREG(status.st_mode) : S_ISLNK(status.st_mode)) &&
+           nanoseconds(status.st_ctim) <= sweep->checked_out;
 }
 
 static bool sweep_folder(const Sweep *sweep, const char *folder, GError **error)
@@ -34,7 +41,7 @@ static bool sweep_folder(const Sweep *sweep, const char *folder, GError **error)
         if (g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, "..") ||
             g_str_equal(path + sweep->start, ".git"))
             continue;
-        if (!belongs(sweep, path, entry->d_type))
+        if (!belongs(sweep, path))
             is_done = files_remove_surely(path, error);
         else if (entry->d_type == DT_DIR)
             is_done = sweep_folder(sweep, path, error);
@@ -54,5 +61,9 @@ bool sweep_checkout(const char *folder, char *listing, GError **error)
     struct stat fresh;
     if (stat(git, &fresh) != 0)
         return files_fail(error, "find", git);
-    return sweep_folder(&(Sweep){lines, strlen(folder) + 1, fresh.st_mode}, folder, error);
+    g_autofree char *index = g_build_filename(git, "index", NULL);
+    struct stat kept = {0};
+    stat(index, &kept);
+    Sweep sweep = {lines, strlen(folder) + 1, fresh.st_mode, nanoseconds(kept.st_mtim)};
+    return sweep_folder(&sweep, folder, error);
 }

@@ -7,6 +7,6 @@
 #include <stdbool.h>
 
 /* Removes all but `folder`'s .git and the files and folders of `listing`, which is what
- * `git ls-tree -r -t` printed, and which this cuts up. Git then has to restore those that changed.
- */
+ * `git ls-tree -r -t` printed, and which this cuts up. Files that were touched after the index was
+ * written go too. Git then has to restore what is missing. */
 bool sweep_checkout(const char *folder, char *listing, GError **error);

@@ -195,9 +195,9 @@ LITTER = """
 (find . -name .git -prune -o -printf '%y %m %p\\n' | sort; ls -d */.git || true; cat */*.txt) 2>&1 |
     grep -v passwatch | cksum | cut -d' ' -f1 >> ../../builds.log
 stat -c %.9Y Makefile >> ../../builds.log
-make
+chmod 600 toy.h; make
 cp -p notes/a.txt time; echo B > notes/a.txt; touch -r time notes/a.txt
-mkfifo notes/pipe; git init -q notes; chmod 700 passes; chmod 600 toy.h
+mkfifo notes/pipe; git init -q notes; chmod 700 passes
 rm -r moved; ln -s notes moved
 """
 
