@@ -86,7 +86,7 @@ def test_table_is_aligned_and_coloured_on_a_terminal_only(project):
     text = project.call("run", status=1).stdout
     assert "\033" not in text
     assert text.index(" cse ") < text.index(" dce ")
-    heading, row = text.splitlines()[3:5]
+    heading, row = text.splitlines()[4:6]
     assert len(heading) == len(row)
     assert " M " in row
 
