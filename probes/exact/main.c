@@ -1,5 +1,5 @@
 /* passwatch-exact COUNTS COMMAND...: runs a command, and counts its instructions in a counts file.
- * docs/counters.md explains how. */
+ * CONTRIBUTING.md explains how. */
 #include "probes/exact/cache.h"
 #include "probes/exact/counts.h"
 #include "probes/exact/kernel.h"
