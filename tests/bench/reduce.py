@@ -14,7 +14,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import yaml
@@ -219,16 +218,15 @@ def try_finding(folder, set_up, arguments):
     shutil.rmtree(folder / ".passwatch/reduced", ignore_errors=True)
     small = model.with_stem("small")
     words = ["reduce", str(original["id"]), "-o", small, "--time-limit", arguments.time_limit]
-    started = time.monotonic()
+    started = os.times()
     done = subprocess.run(
         [PROGRAM, *words, "--json"], cwd=folder, check=True, stdout=subprocess.PIPE
     )
-    seconds = time.monotonic() - started
+    *_, user, system, wall = (now - then for now, then in zip(os.times(), started, strict=True))
     reduction = json.loads(done.stdout)
     sizes = reduction["original_size"], reduction["size"]
-    print(
-        f"  {sizes[0]} to {sizes[1]} bytes, {sizes[1] / sizes[0]:.1%}, in {seconds:.0f} s;", end=" "
-    )
+    print(f"  {sizes[0]} to {sizes[1]} bytes, {sizes[1] / sizes[0]:.1%},", end=" ")
+    print(f"in {wall:.0f} s, {user + system:.0f} s of CPU, load {os.getloadavg()[0]:.1f};", end=" ")
     print(f"{reduction['end']}; growth: {reduction['growth']}", flush=True)
     # With a store that knows no finding of the whole model.
     store = folder / ".passwatch/passwatch.db"
