@@ -30,8 +30,10 @@ static bool attribute(Bench *bench, const CounterSource *source, Reading *whole)
     const Pipeline *pipeline = bench->plan->pipeline;
     if (pipeline_attributes_by(pipeline, "reported"))
         return source != &TIME_SOURCE || reported_attribute(bench, whole);
-    if (!g_str_equal(source->name, bench->plan->counters))
+    if (!g_str_equal(source->name, bench->plan->counters)) {
+        probe_attribute_beside(whole);
         return true;
+    }
     if (pipeline_attributes_by(pipeline, "staged"))
         return staged_attribute(bench, source, whole);
     return !pipeline_has_probe(pipeline) || probe_attribute(bench, whole);
@@ -124,18 +126,16 @@ static bool writes_native_output(const Bench *bench, const CounterSource *source
     return reading && is_native_output(bench, output);
 }
 
-/* A compiler that is told that it is counted may leave its output out. */
-static bool wrote_as_natively(Bench *bench, const CounterSource *source, const char *output)
+/* After a run that wrote another output than the native one. */
+static bool output_varies(Bench *bench, const CounterSource *source, const char *output)
 {
-    if (!bench->result->native_output || size_of(output) == 0 || is_native_output(bench, output))
-        return true;
     for (int i = 0; i < CONFIRMING_RUNS; i++) {
         if (!writes_native_output(bench, &TIME_SOURCE, output)) {
             g_clear_pointer(&bench->result->native_output, g_free);
             return true;
         }
     }
-    if (bench->hooks && writes_native_output(bench, source, output)) {
+    if (bench->hooks && (source == &TIME_SOURCE || writes_native_output(bench, source, output))) {
         case_result_set_status(
             bench->result, CASE_UNMEASURED,
             "only with hooks on its `functions`, the compiler writes a different output", NULL);
@@ -149,21 +149,42 @@ static bool wrote_as_natively(Bench *bench, const CounterSource *source, const c
 
 static bool is_disturbed(const Bench *bench, const CounterSource *source)
 {
-    return source != &TIME_SOURCE ||
-           (bench->hooks && g_str_equal(bench->plan->counters, TIME_SOURCE.name));
+    return source != &TIME_SOURCE || bench->hooks;
 }
 
-/* Where the timed runs have the hooks, one more gives the output that theirs are held to. */
-static void find_native_output(const Bench *bench)
+/* Hooks must not change the output, so a run without them has to have written the same. Each case
+ * remembers the last output of such a run, which mostly saves making another. */
+static bool find_native_output(Bench *bench, const char *output)
 {
-    if (!is_disturbed(bench, &TIME_SOURCE) || bench->plan->first_repeat > 0)
-        return;
+    const char *folder = bench->plan->run_memory;
+    CaseResult *result = bench->result;
+    g_autofree char *hooked = files_digest(output, NULL);
+    g_autofree char *name = g_path_get_basename(bench->scratch);
+    g_autofree char *memory = folder ? g_strconcat(folder, "/", name, ".output", NULL) : NULL;
+    if (memory && g_file_get_contents(memory, &result->native_output, NULL, NULL) &&
+        g_strcmp0(hooked, result->native_output) == 0)
+        return true;
+    g_clear_pointer(&result->native_output, g_free);
     Bench bare = bench_unhooked(bench);
     g_auto(Aside) aside = bench_aside(&bare);
-    g_autofree char *output = bench_file(bench, "output");
     g_autoptr(Reading) reading = compile(&aside, &TIME_SOURCE, output);
-    if (reading)
-        note_native_output(bench, output);
+    if (!reading) /* and it has left no output for the checks */
+        return (reading = compile(bench, &TIME_SOURCE, output));
+    note_native_output(bench, output);
+    if (g_strcmp0(hooked, result->native_output) != 0)
+        return output_varies(bench, &TIME_SOURCE, output);
+    if (memory && hooked && files_make_folder(folder, NULL))
+        files_write(memory, hooked, strlen(hooked), NULL);
+    return true;
+}
+
+/* A compiler that is told that it is counted may leave its output out. */
+static bool wrote_as_natively(Bench *bench, const CounterSource *source, const char *output)
+{
+    if (source == &TIME_SOURCE && bench->repeat == 0 && !bench->result->native_output)
+        return find_native_output(bench, output);
+    return !bench->result->native_output || size_of(output) == 0 ||
+           is_native_output(bench, output) || output_varies(bench, source, output);
 }
 
 static double instructions_of(const Reading *reading)
@@ -228,14 +249,14 @@ static guint measure_repeat(Bench *bench, const CounterSource *source)
 
 static bool measure_repeats(Bench *bench, const CounterSource *source, int repeats)
 {
-    if (source == &TIME_SOURCE && repeats > 0)
-        find_native_output(bench);
+    bench->has_native_rows = true;
     for (int i = 0, made = 0; i < repeats; i += made) {
         bench->rehearsals = made == 1 ? 0 : MIN(repeats - i, REPEATS_OF_ONE_START) - 1;
         bench->repeat = bench->plan->first_repeat + i;
         if (!(made = (int)measure_repeat(bench, source)))
             return false;
     }
+    bench->has_native_rows = false;
     return true;
 }
 

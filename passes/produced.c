@@ -60,10 +60,11 @@ static bool is_in_run(const Reading *reading, const char *row)
     return row;
 }
 
-/* The marked part, with the passes that it runs; without a mark, the whole. */
+/* The marked part, with the passes that it runs; without a mark, the whole. A peak is the whole's.
+ */
 static double cost_of_run(const Reading *reading, const Count *total)
 {
-    if (!reading_find(reading, RUN_ROW, total->metric))
+    if (!reading_find(reading, RUN_ROW, total->metric) || g_str_equal(total->metric, PEAK_MEMORY))
         return total->value;
     double cost = 0;
     FOR_EACH (const Count, count, reading->counts)

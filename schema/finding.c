@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#define DWARFING 10
+
 const char *const FINDING_KINDS[] = {"broken_build",
                                      "crash",
                                      "failed_check",
@@ -247,9 +249,24 @@ static int compare_changes(gconstpointer left, gconstpointer right)
     return by_naming ? by_naming : by_model ? by_model : worse_change_first(a, b);
 }
 
+/* Whether time or memory changed so much that the instructions are beside the point. */
+static bool dwarfs(const Change *row, const Change *first)
+{
+    return row->leads && g_str_has_suffix(first->metric, INSTRUCTIONS) &&
+           metric_find(row->metric)->is_native && !g_str_equal(row->metric, OUTPUT_SIZE) &&
+           fabs(change_share(row)) >= DWARFING * fabs(change_share(first));
+}
+
 void finding_sort_series(Finding *finding)
 {
     g_ptr_array_sort(finding->series, compare_changes);
+    const Change *first = finding_lead(finding);
+    for (guint i = 1; first && i < finding->series->len; i++) {
+        if (!dwarfs(finding->series->pdata[i], first))
+            continue;
+        g_ptr_array_insert(finding->series, 0, g_ptr_array_steal_index(finding->series, i));
+        break;
+    }
 }
 
 void finding_add_contributor(Finding *finding, const char *good, const char *bad,

@@ -75,6 +75,7 @@ typedef struct {
     bool leads;          /* it explains most of this case's change in this metric */
     Direction direction; /* not stored */
     bool is_stall;       /* not stored; see reports/judge/stall.h */
+    double suspicion;    /* of a stall: 0 for none, and from 1 a strong one; not stored */
 } Change;
 
 /* A part of a drift. */

@@ -17,10 +17,16 @@ static const Metric METRICS[] = {
      .floor = 4 << 20},
     {RUN_PREFIX PEAK_MEMORY, UNIT_BYTES, .is_native = true, .is_steady = true, .threshold = 0.05,
      .floor = 4 << 20},
+    {ALLOCATED_MEMORY, UNIT_BYTES, .is_native = true, .is_steady = true, .threshold = 0.10,
+     .floor = 4 << 20},
+    {RUN_PREFIX ALLOCATED_MEMORY, UNIT_BYTES, .is_native = true, .is_steady = true,
+     .threshold = 0.10, .floor = 4 << 20},
     {OUTPUT_SIZE, UNIT_BYTES, .is_native = true, .is_steady = true, .threshold = 0.02,
      .floor = 256},
     {QUADRATIC_MIN, UNIT_FRACTION, .is_steady = true},
     {QUADRATIC_MAX, UNIT_FRACTION, .is_steady = true},
+    {PAGE_FAULTS, UNIT_COUNT, .is_native = true},
+    {RUN_PREFIX PAGE_FAULTS, UNIT_COUNT, .is_native = true},
     {.name = "cycles"},
     {.name = "branch_misses"},
     {.name = "cache_misses"},
@@ -96,6 +102,11 @@ Better metric_better(const char *name)
         last.better = better;
     }
     return better;
+}
+
+const char *metric_base(const char *name)
+{
+    return g_str_has_prefix(name, RUN_PREFIX) ? name + strlen(RUN_PREFIX) : name;
 }
 
 double metric_loss(const char *name, double change)

@@ -7,6 +7,8 @@
 #define WALL_TIME "wall_time"
 #define CPU_TIME "cpu_time"
 #define PEAK_MEMORY "peak_memory"
+#define ALLOCATED_MEMORY "allocated_memory"
+#define PAGE_FAULTS "page_faults"
 /* Where the total of instructions leaves rows out: all of them, and those rows. */
 #define PROCESS_INSTRUCTIONS "process_instructions"
 #define OUTPUT_SIZE "output_size"
@@ -50,6 +52,8 @@ typedef enum {
 
 /* As far as its name tells: a rate or a score should be high, and a time or a size low. */
 Better metric_better(const char *name);
+/* Without its RUN_PREFIX. */
+const char *metric_base(const char *name);
 /* A change in the metric, with the sign that makes it positive when it is for the worse. */
 double metric_loss(const char *name, double change);
 /* The metrics that passwatch knows by name, ended by one whose name is NULL. */

@@ -88,6 +88,7 @@ void profile_difference_free(ProfileDifference *difference)
     g_free(difference->model);
     g_free(difference->pass);
     g_free(difference->metric);
+    g_free(difference->nature);
     g_free(difference->advice);
     g_ptr_array_unref(difference->functions);
     g_ptr_array_unref(difference->frames);

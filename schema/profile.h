@@ -1,4 +1,5 @@
-/* A profile: where one pass of one case spends its instructions. And the difference of two. */
+/* A profile: where one pass of one case spends its instructions, or else its bytes, page faults or
+ * nanoseconds. And the difference of two. */
 #pragma once
 
 #include "schema/json.h"
@@ -33,11 +34,21 @@ typedef struct {
     double calls;
 } ProfileFrame;
 
+/* What a sampled profile tells of the whole pass. */
+enum {
+    PART_PASSING, /* bytes that the pass freed again */
+    PART_WAITING,
+    PART_KERNEL,
+    PART_FAULTS,
+    PARTS,
+};
+
 typedef struct {
     GPtrArray *files;     /* relative to the build where they lie in it */
     GPtrArray *functions; /* ProfileFunction */
     GArray *frames;       /* ProfileFrame */
     char *advice;         /* what to build with, when names or lines are missing; else NULL */
+    double parts[PARTS];
 } Profile;
 
 /* It has just the root frame. */
@@ -90,7 +101,8 @@ typedef struct {
     char *pipeline;
     char *model;
     char *pass;
-    char *metric;  /* instructions, or run_instructions */
+    char *metric;  /* whose unit the figures have */
+    char *nature;  /* of a gain in memory or time, from reports/profiles/nature.h; or NULL */
     double before; /* of the whole pass; NAN for a profile of one revision */
     double after;
     char *advice;

@@ -35,8 +35,11 @@ json_t *profile_to_json(const Profile *profile)
                                                 json_figure(round(frame->own)),
                                                 json_figure(round(frame->calls))));
     }
-    return json_pack("{so so so so}", "files", files, "functions", functions, "frames", frames,
-                     "advice", json_text(profile->advice));
+    json_t *parts = json_array();
+    for (guint i = 0; i < PARTS; i++)
+        json_array_append_new(parts, json_figure(round(profile->parts[i])));
+    return json_pack("{so so so so so}", "parts", parts, "files", files, "functions", functions,
+                     "frames", frames, "advice", json_text(profile->advice));
 }
 
 static double number_at(const json_t *list, size_t index)
@@ -69,6 +72,8 @@ Profile *profile_from_json(const json_t *json, GError **error)
     profile->advice = g_strdup(json_get_text(json, "advice"));
     size_t i;
     json_t *item;
+    for (i = 0; i < PARTS; i++)
+        profile->parts[i] = number_at(json_object_get(json, "parts"), i);
     json_array_foreach (json_object_get(json, "files"), i, item)
         g_ptr_array_add(profile->files, g_strdup(json_string_value(item)));
     json_array_foreach (json_object_get(json, "functions"), i, item)
@@ -99,11 +104,12 @@ json_t *profile_difference_to_json(const ProfileDifference *difference)
     json_t *functions = json_array();
     FOR_EACH (const FunctionChange, change, difference->functions)
         json_array_append_new(functions, change_to_json(change));
-    return json_pack("{so s{so so so so so so so}}", "functions", functions, "profile", "pipeline",
-                     json_text(difference->pipeline), "model", json_text(difference->model), "pass",
-                     json_name(difference->pass), "metric", json_text(difference->metric), "before",
-                     json_figure(difference->before), "after", json_figure(difference->after),
-                     "advice", json_text(difference->advice));
+    return json_pack("{so s{so so so so so so so so}}", "functions", functions, "profile",
+                     "pipeline", json_text(difference->pipeline), "model",
+                     json_text(difference->model), "pass", json_name(difference->pass), "metric",
+                     json_text(difference->metric), "before", json_figure(difference->before),
+                     "after", json_figure(difference->after), "advice",
+                     json_text(difference->advice), "nature", json_text(difference->nature));
 }
 
 static char *text_of(const json_t *object, const char *key)
@@ -146,6 +152,7 @@ ProfileDifference *profile_difference_from_json(const json_t *json)
     difference->metric = text_of(facts, "metric");
     difference->before = number_of(facts, "before");
     difference->after = number_of(facts, "after");
+    difference->nature = text_of(facts, "nature");
     difference->advice = text_of(facts, "advice");
     size_t i;
     json_t *item;

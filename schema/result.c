@@ -1,7 +1,13 @@
 #include "schema/result.h"
 
+#include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/input.h"
+#include "schema/metric.h"
+
+#include <math.h>
+
+#define THINNEST_ROW 0.005
 
 /* 2^64 over the golden ratio, the multiplier of Fibonacci hashing. */
 #define GOLDEN_RATIO 0x9E3779B97F4A7C15U
@@ -221,6 +227,25 @@ void case_result_add_figures(CaseResult *result, const CaseResult *more)
         case_result_add_all(result, series->pass, series->metric,
                             (const double *)series->values->data, series->values->len);
         case_result_set_parent(result, series->pass, case_result_parent(more, series->pass));
+    }
+}
+
+void case_result_thin_out(CaseResult *result)
+{
+    if (!counters_count_instructions(result->counters))
+        return;
+    for (guint i = result->series->len; i-- > 0;) {
+        Series *series = result->series->pdata[i];
+        const Metric *metric = metric_find(series->metric);
+        const Series *total = case_result_find(result, TOTAL, series->metric);
+        if (!metric->is_native || !total || total == series)
+            continue;
+        FOR_EACH_VALUE (double, value, series->values)
+            *value = round(*value * 1e6) / 1e6;
+        if (series_mean(series) > THINNEST_ROW * series_mean(total))
+            continue;
+        g_hash_table_remove(result->series_index, series);
+        g_ptr_array_remove_index(result->series, i);
     }
 }
 

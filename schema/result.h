@@ -97,6 +97,9 @@ void case_result_add_inputs(CaseResult *result, const CaseResult *more);
 /* For the measuring process's answer. They are no part of a result document. */
 json_t *case_result_inputs_to_json(const CaseResult *result);
 void case_result_add_inputs_from_json(CaseResult *result, json_t *json);
+/* Drops the rows of a native run that hold next to nothing of their totals, and rounds the others'
+ * times to microseconds. Under `counters: time` they are what counts, and stay. */
+void case_result_thin_out(CaseResult *result);
 /* Appends the repeats of `more`, with their inputs. */
 void case_result_add_figures(CaseResult *result, const CaseResult *more);
 /* The same with its status and checks. The first failure stands. */

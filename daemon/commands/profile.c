@@ -8,6 +8,7 @@
 #include "daemon/executors/local.h"
 #include "daemon/profiles/corpus.h"
 #include "daemon/queries/views/views.h"
+#include "passes/profiles/sampled.h"
 #include "probes/process/supervise.h"
 #include "reports/render/terminal.h"
 #include "reports/render/viewers.h"
@@ -34,6 +35,7 @@ typedef struct {
     char *model;
     char *pass;
     char *former_pass;
+    char *metric;
     gboolean of_produced;
     gboolean every_row;
     gint64 finding;
@@ -49,9 +51,9 @@ typedef struct {
 
 static void request_clear(Request *request)
 {
-    char *texts[] = {request->pipeline,    request->model,  request->pass,
-                     request->former_pass, request->format, request->output,
-                     request->base,        request->head,   request->merged};
+    char *texts[] = {request->pipeline, request->model,  request->pass, request->former_pass,
+                     request->format,   request->output, request->base, request->head,
+                     request->merged,   request->metric};
     for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_clear_pointer(&request->executor, executor_free);
@@ -86,8 +88,9 @@ static bool follow_finding(Request *request, Store *store, GError **error)
     if (!series)
         return store_check(store, error) &&
                fail(error, ERROR_INPUT,
-                    finding ? "only a measured slowdown in instructions or time has a profile"
-                            : "there is no such finding");
+                    finding
+                        ? "only a measured slowdown in instructions, time or memory has a profile"
+                        : "there is no such finding");
     request->former_pass = request->pass ? NULL : g_strdup(series->former_pass);
     request->of_produced |= g_str_has_prefix(series->metric, RUN_PREFIX);
     set_default(&request->pipeline, series->pipeline);
@@ -95,6 +98,7 @@ static bool follow_finding(Request *request, Store *store, GError **error)
     set_default(&request->pass, series->pass);
     g_autoptr(Finding) shown = request->head ? NULL : store_finding(store, request->finding);
     request->merged = shown ? g_strdup(shown->bad) : NULL;
+    set_default(&request->metric, shown && shown->profile ? shown->profile->metric : NULL);
     set_default(&request->base, request->head ? NULL : finding->good);
     set_default(&request->head, finding->bad);
     return true;
@@ -189,11 +193,15 @@ static bool show(const Invocation *call, const Project *project, Request *reques
     const Case *item = cases->pdata[0];
     ProfiledPair pair = {project->config, request->executor,     request->hold.repository,
                          request->base,   .head = request->head, .merged = request->merged};
+    g_autofree char *metric =
+        g_strconcat(request->of_produced ? RUN_PREFIX : "",
+                    metric_base(request->metric ? request->metric : INSTRUCTIONS), NULL);
+    pair.is_sampled = sampled_has_metric(metric);
     Change series = {.pipeline = (char *)item->pipeline,
                      .model = item->model,
                      .pass = request->pass && !request->of_produced ? request->pass : TOTAL,
                      .former_pass = request->former_pass,
-                     .metric = request->of_produced ? RUN_PREFIX INSTRUCTIONS : INSTRUCTIONS};
+                     .metric = metric};
     g_autoptr(Profile) before = NULL;
     g_autoptr(Profile) after = NULL;
     bool is_corpus = cases->len > 1;
@@ -203,7 +211,7 @@ static bool show(const Invocation *call, const Project *project, Request *reques
     if (is_corpus ? !ranking || !corpus_profile(&pair, cases, &series, &before, &after, error)
                   : !profile_take_pair(&pair, item, &series, &before, &after, error))
         return false;
-    if (before->frames->len == 1 && after->frames->len == 1)
+    if (before->frames->len == 1 && after->frames->len == 1 && !pair.is_sampled)
         return fail(error, ERROR_INPUT,
                     "the case ran no pass \"%s\"; `passwatch measure --all` lists its passes",
                     series.pass);
@@ -224,6 +232,13 @@ static bool show(const Invocation *call, const Project *project, Request *reques
 static bool prepare(Request *request, const Case *item, GError **error)
 {
     const Pipeline *pipeline = &item->config->pipeline;
+    const char *metric = request->metric ? request->metric : INSTRUCTIONS;
+    if (!g_str_equal(metric_base(metric), INSTRUCTIONS) && !sampled_has_metric(metric))
+        return fail(error, ERROR_INPUT,
+                    "\"%s\" has no profile; the metric is instructions, cpu_time, wall_time, "
+                    "page_faults, peak_memory or allocated_memory",
+                    metric);
+    request->of_produced |= g_str_has_prefix(metric, RUN_PREFIX);
     if (request->of_produced && !(pipeline->run && *pipeline->run))
         return fail(error, ERROR_INPUT, "the pipeline %s does not run its output", pipeline->name);
     bool is_built =
@@ -239,6 +254,7 @@ ExitStatus command_profile(Invocation *call, GError **error)
          "The case's pipeline", "NAME"},
         OPTION_TEXT("model", &request.model, "This model, not the sum of all", "PATH"),
         OPTION_TEXT("pass", &request.pass, "This pass, not the whole compile", "NAME"),
+        OPTION_TEXT("metric", &request.metric, "A time or memory, not instructions", "NAME"),
         {"run", 0, 0, G_OPTION_ARG_NONE, &request.of_produced, "Profile the produced code instead",
          NULL},
         {"finding", 0, 0, G_OPTION_ARG_INT64, &request.finding,

@@ -4,6 +4,7 @@
 #include "daemon/explain/subject.h"
 #include "passes/compile/steps.h"
 #include "probes/process/supervise.h"
+#include "schema/counters.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/store/profiles.h"
@@ -82,10 +83,15 @@ static void explain_row(Subject *subject, const Change *row)
 {
     explainer_say(subject->explainer, "Profiling " SHORT_HASH " and " SHORT_HASH ": %s on %s",
                   subject->pair.base, subject->pair.head, row->pipeline, row->model);
-    if (g_str_has_prefix(row->metric, RUN_PREFIX))
+    Unit unit = metric_find(row->metric)->unit;
+    bool is_counted = unit != UNIT_BYTES && (unit != UNIT_SECONDS ||
+                                             !counters_count_instructions(subject->item->counters));
+    if (is_counted && g_str_has_prefix(row->metric, RUN_PREFIX))
         explain_produced(subject, row, true);
-    else
+    else if (is_counted)
         explain_compile(subject, row);
+    if (!is_counted || (unit == UNIT_SECONDS && !instructions_explain(subject->profile, row)))
+        explain_by_samples(subject, row);
 }
 
 /* Worse code that is the smaller part of a finding gets a remark. */
@@ -155,7 +161,7 @@ void explain_finding(const Explainer *explainer, const Finding *finding)
     Subject subject = {explainer, finding, item, pair, changed, .explanation = explanation};
     if (work)
         explain_row(&subject, work);
-    else if (!g_str_has_suffix(lead->metric, PEAK_MEMORY))
+    else
         explain_output(&subject);
     if (run && run != work)
         remark_on_run(&subject, run);

@@ -33,6 +33,10 @@ void explain_compile(Subject *subject, const Change *row);
 /* produced.c: the same for a row of the produced code's. `takes_profile` is false for one that does
  * not lead. */
 void explain_produced(Subject *subject, const Change *row, bool takes_profile);
+/* costs.c: the profile of a row of memory or time, in place of any other. */
+void explain_by_samples(Subject *subject, const Change *row);
+/* Whether a profile of instructions, which may be NULL, accounts for a rise in time. */
+bool instructions_explain(const ProfileDifference *profile, const Change *row);
 /* coarse.c: a course for a compiler that marks no passes, from the case's stored result. With
  * `steps`, which may be NULL, it has their sizes. NULL without a result. */
 Course *course_of_result(const Subject *subject, int side, const char *metric,

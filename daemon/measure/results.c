@@ -250,6 +250,7 @@ static void finish(Work *work, int position, const Attempt *attempt, gint64 *run
     CaseResult *result = attempt->result;
     result->output = result->native_output ? patch_mark(result->native_output) : 0;
     result->input_list = store_input_list(work->store, result->inputs);
+    case_result_thin_out(result);
     Point *point = note_result(work, track, position, result);
     if (result->status == CASE_OK)
         track_add_figures(track, point, result, (Sitting){0, NOWHERE});

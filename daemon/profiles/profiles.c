@@ -3,17 +3,18 @@
 #include "daemon/build/links.h"
 #include "daemon/executors/local.h"
 #include "reports/profiles/difference.h"
+#include "reports/profiles/nature.h"
 #include "schema/each.h"
 #include "schema/metric.h"
 
 #include <math.h>
 
-/* Memory and size are not spent by instructions. */
+/* No function spends the output's size. */
 static bool is_of_work(const Change *series)
 {
     Unit unit = metric_find(series->metric)->unit;
-    return *series->metric && series->threshold != NAMES_ONLY && unit != UNIT_BYTES &&
-           unit != UNIT_FRACTION;
+    return *series->metric && series->threshold != NAMES_ONLY &&
+           !g_str_equal(series->metric, OUTPUT_SIZE) && unit != UNIT_FRACTION;
 }
 
 const Change *profile_series_of(const Finding *finding)
@@ -27,8 +28,10 @@ const Change *profile_series_of(const Finding *finding)
     return NULL;
 }
 
-static const char *metric_for(const Change *series)
+static const char *metric_for(const ProfiledPair *pair, const Change *series)
 {
+    if (pair->is_sampled)
+        return series->metric;
     return g_str_has_prefix(series->metric, RUN_PREFIX) ? RUN_PREFIX INSTRUCTIONS : INSTRUCTIONS;
 }
 
@@ -108,7 +111,7 @@ Profile *profile_take(const ProfiledPair *pair, const char *revision, const Case
 bool profile_take_pair(const ProfiledPair *pair, const Case *item, const Change *series,
                        Profile **before, Profile **after, GError **error)
 {
-    const char *metric = metric_for(series);
+    const char *metric = metric_for(pair, series);
     const char *former = series->former_pass ? series->former_pass : series->pass;
     *before = pair->base ? profile_take(pair, pair->base, item, former, metric, NULL, error)
                          : profile_new();
@@ -158,8 +161,9 @@ ProfileDifference *profile_compare_pair(const ProfiledPair *pair, const Change *
     difference->pipeline = g_strdup(series->pipeline);
     difference->model = g_strdup(series->model);
     difference->pass = g_strdup(series->pass);
-    difference->metric = g_strdup(metric_for(series));
+    difference->metric = g_strdup(metric_for(pair, series));
     difference->before = pair->base ? difference->before : NAN;
+    profile_apply_metric(difference, before, after);
     FOR_EACH (FunctionChange, function, difference->functions)
         function->link = link_of(pair, function);
     return difference;

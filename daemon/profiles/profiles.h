@@ -1,4 +1,4 @@
-/* Profiles one pass of one case, with the exact counter whichever counter judges. */
+/* Profiles one pass of one case, with the exact counter whichever counter judges, or by samples. */
 #pragma once
 
 #include "daemon/build/repository.h"
@@ -17,6 +17,7 @@ typedef struct {
     const char *head;
     bool is_unpublished; /* the forge does not have the head, so there are no links */
     const char *merged;  /* the commit on the forge, where the head is our own merge of it */
+    bool is_sampled;     /* a series is profiled in its own metric, and not in instructions */
 } ProfiledPair;
 
 /* What else a profiled compile shows. Each may be NULL, and is the caller's. */

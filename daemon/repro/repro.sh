@@ -1,7 +1,7 @@
 #!/bin/sh
 # Builds two revisions and runs one case on each. It needs the build's own tools, but neither
 # passwatch nor the repository: lib/ has the counter. Where that does not start, it needs Valgrind for
-# instruction counts, and GNU time for times and memory.
+# instructions and allocated bytes, and GNU time for times and the peak of memory.
 set -eu
 cd "$(dirname "$0")"
 here=$PWD
@@ -20,6 +20,10 @@ measure() {
             --cachegrind-out-file="$here/counts.%p" "$@" >stdout
         awk '/^summary:/ { sum += $2 } END { printf "%.0f\n", sum }' counts.*
         ;;
+    allocated_memory)
+        valgrind --tool=dhat --trace-children=yes --dhat-out-file=dhat.json "$@" 2>valgrind.log >stdout
+        awk '$2 == "Total:" { gsub(",", "", $3); sum += $3 } END { printf "%.0f\n", sum }' valgrind.log
+        ;;
     output_size)
         rm -f "$OUTPUT"
         "$@" >stdout
@@ -33,9 +37,9 @@ measure() {
             printf ' and output checksum %s' "$(cksum <"$OUTPUT" | cut -d ' ' -f 1)"
         ;;
     *)
-        env time -o times -f '%e %U %S %M' "$@" >stdout
+        env time -o times -f '%e %U %S %M %R' "$@" >stdout
         awk -v metric="${METRIC#run_}" \
-            '{ print metric == "peak_memory" ? $4 * 1024 : metric == "wall_time" ? $1 : $2 + $3 }' times
+            '{ print metric == "peak_memory" ? $4 * 1024 : metric == "wall_time" ? $1 : metric == "page_faults" ? $5 : $2 + $3 }' times
         ;;
     esac
 }

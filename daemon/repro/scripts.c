@@ -109,7 +109,7 @@ static const char *metric_of(const Repro *repro)
 /* Instructions are counted exactly, which any machine can do, whichever source found the change. */
 static const char *counters_for(const Repro *repro, const char *metric)
 {
-    if (metric_find(metric)->unit != UNIT_COUNT)
+    if (metric_find(metric)->unit != UNIT_COUNT || metric_find(metric)->is_native)
         return TIME_COUNTERS;
     if (g_str_has_suffix(metric, INSTRUCTIONS))
         return EXACT_COUNTERS;

@@ -210,6 +210,12 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
     return NULL;
 }
 
+static bool has_rows(const Bench *bench, const CounterSource *source)
+{
+    return g_str_equal(source->name, bench->plan->counters) ||
+           (source == &TIME_SOURCE && bench->has_native_rows);
+}
+
 static Reading *compile(Bench *bench, const CounterSource *source, const Launch *launch)
 {
     const Pipeline *pipeline = bench->plan->pipeline;
@@ -218,14 +224,14 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
     bool has_probe = pipeline_has_probe(pipeline);
     files_remove_tree(launch->output);
     files_remove_tree(report);
-    Counting wishes = {
-        .process.output_path = pipeline_mentions(pipeline, "{output}") ? NULL : launch->output,
-        .process.observer = bench->observer,
-        .process.directory = bench->plan->folder,
-        .has_probe = has_probe,
-        .hooks = bench->hooks,
-        .adds_events = bench->plan->adds_events,
-        .wants_passes = has_probe && g_str_equal(source->name, bench->plan->counters)};
+    Counting wishes = {.process.output_path =
+                           pipeline_mentions(pipeline, "{output}") ? NULL : launch->output,
+                       .process.observer = bench->observer,
+                       .process.directory = bench->plan->folder,
+                       .has_probe = has_probe,
+                       .hooks = bench->hooks,
+                       .adds_events = bench->plan->adds_events,
+                       .wants_passes = has_probe && has_rows(bench, source)};
     return bench_count(bench, source, argv, launch, wishes);
 }
 
@@ -261,7 +267,7 @@ static bool fails_only_with_hooks(const Bench *bench, const CounterSource *sourc
     return bench->hooks && works_only_on(&bare, bench, source, launch);
 }
 
-/* Only hooks can tell in which pass a run without them failed. */
+/* Only the counted run's hooks can tell for sure in which pass a native run failed. */
 static void find_running_pass(const Bench *bench, const Launch *launch, Reading *failed)
 {
     g_auto(Aside) aside = bench_aside(bench);
@@ -289,7 +295,8 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
 {
     Launch launch = {bench->plan, passes, input, output, bench->scratch};
     Bench bare = bench_unhooked(bench);
-    Bench *used = g_str_equal(source->name, bench->plan->counters) ? bench : &bare;
+    bool is_counted = g_str_equal(source->name, bench->plan->counters);
+    Bench *used = has_rows(bench, source) ? bench : &bare;
     g_autoptr(Reading) reading = compile(used, source, &launch);
     guint checkpoints = reading ? reading->checkpoints->len : 0;
     if (checkpoints > 0 &&
@@ -301,11 +308,13 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
         return g_steal_pointer(&reading);
     bool ended = reading->outcome.end != PROCESS_TIMED_OUT;
     if (ended && fails_only_with_hooks(used, source, launch)) {
+        if (!is_counted)
+            return bench_run(&bare, source, passes, input, output);
         record_trouble(bench, "with hooks on its `functions`", reading);
         return NULL;
     }
     if (source == &TIME_SOURCE) {
-        if (bench->hooks && !used->hooks)
+        if (bench->hooks && !is_counted)
             find_running_pass(bench, &launch, reading);
         if (ended && fails_only_with_plugin(used, launch, reading))
             record_trouble(bench, "with the probe plugin", reading);

@@ -13,11 +13,12 @@ typedef struct {
     char *model_path;
     struct Hooks *hooks;    /* for the pipeline's `functions`, or NULL */
     GPtrArray *left_behind; /* the paths that the last whole compile made in the scratch folder */
+    bool has_native_rows;   /* a native run reads its passes too, whichever source counts */
     guint repeat;
     guint rehearsals;    /* see Counting. A run in which they went wrong sets it to 0, and fails */
     GString *doubt;      /* why the counter cannot be trusted with this compiler; empty if it can */
     const char *setting; /* one more NAME=value for the compiler's environment, or NULL */
-    const char *profile; /* a folder in the scratch folder for a counted run's profile, or NULL */
+    const char *profile; /* in the scratch folder, as in Counting; or NULL */
     const char *profile_pass;      /* see Counting */
     struct Observer *observer;     /* on the next compile, or NULL; see seen.h */
     struct timespec watched_since; /* zero until a compile has been */
@@ -43,7 +44,7 @@ Bench bench_unhooked(const Bench *bench);
 Launch bench_launch(const Bench *bench, const char *output);
 /* A scratch file with the output's extension, by which many compilers tell its format. */
 char *bench_file(const Bench *bench, const char *stem);
-/* Runs `passes` from `input` to `output`, with hooks if `source` is the plan's. NULL when that
+/* Runs `passes` from `input` to `output`, with hooks if the run has rows. NULL when that
  * failed: the result's status says how. */
 Reading *bench_run(Bench *bench, const CounterSource *source, const char *const *passes,
                    const char *input, const char *output);

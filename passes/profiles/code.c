@@ -7,6 +7,10 @@
 
 #define STANDARD_PYTHON "^<|/lib/python3\\.\\d+/(?!site-packages/|dist-packages/)"
 
+#define ALLOCATOR                                                                                  \
+    "(^|::|_|^[a-z]{1,2}|(?<=[a-z])(?=[A-Z]))(?<!reg_|Reg)(?i:(m|c|z|re)?alloc(ate)?|new|grow)"    \
+    "(?i:_?(0|n|array|aligned|buffer|bytes|memory|pod|slow|zeroed))?(<.*>)?$"
+
 struct Module {
     char *name;       /* without its folder */
     Symbols *symbols; /* NULL for generated code, and a file that is gone */
@@ -252,6 +256,15 @@ RoutineKind code_kind_of(const Routine *routine)
     return routine->module->is_interpreter ? ROUTINE_UNSEEN : routine->kind;
 }
 
+bool code_names_allocator(const char *name)
+{
+    static GRegex *pattern;
+    if (!pattern)
+        pattern = g_regex_new(ALLOCATOR, G_REGEX_RAW, 0, NULL);
+    return (strcasestr(name, "alloc") || strcasestr(name, "new") || strcasestr(name, "grow")) &&
+           g_regex_match(pattern, name, 0, NULL);
+}
+
 static bool has_library_name(const char *name)
 {
     return g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gnu_cxx::");
@@ -277,7 +290,7 @@ void code_find_places(Code *code, Routine *routine, guint64 offset, bool wants_l
         const char *name = i > 0 ? found->function : routine->name;
         bool is_library =
             has_library_name(name) || (found->file && is_library_source(code, found->file));
-        if (is_library && i > 0)
+        if (i > 0 && (is_library || code_names_allocator(name)))
             continue;
         Place place = {function_index(code, name, is_library), file_index(code, found->file),
                        found->line, found->is_entry};

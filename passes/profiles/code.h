@@ -33,6 +33,8 @@ typedef struct {
     /* For whoever collects a profile: */
     double inclusive; /* in all its contexts */
     double own;
+    double spent; /* in its contexts, without its callees */
+    double calls;
     GHashTable *paths;
 } Routine;
 
@@ -54,6 +56,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 Routine *code_routine_at(Code *code, const char *path, guint64 offset, bool is_own);
 /* Declares the routine's module to be the interpreter of Python. */
 void code_hide_interpreter(const Routine *routine);
+/* Whether the name is one that wrappers of the allocator have, such as xmalloc or Arena::Allocate.
+ */
+bool code_names_allocator(const char *name);
 RoutineKind code_kind_of(const Routine *routine);
 /* Replaces `places` by the routine's own Place, and then those of the revision's functions that
  * were inlined there. Without `wants_lines` it reads no debug information, and gives just the

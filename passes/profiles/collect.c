@@ -9,6 +9,9 @@
 #define COLDEST_WITH_LINES 2e-4
 #define THINNEST_FRAME 2e-5
 
+/* Instructions for each call, of a wrapper of the allocator that does little else. */
+#define THIN_WRAPPER 60
+
 #define NO_FUNCTION G_MAXUINT
 
 typedef struct {
@@ -119,9 +122,23 @@ static void survey(Collector *collector)
         inclusive[context->parent] += inclusive[i];
         Routine *routine = routine_of(collector, context->function);
         routine->inclusive += inclusive[i];
+        routine->spent += (double)context->instructions;
+        routine->calls += (double)context->calls;
         if (context->caller != PROFILE_NONE && routine->kind == ROUTINE_NAMED &&
             routine_of(collector, context->caller)->kind == ROUTINE_PYTHON)
             code_hide_interpreter(routine);
+    }
+}
+
+/* They count as library code, so that the line which asks for the memory pays. */
+static void look_through_wrappers(const Collector *collector)
+{
+    const Recording *recording = collector->recording;
+    for (guint i = 1; i < recording->header.contexts; i++) {
+        Routine *routine = routine_of(collector, recording->contexts[i].function);
+        if (routine->is_built && routine->kind == ROUTINE_NAMED && routine->calls > 0 &&
+            routine->spent <= THIN_WRAPPER * routine->calls && code_names_allocator(routine->name))
+            routine->is_built = false;
     }
 }
 
@@ -357,6 +374,7 @@ Profile *profile_collect(const GPtrArray *recordings, const Surroundings *surrou
     }
     FOR_EACH (const Recording, recording, recordings) {
         collector.recording = recording;
+        look_through_wrappers(&collector);
         for (guint i = 0; i < recording->header.blocks; i++)
             count_block(&collector, i);
     }

@@ -14,8 +14,9 @@ typedef struct {
     bool wants_passes;   /* read the counters at its pass boundaries */
     bool adds_events;    /* `time` only: also count cycles and misses, where a PMU does */
     const char *const *events; /* further PAPI events */
-    const char *profile;       /* `exact` only: an empty folder for profile_format.h's files */
-    const char *profile_pass;  /* the pass to profile; NULL or "" for the whole run */
+    /* For `exact`, an empty folder for profile_format.h's files; for `time`, a file of Samples. */
+    const char *profile;
+    const char *profile_pass; /* the pass to profile; NULL or "" for the whole run */
 } Counting;
 
 /* The domain of the error by which a source says that it cannot run a program faithfully. */

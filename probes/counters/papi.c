@@ -40,7 +40,7 @@ static bool count_totals(const Counting *counting, Group *group, Reading *readin
     process.prepare = group_start;
     process.prepare_data = group;
     long long counts[TALLY_EVENTS] = {0};
-    bool ran = probed_run(&unprobed, process, &(Probe){.runtime = "time"}, reading, error);
+    bool ran = probed_run(&unprobed, process, &(Probe){.runtime = "idle"}, reading, error);
     if (!group_finish(group, ran ? counts : NULL, error) || !ran)
         return false;
     if (counts[0] == 0)

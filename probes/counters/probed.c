@@ -12,7 +12,7 @@ static GStrv with_runtime(const Counting *counting, const Process *process, cons
         g_strjoin(":", library, g_environ_getenv(environment, "LD_PRELOAD"), NULL);
     environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
     /* AddressSanitizer wants to be loaded first, and its search for leaks acts as a debugger. */
-    bool is_native = g_str_equal(runtime, "time") || g_str_equal(runtime, "papi");
+    bool is_native = !g_str_equal(runtime, "exact") && !g_str_equal(runtime, "valgrind");
     g_autofree char *options = g_strjoin(":", "verify_asan_link_order=0",
                                          g_environ_getenv(environment, "ASAN_OPTIONS"), NULL);
     environment = g_environ_setenv(environment, "ASAN_OPTIONS", options, TRUE);

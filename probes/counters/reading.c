@@ -57,6 +57,13 @@ void reading_add_to(Reading *reading, const char *pass, const char *metric, doub
         reading_add(reading, pass, metric, value);
 }
 
+void reading_drop_rows(Reading *reading)
+{
+    for (guint i = reading->counts->len; i-- > 0;)
+        if (*((const Count *)reading->counts->pdata[i])->pass)
+            g_ptr_array_remove_index(reading->counts, i);
+}
+
 static double value_in(const Reading *reading, const Count *like)
 {
     const Count *count = reading_find(reading, like->pass, like->metric);

@@ -31,6 +31,8 @@ void reading_add(Reading *reading, const char *pass, const char *metric, double 
 Count *reading_find(const Reading *reading, const char *pass, const char *metric);
 /* Adds to the count, which it makes if need be: a pass may run more than once. */
 void reading_add_to(Reading *reading, const char *pass, const char *metric, double value);
+/* Leaves the totals. */
+void reading_drop_rows(Reading *reading);
 /* The rehearsals and then the run itself, each as a Reading of a whole compile. */
 GPtrArray *reading_split(const Reading *reading);
 /* Adds the row for what `metric`'s total holds beyond all other rows. */

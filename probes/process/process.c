@@ -249,6 +249,7 @@ static void reap(const Run *run)
     Outcome *outcome = run->outcome;
     outcome->cpu_time = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
     outcome->peak_memory = (double)usage.ru_maxrss * 1024;
+    outcome->page_faults = (double)(usage.ru_minflt + usage.ru_majflt);
     outcome->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
     if (outcome->end == PROCESS_EXITED && WIFSIGNALED(status))
         outcome->end = outcome->code == SIGXFSZ ? PROCESS_FLOODED : PROCESS_SIGNALLED;

@@ -52,6 +52,7 @@ typedef struct {
     double wall_time;
     double cpu_time;
     double peak_memory;
+    double page_faults;
 } Outcome;
 
 void outcome_clear(Outcome *outcome);

@@ -1,5 +1,4 @@
-/* What a reader does unless it defines these itself. Clocks leave
- * nothing out, and only the translator takes profiles. */
+/* What a reader does unless it defines these itself. Only the translator takes profiles. */
 #include "probes/runtime/reader.h"
 
 __attribute__((weak)) void reader_pause(void)

@@ -12,7 +12,7 @@ int reader_open(const char *events);
 /* Only the difference between two readings of one thread means anything. */
 bool reader_read(uint64_t *counts);
 
-/* The rest does nothing where a clock counts, and under PAPI only the first two do.
+/* Of the rest, only the first two do anything under PAPI and in a native run.
  *
  * The translator never counts the code of a library that was built with own_code.h. These are for
  * what such a library calls, and for the code that it writes. */

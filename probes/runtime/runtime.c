@@ -187,6 +187,11 @@ static RowNumber running_row(void)
     return thread.depth > thread.inherited ? runtime_top()->row : NO_ROW;
 }
 
+RowNumber runtime_working_row(void)
+{
+    return thread.process || !tally ? running_row() : tally->running_row;
+}
+
 void runtime_settle(bool charges)
 {
     if (!thread.process) {

@@ -1,9 +1,9 @@
 include(hooks/hooks.cmake)
 
-# The library passwatch-NAME.so, which reads its counters with the source file `reader`.
-function(add_runtime name reader)
+# The library passwatch-NAME.so, which reads its counters with the sources after `name`.
+function(add_runtime name)
   add_library(passwatch-${name} MODULE runtime/runtime.c runtime/ending.c runtime/layout.c runtime/reader.c runtime/tmpfile.c
-    runtime/course.c ${HOOK_SOURCES} ${reader})
+    runtime/course.c ${HOOK_SOURCES} ${ARGN})
   set_target_properties(passwatch-${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
   # Bound at load, so that no pass pays for resolving the runtime's calls.
   target_compile_options(passwatch-${name} PRIVATE -O2 -ftls-model=initial-exec -fno-plt)
@@ -11,7 +11,9 @@ function(add_runtime name reader)
   add_dependencies(probes passwatch-${name})
 endfunction()
 
-add_runtime(time runtime/read_time.c)
+add_runtime(time runtime/read_time.c runtime/heap.c)
+add_runtime(sampler runtime/read_time.c runtime/heap.c runtime/sampler.c)
+add_runtime(idle runtime/read_nothing.c)
 add_runtime(papi runtime/read_papi.c)
 target_link_libraries(passwatch-papi PRIVATE PkgConfig::PAPI)
 

@@ -51,6 +51,9 @@ void runtime_fail(TallyFault fault);
 RowNumber runtime_row(const char *name, size_t length);
 const char *runtime_row_name(RowNumber row, size_t *length);
 
+/* The thread's innermost pass. A thread or process that has none of its own works for the one that
+ * began last. */
+RowNumber runtime_working_row(void);
 /* The innermost open pass, or NULL. */
 OpenPass *runtime_top(void);
 /* The pass around `pass`, or NULL. */

@@ -15,9 +15,8 @@
 /* Intervals are 99%. A series is the same when its interval stays within this many thresholds. */
 #define INTERVAL_ALPHA 0.01
 #define SAME_WITHIN 1.25
-/* One repeat is noisy, so half a threshold already earns more. A time is noisier still. */
+/* One repeat is noisy, so half a threshold already earns more. */
 #define SUSPECT_FROM 0.5
-#define SUSPECT_STALL_FROM (2.0 / 3)
 /* A pass is worth deciding when it holds this much of the total's change. */
 #define NAMED_PART 0.1
 /* A pass that comes as another goes has been renamed, if their costs differ by no more. */
@@ -40,6 +39,13 @@ double criteria_threshold(const Criteria *criteria, const char *counters, const 
         criteria->thresholds ? g_hash_table_lookup(criteria->thresholds, metric) : NULL;
     if (chosen)
         return *chosen;
+    /* Whoever asks to hear less of memory means all of it. */
+    if (g_str_equal(metric_base(metric), ALLOCATED_MEMORY)) {
+        double peak = criteria_threshold(criteria, counters,
+                                         metric == metric_base(metric) ? PEAK_MEMORY
+                                                                       : RUN_PREFIX PEAK_MEMORY);
+        return peak > 0 ? fmax(peak, metric_find(metric)->threshold) : 0;
+    }
     /* Where instructions are counted, times would add nothing but their noise. */
     const Metric *known = metric_find(metric);
     return known->unit == UNIT_SECONDS && !g_str_equal(counters, "time") ? 0 : known->threshold;
@@ -122,7 +128,8 @@ static Change *judge_series(Judging *judging, const Series *before, const Series
 static bool is_pass_of(const Series *series, const char *metric)
 {
     return *series->pass && g_str_equal(series->metric, metric) &&
-           row_is_apart(series->pass) == g_str_equal(metric, PROCESS_INSTRUCTIONS);
+           (metric_find(metric)->unit == UNIT_BYTES ||
+            row_is_apart(series->pass) == g_str_equal(metric, PROCESS_INSTRUCTIONS));
 }
 
 /* Takes out of `gone` the pass whose cost is nearest to that of one which has come, if any is
@@ -238,8 +245,7 @@ static void judge_metric(const CaseResult *before, const CaseResult *after, cons
         bool is_off =
             criteria->thresholds && g_hash_table_contains(criteria->thresholds, total->metric);
         if (criteria->judges_stalls && metric->unit == UNIT_SECONDS && !is_off)
-            g_ptr_array_add(changes, stall_judge(before, after, total->metric,
-                                                 criteria->fewest_repeats >= REPEATS_FOR_ALARM));
+            stall_judge(before, after, total->metric, criteria, changes);
         return;
     }
     double level = series_mean(former);
@@ -326,6 +332,8 @@ bool change_is_notable_rename(const Change *row)
 bool change_is_small_slowdown(const Change *row)
 {
     double delta = change_delta(row);
+    if (row->is_stall)
+        return *row->pass && row->direction == DIRECTION_SAME && delta > 0;
     return *row->pass && g_str_equal(row->metric, INSTRUCTIONS) && delta < row->threshold &&
            row->before > 0 && row->after >= SMALL_PASS_RATIO * row->before &&
            delta >= metric_find(INSTRUCTIONS)->floor;
@@ -333,7 +341,6 @@ bool change_is_small_slowdown(const Change *row)
 
 bool change_is_suspect(const Change *row)
 {
-    return fabs(change_delta(row)) >=
-               (row->is_stall ? SUSPECT_STALL_FROM : SUSPECT_FROM) * row->threshold ||
+    return fabs(change_delta(row)) >= SUSPECT_FROM * row->threshold ||
            change_is_notable_rename(row) || change_is_small_slowdown(row);
 }

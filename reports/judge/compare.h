@@ -17,7 +17,8 @@ typedef struct {
     guint series_count;     /* how many series the whole run judges */
     guint fewest_repeats;   /* on each side, before a series may be called slower or faster */
     /* Each of these may be left out: */
-    bool judges_stalls;     /* a time that has no threshold still counts when it doubles */
+    bool judges_stalls;     /* a time that has no threshold still counts as a stall */
+    bool has_stalled;       /* people were told of a stall in it */
     const GPtrArray *noise; /* CaseResult: the case's repeats at other revisions */
     bool pairs_renames;     /* a pass that comes is set against one of like cost that goes */
     bool trusts_means;      /* the change is known already, so the threshold alone decides */
@@ -41,5 +42,5 @@ bool changes_are_in_doubt(const GPtrArray *changes);
 /* Whether it moved enough to be worth measuring again. */
 bool change_is_suspect(const Change *row);
 bool change_is_notable_rename(const Change *row);
-/* Whether it is of a pass that stays under the threshold although it about doubled. */
+/* Whether it is of a pass that stays under the threshold although it about doubled, or stalled. */
 bool change_is_small_slowdown(const Change *row);

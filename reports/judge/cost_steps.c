@@ -13,6 +13,8 @@
 #define AS_TOLD 0.25
 /* In standard errors: how far a single run is taken to be off. */
 #define DOUBTED_ERRORS 2
+/* As a suspicion: that a stall which is open has been fixed. */
+#define OPEN_STALL 0.9
 
 GPtrArray *cost_points(const Books *books, const Rows *rows)
 {
@@ -220,6 +222,49 @@ static void judge_repeats(const Pair *pair, Books *books, const GPtrArray *guide
         g_ptr_array_extend_and_steal(books->steps, g_steal_pointer(&steps));
 }
 
+/* Whether repeats have shown a step in a range around the pair's. */
+static bool is_within_step(const Pair *pair)
+{
+    FOR_EACH (const Point, low, pair->track->points) {
+        FOR_EACH (const Take, take, low->takes) {
+            const Point *high = track_find(pair->track, take->sitting.partner);
+            if (take->rows != pair->rows || low->position > pair->low->position || !high ||
+                high->position < pair->high->position || !point_level(high, pair->rows))
+                continue;
+            Pair outer = pair_of(pair->line, pair->track, pair->rows, low, high);
+            g_autoptr(GPtrArray) changes = pair_compare(&outer, RIGOUR_GUIDE);
+            if (outer.runs > 0 && has_moved(changes))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Single runs may hide a stall, and no remainder would bring it back. So they neither choose the
+ * half that holds one, nor rule out the fix of one that is open. */
+static void doubt_stall(const Pair *pair, Books *books, const GPtrArray *changes)
+{
+    if (is_within_step(pair)) {
+        repeat(pair, books);
+        return;
+    }
+    Change strongest = {0};
+    FOR_EACH (const ToldStep, told, pair->track->told)
+        if (is_told_cost(told, pair->rows->metric) &&
+            told->told->finding->kind == FINDING_SLOWDOWN && told->told->is_watched &&
+            told->fixed == NOWHERE && told->high <= pair->low->position &&
+            pair->low->position >= pair->track->start)
+            strongest = (Change){.pass = (char *)told->pass, .suspicion = OPEN_STALL};
+    FOR_EACH (const Change, row, changes)
+        strongest = row->suspicion > strongest.suspicion ? *row : strongest;
+    if (strongest.suspicion <= 0)
+        return;
+    Doubt *doubt = repeat(pair, books);
+    doubt->suspicion = strongest.suspicion;
+    doubt->aspect = pair->rows->metric;
+    doubt->pass = g_intern_string(strongest.pass);
+}
+
 static void judge_pair(const Pair *pair, Books *books)
 {
     const ToldStep *told = find_told(pair);
@@ -231,6 +276,8 @@ static void judge_pair(const Pair *pair, Books *books)
         return;
     if (pair->runs > 0)
         judge_repeats(pair, books, changes);
+    else if (((const Change *)changes->pdata[0])->is_stall && pair_may_repeat(pair))
+        doubt_stall(pair, books, changes);
     else if (is_suspect(pair, changes) && pair_may_repeat(pair))
         repeat(pair, books)->is_faint = is_faint(changes);
 }

@@ -3,6 +3,7 @@
 #include "reports/judge/books.h"
 #include "reports/judge/cost_steps.h"
 #include "reports/judge/failure_steps.h"
+#include "reports/judge/ration.h"
 #include "reports/judge/remainder.h"
 #include "reports/judge/witnesses.h"
 #include "schema/each.h"
@@ -130,6 +131,7 @@ GPtrArray *derive(const Line *line)
         g_ptr_array_add(all, own);
     }
     witnesses_settle(all);
+    ration_stalls(all);
     g_autoptr(GHashTable) culprits = find_culprits(line, all);
     mark_reverts(line, all, culprits);
     FOR_EACH (Books, books, all)

@@ -1,5 +1,6 @@
 #include "reports/judge/pair.h"
 
+#include "reports/judge/stall.h"
 #include "reports/judge/step.h"
 #include "schema/counters.h"
 #include "schema/each.h"
@@ -88,16 +89,33 @@ static CaseResult *result_of(const Track *track)
     return case_result_new(track->pipeline, track->model, track->counters, "");
 }
 
+static bool may_stall(const Pair *pair)
+{
+    return metric_find(pair->rows->metric)->unit == UNIT_SECONDS && pair_threshold(pair) <= 0;
+}
+
+/* Memory that only passes from one pass to another is no news. */
+static bool has_telling_rows(const Pair *pair)
+{
+    double size = fabs(take_mean(pair->after, 0) - take_mean(pair->before, 0));
+    return metric_find(pair->rows->metric)->unit == UNIT_BYTES
+               ? pair_threshold(pair) > 0 && size >= pair_threshold(pair) / 2
+               : pair_threshold(pair) > 0 || may_stall(pair);
+}
+
 static GArray *choose_rows(const Pair *pair)
 {
     GArray *chosen = g_array_new(FALSE, FALSE, sizeof(guint));
+    bool is_stall = may_stall(pair);
     double least = NEGLIGIBLE * pair_threshold(pair);
     double floor = metric_find(pair->rows->metric)->floor;
-    guint count = least > 0 ? MAX(pair->before->count, pair->after->count) : 1;
+    guint count = has_telling_rows(pair) ? MAX(pair->before->count, pair->after->count) : 1;
     for (guint row = 0; row < count; row++) {
         double before = take_mean(pair->before, row);
-        double size = fabs(take_mean(pair->after, row) - before);
-        if (row == 0 || size >= least || size >= fmax(floor, before / 2))
+        double after = take_mean(pair->after, row);
+        double size = fabs(after - before);
+        if (row == 0 || (is_stall ? fmax(before, after) >= SHORTEST_STALL
+                                  : size >= least || size >= fmax(floor, before / 2)))
             g_array_append_val(chosen, row);
     }
     return chosen;
@@ -111,8 +129,9 @@ static CaseResult *result_with(const Pair *pair, const Take *take, const GArray 
     return result;
 }
 
-/* An exponent is judged beside all the costs, and a stall beside the totals. */
-static void add_other_metrics(const Pair *pair, CaseResult *before, CaseResult *after)
+/* An exponent is judged beside all the costs, and a stall beside the same rows of the others. */
+static void add_other_metrics(const Pair *pair, const GArray *chosen, CaseResult *before,
+                              CaseResult *after)
 {
     bool is_growth = g_str_equal(pair->rows->metric, GROWTH);
     FOR_EACH (const Rows, rows, pair->track->rows) {
@@ -120,6 +139,13 @@ static void add_other_metrics(const Pair *pair, CaseResult *before, CaseResult *
             continue;
         Pair other = pair_of(pair->line, pair->track, rows, pair->low, pair->high);
         for (guint row = rows == pair->rows; row < (is_growth ? rows->passes->len : 1); row++) {
+            take_copy_row(other.before, row, before);
+            take_copy_row(other.after, row, after);
+        }
+        FOR_EACH_VALUE (const guint, own, chosen) {
+            guint row = rows_find(rows, pair->rows->passes->pdata[*own]);
+            if (row == 0 || rows == pair->rows)
+                continue;
             take_copy_row(other.before, row, before);
             take_copy_row(other.after, row, after);
         }
@@ -143,8 +169,8 @@ GPtrArray *pair_compare(const Pair *pair, Rigour rigour)
     g_autoptr(GArray) chosen = choose_rows(pair);
     g_autoptr(CaseResult) before = result_with(pair, pair->before, chosen);
     g_autoptr(CaseResult) after = result_with(pair, pair->after, chosen);
-    if (pair_threshold(pair) <= 0)
-        add_other_metrics(pair, before, after);
+    if (may_stall(pair) || g_str_equal(pair->rows->metric, GROWTH))
+        add_other_metrics(pair, chosen, before, after);
     g_autoptr(GPtrArray) noise =
         rigour != RIGOUR_MEANS && pair->runs > 0 ? known_noise(pair, chosen) : NULL;
     bool is_alarm = rigour == RIGOUR_ALARM && !pair->line->is_at_desk;
@@ -153,6 +179,9 @@ GPtrArray *pair_compare(const Pair *pair, Rigour rigour)
     criteria.fewest_repeats = is_alarm ? REPEATS_FOR_ALARM : FIRST_ROUND;
     criteria.trusts_means = rigour == RIGOUR_MEANS;
     criteria.noise = noise;
+    FOR_EACH (const ToldStep, told, pair->track->told)
+        criteria.has_stalled |=
+            told->aspect == pair->rows->metric && told->told->finding->kind == FINDING_SLOWDOWN;
     return compare_metric(before, after, pair->rows->metric, &criteria);
 }
 

@@ -73,6 +73,10 @@ typedef struct {
     Want want;     /* without tracks */
     Step *guess;   /* what single runs show clearly, or NULL */
     bool is_faint; /* they show instructions that moved by less than a threshold */
+    /* Where they only suggest a stall, see ration.h: */
+    double suspicion; /* as in Change */
+    const char *aspect;
+    const char *pass;
 } Doubt;
 
 typedef struct Books Books;

@@ -1,5 +1,6 @@
 #include "reports/render/markdown_parts.h"
 
+#include "reports/profiles/nature.h"
 #include "reports/render/text.h"
 #include "reports/render/words.h"
 #include "schema/each.h"
@@ -113,15 +114,17 @@ static void append_profile(GString *out, const ProfileDifference *profile, const
 {
     for (guint i = 0; i < MIN(profile->functions->len, TOP_FUNCTIONS); i++) {
         const FunctionChange *function = profile->functions->pdata[i];
-        g_autofree char *gain = text_figure(function->after - function->before, INSTRUCTIONS);
+        g_autofree char *gain = text_figure(function->after - function->before, profile->metric);
         g_autofree char *cause = words_factors(function);
-        g_string_append_printf(out, "%s+%s instructions in ", line_break, gain);
+        g_string_append_printf(out, "%s+%s %s in ", line_break, gain, metric_base(profile->metric));
         append_name(out, function->name);
         if (function->file)
             append_place(out, function, is_for_slack);
         if (*cause)
             markdown_code(g_string_append(out, ": "), cause);
     }
+    if (profile->nature)
+        g_string_append_printf(out, "%s%s", line_break, profile_nature_text(profile));
     if (profile->advice)
         g_string_append_printf(out, "%s%s", line_break, profile->advice);
 }

@@ -1,5 +1,6 @@
 #include "reports/render/terminal.h"
 
+#include "reports/profiles/nature.h"
 #include "reports/render/table.h"
 #include "reports/render/text.h"
 #include "reports/render/words.h"
@@ -84,9 +85,11 @@ static void print_contributors(FILE *out, const Finding *finding)
     print_cut_table(out, table, finding->contributors->len, G_MAXUINT);
 }
 
-static void print_function(FILE *out, const FunctionChange *function, bool has_base)
+static void print_function(FILE *out, const FunctionChange *function,
+                           const ProfileDifference *profile)
 {
-    g_autofree char *figure = text_figure(function->after - function->before, INSTRUCTIONS);
+    bool has_base = profile_has_base(profile);
+    g_autofree char *figure = text_figure(function->after - function->before, profile->metric);
     g_autofree char *gain = g_strconcat(has_base ? "+" : "", figure, NULL);
     g_autofree char *name = text_shorten_name(function->name, LONGEST_FUNCTION);
     g_autofree char *place = words_place(function);
@@ -113,7 +116,9 @@ void terminal_profile(FILE *out, const ProfileDifference *profile, bool every_ro
     guint count = profile->functions->len;
     print_line(out, TONE_PLAIN, "  %s:%s", heading, count ? "" : " in no function");
     for (guint i = 0; i < (every_row ? count : MIN(count, TOP_FUNCTIONS)); i++)
-        print_function(out, profile->functions->pdata[i], profile_has_base(profile));
+        print_function(out, profile->functions->pdata[i], profile);
+    if (profile->nature)
+        print_line(out, TONE_PLAIN, "  %s", profile_nature_text(profile));
     if (profile->advice)
         print_line(out, TONE_QUIET, "  %s", profile->advice);
 }

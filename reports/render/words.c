@@ -1,5 +1,6 @@
 #include "reports/render/words.h"
 
+#include "reports/profiles/nature.h"
 #include "reports/render/text.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -146,12 +147,14 @@ static void append_functions(GString *text, const ProfileDifference *profile)
         g_string_append_printf(text, "\n%s", heading);
     for (guint i = 0; i < MIN(profile->functions->len, TOP_FUNCTIONS); i++) {
         const FunctionChange *function = profile->functions->pdata[i];
-        g_autofree char *gain = text_figure(function->after - function->before, INSTRUCTIONS);
+        g_autofree char *gain = text_figure(function->after - function->before, profile->metric);
         g_autofree char *place = words_place(function);
         g_autofree char *why = words_factors(function);
         g_string_append_printf(text, "\n+%s in %s%s%s%s%s", gain, function->name,
                                place ? " at " : "", place ? place : "", *why ? ": " : "", why);
     }
+    if (profile->nature)
+        g_string_append_printf(text, "\n%s", profile_nature_text(profile));
 }
 
 char *words_detail(const Finding *finding)
@@ -333,13 +336,13 @@ char *words_profile(const ProfileDifference *profile)
     const char *what = *profile->pass                                  ? profile->pass
                        : g_str_has_prefix(profile->metric, RUN_PREFIX) ? "the produced code"
                                                                        : "the compiler";
-    g_autofree char *after = text_figure(profile->after, INSTRUCTIONS);
+    g_autofree char *after = text_figure(profile->after, profile->metric);
     if (!profile_has_base(profile))
-        return g_strdup_printf("Where %s spends %s instructions on %s", what, after,
-                               profile->model);
-    g_autofree char *before = text_figure(profile->before, INSTRUCTIONS);
-    return g_strdup_printf("Where %s gained on %s (%s → %s instructions)", what, profile->model,
-                           before, after);
+        return g_strdup_printf("Where %s spends %s %s on %s", what, after,
+                               metric_base(profile->metric), profile->model);
+    g_autofree char *before = text_figure(profile->before, profile->metric);
+    return g_strdup_printf("Where %s gained on %s (%s → %s %s)", what, profile->model, before,
+                           after, metric_base(profile->metric));
 }
 
 static void append_factor(GString *text, double factor, const char *times, const char *more)

@@ -86,7 +86,8 @@ def test_native_run_gives_times_memory_and_size(measure):
     hog = "import sys, time; x = b'x' * (100 << 20); time.sleep(.2); sys.stdout.write('y' * 123)"
     (case,) = measure(command=["/usr/bin/python3", "-c", hog, "{model}"], counters="time")
     total = {metric: values[0] for metric, values in case["total"].items()}
-    assert total.keys() == {"wall_time", "cpu_time", "peak_memory", "output_size"}
+    memory = {"peak_memory", "allocated_memory", "page_faults"}
+    assert total.keys() == {"wall_time", "cpu_time", "output_size", *memory}
     assert total["wall_time"] >= total["cpu_time"] + 0.19
     assert 100 << 20 < total["peak_memory"] < 150 << 20
     assert total["output_size"] == 123

@@ -223,7 +223,7 @@ def test_repeats_share_a_start_unless_one_bears_on_the_next(
     (alone,) = passwatch.measure()
     before = len(list((tmp_path / "starts").iterdir()))
     (case,) = passwatch.measure("--repeats=4")
-    native_starts = 4 + before
+    native_starts = before + 4 + 1  # one of them without hooks
     assert (len(list((tmp_path / "starts").iterdir())) == native_starts + 1) == is_once
     for name, cost in costs(alone).items():
         assert case["passes"][name]["instructions"] == [pytest.approx(cost, 0.1, 100000)] * 4

@@ -132,10 +132,9 @@ static Direction stall(GRand *dice, double ratio, double counted_ratio, double l
 {
     g_autoptr(CaseResult) before = timed(dice, 24, 0.1, 1e8, load);
     g_autoptr(CaseResult) after = timed(dice, 24, 0.1 * ratio, 1e8 * counted_ratio, load);
-    Change *row = stall_judge(before, after, WALL_TIME, true);
-    Direction direction = row->direction;
-    change_free(row);
-    return direction;
+    g_autoptr(GPtrArray) rows = change_list_new();
+    stall_judge(before, after, WALL_TIME, &(Criteria){.fewest_repeats = REPEATS_FOR_ALARM}, rows);
+    return ((const Change *)rows->pdata[0])->direction;
 }
 
 static void test_a_stall_is_a_doubling_that_counts_do_not_explain(void)

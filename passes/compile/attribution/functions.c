@@ -160,9 +160,7 @@ static bool fall_back(Bench *bench, Reading *whole, const char *fault)
     pipeline.attribution = pipeline.fallback;
     bench_remark(bench, "its attribution is %s, since %.*s", pipeline.fallback,
                  (int)strcspn(fault, "\n"), fault);
-    for (guint i = whole->counts->len; i-- > 0;)
-        if (*((const Count *)whole->counts->pdata[i])->pass)
-            g_ptr_array_remove_index(whole->counts, i);
+    reading_drop_rows(whole);
     Plan plan = *bench->plan;
     plan.pipeline = &pipeline;
     Bench bare = *bench;

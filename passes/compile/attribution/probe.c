@@ -17,9 +17,8 @@ static void add_whole_process(Reading *reading)
     }
 }
 
-/* Starting Python costs more than most compiles, and would hide a slow pass. So the total leaves
- * out the rows apart. Where a driver marks what makes up the total, the rest is start-up too. */
-static void set_rows_apart(Reading *reading)
+/* Where a driver marks what makes up the total, the rest is start-up too. */
+static void name_start_up(Reading *reading)
 {
     for (guint i = reading->counts->len; i-- > 0;) {
         const Count *count = reading->counts->pdata[i];
@@ -29,10 +28,26 @@ static void set_rows_apart(Reading *reading)
             g_ptr_array_remove_index(reading->counts, i);
         }
     }
+}
+
+void probe_attribute_beside(Reading *native)
+{
+    if (reading_has_passes(native))
+        name_start_up(native);
+    else
+        reading_drop_rows(native);
+}
+
+/* Starting Python costs more than most compiles, and would hide a slow pass. So the total leaves
+ * out the rows apart. */
+static void set_rows_apart(Reading *reading)
+{
+    name_start_up(reading);
     if (reading_find(reading, IMPORTS_ROW, INSTRUCTIONS))
         add_whole_process(reading);
     FOR_EACH (Count, total, reading->counts) {
         if (*total->pass || g_str_equal(total->metric, PROCESS_INSTRUCTIONS) ||
+            metric_find(total->metric)->unit == UNIT_BYTES ||
             !reading_find(reading, IMPORTS_ROW, total->metric))
             continue;
         total->value = 0;

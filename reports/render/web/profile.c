@@ -1,6 +1,8 @@
 #include "reports/render/web/data.h"
 
+#include "reports/profiles/nature.h"
 #include "reports/render/words.h"
+#include "schema/metric.h"
 
 typedef struct {
     const ProfileDifference *profile;
@@ -69,7 +71,8 @@ json_t *data_of_profile(const ProfileDifference *profile, gint64 finding)
     json_t *flame = profile->frames->len
                         ? data_of_frame(&(Flame){profile, finding, 0}, &root, profile->after)
                         : json_null();
-    return json_pack("{so sO so sb so sI}", "heading", json_text(heading), "functions", functions,
-                     "advice", json_text(profile->advice), "has_base", profile_has_base(profile),
-                     "flame", flame, "finding", (json_int_t)finding);
+    return json_pack("{ss so so sO so sb so sI}", "spent", metric_base(profile->metric), "nature",
+                     json_text(profile_nature_text(profile)), "heading", json_text(heading),
+                     "functions", functions, "advice", json_text(profile->advice), "has_base",
+                     profile_has_base(profile), "flame", flame, "finding", (json_int_t)finding);
 }
