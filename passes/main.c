@@ -11,6 +11,7 @@
  *   passwatch-measure figure METRIC PASS    the same, but prints the total's figure and the pass's
  *   passwatch-measure survey         the same, but prints the functions that may be passes
  *   passwatch-measure accepts        the same, but only fails unless a plain compile succeeds
+ *   passwatch-measure preprocessed   the same, but prints a C source with its headers
  *   passwatch-measure entering PASS  the same, but prints the program as it enters the pass
  *   passwatch-measure check SOURCE   prints why a counter source does not work, or nothing
  *   passwatch-measure confine SANDBOX PROGRAM ARGUMENT...   runs a build in that sandbox */
@@ -109,8 +110,16 @@ static bool print_survey(const Plan *plan, char **words G_GNUC_UNUSED, GError **
     return text && fputs(text, stdout) >= 0;
 }
 
+static bool print_file(const char *path)
+{
+    g_autoptr(GBytes) bytes = path ? files_map(path, NULL) : NULL;
+    if (bytes && g_bytes_get_size(bytes) > 0)
+        fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), stdout);
+    return bytes;
+}
+
 /* Nobody asks why it failed, which would take several more compiles. */
-static bool try_compile(const Plan *plan, char **words G_GNUC_UNUSED, GError **error)
+static bool try_compile(const Plan *plan, char **words, GError **error)
 {
     g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
@@ -118,9 +127,16 @@ static bool try_compile(const Plan *plan, char **words G_GNUC_UNUSED, GError **e
         return false;
     g_autofree char *output = bench_file(&bench, "output");
     Launch launch = bench_launch(&bench, output);
-    g_auto(GStrv) argv = launch_command(&launch);
+    bool preprocesses = g_str_equal(*words, "preprocessed");
+    g_auto(GStrv) command = launch_command(&launch);
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_addv(all, (const char **)command);
+    if (preprocesses)
+        g_strv_builder_add_many(all, "-E", "-P", NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(all);
     g_autoptr(Reading) reading = bench_count(&bench, &TIME_SOURCE, argv, &launch, (Counting){0});
-    return (reading && outcome_succeeded(&reading->outcome)) ||
+    return (reading && outcome_succeeded(&reading->outcome) &&
+            (!preprocesses || print_file(output))) ||
            fail(error, ERROR_INPUT, "the compiler refuses the model");
 }
 
@@ -131,10 +147,8 @@ static bool print_entering(const Plan *plan, char **words, GError **error)
     if (!bench_open(&bench, plan, result, error))
         return false;
     g_autofree char *path = steps_run_up_to(&bench, words[1]);
-    g_autoptr(GBytes) bytes = path ? files_map(path, NULL) : NULL;
-    if (bytes)
-        fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), stdout);
-    return bytes || fail(error, ERROR_INPUT, "the compiler cannot stop before %s", words[1]);
+    return print_file(path) ||
+           fail(error, ERROR_INPUT, "the compiler cannot stop before %s", words[1]);
 }
 
 static void explain_denial(char **message)
@@ -187,7 +201,8 @@ static bool answer(const Plan *plan, char **words, GError **error)
                  {"executed", 1, print_executed}, {"profile", 3, print_profile},
                  {"course", 3, print_profile},    {"experiment", 3, print_experiment},
                  {"figure", 3, print_figure},     {"survey", 1, print_survey},
-                 {"accepts", 1, try_compile},     {"entering", 2, print_entering}};
+                 {"accepts", 1, try_compile},     {"preprocessed", 1, try_compile},
+                 {"entering", 2, print_entering}};
     if (!*words)
         return print_result(plan);
     for (guint i = 0; i < G_N_ELEMENTS(VERBS); i++)

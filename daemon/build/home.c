@@ -1,6 +1,7 @@
 #include "daemon/build/home.h"
 
 #include "daemon/build/mirror.h"
+#include "daemon/build/plugin.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
@@ -248,7 +249,7 @@ static void open_all(Opening *opening, const Config *config)
     for (guint i = 0; i < G_N_ELEMENTS(own); i++)
         open_path(opening, own[i]);
     /* These may be yet to be made. */
-    g_autofree char *plugins = g_build_filename(g_get_user_cache_dir(), "passwatch", NULL);
+    g_autofree char *plugins = plugin_cache();
     const char *ours[] = {config->state, config->workshop, plugins};
     for (guint i = 0; i < G_N_ELEMENTS(ours); i++)
         if (files_make_folder(ours[i], NULL))

@@ -86,14 +86,18 @@ static char *identity_of(const Config *config, const char *tool)
     return g_strdup_printf("%s-%08x", file, version ? g_str_hash(version) : 0);
 }
 
+char *plugin_cache(void)
+{
+    return g_build_filename(g_get_user_cache_dir(), "passwatch", NULL);
+}
+
 char *plugin_for_tool(const Config *config, const Pipeline *pipeline, const char *tool,
                       GError **error)
 {
     g_autofree char *identity = identity_of(config, tool);
     /* A cluster's nodes may not see the user's cache. */
-    g_autofree char *cache = config->slurm.is_on
-                                 ? g_build_filename(config->state, "plugins", NULL)
-                                 : g_build_filename(g_get_user_cache_dir(), "passwatch", NULL);
+    g_autofree char *cache =
+        config->slurm.is_on ? g_build_filename(config->state, "plugins", NULL) : plugin_cache();
     g_autofree char *path = g_strdup_printf("%s/%s-%s.so", cache, pipeline->plugin, identity);
     if (g_file_test(path, G_FILE_TEST_EXISTS)) {
         utime(path, NULL);

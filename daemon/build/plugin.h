@@ -7,6 +7,8 @@ bool plugin_is_needed(const Pipeline *pipeline);
 /* Whether the tool comes from the watched repository, so that each revision needs its own. */
 bool plugin_follows_build(const Pipeline *pipeline);
 
+/* The folder in which a user's plugins are kept. */
+char *plugin_cache(void);
 /* The plugin for an installed tool, from the user's cache; the first use builds it. */
 char *plugin_for_tool(const Config *config, const Pipeline *pipeline, const char *tool,
                       GError **error);

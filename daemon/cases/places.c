@@ -1,5 +1,6 @@
 #include "daemon/cases/places.h"
 
+#include "daemon/build/plugin.h"
 #include "daemon/build/toolchain.h"
 #include "passes/compile/launch.h"
 #include "schema/each.h"
@@ -67,6 +68,8 @@ Places *places_new(const Config *config)
         add_place(places, PASSING[i], OWNER_PASSWATCH);
     g_autofree char *helpers = toolchain_helper(".");
     add_place(places, helpers, OWNER_PASSWATCH);
+    g_autofree char *plugins = plugin_cache();
+    add_place(places, plugins, OWNER_PASSWATCH);
     add_place(places, config->state, OWNER_PASSWATCH);
     add_place(places, config->workshop, OWNER_PASSWATCH);
     for (char **path = config->build.sandbox.writable; path && *path; path++)

@@ -4,6 +4,7 @@
 #include "daemon/config/values.h"
 #include "daemon/desk/folders.h"
 #include "daemon/engine/engine.h"
+#include "daemon/reduce/adopt.h"
 #include "daemon/reduce/kept.h"
 #include "daemon/reduce/reduce.h"
 #include "probes/process/supervise.h"
@@ -103,15 +104,35 @@ ExitStatus command_reduce(Invocation *call, GError **error)
     return reduction ? tell(call, reduction, output, error) : EXIT_BAD_INPUT;
 }
 
+/* As for the model that stands for a mean. */
+static bool is_under_threshold(const Finding *finding, const Reduction *reduction)
+{
+    const Change *lead = finding_judged_lead(finding);
+    const ModelCost *cost = &reduction->cost;
+    return g_str_equal(lead->metric, reduction->metric) &&
+           (cost->after - cost->before) / cost->total < lead->threshold / lead->total;
+}
+
 ExitStatus command_adopt(Invocation *call, GError **error)
 {
     g_auto(Project) project = {0};
     g_autoptr(Finding) finding =
         command_open(call, NULL, &project, error) ? choose_finding(call, &project, error) : NULL;
-    g_autofree char *model = finding ? kept_add_to_corpus(project.config, finding, error) : NULL;
-    if (model && call->json)
+    g_autoptr(Reduction) reduction = finding ? kept_smaller(project.config, finding) : NULL;
+    if (finding && !reduction)
+        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
+                    "the finding has no reduced model; `passwatch reduce %" G_GINT64_FORMAT
+                    " -o FILE` makes one",
+                    finding->id);
+    g_autofree char *model =
+        reduction ? adopt_model(project.config, finding, reduction, error) : NULL;
+    if (!model)
+        return EXIT_BAD_INPUT;
+    if (call->json)
         command_print_json(json_pack("{so}", "model", json_text(model)));
-    else if (model)
+    else
         printf("Added %s, which each run measures from now on.\n", model);
+    if (is_under_threshold(finding, reduction))
+        fprintf(stderr, "Its gain is under the threshold, so alone it would raise no finding.\n");
     return EXIT_CLEAN;
 }

@@ -14,5 +14,3 @@ bool kept_save(const Config *config, const Finding *finding, const Reduction *re
                GBytes *model, GError **error);
 /* An open finding of the branch that still waits for its reduction, or 0. */
 gint64 kept_next_due(const Config *config, Store *store);
-/* Copies the model to where its pipeline finds it, and gives its name there. */
-char *kept_add_to_corpus(const Config *config, const Finding *finding, GError **error);

@@ -3,6 +3,7 @@
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
 #include "daemon/executors/local.h"
+#include "daemon/reduce/headers.h"
 #include "daemon/reduce/kept.h"
 #include "daemon/reduce/reducers.h"
 #include "daemon/reduce/trend.h"
@@ -127,8 +128,9 @@ static Reduction *reduce_on(const ReduceOrder *order, Sides *sides, GError **err
     Reduction *reduction = NULL;
     if (model && symptom_learn(&symptom, order->finding, sides, model, error) &&
         (symptom_is_timed(&symptom) || sides_take_cores(sides, error))) {
-        symptom.original.size = size_of(sides->file, model);
-        reduction = shrink(order, sides, &symptom, model, error);
+        g_autoptr(GBytes) whole = headers_take_in(&symptom, sides, model);
+        symptom.original.size = size_of(sides->file, whole ? whole : model);
+        reduction = shrink(order, sides, &symptom, whole ? whole : model, error);
     }
     supervise_sweep();
     if (!reduction && sides_seconds_left(sides) == 0) {
@@ -171,8 +173,12 @@ bool reduce_is_possible(const Finding *finding, GError **error)
            fail(error, ERROR_INPUT, "only a slowdown or a failure can be reduced");
 }
 
-static bool spares_original(const char *output, const char *file, GError **error)
+/* Each better model takes the output's place, which would be the end of a device. */
+static bool may_write(const char *output, const char *file, GError **error)
 {
+    if (output && g_file_test(output, G_FILE_TEST_EXISTS) &&
+        !g_file_test(output, G_FILE_TEST_IS_REGULAR))
+        return fail(error, ERROR_INPUT, "%s is not a regular file", output);
     g_autofree char *one = output ? realpath(output, NULL) : NULL;
     g_autofree char *other = realpath(file, NULL);
     return !one || g_strcmp0(one, other) != 0 ||
@@ -191,7 +197,7 @@ Reduction *reduce_finding(const ReduceOrder *order, GError **error)
         cases_find(config, (char *[]){finding_lead(finding)->pipeline, NULL}, NULL, folder, error);
     const Case *item = cases ? find_case(config, cases, finding, error) : NULL;
     g_autofree char *file = item ? models_file(config, item->model, error) : NULL;
-    if (!file || !spares_original(order->output, file, error) ||
+    if (!file || !may_write(order->output, file, error) ||
         (repository && !(local_provide(config, repository, finding->good, error) &&
                          local_provide(config, repository, finding->bad, error))))
         return NULL;

@@ -1,6 +1,7 @@
 #include "daemon/reduce/reducers.h"
 
 #include "daemon/build/toolchain.h"
+#include "daemon/reduce/headers.h"
 #include "daemon/reduce/tools.h"
 #include "passes/generate/cut.h"
 #include "schema/files.h"
@@ -38,8 +39,7 @@ static guint format_of(const Search *search)
     const char *bytes = g_bytes_get_data(search->best, &size);
     const char *extension = files_extension(search->sides->file);
     guint text = is_text(search->best) ? OTHER_TEXT : 0;
-    if (g_regex_match_simple("^\\.(c|h|i|ii|cc|cp|cpp|cxx|hpp|cu|cl|m|mm)$", extension,
-                             G_REGEX_CASELESS, 0))
+    if (headers_suit(extension))
         return C_SOURCE;
     if (g_str_has_prefix(extension, ".mlir"))
         return MLIR | text;

@@ -9,27 +9,39 @@
 
 #include <unistd.h>
 
-/* A model may include the files beside it, or keep its weights there. */
-static void link_neighbours(const Sides *sides, const char *place)
+enum {
+    MIRRORED_FOLDERS = 4
+};
+
+static void link_entries(const char *original, const char *mirror, const char *but)
 {
-    g_autofree char *home = g_path_get_dirname(sides->file);
-    g_autoptr(GDir) entries = g_dir_open(home, 0, NULL);
+    g_autoptr(GDir) entries = g_dir_open(original, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *target = g_build_filename(home, name, NULL);
-        g_autofree char *link = g_build_filename(place, name, NULL);
-        if (!g_str_equal(name, sides->name))
+        g_autofree char *target = g_build_filename(original, name, NULL);
+        g_autofree char *link = g_build_filename(mirror, name, NULL);
+        if (!g_str_equal(name, but))
             (void)!symlink(target, link);
     }
 }
 
+/* A model may include the files beside it or above it, or keep its weights there. */
 static bool add_places(Sides *sides, guint cores, GError **error)
 {
     for (; sides->cores < cores; sides->cores++) {
-        char *place = g_strdup_printf("%s/%04u", sides->scratch, sides->cores);
-        g_async_queue_push(sides->places, place);
-        if (!files_make_folder(place, error))
-            return false;
-        link_neighbours(sides, place);
+        g_autoptr(GString) mirror = g_string_new(NULL);
+        g_string_printf(mirror, "%s/%04u", sides->scratch, sides->cores);
+        g_auto(GStrv) names = g_strsplit(sides->file, "/", -1);
+        g_autoptr(GString) original = g_string_new(NULL);
+        for (guint i = 0, count = g_strv_length(names) - 1; i < count; i++) {
+            g_string_append_printf(original, "%s/", names[i]);
+            if (count - i > MIRRORED_FOLDERS)
+                continue;
+            g_string_append_printf(mirror, "/%s", names[i]);
+            if (!files_make_folder(mirror->str, error))
+                return false;
+            link_entries(original->str, mirror->str, i + 1 < count ? names[i + 1] : sides->name);
+        }
+        g_async_queue_push(sides->places, g_strdup(mirror->str));
     }
     return true;
 }

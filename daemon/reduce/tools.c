@@ -1,6 +1,7 @@
 #include "daemon/reduce/tools.h"
 
 #include "daemon/build/locks.h"
+#include "daemon/cases/places.h"
 #include "passes/compile/launch.h"
 #include "probes/process/supervise.h"
 #include "schema/each.h"
@@ -134,8 +135,7 @@ static bool run_program(Search *search, const Tool *tool, const char *program, c
         return false;
     g_autofree char *result = g_strconcat(folder, "/result", files_extension(sides->name), NULL);
     offer_file(search, result);
-    /* All that it found has been offered, so a crash, as is usual for mlir-reduce, loses nothing.
-     */
+    /* All that it found has been offered, so a crash, as of mlir-reduce, loses nothing. */
     g_autofree char *output = search->tries > tries || outcome.end == PROCESS_TIMED_OUT
                                   ? g_strdup("")
                                   : outcome_take_output(&outcome, program, error);
@@ -143,17 +143,19 @@ static bool run_program(Search *search, const Tool *tool, const char *program, c
 }
 
 /* What a release of LLVM writes, earlier ones may not read. So the first are those beside the two
- * compilers, and the rest go from old to new. One in the site would come and go with its build. */
+ * compilers, and the rest go from old to new. No sandbox is around a reducer, so it is never one
+ * that a build could have written. */
 static GPtrArray *find_programs(const Sides *sides, const char *name)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Places) places = places_new(sides->config);
     for (int side = BEFORE; side <= AFTER; side++) {
         g_autofree char *build = sides_locate(sides, side);
         Plan plan = case_plan(sides->config, sides->item, build, 0);
         g_autofree char *compiler = launch_find_program(&plan);
         g_autofree char *real = compiler ? realpath(compiler, NULL) : NULL;
         g_autofree char *around = real ? g_path_get_dirname(real) : NULL;
-        if (around && !files_within(around, sides->config->workshop))
+        if (around && places_owner(places, around) != OWNER_PASSWATCH)
             g_ptr_array_add(names, g_build_filename(around, name, NULL));
     }
     for (int release = OLDEST_LLVM; release <= NEWEST_LLVM; release++)

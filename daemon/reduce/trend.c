@@ -50,36 +50,32 @@ static double exponent_of(const ModelCost *const *costs, bool is_after)
     return growth ? series_mean(growth) : NAN;
 }
 
-/* The smaller members and the larger ones have to agree. */
-static const char *degree_of(const ModelCost *const *costs, bool is_after)
+/* The smaller members and the larger ones have to agree; else 0. */
+static guint degree_of(const ModelCost *const *costs, bool is_after)
 {
     for (guint degree = 1; degree < G_N_ELEMENTS(DEGREES); degree++)
         if (fabs(exponent_of(costs, is_after) - degree) <= TOLERANCE &&
             fabs(exponent_of(costs + 1, is_after) - degree) <= TOLERANCE)
-            return DEGREES[degree];
-    return NULL;
+            return degree;
+    return 0;
 }
 
-static char *describe(const ModelCost *const *costs)
-{
-    const char *before = degree_of(costs, false);
-    const char *after = degree_of(costs, true);
-    if (!before || !after)
-        return NULL;
-    return before == after ? g_strdup_printf("%s before and after", before)
-                           : g_strdup_printf("%s before, %s after", before, after);
-}
-
-/* The largest member may still hold much that does not matter, so there is one to spare. */
+/* Over copies of one function every cost is linear, so a change may show only among the small
+ * members. That there is none has to hold for all. */
 char *trend_in_words(const GArray *family, const char *metric)
 {
-    const ModelCost *costs[MEMBERS + 1];
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
     double size = g_str_equal(metric, INSTRUCTIONS) ? INFINITY : 0;
-    for (int i = MEMBERS; i >= 0 && (costs[i] = densest_up_to(family, size)); i--) {
-        size = costs[i]->size / SPACING;
-        char *words = i <= 1 ? describe(costs + i) : NULL;
-        if (words)
-            return words;
+    for (const ModelCost *cost; size > 0 && (cost = densest_up_to(family, size));
+         size = cost->size / SPACING)
+        g_ptr_array_insert(members, 0, (gpointer)cost);
+    guint common = 0;
+    for (guint i = 0; i + MEMBERS <= members->len; i++) {
+        guint before = degree_of((const ModelCost **)members->pdata + i, false);
+        guint after = degree_of((const ModelCost **)members->pdata + i, true);
+        if (before && after > before)
+            return g_strdup_printf("%s before, %s after", DEGREES[before], DEGREES[after]);
+        common = before == after && (i == 0 || after == common) ? after : 0;
     }
-    return NULL;
+    return common ? g_strdup_printf("%s before and after", DEGREES[common]) : NULL;
 }

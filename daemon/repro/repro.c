@@ -7,6 +7,7 @@
 #include "daemon/build/toolchain.h"
 #include "daemon/config/family.h"
 #include "daemon/executors/local.h"
+#include "daemon/reduce/headers.h"
 #include "daemon/reduce/kept.h"
 #include "daemon/repro/scripts.h"
 #include "passes/checks/checks.h"
@@ -74,6 +75,9 @@ static bool copy_model(Repro *repro, GError **error)
                 case_result_add_inputs(both, result);
             }
     }
+    if (both->inputs && repro->reduction &&
+        headers_are_needless(repro->reduction->file, repro->pipeline))
+        headers_leave_out(both->inputs);
     return store_check(repro->store, error) && copy_in(repro, repro->model, "model", error) &&
            (!both->inputs ||
             carried_copy(&repro->carried, repro->config,

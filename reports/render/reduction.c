@@ -79,7 +79,7 @@ static void append_steps(GString *out, const BugReport *report)
         g_string_append(out, ".\n");
         return;
     }
-    g_string_append(out, ". With `BUILD` as the folder of each, compare:\n");
+    g_string_append(out, ". With `BUILD` as the absolute path of each, compare:\n");
     append_verbatim(out, report->commands);
     g_autofree char *words = report->reduction ? words_reduction(report->reduction) : NULL;
     markdown_block(out, words ? g_strchomp(words) : NULL);

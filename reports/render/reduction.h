@@ -6,7 +6,7 @@
 
 /* "4.20 KiB, 1.8% of 233 KiB" */
 char *words_reduced_size(const Reduction *reduction);
-/* "cse: 1.00 M → 1.30 M instructions, +12.0% of the compile"; NULL for a failure. */
+/* "cse: 1.00 M → 1.30 M instructions, +12.0% of the total"; NULL for a failure. */
 char *words_reduced_cost(const Reduction *reduction);
 /* All that there is to say of it, in lines. */
 char *words_reduction(const Reduction *reduction);
