@@ -61,5 +61,5 @@ typedef struct {
     char pass[STACK_TEXT_BYTES];          /* empty for the whole run */
     uint32_t is_of_heap;                  /* or else of the clock */
     SampledModule modules[STACK_MODULES]; /* the first is generated code */
-    SampledStack stacks[ACCOUNT_OWNERS];   /* the first takes what is not wanted, or has no place */
+    SampledStack stacks[ACCOUNT_OWNERS];  /* the first takes what is not wanted, or has no place */
 } Samples;

@@ -30,18 +30,23 @@ TOOLS = """#define _GNU_SOURCE
 #include <sys/stat.h>
 #include <unistd.h>
 #define BIG (64 << 20)
-#define touch(at, size) ({ volatile char *p = (at); for (long k = 0; k < (size); k += 4096) p[k] = 0; })
+#define touch(at, size) \\
+  ({ volatile char *p = (at); for (long k = 0; k < (size); k += 4096) p[k] = 0; })
 #define map(size) mmap(0, size, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
 static void *volatile keep;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t held;
 static char *table(void) { static char *t; if (!t) touch(t = map(BIG), BIG); return t; }
-static void *bump(void *count) { for (int i = 0; i < N; i++) __sync_fetch_and_add((long *)count, 1); return 0; }
+static void *bump(void *count) {
+  for (int i = 0; i < N; i++) __sync_fetch_and_add((long *)count, 1);
+  return 0;
+}
 static void in_two_threads(void *(*work)(void *), void *a, void *b) {
   pthread_t t; pthread_create(&t, 0, work, a); work(b); pthread_join(t, 0);
 }
 static void *hold(void *time) {
-  pthread_mutex_lock(&lock); pthread_barrier_wait(&held); usleep((long)time); pthread_mutex_unlock(&lock); return 0;
+  pthread_mutex_lock(&lock); pthread_barrier_wait(&held); usleep((long)time);
+  pthread_mutex_unlock(&lock); return 0;
 }
 static void hold_elsewhere(long time) {
   pthread_t t; pthread_barrier_init(&held, 0, 2); pthread_create(&t, 0, hold, (void *)time);

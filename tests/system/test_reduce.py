@@ -200,6 +200,39 @@ def with_flags(folder, model, before, after, **pipeline):
     return project
 
 
+@pytest.mark.usefixtures("no_cvise")
+def test_an_entry_of_a_database_loses_its_headers_and_keeps_its_flags(tmp_path):
+    source = tmp_path / "project"
+    (source / "include").mkdir(parents=True)
+    plain = "".join(f"int plain{i}(int a) {{ return a + {i}; }}\n" for i in range(4))
+    loop = "void fill(int *p) { for (int i = 0; i < LENGTH; i++) p[i] = p[i / 2] * 3; }\n"
+    (source / "include/all.h").write_text(plain + loop)
+    (source / "a.c").write_text('#include "all.h"\n')
+    entry = {"directory": str(source), "file": "a.c"}
+    entry["command"] = "cc -O2 -Iinclude -DLENGTH=500 -c a.c"
+    (source / "compile_commands.json").write_text(json.dumps([entry]))
+    flags = [f"-mllvm -unroll-count={count}" for count in (1, 100)]
+    project = with_flags(tmp_path, "project", *flags, compiler="clang", tool="clang-19")
+    config = project.config
+    config["pipelines"][0]["models"] += ["models"]
+    (tmp_path / "models/b.c").write_text("int one(void) { return 1; }\n")
+    project.configure()
+    number = find(project)["id"]
+
+    project.call("reduce", number, "-o", "small.c")
+    small = (tmp_path / "small.c").read_text()
+    assert "fill" in small and "include" not in small and "plain" not in small
+    project.call("repro", number, "out")
+    assert not list((tmp_path / "out").rglob("all.h"))
+
+    added = project.json("adopt", number)["model"]
+    shutil.rmtree(source)
+    shutil.rmtree(project.state)
+    config["pipelines"][0]["models"] = ["models"]
+    project.configure()
+    assert find(project)["model"] == added
+
+
 def test_llvm_extract_starts_from_the_function_and_llvm_reduce_goes_on(tmp_path):
     source = "".join(f"int plain{i}(int a) {{ return a + {i}; }}\n" for i in range(20))
     source += "void fill(int *p) { p[99] = 1; for (int i = 0; i < 64; i++) p[i] = p[i / 2] * 3; }"

@@ -137,11 +137,13 @@ static Direction stall(GRand *dice, double ratio, double counted_ratio, double l
     return ((const Change *)rows->pdata[0])->direction;
 }
 
-static void test_a_stall_is_a_doubling_that_counts_do_not_explain(void)
+static void test_a_stall_is_time_that_counts_do_not_explain(void)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(7);
     for (int i = 0; i < 300; i++) {
         g_assert_cmpint(stall(dice, 2, 1, 0.1), ==, DIRECTION_SLOWER);
+        g_assert_cmpint(stall(dice, 1.3, 1, 0.05), ==, DIRECTION_SLOWER);
+        g_assert_cmpint(stall(dice, 1.1, 1, 0.05), ==, DIRECTION_SAME);
         g_assert_cmpint(stall(dice, 0.5, 1, 0.1), ==, DIRECTION_FASTER);
         g_assert_cmpint(stall(dice, 2, 2, 0.1), ==, DIRECTION_SAME);
         g_assert_cmpint(stall(dice, 1, 1, 0.7), ==, DIRECTION_SAME);
@@ -268,7 +270,7 @@ int main(int argc, char **argv)
     g_test_add_func("/bisection/builds", test_bisection_gains_from_hints_and_is_bounded_without);
     g_test_add_func("/repeats/sequential", test_repeats_go_where_the_doubt_is);
     g_test_add_func("/repeats/flips", test_a_series_known_to_flip_raises_no_early_alarm);
-    g_test_add_func("/stalls", test_a_stall_is_a_doubling_that_counts_do_not_explain);
+    g_test_add_func("/stalls", test_a_stall_is_time_that_counts_do_not_explain);
     g_test_add_func("/renames", test_a_pass_that_comes_is_the_one_of_like_cost_that_goes);
     g_test_add_func("/failures/tries", test_a_rarer_failure_needs_more_tries);
     return g_test_run();
