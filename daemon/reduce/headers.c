@@ -2,12 +2,12 @@
 
 #include "schema/files.h"
 
-#define C_FAMILY "\\.([chi]|ii|cc|cp|[ch](pp|xx|\\+\\+)|hh|in[cl]|def|ipp|tcc|cuh?|cl|mm?)$"
+#define C_FAMILY "(?i)\\.([chi]|ii|cc|cp|[ch](pp|xx|\\+\\+)|hh|in[cl]|def|ipp|tcc|cuh?|cl|mm?)$"
 #define INCLUDE "(?m)^\\s*#\\s*(include|import|embed)"
 
 bool headers_suit(const char *model)
 {
-    return g_regex_match_simple(C_FAMILY, model, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return g_regex_match_simple(C_FAMILY, model, G_REGEX_RAW, 0);
 }
 
 static bool includes_any(GBytes *source)

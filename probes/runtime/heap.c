@@ -160,8 +160,13 @@ static void give_back(const void *address)
     }
 }
 
-#define ALLOCATE(size, name, ...)                                                                  \
-    (thread.depth++, take(NEXT(name) ? NEXT(name)(__VA_ARGS__) : NULL, size))
+/* Gives `refusal` to the search for a definition, which may itself want memory. */
+#define PASS_ON(refusal, name, ...)                                                                \
+    __extension__({                                                                                \
+        __typeof__(name) *next = NEXT(name);                                                       \
+        next ? next(__VA_ARGS__) : (refusal);                                                      \
+    })
+#define ALLOCATE(size, name, ...) (thread.depth++, take(PASS_ON(NULL, name, __VA_ARGS__), size))
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 EXPORTED void *malloc(size_t size)
@@ -193,7 +198,7 @@ EXPORTED void *memalign(size_t alignment, size_t size)
 EXPORTED int posix_memalign(void **address, size_t alignment, size_t size)
 {
     thread.depth++;
-    int cause = NEXT(posix_memalign)(address, alignment, size);
+    int cause = PASS_ON(ENOMEM, posix_memalign, address, alignment, size);
     take(cause ? NULL : *address, size);
     return cause;
 }
@@ -201,9 +206,7 @@ EXPORTED int posix_memalign(void **address, size_t alignment, size_t size)
 EXPORTED void free(void *address)
 {
     give_back(address);
-    __typeof__(free) *next = NEXT(free);
-    if (next)
-        next(address);
+    PASS_ON((void)0, free, address);
 }
 
 /* Address space that cannot be written to is not memory yet. */
@@ -219,7 +222,7 @@ EXPORTED __typeof__(mmap) large_mmap __asm__("mmap64")
 EXPORTED int munmap(void *address, size_t size)
 {
     give_back(address);
-    return NEXT(munmap)(address, size);
+    return PASS_ON(-1, munmap, address, size);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

@@ -7,4 +7,4 @@
 #include "reports/judge/step.h"
 
 /* Drops the doubts about stalls that get no repeats. */
-void ration_stalls(const GPtrArray *books);
+void ration_stalls(const GPtrArray *all);
