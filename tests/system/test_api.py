@@ -49,7 +49,7 @@ def test_every_operation_answers_as_described(project, daemon):
     assert call("POST", "/api/v1/findings/{id}/reopen")["state"] == "open"
     rows = call("GET", "/api/v1/comparison", "?base=HEAD~1&head=HEAD")["series"]
     assert {row["pass"] for row in rows[:2]} == {"cse", None}
-    (series,) = call("GET", "/api/v1/history", "?pass=cse")["series"]
+    (series,) = call("GET", "/api/v1/history", "?pass=cse&metric=instructions")["series"]
     assert [point["revision"] for point in series["points"]] == [project.first, head]
     (document,) = call("GET", "/api/v1/results", f"?commit={head}")["documents"]
     sent = [call("POST", "/api/v1/runs", body=document | {"machine": "ci"}) for _ in range(2)]

@@ -136,7 +136,7 @@ def test_a_module_goes_through_passes_with_equality_and_rules(
     assert {check["name"]: check["ok"] for check in case["checks"]} == {
         "equality": True,
         "lowered": True,
-    }
+    }, case["checks"]
 
 
 @pytest.mark.outside

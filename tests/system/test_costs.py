@@ -33,8 +33,8 @@ LINE = SOURCE.splitlines().index("  /* plant */") + 1
 def plant(project):
     """Yields the one finding of a commit that gives `remember` this body."""
 
-    def find(code, **keys):
-        (project.repository / "cc.c").write_text(SOURCE)
+    def find(code, source=SOURCE, **keys):
+        (project.repository / "cc.c").write_text(source)
         (project.folder / "models/a.ir").write_text("")
         pipeline = {"name": "all", "command": "{build}/cc {model} {output}", "counters": "exact"}
         pipeline |= {"functions": ["gvn", "regalloc", "emit"], "models": "models/a.ir"}
@@ -44,7 +44,7 @@ def plant(project):
             build={"command": "cc -O1 -g -w cc.c -o cc", "artifacts": ["cc"]}, pipelines=[pipeline]
         )
         project.commit("Add a compiler")
-        (project.repository / "cc.c").write_text(SOURCE.replace("/* plant */", code))
+        (project.repository / "cc.c").write_text(source.replace("/* plant */", code))
         project.commit("Plant")
         (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
         assert finding["functions"], finding
@@ -60,7 +60,8 @@ NO_TIMES = {"instructions": "off", "cpu_time": "off", "wall_time": "off"}
 
 def test_a_leak_belongs_to_its_pass_although_another_sets_the_peak(project, plant):
     leak = "for (int i = 0; i < 1000; i++) { kept = xmalloc(4000); TOUCH(kept, 4000); }"
-    finding = plant(leak, thresholds=NO_TIMES)
+    # A peak starts at that of the process which forks it, and a sanitizer makes that one large.
+    finding = plant(leak, SOURCE.replace("8 << 20", "64 << 20"), thresholds=NO_TIMES)
     assert (finding["pass"], finding["metric"]) == ("gvn", "peak_memory")
     assert finding["after"] - finding["before"] == pytest.approx(16e6, rel=0.25)
     assert finding["profile"]["nature"] == "kept"
