@@ -61,7 +61,8 @@ NO_TIMES = {"instructions": "off", "cpu_time": "off", "wall_time": "off"}
 def test_a_leak_belongs_to_its_pass_although_another_sets_the_peak(project, plant):
     leak = "for (int i = 0; i < 1000; i++) { kept = xmalloc(4000); TOUCH(kept, 4000); }"
     # A peak starts at that of the process which forks it, and a sanitizer makes that one large.
-    finding = plant(leak, SOURCE.replace("8 << 20", "64 << 20"), thresholds=NO_TIMES)
+    start = "**argv) { kept = MAP(32 << 20); TOUCH(kept, 32 << 20);"
+    finding = plant(leak, SOURCE.replace("**argv) {", start), thresholds=NO_TIMES)
     assert (finding["pass"], finding["metric"]) == ("gvn", "peak_memory")
     assert finding["after"] - finding["before"] == pytest.approx(16e6, rel=0.25)
     assert finding["profile"]["nature"] == "kept"
