@@ -140,17 +140,19 @@ static Direction stall(GRand *dice, double ratio, double counted_ratio, double l
 static void test_a_stall_is_time_that_counts_do_not_explain(void)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(7);
-    int misses = 0;
     for (int i = 0; i < 300; i++) {
-        misses += stall(dice, 2, 1, 0.1) != DIRECTION_SLOWER;
-        misses += stall(dice, 1.3, 1, 0.05) != DIRECTION_SLOWER;
-        misses += stall(dice, 0.5, 1, 0.1) != DIRECTION_FASTER;
-        g_assert_cmpint(stall(dice, 1.1, 1, 0.05), ==, DIRECTION_SAME);
+        g_assert_cmpint(stall(dice, 2, 1, 0.1), ==, DIRECTION_SLOWER);
+        g_assert_cmpint(stall(dice, 0.5, 1, 0.1), ==, DIRECTION_FASTER);
         g_assert_cmpint(stall(dice, 2, 2, 0.1), ==, DIRECTION_SAME);
         g_assert_cmpint(stall(dice, 1, 1, 0.7), ==, DIRECTION_SAME);
     }
+    int misses = 0;
+    for (int i = 0; i < 300; i++) {
+        misses += stall(dice, 1.3, 1, 0.05) != DIRECTION_SLOWER;
+        g_assert_cmpint(stall(dice, 1.1, 1, 0.05), ==, DIRECTION_SAME);
+    }
     /* The ranks do not tell two sides apart if a quarter of the faster one's runs had to wait. */
-    g_assert_cmpint(misses, <=, 9);
+    g_assert_cmpint(misses, <=, 3);
 }
 
 /* The passes b and c go, and x comes. */
