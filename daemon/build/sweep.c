@@ -18,16 +18,15 @@ static gint64 nanoseconds(struct timespec time)
 }
 
 /* Git sees no change within the second of its checkout, unless that is to a file's bytes. */
-static bool belongs(const Sweep *sweep, const char *path)
+static bool belongs(const Sweep *sweep, const char *path, const struct stat *status)
 {
     const char *line = g_hash_table_lookup(sweep->lines, path + sweep->start);
-    struct stat status;
-    if (!line || lstat(path, &status) != 0)
+    if (!line)
         return false;
     if (g_str_has_prefix(line, "040"))
-        return status.st_mode == sweep->usual_mode;
-    return (g_str_has_prefix(line, "100") ? S_ISREG(status.st_mode) : S_ISLNK(status.st_mode)) &&
-           nanoseconds(status.st_ctim) <= sweep->checked_out;
+        return status->st_mode == sweep->usual_mode;
+    return (g_str_has_prefix(line, "100") ? S_ISREG(status->st_mode) : S_ISLNK(status->st_mode)) &&
+           nanoseconds(status->st_ctim) <= sweep->checked_out;
 }
 
 static bool sweep_folder(const Sweep *sweep, const char *folder, GError **error)
@@ -41,9 +40,10 @@ static bool sweep_folder(const Sweep *sweep, const char *folder, GError **error)
         if (g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, "..") ||
             g_str_equal(path + sweep->start, ".git"))
             continue;
-        if (!belongs(sweep, path))
+        struct stat status;
+        if (lstat(path, &status) != 0 || !belongs(sweep, path, &status))
             is_done = files_remove_surely(path, error);
-        else if (entry->d_type == DT_DIR)
+        else if (S_ISDIR(status.st_mode))
             is_done = sweep_folder(sweep, path, error);
     }
     closedir(entries);
