@@ -4,7 +4,6 @@
 #include "passes/compile/steps.h"
 #include "schema/each.h"
 #include "schema/metric.h"
-#include "schema/store/results.h"
 
 #include <math.h>
 
@@ -45,22 +44,16 @@ static void add_cost(Course *course, const Series *series)
 Course *course_of_result(const Subject *subject, int side, const char *metric,
                          const GPtrArray *steps)
 {
-    const Explainer *explainer = subject->explainer;
-    SeriesFilter filter = {subject->item->pipeline, subject->item->model, .metric = metric};
-    g_autoptr(GPtrArray) documents =
-        store_documents(explainer->store, subject_revision(subject, side), &filter, WHOLE_LIST);
-    FOR_EACH (const ResultDocument, document, documents) {
-        if (!g_str_equal(document->machine, explainer->executor->machine) || !document->cases->len)
-            continue;
-        Course *course = course_new();
-        if (steps)
-            add_steps(course, steps);
-        FOR_EACH (const Series, series, ((const CaseResult *)document->cases->pdata[0])->series)
-            if (*series->pass && g_str_equal(series->metric, metric))
-                add_cost(course, series);
-        return course;
-    }
-    return NULL;
+    g_autoptr(CaseResult) result = subject_result(subject, side, NULL, metric);
+    if (!result)
+        return NULL;
+    Course *course = course_new();
+    if (steps)
+        add_steps(course, steps);
+    FOR_EACH (const Series, series, result->series)
+        if (*series->pass && g_str_equal(series->metric, metric))
+            add_cost(course, series);
+    return course;
 }
 
 static double extreme(const Series *series, double (*choose)(double, double))

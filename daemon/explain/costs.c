@@ -2,9 +2,7 @@
 #include "daemon/explain/subject.h"
 
 #include "reports/render/text.h"
-#include "schema/each.h"
 #include "schema/metric.h"
-#include "schema/store/results.h"
 
 /* A profile explains a change if it shows this part of it. */
 #define TELLING_PART 0.25
@@ -24,15 +22,9 @@ static ProfileDifference *sample(const Subject *subject, Change row, const char 
 /* 0 for an event that no PMU counted. */
 static double total_at(const Subject *subject, int side, const char *event)
 {
-    SeriesFilter filter = {subject->item->pipeline, subject->item->model, TOTAL, event};
-    g_autoptr(GPtrArray) documents = store_documents(
-        subject->explainer->store, subject_revision(subject, side), &filter, WHOLE_LIST);
-    FOR_EACH (const ResultDocument, document, documents)
-        FOR_EACH (const CaseResult, result, document->cases)
-            if (g_str_equal(document->machine, subject->explainer->executor->machine) &&
-                case_result_find(result, TOTAL, event))
-                return series_mean(case_result_find(result, TOTAL, event));
-    return 0;
+    g_autoptr(CaseResult) result = subject_result(subject, side, TOTAL, event);
+    const Series *total = result ? case_result_find(result, TOTAL, event) : NULL;
+    return total ? series_mean(total) : 0;
 }
 
 static char *describe_events(const Subject *subject)

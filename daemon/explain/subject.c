@@ -2,7 +2,9 @@
 
 #include "passes/compile/steps.h"
 #include "reports/render/text.h"
+#include "schema/each.h"
 #include "schema/store/jobs.h"
+#include "schema/store/results.h"
 
 void explainer_say(const Explainer *explainer, const char *format, ...)
 {
@@ -19,6 +21,18 @@ void explainer_say(const Explainer *explainer, const char *format, ...)
 const char *subject_revision(const Subject *subject, int side)
 {
     return side == BEFORE ? subject->pair.base : subject->pair.head;
+}
+
+CaseResult *subject_result(const Subject *subject, int side, const char *pass, const char *metric)
+{
+    const Explainer *explainer = subject->explainer;
+    SeriesFilter filter = {subject->item->pipeline, subject->item->model, pass, metric};
+    g_autoptr(GPtrArray) documents =
+        store_documents(explainer->store, subject_revision(subject, side), &filter, WHOLE_LIST);
+    FOR_EACH (const ResultDocument, document, documents)
+        if (g_str_equal(document->machine, explainer->executor->machine) && document->cases->len)
+            return g_ptr_array_steal_index(document->cases, 0);
+    return NULL;
 }
 
 char *subject_ask(const Subject *subject, int side, ...)

@@ -22,6 +22,8 @@ typedef struct {
 /* Tells whoever watches the job. */
 G_GNUC_PRINTF(2, 3) void explainer_say(const Explainer *explainer, const char *format, ...);
 const char *subject_revision(const Subject *subject, int side);
+/* What this machine stored of one metric of the case, or NULL. A NULL `pass` gives all rows. */
+CaseResult *subject_result(const Subject *subject, int side, const char *pass, const char *metric);
 /* What the measuring process prints for the case, when started with the words up to NULL. NULL when
  * that fails, which must not cost the finding. */
 G_GNUC_NULL_TERMINATED char *subject_ask(const Subject *subject, int side, ...);
