@@ -1,5 +1,6 @@
 #include "reports/judge/stall.h"
 
+#include "reports/judge/changepoints.h"
 #include "reports/judge/statistics.h"
 #include "schema/each.h"
 #include "schema/metric.h"
@@ -60,19 +61,15 @@ static double fastest(const GArray *values)
     return least;
 }
 
-static double median(GArray *values)
+static double median(const GArray *values)
 {
-    g_array_sort(values, statistics_ascending);
-    return (g_array_index(values, double, (values->len - 1) / 2) +
-            g_array_index(values, double, values->len / 2)) /
-           2;
+    return changepoints_median((const double *)values->data, values->len);
 }
 
 /* The fastest of several runs would make any single one look slow. */
-static double level_of(const Timing *timing, GArray *values)
+static double level_of(const Timing *timing, const GArray *values)
 {
-    g_autoptr(GArray) copy = g_array_copy(values);
-    return timing->repeats > 1 ? fastest(values) : median(copy);
+    return timing->repeats > 1 ? fastest(values) : median(values);
 }
 
 /* One for each run, with zeros where the pass has none. */
