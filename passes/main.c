@@ -134,8 +134,7 @@ static bool try_compile(const Plan *plan, char **words, GError **error)
     if (preprocesses)
         g_strv_builder_add_many(all, "-E", "-P", NULL);
     g_auto(GStrv) argv = g_strv_builder_end(all);
-    Counting wishes = {.process.directory = plan->folder};
-    g_autoptr(Reading) reading = bench_count(&bench, &TIME_SOURCE, argv, &launch, wishes);
+    g_autoptr(Reading) reading = bench_count(&bench, &TIME_SOURCE, argv, &launch, (Counting){0});
     return (reading && outcome_succeeded(&reading->outcome) &&
             (!preprocesses || print_file(output))) ||
            fail(error, ERROR_INPUT, "the compiler refuses the model");

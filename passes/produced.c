@@ -73,12 +73,17 @@ static double cost_of_run(const Reading *reading, const Count *total)
     return cost;
 }
 
+Counting produced_wishes(const Bench *bench)
+{
+    return (Counting){
+        .process.directory = bench->plan->directory, .has_probe = true, .wants_passes = true};
+}
+
 /* False when it failed, which is then in the result. */
 static bool count_run(Program *program, const CounterSource *source)
 {
-    g_autoptr(Reading) reading =
-        bench_count(program->bench, source, program->argv, &program->launch,
-                    (Counting){.has_probe = true, .wants_passes = true});
+    g_autoptr(Reading) reading = bench_count(program->bench, source, program->argv,
+                                             &program->launch, produced_wishes(program->bench));
     if (!reading)
         return false;
     if (!outcome_succeeded(&reading->outcome)) {

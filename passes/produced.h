@@ -11,3 +11,5 @@ GStrv produced_command(Bench *bench, const char *output, GError **error);
 /* Adds one value for each native repeat of the plan, unless the pipeline runs nothing. A program
  * that fails is a failed check. False when the infrastructure failed. */
 bool produced_measure(Bench *bench);
+/* For bench_count(). The program runs beside the config, wherever it was compiled. */
+Counting produced_wishes(const Bench *bench);

@@ -55,8 +55,8 @@ static Reading *run(Bench *bench, const CounterSource *source, const Subject *su
     if (!subject->command)
         return bench_run(bench, source, subject->passes, subject->input, output);
     Launch launch = bench_launch(bench, output);
-    g_autoptr(Reading) reading = bench_count(bench, source, subject->command, &launch,
-                                             (Counting){.has_probe = true, .wants_passes = true});
+    g_autoptr(Reading) reading =
+        bench_count(bench, source, subject->command, &launch, produced_wishes(bench));
     if (!reading || outcome_succeeded(&reading->outcome))
         return g_steal_pointer(&reading);
     g_autofree char *description = outcome_describe(&reading->outcome);
@@ -86,7 +86,7 @@ static Reading *record(Bench bench, const Subject *subject, const char *pass, Ta
 {
     bench.profile = target->path;
     bench.profile_pass = pass;
-    if (sampled_has_metric(target->metric))
+    if (metric_is_sampled(target->metric))
         return sample(&bench, subject, target);
     g_auto(GStrv) settings = with_python_stubs(&bench);
     Pipeline pipeline = *bench.plan->pipeline;
@@ -183,7 +183,7 @@ static Profile *take(Bench *bench, const char *pass, const char *metric, GError 
     g_autofree char *scratch = realpath(bench->scratch, NULL);
     g_autofree char *names = profile_python_names(bench);
     Surroundings surroundings = {build, scratch, names};
-    if (sampled_has_metric(metric))
+    if (metric_is_sampled(metric))
         return sampled_collect(folder, metric, target.runs, &surroundings, error);
     g_autoptr(GPtrArray) recordings = recordings_read(folder, error);
     return recordings ? profile_collect(recordings, &surroundings) : NULL;

@@ -253,7 +253,7 @@ static int compare_changes(gconstpointer left, gconstpointer right)
 static bool dwarfs(const Change *row, const Change *first)
 {
     return row->leads && g_str_has_suffix(first->metric, INSTRUCTIONS) &&
-           metric_find(row->metric)->is_native && !g_str_equal(row->metric, OUTPUT_SIZE) &&
+           metric_is_sampled(row->metric) &&
            fabs(change_share(row)) >= DWARFING * fabs(change_share(first));
 }
 

@@ -109,6 +109,11 @@ const char *metric_base(const char *name)
     return g_str_has_prefix(name, RUN_PREFIX) ? name + strlen(RUN_PREFIX) : name;
 }
 
+bool metric_is_sampled(const char *name)
+{
+    return metric_find(name)->is_native && !g_str_equal(name, OUTPUT_SIZE);
+}
+
 double metric_loss(const char *name, double change)
 {
     return metric_better(name) == BETTER_HIGHER ? -change : change;

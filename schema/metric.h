@@ -54,6 +54,8 @@ typedef enum {
 Better metric_better(const char *name);
 /* Without its RUN_PREFIX. */
 const char *metric_base(const char *name);
+/* Whether it is time or memory, whose profiles are sampled and not counted. */
+bool metric_is_sampled(const char *name);
 /* A change in the metric, with the sign that makes it positive when it is for the worse. */
 double metric_loss(const char *name, double change);
 /* The metrics that passwatch knows by name, ended by one whose name is NULL. */

@@ -8,7 +8,6 @@
 #include "daemon/executors/local.h"
 #include "daemon/profiles/corpus.h"
 #include "daemon/queries/views/views.h"
-#include "passes/profiles/sampled.h"
 #include "probes/process/supervise.h"
 #include "reports/render/terminal.h"
 #include "reports/render/viewers.h"
@@ -196,7 +195,7 @@ static bool show(const Invocation *call, const Project *project, Request *reques
     g_autofree char *metric =
         g_strconcat(request->of_produced ? RUN_PREFIX : "",
                     metric_base(request->metric ? request->metric : INSTRUCTIONS), NULL);
-    pair.is_sampled = sampled_has_metric(metric);
+    pair.is_sampled = metric_is_sampled(metric);
     Change series = {.pipeline = (char *)item->pipeline,
                      .model = item->model,
                      .pass = request->pass && !request->of_produced ? request->pass : TOTAL,
@@ -233,7 +232,7 @@ static bool prepare(Request *request, const Case *item, GError **error)
 {
     const Pipeline *pipeline = &item->config->pipeline;
     const char *metric = request->metric ? request->metric : INSTRUCTIONS;
-    if (!g_str_equal(metric_base(metric), INSTRUCTIONS) && !sampled_has_metric(metric))
+    if (!g_str_equal(metric_base(metric), INSTRUCTIONS) && !metric_is_sampled(metric))
         return fail(error, ERROR_INPUT,
                     "\"%s\" has no profile; the metric is instructions, cpu_time, wall_time, "
                     "page_faults, peak_memory or allocated_memory",

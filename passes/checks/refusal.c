@@ -83,9 +83,7 @@ static bool try_once(Bench *bench, GStrv wanted, char **fault)
     g_autofree char *printed_path = g_build_filename(bench->scratch, "printed", NULL);
     Launch launch = bench_launch(bench, output);
     g_auto(GStrv) argv = launch_command(&launch);
-    Counting wishes = {.process = {.directory = bench->plan->folder,
-                                   .output_path = printed_path,
-                                   .tail_bytes = MOST_BYTES}};
+    Counting wishes = {.process = {.output_path = printed_path, .tail_bytes = MOST_BYTES}};
     g_autoptr(Reading) reading = bench_count(bench, &TIME_SOURCE, argv, &launch, wishes);
     if (!reading)
         return false;

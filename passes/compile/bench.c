@@ -174,11 +174,11 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
     /* Only a next stage reads a counted run's output, so a driver may otherwise leave it out. */
     if (source != &TIME_SOURCE && !pipeline_attributes_by(pipeline, "staged"))
         environment = g_environ_setenv(environment, "PASSWATCH_COUNTED", "1", FALSE);
+    const char *folder = wishes.process.directory ? wishes.process.directory : bench->plan->folder;
     Counting counting = {
         .process = {.argv = (const char *const *)argv,
                     .environment = (const char *const *)environment,
-                    .directory = wishes.process.directory ? wishes.process.directory
-                                                          : bench->plan->directory,
+                    .directory = folder ? folder : bench->plan->directory,
                     .output_path = wishes.process.output_path,
                     .tail_bytes = wishes.process.tail_bytes,
                     .observer = wishes.process.observer,
@@ -227,7 +227,6 @@ static Reading *compile(Bench *bench, const CounterSource *source, const Launch 
     Counting wishes = {.process.output_path =
                            pipeline_mentions(pipeline, "{output}") ? NULL : launch->output,
                        .process.observer = bench->observer,
-                       .process.directory = bench->plan->folder,
                        .has_probe = has_probe,
                        .hooks = bench->hooks,
                        .adds_events = bench->plan->adds_events,

@@ -48,8 +48,8 @@ char *bench_file(const Bench *bench, const char *stem);
  * failed: the result's status says how. */
 Reading *bench_run(Bench *bench, const CounterSource *source, const char *const *passes,
                    const char *input, const char *output);
-/* Runs any command as the compiler is run. The reading says how it ended; NULL when it could not
- * be counted, which the result's status says. */
+/* Runs any command as the compiler is run, and in its folder unless `wishes` name another. The
+ * reading says how it ended; NULL when it could not be counted, which the result's status says. */
 Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, const Launch *launch,
                      Counting wishes);
 /* Rows in parentheses are the work around the passes. `row` may be NULL. */

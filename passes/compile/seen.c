@@ -107,7 +107,6 @@ void seen_run_aside(Bench *bench)
     seen_start(bench);
     g_auto(Aside) aside = bench_aside(bench);
     g_autoptr(Reading) reading G_GNUC_UNUSED = bench_count(
-        &aside, &TIME_SOURCE, argv, &launch,
-        (Counting){.process = {.directory = bench->plan->folder, .observer = bench->observer}});
+        &aside, &TIME_SOURCE, argv, &launch, (Counting){.process.observer = bench->observer});
     seen_finish(bench);
 }

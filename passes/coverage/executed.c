@@ -32,8 +32,7 @@ json_t *executed_find(Bench *bench, GError **error)
         return NULL;
     Launch launch = bench_launch(bench, output);
     g_auto(GStrv) argv = launch_command(&launch);
-    Counting wishes = {.process.directory = plan->folder,
-                       .process.output_path =
+    Counting wishes = {.process.output_path =
                            pipeline_mentions(plan->pipeline, "{output}") ? NULL : output};
     bench->profile = folder;
     g_autoptr(Reading) reading = bench_count(bench, &EXACT_SOURCE, argv, &launch, wishes);

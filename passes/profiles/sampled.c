@@ -42,11 +42,6 @@ bool sampled_is_timed(const char *metric)
     return metric_find(metric)->unit != UNIT_BYTES;
 }
 
-bool sampled_has_metric(const char *metric)
-{
-    return metric_find(metric)->is_native && !g_str_equal(metric, OUTPUT_SIZE);
-}
-
 bool sampled_prepare(const char *path, const char *pass, const char *metric, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);

@@ -3,9 +3,7 @@
 
 #include "passes/profiles/code.h"
 
-/* Whether profiles of this metric are sampled, and not counted. */
-bool sampled_has_metric(const char *metric);
-/* Whether it comes from the clock, so that more runs make its profile better. */
+/* Whether the metric comes from the clock, so that more runs make its profile better. */
 bool sampled_is_timed(const char *metric);
 /* Makes the file for one pass, or for TOTAL. */
 bool sampled_prepare(const char *path, const char *pass, const char *metric, GError **error);
