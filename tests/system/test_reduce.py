@@ -257,6 +257,7 @@ def test_mlir_reduce_erases_what_no_cut_of_lines_can(tmp_path):
     assert "affine.for" in (tmp_path / "small.mlir").read_text()
 
 
+@pytest.mark.outside
 @pytest.mark.usefixtures("python_tools")
 def test_onnx_is_cut_at_shapes_that_a_run_tells(tmp_path):
     project = watch(tmp_path, "a.onnx")
