@@ -38,7 +38,7 @@ function(add_layer name)
   target_link_libraries(${name} PUBLIC base ${ARGN})
 endfunction()
 
-include(schema/embed.cmake)
+include(schema/base/embed.cmake)
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   schema/*.sql passes/*.yaml daemon/*.yaml daemon/*.json daemon/*.sh
   passes/generate/constructs/* reports/render/web/assets/* reports/render/web/templates/*)

@@ -2,8 +2,8 @@
 
 #include "passes/compile/steps.h"
 #include "passes/produced.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 #include "schema/metric.h"
 
 static bool move_file(const char *from, const char *to, GError **error)

@@ -1,7 +1,7 @@
 #include "passes/figure.h"
 
 #include "passes/measure.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
 #include "schema/metric.h"
 
 char *figure_of_case(const Plan *plan, const char *pass, const char *metric, GError **error)

@@ -27,9 +27,9 @@
 #include "passes/profile.h"
 #include "passes/survey.h"
 #include "probes/process/supervise.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 static bool check(const CounterSource *source, GError **error)
 {

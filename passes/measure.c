@@ -10,9 +10,9 @@
 #include "passes/compile/steps.h"
 #include "passes/produced.h"
 #include "probes/symbols/symbols.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/counters.h"
-#include "schema/each.h"
-#include "schema/files.h"
 #include "schema/metric.h"
 
 #include <sys/stat.h>

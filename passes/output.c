@@ -1,7 +1,7 @@
 #include "passes/output.h"
 
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 enum {
     LONGEST_TEXT = 16 << 20

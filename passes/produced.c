@@ -2,10 +2,10 @@
 
 #include "passes/checks/checks.h"
 #include "passes/checks/runners/runner.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 #include "schema/checks.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
 #include "schema/metric.h"
 
 #include <glob.h>

@@ -4,12 +4,12 @@
 #include "passes/produced.h"
 #include "passes/profiles/collect.h"
 #include "passes/profiles/course.h"
+#include "passes/profiles/recording.h"
 #include "passes/profiles/sampled.h"
-#include "probes/profile/recording.h"
 #include "probes/python/profile_format.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 #include "schema/metric.h"
 
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #include "passes/profile.h"
 #include "passes/profiles/collect.h"
 #include "passes/survey/spelling.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* Shares of all the work. A function above the first is the compiler rather than a pass, and one
  * above the second is worth dividing however it is built. */

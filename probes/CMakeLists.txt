@@ -8,7 +8,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${LIBEXEC}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${LIBEXEC}")
 
 # What runs in passwatch's own processes. The other folders run inside a compiler.
-file(GLOB sources CONFIGURE_DEPENDS process/*.c counters/*.c symbols/*.c profile/*.c)
+file(GLOB sources CONFIGURE_DEPENDS process/*.c counters/*.c symbols/*.c)
 list(FILTER sources EXCLUDE REGEX "/workload\\.c$")
 add_library(probes STATIC ${sources})
 target_link_libraries(probes PUBLIC base PkgConfig::PAPI PkgConfig::ELFUTILS PkgConfig::SECCOMP

@@ -1,6 +1,6 @@
 #include "schema/course.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 static Names names_new(void)
 {

@@ -2,7 +2,7 @@
  * function of the input it worked on, and how it changed that function's size. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 enum {
     MOST_MEASURES = 4,

@@ -1,6 +1,6 @@
 #include "schema/explanation.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 static void point_free(gpointer point)
 {

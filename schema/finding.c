@@ -1,6 +1,6 @@
 #include "schema/finding.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/series_key.h"
 

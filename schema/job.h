@@ -1,8 +1,8 @@
 /* A job: one piece of work in the queue. */
 #pragma once
 
-#include "schema/error.h"
-#include "schema/json.h"
+#include "schema/base/error.h"
+#include "schema/base/json.h"
 
 typedef struct Store Store;
 

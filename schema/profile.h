@@ -2,7 +2,7 @@
  * nanoseconds. And the difference of two. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 #include <stdbool.h>
 

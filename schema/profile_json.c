@@ -2,8 +2,8 @@
  * difference's JSON is documented, and stored. */
 #include "schema/profile.h"
 
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 
 #include <math.h>
 

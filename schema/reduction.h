@@ -1,7 +1,7 @@
 /* A reduction: a small model that still shows a finding, and what it shows. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 typedef enum {
     REDUCTION_STOPPED,

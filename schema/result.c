@@ -1,7 +1,7 @@
 #include "schema/result.h"
 
+#include "schema/base/each.h"
 #include "schema/counters.h"
-#include "schema/each.h"
 #include "schema/input.h"
 #include "schema/metric.h"
 

@@ -1,7 +1,7 @@
 /* The result document: what measuring one revision gave, case by case. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 #include <stdbool.h>
 

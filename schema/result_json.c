@@ -1,7 +1,7 @@
 /* The result document's JSON form. */
-#include "schema/decimal.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/decimal.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 #include "schema/result.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "schema/told.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 static void told_step_free(gpointer data)
 {

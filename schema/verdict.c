@@ -1,6 +1,6 @@
 #include "schema/verdict.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 static void uncompared_free(gpointer data)

@@ -1,7 +1,7 @@
 /* What a verdict covered. Green claims only the cases that were compared. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 #define NO_EARLIER_RESULT "there is no earlier result"
 

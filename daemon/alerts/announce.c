@@ -3,7 +3,7 @@
 #include "daemon/alerts/forge.h"
 #include "reports/render/json.h"
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/revision.h"
 #include "schema/store/alerts.h"
 #include "schema/store/findings.h"

@@ -1,7 +1,7 @@
 /* One HTTP request, made on the calling thread and never on the loop's. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 #include <stdbool.h>
 

@@ -5,7 +5,7 @@
 #include "daemon/build/locks.h"
 #include "reports/render/json.h"
 #include "reports/render/markdown.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/alerts.h"
 
 enum {

@@ -3,9 +3,9 @@
 #include "daemon/build/references.h"
 #include "passes/compile/launch.h"
 #include "probes/process/process.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>

@@ -1,16 +1,16 @@
 #include "daemon/build/builder.h"
 
 #include "daemon/build/artifacts.h"
-#include "daemon/build/checkout.h"
 #include "daemon/build/confine.h"
-#include "daemon/build/mirror.h"
 #include "daemon/build/plugin.h"
+#include "daemon/git/checkout.h"
+#include "daemon/git/mirror.h"
 #include "passes/compile/confined.h"
 #include "probes/process/supervise.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
-#include "schema/embedded.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/embedded.h"
+#include "schema/base/files.h"
 #include "schema/revision.h"
 
 #include <errno.h>

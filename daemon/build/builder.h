@@ -1,8 +1,8 @@
 /* Builds revisions in our own checkout, and keeps their artifacts. The worker's alone. */
 #pragma once
 
-#include "daemon/build/repository.h"
 #include "daemon/build/site.h"
+#include "daemon/git/repository.h"
 #include "probes/process/process.h"
 
 /* A file among the kept artifacts, which holds their digest. */

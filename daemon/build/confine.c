@@ -2,7 +2,7 @@
 
 #include "daemon/build/toolchain.h"
 #include "probes/process/process.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <glib/gstdio.h>
 

@@ -1,13 +1,13 @@
 #include "daemon/build/home.h"
 
-#include "daemon/build/mirror.h"
 #include "daemon/build/plugin.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
+#include "daemon/git/mirror.h"
 #include "probes/process/zones.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 #include <glob.h>
 

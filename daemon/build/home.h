@@ -1,7 +1,7 @@
 /* What code from off the branch may read of the home folder. */
 #pragma once
 
-#include "daemon/build/repository.h"
+#include "daemon/git/repository.h"
 
 /* Raises the config's Guard if the revision, which may be NULL, is off the branch. From then on the
  * home folder is hidden from every build and compiler, so that all sides of a comparison fare

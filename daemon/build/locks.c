@@ -1,7 +1,7 @@
 #include "daemon/build/locks.h"
 
 #include "probes/process/supervise.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #include "daemon/build/toolchain.h"
 #include "passes/compile/launch.h"
 #include "probes/process/process.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "daemon/build/references.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <gelf.h>
 #include <stdbool.h>

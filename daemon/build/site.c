@@ -1,7 +1,7 @@
 #include "daemon/build/site.h"
 
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

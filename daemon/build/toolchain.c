@@ -1,7 +1,7 @@
 #include "daemon/build/toolchain.h"
 
 #include "daemon/build/plugin.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <gnu/libc-version.h>
 #include <stdint.h>

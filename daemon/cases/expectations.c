@@ -4,8 +4,8 @@
 #include "passes/checks/refusal.h"
 #include "passes/checks/rules/rules.h"
 #include "passes/tensors/stored.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 char *expectations_find(const char *pipeline, const char *path, const char *file,
                         const char *suffix)

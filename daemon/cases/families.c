@@ -1,7 +1,7 @@
 #include "daemon/cases/families.h"
 
 #include "reports/judge/growth.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 GPtrArray *families_unfold(const GPtrArray *cases)
 {

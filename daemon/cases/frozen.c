@@ -2,10 +2,10 @@
 
 #include "daemon/config/compilations.h"
 #include "probes/process/process.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
-#include "schema/json.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
+#include "schema/base/json.h"
 
 /* What comes with the machine or with a compiler, and is found there again. */
 #define INSTALLED                                                                                  \

@@ -2,8 +2,8 @@
 
 #include "daemon/cases/places.h"
 #include "probes/process/zones.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/input.h"
 #include "schema/store/inputs.h"
 

@@ -3,8 +3,8 @@
 #include "daemon/build/plugin.h"
 #include "daemon/build/toolchain.h"
 #include "passes/compile/launch.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 static const char *const SYSTEM[] = {"/usr", "/lib", "/lib32", "/lib64",   "/bin", "/sbin",
                                      "/etc", "/opt", "/nix",   "/var/lib", "/snap"};

@@ -2,7 +2,7 @@
 #include "daemon/commands/command.h"
 #include "passes/checks/rules/rules.h"
 #include "reports/render/table.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -3,6 +3,7 @@
 #include "reports/render/json.h"
 #include "reports/render/terminal.h"
 #include "reports/render/text.h"
+#include "schema/base/files.h"
 
 bool command_parse(Invocation *call, const GOptionEntry *options, GError **error)
 {
@@ -31,6 +32,11 @@ bool command_parse(Invocation *call, const GOptionEntry *options, GError **error
         return fail(error, ERROR_INPUT, "usage: passwatch %s [OPTION...] %s", command->name,
                     command->operands);
     return true;
+}
+
+bool command_redirect(const char *path, GError **error)
+{
+    return !path || freopen(path, "we", stdout) || files_fail(error, "write", path);
 }
 
 void command_print_json(json_t *json)

@@ -29,6 +29,8 @@ struct Invocation {
 bool command_parse(Invocation *call, const GOptionEntry *options, GError **error);
 /* Prints what was assumed of which way is better, on standard error. */
 void command_tell_directions(const Directions *directions);
+/* Sends standard output to the file, unless `path` is NULL. */
+bool command_redirect(const char *path, GError **error);
 /* Prints `json` to standard output and releases it. */
 void command_print_json(json_t *json);
 

@@ -6,8 +6,8 @@
 #include "passes/compile/equality_settings.h"
 #include "passes/tensors/stored.h"
 #include "probes/process/supervise.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,14 +1,12 @@
 /* `passwatch gen`: models of single operators, of chains and of constructs. */
-#include "daemon/commands/gen_plan.h"
+#include "daemon/commands/command.h"
 
-#include "daemon/build/toolchain.h"
-#include "passes/generate/cut.h"
+#include "daemon/desk/gen.h"
 #include "passes/generate/folder.h"
 #include "probes/process/supervise.h"
 #include "reports/render/table.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
 
 static void options_clear(GenOptions *options)
 {
@@ -61,85 +59,6 @@ static void print_models(const GPtrArray *written, const GPtrArray *left_out, bo
     }
 }
 
-/* Its scratch folder is the caller's to remove, and NULL on failure. */
-static Runner open_runner(const GenOptions *options, const char *const *words, const char *libexec,
-                          char **scratch, GError **error)
-{
-    *scratch = supervise_may_go_on(error) ? g_dir_make_tmp("passwatch-XXXXXX", error) : NULL;
-    return (Runner){.words = *words && !gen_wants_no_runner(options) ? words : NULL,
-                    .tool = options->python,
-                    .libexec = libexec,
-                    .scratch = *scratch};
-}
-
-static void cut(const Invocation *call, const GenOptions *options, GError **error)
-{
-    g_autofree char *libexec = toolchain_helper(NULL);
-    g_autofree char *scratch = NULL;
-    const char *words[] = {options->runner, NULL};
-    CutOrder order = {options->source, gen_output(options), (const char *const *)call->operands,
-                      options->seed, open_runner(options, words, libexec, &scratch, error)};
-    if (!scratch)
-        return;
-    g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
-    if (cut_model(&order, written, left_out, error) || written->len > 0)
-        print_models(written, left_out, call->json);
-    files_remove_tree(scratch);
-}
-
-static void do_task(gpointer data, gpointer given)
-{
-    GenTask *task = data;
-    const GenOptions *options = given;
-    g_autofree char *libexec = toolchain_helper(NULL);
-    g_autofree char *scratch = NULL;
-    const char *words[] = {
-        options->runner ? options->runner : generate_runner_name(&task->specimen), NULL};
-    Runner runner = open_runner(options, words, libexec, &scratch, &task->error);
-    if (!scratch)
-        return;
-    generate_write(&task->specimen, &runner, task->path, &task->error);
-    files_remove_tree(scratch);
-}
-
-/* A model that fails does not stop the others. The first failure is the command's. An operator
- * that takes no such type or axis is one only if the user named it. */
-static void report(const GPtrArray *tasks, const Invocation *call, GError **error)
-{
-    g_autoptr(GPtrArray) written = g_ptr_array_new();
-    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
-    guint failures = 0;
-    FOR_EACH (GenTask, task, tasks) {
-        bool is_unfit = task->error && task->error->domain == GENERATE_UNFIT;
-        if (!task->error)
-            g_ptr_array_add(written, task->path);
-        else if (is_unfit && !*call->operands)
-            g_ptr_array_add(left_out, g_strconcat(task->path, ": ", task->error->message, NULL));
-        else if (failures++ == 0 && is_unfit)
-            g_set_error_literal(error, PASSWATCH_ERROR, ERROR_INPUT, task->error->message);
-        else if (failures == 1)
-            g_propagate_error(error, g_steal_pointer(&task->error));
-    }
-    print_models(written, left_out, call->json);
-    if (failures > 1)
-        g_prefix_error(error, "%u of %u models were not written; the first: ", failures,
-                       tasks->len);
-}
-
-static void generate(const Invocation *call, GenOptions *options, GError **error)
-{
-    g_autoptr(GPtrArray) tasks = gen_plan(call, options, error);
-    if (!tasks)
-        return;
-    GThreadPool *pool =
-        g_thread_pool_new(do_task, options, (int)g_get_num_processors(), FALSE, NULL);
-    FOR_EACH (GenTask, task, tasks)
-        g_thread_pool_push(pool, task, NULL);
-    g_thread_pool_free(pool, FALSE, TRUE);
-    report(tasks, call, error);
-}
-
 ExitStatus command_gen(Invocation *call, GError **error)
 {
     g_auto(GenOptions) options = {.chain = NOT_GIVEN, .family = NOT_GIVEN};
@@ -174,9 +93,11 @@ ExitStatus command_gen(Invocation *call, GError **error)
     }
     if (!gen_check_options(&options, call->operands, error))
         return EXIT_BAD_INPUT;
-    if (options.source)
-        cut(call, &options, error);
-    else
-        generate(call, &options, error);
+    g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+    if (options.source
+            ? gen_cut(&options, call->operands, written, left_out, error)
+            : gen_write(&options, call->operands, call->config_path, written, left_out, error))
+        print_models(written, left_out, call->json);
     return EXIT_CLEAN;
 }

@@ -1,8 +1,8 @@
 /* `passwatch init`: a config that works. */
 #include "daemon/commands/command.h"
 
-#include "schema/embedded.h"
-#include "schema/files.h"
+#include "schema/base/embedded.h"
+#include "schema/base/files.h"
 
 #define EXAMPLE_MODEL                                                                              \
     "int dot(const int *a, const int *b, int count)\n{\n    int sum = 0;\n"                        \

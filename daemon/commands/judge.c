@@ -1,17 +1,17 @@
 /* The commands that start the engine: run, compare and serve, and the engine's own worker. */
 #include "daemon/commands/command.h"
 
-#include "daemon/build/repository.h"
 #include "daemon/config/models.h"
 #include "daemon/desk/folders.h"
 #include "daemon/engine/engine.h"
 #include "daemon/engine/worker.h"
+#include "daemon/git/repository.h"
 #include "probes/process/supervise.h"
 #include "reports/render/ci.h"
 #include "reports/render/markdown.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/store/findings.h"
 
 #include <unistd.h>

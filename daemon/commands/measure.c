@@ -7,7 +7,7 @@
 #include "probes/process/supervise.h"
 #include "reports/render/terminal.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* Without a folder for {build}, the pipelines that need one are left out. */
 static GStrv choose_pipelines(const Config *config, GStrv asked, const char *build, GError **error)

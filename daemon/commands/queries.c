@@ -3,8 +3,8 @@
 
 #include "reports/render/json.h"
 #include "reports/render/terminal.h"
+#include "schema/base/each.h"
 #include "schema/counters.h"
-#include "schema/each.h"
 #include "schema/metric.h"
 #include "schema/store/histories.h"
 

@@ -10,7 +10,7 @@
 #include "probes/process/supervise.h"
 #include "reports/render/reduction.h"
 #include "reports/render/text.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 #include "schema/store/told.h"
 
 #define DEFAULT_TIME "10m"

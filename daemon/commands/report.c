@@ -5,7 +5,6 @@
 #include "reports/render/markdown.h"
 #include "reports/render/web/data.h"
 #include "reports/render/web/template.h"
-#include "schema/files.h"
 
 enum {
     DAYS_A_WEEK = 7,
@@ -141,9 +140,7 @@ ExitStatus command_report(Invocation *call, GError **error)
     g_autofree char *text = render(&project, comparison, summary, call->json, is_html);
     if (!store_check(project.store, error))
         return EXIT_INFRASTRUCTURE;
-    if (options.output && !freopen(options.output, "we", stdout))
-        files_fail(error, "write", options.output);
-    else
+    if (command_redirect(options.output, error))
         fputs(text, stdout);
     return EXIT_CLEAN;
 }

@@ -3,11 +3,12 @@
 
 #include "daemon/alerts/outbox.h"
 #include "daemon/build/locks.h"
+#include "daemon/orders/orders.h"
 #include "daemon/queue/queue.h"
 #include "reports/render/table.h"
 #include "reports/render/terminal.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/alerts.h"
 
 enum {

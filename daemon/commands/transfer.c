@@ -1,8 +1,9 @@
 /* `passwatch import` and `passwatch export`. */
 #include "daemon/commands/command.h"
 
+#include "daemon/orders/orders.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/formats/export.h"
 #include "schema/formats/import.h"
 #include "schema/store/revisions.h"

@@ -2,9 +2,10 @@
 #include "daemon/commands/command.h"
 
 #include "daemon/engine/engine.h"
+#include "daemon/orders/orders.h"
 #include "reports/render/json.h"
 #include "reports/render/table.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/revisions.h"
 
 static ExitStatus triage(const Invocation *call, const Project *project, const char *reason,

@@ -1,8 +1,8 @@
 #include "daemon/config/claim.h"
 
 #include "daemon/config/paths.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/formats/file.h"
 
 #define SUFFIX "-branch"

@@ -1,10 +1,10 @@
 #include "daemon/config/compilations.h"
 
 #include "daemon/config/compile_flags.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
+#include "schema/base/json.h"
 #include "schema/formats/file.h"
-#include "schema/json.h"
 
 enum {
     TELLING_BYTES = 1 << 16

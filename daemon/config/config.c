@@ -2,10 +2,10 @@
 
 #include "daemon/config/paths.h"
 #include "daemon/config/values.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
+#include "schema/base/suggest.h"
 #include "schema/formats/file.h"
-#include "schema/suggest.h"
 
 enum {
     LARGEST_CONFIG = 1 << 20,

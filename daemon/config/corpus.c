@@ -1,8 +1,8 @@
 /* The corpus: models that are named once, for every pipeline that takes their format. */
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
-#include "schema/each.h"
-#include "schema/suggest.h"
+#include "schema/base/each.h"
+#include "schema/base/suggest.h"
 
 #define DOWNLOADS STATE_FOLDER "/models/"
 

@@ -1,6 +1,6 @@
 #include "daemon/config/cron.h"
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 enum {
     MINUTE,

@@ -1,7 +1,7 @@
 #include "daemon/config/family.h"
 
 #include "reports/judge/growth.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 #define WILDCARDS "*?[]{}"
 /* Three sizes give one exponent. The fourth tells it from a jump. */

@@ -3,8 +3,8 @@
 #include "daemon/config/compilations.h"
 #include "daemon/config/family.h"
 #include "passes/tensors/stored.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 #include <glob.h>
 #include <math.h>

@@ -4,12 +4,12 @@
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
 #include "passes/compile/launch.h"
+#include "schema/base/each.h"
+#include "schema/base/embedded.h"
+#include "schema/base/suggest.h"
 #include "schema/counters.h"
-#include "schema/each.h"
-#include "schema/embedded.h"
 #include "schema/finding.h"
 #include "schema/metric.h"
-#include "schema/suggest.h"
 
 #define PRESETS "passes/compile/presets/"
 

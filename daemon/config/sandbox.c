@@ -2,8 +2,8 @@
 #include "daemon/config/sections.h"
 
 #include "daemon/config/claim.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 #include <unistd.h>
 

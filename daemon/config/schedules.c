@@ -1,7 +1,7 @@
 /* Schedules and triggers. They are read after the pipelines, which they name. */
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 static bool check_pipelines(Yaml *yaml, yaml_node_t *node, GStrv names, GError **error)
 {

@@ -3,7 +3,7 @@
 #include "daemon/config/config.h"
 #include "daemon/config/paths.h"
 #include "daemon/config/values.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     SHORTEST_MASKED = 4 /* masking less would shred ordinary text */

@@ -2,7 +2,7 @@
 #include "daemon/config/sections.h"
 
 #include "daemon/config/claim.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <sys/vfs.h>
 

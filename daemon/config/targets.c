@@ -1,7 +1,7 @@
 /* Alert targets. */
 #include "daemon/config/sections.h"
 #include "daemon/config/values.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #define FIELD(name) offsetof(Target, name)
 #define COMMON_KEYS                                                                                \

@@ -1,7 +1,7 @@
 #include "daemon/config/values.h"
 
-#include "schema/each.h"
-#include "schema/suggest.h"
+#include "schema/base/each.h"
+#include "schema/base/suggest.h"
 
 #include <math.h>
 

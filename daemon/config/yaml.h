@@ -1,7 +1,7 @@
 /* Reads YAML into structs by tables of keys. Every error names the file, line and column. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 #include <yaml.h>
 

@@ -4,7 +4,7 @@
 #include "daemon/coverage/take.h"
 #include "daemon/executors/local.h"
 #include "probes/process/supervise.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/coverage.h"
 
 /* A weekly run of every model outranks the nightly runs of a few, until the next is due. */

@@ -7,7 +7,7 @@
 #include "passes/coverage/functions.h"
 #include "probes/process/supervise.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/coverage.h"
 
 #include <time.h>

@@ -6,7 +6,7 @@
 #include "daemon/executors/local.h"
 #include "daemon/jobs/jobs.h"
 #include "passes/compile/launch.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/jobs.h"
 
 bool folder_is_named(const char *word)

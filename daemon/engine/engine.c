@@ -9,8 +9,8 @@
 #include "daemon/queue/schedules.h"
 #include "daemon/reduce/kept.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/store/jobs.h"
 
 #include <curl/curl.h>

@@ -1,8 +1,8 @@
 #include "daemon/engine/poll.h"
 
-#include "daemon/queue/branches.h"
+#include "daemon/git/branches.h"
 #include "daemon/queue/queue.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/jobs.h"
 
 /* GitHub keeps each group of its merge queue on a branch that is named after the group's base. */

@@ -1,7 +1,7 @@
 #include "daemon/executors/building.h"
 
 #include "daemon/build/toolchain.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -6,7 +6,7 @@
 #include "daemon/executors/plans.h"
 #include "daemon/executors/slurm/cluster.h"
 #include "reports/judge/compare.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* The tasks for one revision's artifacts. */
 typedef struct {

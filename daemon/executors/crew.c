@@ -1,6 +1,6 @@
 #include "daemon/executors/crew.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <sched.h>
 #include <uv.h>

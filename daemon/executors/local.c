@@ -10,7 +10,7 @@
 #include "daemon/executors/plans.h"
 #include "daemon/executors/slurm/batch.h"
 #include "probes/process/supervise.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #include "daemon/build/plugin.h"
 #include "daemon/build/toolchain.h"
 #include "daemon/cases/families.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 GStrv plans_command(const char *const *words)
 {

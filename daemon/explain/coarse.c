@@ -2,7 +2,7 @@
 #include "daemon/explain/subject.h"
 
 #include "passes/compile/steps.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "daemon/explain/subject.h"
 
 #include "reports/causes/decide.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 /* Below this part of the finding's change, the instructions are not what got dearer. */

@@ -1,9 +1,9 @@
 #include "daemon/explain/outputs.h"
 
-#include "daemon/build/repository.h"
+#include "daemon/git/repository.h"
 #include "probes/process/process.h"
 #include "reports/render/text.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <unistd.h>
 

@@ -6,7 +6,7 @@
 #include "passes/compile/steps.h"
 #include "passes/experiment.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

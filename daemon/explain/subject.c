@@ -2,7 +2,7 @@
 
 #include "passes/compile/steps.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/jobs.h"
 #include "schema/store/results.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/explain/explain.h"
-#include "daemon/profiles/profiles.h"
+#include "daemon/explain/profiles.h"
 #include "reports/causes/changed.h"
 #include "reports/profiles/matching.h"
 

@@ -2,7 +2,7 @@
 
 #include "probes/process/supervise.h"
 #include "reports/judge/acceptance.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/decisions.h"
 #include "schema/store/patches.h"
 #include "schema/store/revisions.h"

@@ -1,7 +1,7 @@
 /* What people decide about findings, and the commits that each holds. */
 #pragma once
 
-#include "daemon/history/history.h"
+#include "daemon/git/history.h"
 #include "schema/finding.h"
 #include "schema/store/store.h"
 

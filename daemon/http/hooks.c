@@ -1,7 +1,7 @@
 /* Push, pull-request and merge-queue webhooks from GitHub, GitLab and Gitea. */
 #include "daemon/http/request.h"
 
-#include "daemon/queue/branches.h"
+#include "daemon/git/branches.h"
 #include "daemon/queue/queue.h"
 #include "schema/revision.h"
 #include "schema/store/jobs.h"

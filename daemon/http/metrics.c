@@ -1,7 +1,7 @@
 /* Prometheus's text format. */
 #include "daemon/http/request.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/alerts.h"
 #include "schema/store/jobs.h"
 

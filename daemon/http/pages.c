@@ -5,7 +5,7 @@
 #include "daemon/queries/views/views.h"
 #include "daemon/reduce/kept.h"
 #include "reports/render/web/helpers.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 #include "schema/store/told.h"
 
 #define HTML "text/html; charset=utf-8"

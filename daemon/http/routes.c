@@ -1,11 +1,12 @@
 /* The API's routes. */
 #include "daemon/http/request.h"
 
-#include "daemon/build/repository.h"
+#include "daemon/git/repository.h"
+#include "daemon/orders/orders.h"
 #include "daemon/queue/queue.h"
 #include "reports/render/json.h"
-#include "schema/each.h"
-#include "schema/embedded.h"
+#include "schema/base/each.h"
+#include "schema/base/embedded.h"
 #include "schema/formats/direction.h"
 #include "schema/revision.h"
 #include "schema/store/histories.h"

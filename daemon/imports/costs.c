@@ -1,7 +1,7 @@
 /* Feeds the new figures to each series' watch, and has the series searched that it calls due. */
 #include "daemon/imports/shifts.h"
 #include "reports/judge/detector.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include "daemon/imports/runs.h"
 
 #include "reports/judge/failure_steps.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/told.h"
 
 /* Of several results at a revision, the last counts. Yields whether it says something of every

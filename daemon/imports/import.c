@@ -5,8 +5,8 @@
 #include "daemon/imports/order.h"
 #include "daemon/imports/runs.h"
 #include "reports/judge/tell.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 #include "schema/store/revisions.h"
 #include "schema/store/told.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/config/config.h"
-#include "daemon/history/history.h"
+#include "daemon/git/history.h"
 #include "schema/result.h"
 #include "schema/store/store.h"
 #include "schema/verdict.h"

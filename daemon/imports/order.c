@@ -1,7 +1,7 @@
 #include "daemon/imports/order.h"
 
-#include "daemon/history/branch.h"
-#include "schema/each.h"
+#include "daemon/git/branch.h"
+#include "schema/base/each.h"
 #include "schema/store/imports.h"
 #include "schema/store/revisions.h"
 

@@ -1,7 +1,7 @@
 /* The order of imported revisions: git's where it knows them, else by name, else as they came. */
 #pragma once
 
-#include "daemon/history/history.h"
+#include "daemon/git/history.h"
 #include "schema/store/store.h"
 
 /* Stores the facts and positions of the documents' commits, and of those that git did not know at

@@ -1,6 +1,6 @@
 #include "daemon/imports/runs.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/decisions.h"
 #include "schema/store/told.h"
 

@@ -3,7 +3,7 @@
 #include "reports/judge/books.h"
 #include "reports/judge/cost_steps.h"
 #include "reports/judge/detector.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

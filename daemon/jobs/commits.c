@@ -1,9 +1,9 @@
 #include "daemon/jobs/commits.h"
 
-#include "daemon/profiles/profiles.h"
+#include "daemon/explain/profiles.h"
 #include "probes/process/supervise.h"
 #include "reports/profiles/spans.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/store/patches.h"
 #include "schema/store/revisions.h"

@@ -2,7 +2,7 @@
 
 #include "reports/judge/books.h"
 #include "reports/judge/pair.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/told.h"
 
 #include <math.h>

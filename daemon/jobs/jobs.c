@@ -1,14 +1,14 @@
 #include "daemon/jobs/jobs.h"
 
 #include "daemon/coverage/refresh.h"
-#include "daemon/history/branch.h"
+#include "daemon/git/branch.h"
 #include "daemon/jobs/commits.h"
 #include "daemon/jobs/fix.h"
 #include "daemon/jobs/judge.h"
 #include "daemon/jobs/verdict.h"
 #include "probes/process/supervise.h"
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/jobs.h"
 
 static bool obtain(History *history, char **name, const char *otherwise, GError **error)

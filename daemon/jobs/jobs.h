@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/executors/executor.h"
-#include "daemon/history/history.h"
+#include "daemon/git/history.h"
 
 /* Fetches, and replaces the job's names with hashes. Gives the branch's tip. */
 char *jobs_aim(Store *store, Job *job, History *history, GError **error);

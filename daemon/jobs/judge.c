@@ -8,7 +8,7 @@
 #include "reports/judge/derive.h"
 #include "reports/judge/mean.h"
 #include "reports/judge/plan.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 void judging_clear(Judging *judging)
 {

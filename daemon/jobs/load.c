@@ -1,10 +1,10 @@
 #include "daemon/jobs/load.h"
 
-#include "daemon/history/branch.h"
+#include "daemon/git/branch.h"
 #include "daemon/jobs/commits.h"
 #include "daemon/measure/results.h"
 #include "reports/judge/mean.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/decisions.h"
 #include "schema/store/judged.h"
 #include "schema/store/revisions.h"

@@ -1,11 +1,11 @@
 #include "daemon/jobs/record.h"
 
 #include "daemon/findings/decide.h"
-#include "daemon/history/branch.h"
+#include "daemon/git/branch.h"
 #include "daemon/measure/results.h"
 #include "probes/process/supervise.h"
 #include "reports/judge/tell.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/judged.h"
 #include "schema/store/revisions.h"
 #include "schema/store/steps.h"

@@ -8,7 +8,7 @@
 #include "probes/process/supervise.h"
 #include "reports/judge/pair.h"
 #include "reports/judge/tally.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/store/jobs.h"
 #include "schema/store/judged.h"

@@ -1,7 +1,7 @@
 #include "daemon/measure/builds.h"
 
 #include "probes/process/supervise.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/revisions.h"
 
 void builds_note_earlier(Work *work, int position)

@@ -2,7 +2,7 @@
 
 #include "daemon/measure/builds.h"
 #include "daemon/measure/results.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

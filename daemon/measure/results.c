@@ -1,7 +1,7 @@
 #include "daemon/measure/results.h"
 
 #include "daemon/measure/builds.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/store/inputs.h"
 #include "schema/store/judged.h"

@@ -3,7 +3,7 @@
 #include "daemon/build/site.h"
 #include "daemon/queue/queue.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/jobs.h"
 
 bool work_open(Work *work, const Config *config, Store *store, Job *job, History *history,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/executors/executor.h"
-#include "daemon/history/history.h"
+#include "daemon/git/history.h"
 #include "reports/judge/line.h"
 #include "schema/store/results.h"
 

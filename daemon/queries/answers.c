@@ -1,13 +1,13 @@
 #include "daemon/queries/answers.h"
 
 #include "daemon/build/locks.h"
-#include "daemon/build/repository.h"
+#include "daemon/git/repository.h"
 #include "daemon/queue/schedules.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
+#include "schema/base/suggest.h"
 #include "schema/store/alerts.h"
 #include "schema/store/jobs.h"
 #include "schema/store/revisions.h"
-#include "schema/suggest.h"
 
 enum {
     LISTED_ALERTS = 20

@@ -1,4 +1,4 @@
-/* The questions and orders that the command line and the HTTP API share. None builds anything. */
+/* The questions that the command line and the HTTP API share. None builds or stores anything. */
 #pragma once
 
 #include "daemon/config/config.h"
@@ -39,11 +39,3 @@ json_t *answer_comparison(const Project *project, const char *base, const char *
                           const SeriesFilter *filter, Page page, GError **error);
 /* The queue, the schedules and the outbox. */
 json_t *answer_status(const Project *project, GError **error);
-
-/* Accepts the finding, or with a NULL `reason` opens it again. */
-Finding *order_triage(const Project *project, gint64 id, const char *reason, GError **error);
-bool order_cancel(const Project *project, gint64 id, GError **error);
-/* Stores ResultDocuments, all or none, and judges the series that they add to.
- * Yields how many were new, or -1, and adds to `verdict` what those were compared with. */
-int order_import(const Project *project, const GPtrArray *documents, Verdict *verdict,
-                 GError **error);

@@ -4,7 +4,7 @@
 
 #include "reports/judge/compare.h"
 #include "reports/render/json.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "daemon/alerts/announce.h"
 #include "daemon/queue/queue.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/jobs.h"
 
 #define TOPIC "schedule_served"

@@ -4,8 +4,8 @@
 #include "daemon/config/compilations.h"
 #include "daemon/config/models.h"
 #include "daemon/reduce/headers.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 typedef struct {
     const Config *config;

@@ -1,6 +1,6 @@
 #include "daemon/reduce/headers.h"
 
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #define C_FAMILY "(?i)\\.([chi]|ii|cc|cp|[ch](pp|xx|\\+\\+)|hh|in[cl]|def|ipp|tcc|cuh?|cl|mm?)$"
 #define INCLUDE "(?m)^\\s*#\\s*(include|import|embed)"

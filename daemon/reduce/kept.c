@@ -1,7 +1,7 @@
 #include "daemon/reduce/kept.h"
 
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/store/told.h"
 
 #define RECORD "reduction.json"

@@ -10,8 +10,8 @@
 #include "passes/models/model.h"
 #include "probes/process/supervise.h"
 #include "reports/render/reduction.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/store/told.h"
 
 enum {

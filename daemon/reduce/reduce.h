@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/build/locks.h"
-#include "daemon/build/repository.h"
+#include "daemon/git/repository.h"
 #include "schema/finding.h"
 #include "schema/reduction.h"
 

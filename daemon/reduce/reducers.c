@@ -4,7 +4,7 @@
 #include "daemon/reduce/headers.h"
 #include "daemon/reduce/tools.h"
 #include "passes/generate/cut.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 /* The formats, as bits. */
 enum {

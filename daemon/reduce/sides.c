@@ -5,7 +5,7 @@
 #include "daemon/executors/plans.h"
 #include "passes/checks/equality/mismatches.h"
 #include "probes/process/supervise.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <unistd.h>
 

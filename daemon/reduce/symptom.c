@@ -2,7 +2,7 @@
 
 #include "daemon/reduce/place.h"
 #include "reports/judge/failure.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 /* The part of the original's figure that is still like it. */

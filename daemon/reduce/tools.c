@@ -4,9 +4,9 @@
 #include "daemon/cases/places.h"
 #include "passes/compile/launch.h"
 #include "probes/process/supervise.h"
-#include "schema/each.h"
-#include "schema/embedded.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/embedded.h"
+#include "schema/base/files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "daemon/reduce/trend.h"
 
 #include "reports/judge/growth.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

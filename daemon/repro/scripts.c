@@ -1,13 +1,13 @@
 #include "daemon/repro/scripts.h"
 
-#include "daemon/build/links.h"
 #include "daemon/build/plugin.h"
+#include "daemon/git/links.h"
 #include "passes/compile/launch.h"
 #include "reports/render/json.h"
 #include "reports/render/reduction.h"
+#include "schema/base/embedded.h"
+#include "schema/base/files.h"
 #include "schema/counters.h"
-#include "schema/embedded.h"
-#include "schema/files.h"
 #include "schema/metric.h"
 
 /* Stands for the folder's own path in a plan, since the folder may move. */

@@ -1,9 +1,9 @@
 /* The texts of a reproduction: its scripts, the plans of its counter, and the bug report. */
 #pragma once
 
-#include "daemon/build/repository.h"
 #include "daemon/cases/carried.h"
 #include "daemon/config/models.h"
+#include "daemon/git/repository.h"
 #include "schema/finding.h"
 #include "schema/reduction.h"
 

@@ -5,8 +5,8 @@
 #include "passes/checks/trial.h"
 #include "passes/compile/steps.h"
 #include "probes/process/supervise.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 /* A first look and its confirmation are checked; later repeats only add figures. */
 #define LAST_CHECKED_REPEAT 1

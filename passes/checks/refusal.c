@@ -1,8 +1,8 @@
 #include "passes/checks/refusal.h"
 
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 #include "schema/formats/file.h"
 
 #define CHECK_NAME "expected error"

@@ -5,9 +5,9 @@
 #include "passes/tensors/stored.h"
 #include "probes/hooks/hooks.h"
 #include "probes/process/supervise.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 #include <unistd.h>
 

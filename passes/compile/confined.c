@@ -2,8 +2,8 @@
 
 #include "probes/process/observer.h"
 #include "probes/process/private_tmp.h"
-#include "schema/files.h"
-#include "schema/json.h"
+#include "schema/base/files.h"
+#include "schema/base/json.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "passes/tensors/compare.h"
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 typedef enum {
     EQUALITY_ON,

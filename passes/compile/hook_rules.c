@@ -1,6 +1,6 @@
 #include "passes/compile/hook_rules.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 json_t *hook_rules_to_json(const GPtrArray *rules)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probes/hooks/rule.h"
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 /* Both give NULL for NULL. The array holds HookRule. */
 json_t *hook_rules_to_json(const GPtrArray *rules);

@@ -3,7 +3,7 @@
 
 #include "passes/compile/equality_settings.h"
 #include "passes/compile/words.h"
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 #include "passes/compile/plan.h"
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 json_t *plan_to_json(const Plan *plan)
 {

@@ -1,7 +1,7 @@
 #include "passes/compile/seen.h"
 
 #include "probes/process/observer.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 #include "schema/input.h"
 
 #include <fcntl.h>

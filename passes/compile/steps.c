@@ -1,8 +1,8 @@
 #include "passes/compile/steps.h"
 
 #include "passes/models/model.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 static void step_free(gpointer data)
 {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "probes/symbols/symbols.h"
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 #include <stdbool.h>
 

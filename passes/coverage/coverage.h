@@ -3,7 +3,7 @@
 #pragma once
 
 #include "passes/models/model.h"
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 typedef struct Coverage Coverage;
 

@@ -1,9 +1,9 @@
 #include "passes/coverage/executed.h"
 
-#include "probes/profile/recording.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "passes/profiles/recording.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 static void add_block(json_t *executed, const Recording *recording, const ProfileBlock *block)
 {

@@ -2,9 +2,9 @@
 
 #include "passes/coverage/selection.h"
 #include "probes/symbols/names.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 /* An installed library with a smaller share of the instructions only serves the compiler. */
 #define LEAST_SHARE 0.01

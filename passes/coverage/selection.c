@@ -1,6 +1,6 @@
 #include "passes/coverage/selection.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #define MOST_LOOKS 50000000 /* at a model in a list; well under a second */
 #define MODEL(need, i) g_array_index(need, guint, i)

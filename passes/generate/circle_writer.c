@@ -3,7 +3,7 @@
 #include "passes/generate/flatbuilder.h"
 #include "passes/models/circle_schema.h"
 #include "passes/models/readers.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     CIRCLE_VERSION = 0,

@@ -2,8 +2,8 @@
 
 #include "passes/generate/folder.h"
 #include "passes/generate/listing.h"
-#include "schema/embedded.h"
-#include "schema/files.h"
+#include "schema/base/embedded.h"
+#include "schema/base/files.h"
 
 #define FOLDER "passes/generate/constructs/"
 

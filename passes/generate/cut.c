@@ -3,9 +3,9 @@
 #include "passes/generate/cutting.h"
 #include "passes/generate/operators.h"
 #include "passes/tensors/stored.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 static bool require_operator(const Model *model, const char *path, const char *name, GError **error)
 {

@@ -4,7 +4,7 @@
 #include "passes/models/circle_schema.h"
 #include "passes/models/flatbuffer.h"
 #include "passes/models/readers.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* Options are copied as bytes, but for the vector that these hold as their first field. */
 static const gint64 HOLD_A_VECTOR[] = {RESHAPE_OPTIONS, SQUEEZE_OPTIONS, BUCKETIZE_OPTIONS};

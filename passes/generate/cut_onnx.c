@@ -3,8 +3,8 @@
 #include "passes/generate/writers.h"
 #include "passes/models/readers.h"
 #include "passes/tensors/onnx_data.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 enum {
     /* Before it, weights also had to be listed as inputs. */

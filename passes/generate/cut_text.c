@@ -1,7 +1,7 @@
 /* Knows no language, only brackets and names. A wrong guess makes a model that the compiler
  * refuses, and no more. */
 #include "passes/generate/parts.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <string.h>
 

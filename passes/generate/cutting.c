@@ -4,9 +4,9 @@
 #include "passes/generate/operators.h"
 #include "passes/tensors/inputs.h"
 #include "passes/tensors/stored.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "passes/generate/dynamic.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* `factor` is 0 for size 1. */
 static DataSet *draw_resized(const Graph *graph, gint64 factor, GRand *random)

@@ -2,8 +2,8 @@
 
 #include "passes/tensors/nnpackage.h"
 #include "passes/tensors/onnx_data.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 const char *folder_format_name(ModelFormat format)
 {

@@ -5,8 +5,8 @@
 #include "passes/generate/dynamic.h"
 #include "passes/generate/folder.h"
 #include "passes/generate/writers.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 
 #define unfit(error, ...) (g_set_error(error, GENERATE_UNFIT, 0, __VA_ARGS__), false)
 

@@ -1,7 +1,7 @@
 #include "passes/generate/graph.h"
 
 #include "passes/generate/listing.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 gint64 value_declared_size(const Value *value, guint axis)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "passes/generate/form.h"
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 typedef struct {
     char *name; /* "" for an operand that is left out */

@@ -1,6 +1,6 @@
 #include "passes/generate/listing.h"
 
-#include "schema/embedded.h"
+#include "schema/base/embedded.h"
 
 /* Paragraphs. */
 static GStrv blocks_of(ModelFormat format)

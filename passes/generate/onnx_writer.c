@@ -1,7 +1,7 @@
 #include "passes/generate/writers.h"
 
 #include "passes/tensors/onnx_data.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     /* Old enough for most tools in use. */

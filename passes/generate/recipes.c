@@ -2,8 +2,8 @@
 #include "passes/generate/operators.h"
 
 #include "passes/generate/writers.h"
-#include "schema/error.h"
-#include "schema/suggest.h"
+#include "schema/base/error.h"
+#include "schema/base/suggest.h"
 
 static char *first_word(const char *call)
 {

@@ -1,6 +1,6 @@
 /* Tells a model's format by its content, and hands it to that reader. */
 #include "passes/models/readers.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 /* Protocol buffers end here. Circle and TFLite weights may lie beyond, and are never touched. */
 #define LARGEST_MODEL_GIB 2

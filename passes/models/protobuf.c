@@ -2,7 +2,7 @@
  * the wire format first. */
 #include "passes/models/protobuf.h"
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 enum {
     DEEPEST_NESTING = 100, /* the limit of Google's own parser */

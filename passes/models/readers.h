@@ -2,7 +2,7 @@
 #pragma once
 
 #include "passes/models/model.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 bool circle_read(Model *model, const char *bytes, gsize size, GError **error);
 bool onnx_read(Model *model, const char *bytes, gsize size, GError **error);

@@ -1,7 +1,7 @@
 /* A module as `tvm.ir.save_json` writes it: a list of nodes that refer to each other by index.
  * Releases differ in what they call a field, so a field is asked for by all of its names. */
 #include "passes/models/tvm.h"
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 enum {
     MOST_RESULTS = 10000 /* tuples may share their parts, so a small file could unfold for ever */

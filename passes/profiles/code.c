@@ -1,7 +1,7 @@
 #include "passes/profiles/code.h"
 
 #include "probes/python/profile_format.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <gelf.h>
 

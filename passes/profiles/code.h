@@ -2,7 +2,7 @@
  * it meets to a Profile. */
 #pragma once
 
-#include "probes/profile/sources.h"
+#include "probes/symbols/sources.h"
 #include "schema/profile.h"
 
 /* What the revision is, as opposed to the libraries and tools that it runs on. */

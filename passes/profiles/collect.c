@@ -1,7 +1,7 @@
 #include "passes/profiles/collect.h"
 
-#include "probes/profile/recording.h"
-#include "schema/each.h"
+#include "passes/profiles/recording.h"
+#include "schema/base/each.h"
 
 /* Each is a part of all instructions. Debug information is slow to read, so a routine that stays
  * under the first with all that it calls gets no lines. A frame under the second joins its parent.

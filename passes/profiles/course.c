@@ -2,7 +2,7 @@
 
 #include "probes/runtime/course_format.h"
 #include "probes/symbols/names.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <unistd.h>
 

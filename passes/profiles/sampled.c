@@ -3,11 +3,11 @@
 #include "passes/profiles/sampled.h"
 
 #include "passes/profiles/collect.h"
+#include "passes/profiles/recording.h"
 #include "probes/counters/shared_file.h"
-#include "probes/profile/recording.h"
 #include "probes/runtime/account.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 #include "schema/metric.h"
 
 #include <gelf.h>

@@ -1,6 +1,6 @@
 #include "passes/survey/calls.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #define IMPORTING "<frozen importlib."
 

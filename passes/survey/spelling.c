@@ -1,12 +1,12 @@
 #include "passes/survey/spelling.h"
 
+#include "passes/profiles/recording.h"
 #include "probes/hooks/native.h"
 #include "probes/hooks/patterns.h"
 #include "probes/hooks/search.h"
-#include "probes/profile/recording.h"
 #include "probes/python/profile_format.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 
 struct Spelling {
     Classes *classes;

@@ -1,7 +1,7 @@
 #include "passes/tensors/datum.h"
 
 #include "passes/models/model.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "passes/tensors/gauge.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

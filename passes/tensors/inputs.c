@@ -1,8 +1,8 @@
 #include "passes/tensors/inputs.h"
 
 #include "passes/tensors/signature.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 
 #include <math.h>
 

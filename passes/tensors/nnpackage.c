@@ -2,11 +2,11 @@
 
 #include "passes/tensors/npy.h"
 #include "probes/process/process.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
+#include "schema/base/json.h"
 #include "schema/formats/file.h"
-#include "schema/json.h"
 
 enum {
     CONVERSION_SECONDS = 120

@@ -1,7 +1,7 @@
 #include "passes/tensors/npy.h"
 
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 #define MAGIC "\x93NUMPY\x01"
 /* NumPy has no BFLOAT16, and saves that of ml_dtypes so. */

@@ -1,7 +1,7 @@
 #include "passes/tensors/onnx_data.h"
 
 #include "passes/models/readers.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <container.pb-c.h>
 

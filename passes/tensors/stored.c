@@ -2,8 +2,8 @@
 
 #include "passes/tensors/nnpackage.h"
 #include "passes/tensors/onnx_data.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 
 #define USUAL_NAME "model.onnx"
 #define DATA_SETS "test_data_set_*"

@@ -3,8 +3,8 @@
 #include "probes/hooks/patterns.h"
 #include "probes/hooks/prologue.h"
 #include "probes/hooks/search.h"
-#include "probes/profile/sources.h"
 #include "probes/symbols/names.h"
+#include "probes/symbols/sources.h"
 
 #define LOADER "ld-linux*"
 #define LOADER_FUNCTION "_dl_debug_state"

@@ -2,7 +2,7 @@
 
 #include "reports/profiles/edits.h"
 #include "reports/profiles/spans.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #define SOURCE_FILE "\\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|def|td|py|rs|go|ml|d|zig|hs|f90|adb|swift)$"
 #define NOT_THE_COMPILER                                                                           \

@@ -1,6 +1,6 @@
 #include "reports/causes/courses.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "reports/causes/decide.h"
 
 #include "reports/causes/sizes.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "reports/judge/acceptance.h"
 
 #include "reports/judge/step.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

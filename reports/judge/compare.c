@@ -3,7 +3,7 @@
 #include "reports/judge/growth.h"
 #include "reports/judge/stall.h"
 #include "reports/judge/statistics.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "reports/judge/conclude.h"
 
 #include "reports/judge/compare.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

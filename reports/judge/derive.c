@@ -6,7 +6,7 @@
 #include "reports/judge/ration.h"
 #include "reports/judge/remainder.h"
 #include "reports/judge/witnesses.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* An output that went empty is no level to compare with, unless that was accepted. */
 static bool counts_empty(const Line *line, const Books *books)

@@ -1,7 +1,7 @@
 #include "reports/judge/failure_steps.h"
 
 #include "reports/judge/pair.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/revision.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "reports/judge/growth.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

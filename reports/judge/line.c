@@ -1,6 +1,6 @@
 #include "reports/judge/line.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 static Track *track_new(const char *pipeline, const char *model)

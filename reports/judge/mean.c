@@ -1,7 +1,7 @@
 #include "reports/judge/mean.h"
 
 #include "reports/judge/pair.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 
 #include "reports/judge/stall.h"
 #include "reports/judge/step.h"
+#include "schema/base/each.h"
 #include "schema/counters.h"
-#include "schema/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "reports/judge/bisection.h"
 #include "reports/judge/compare.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "reports/judge/point.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 Rows *rows_new(const char *metric)

@@ -1,6 +1,6 @@
 #include "reports/judge/ration.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     /* For each pipeline and range. A place takes about as long as two cases do. */

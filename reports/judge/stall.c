@@ -2,7 +2,7 @@
 
 #include "reports/judge/changepoints.h"
 #include "reports/judge/statistics.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "reports/judge/step.h"
 
 #include "reports/judge/bisection.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 Step *step_new(Track *track, FindingKind kind, const char *aspect, int low, int high)
 {

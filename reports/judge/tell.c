@@ -5,7 +5,7 @@
 #include "reports/judge/conclude.h"
 #include "reports/judge/group.h"
 #include "reports/judge/mean.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/revision.h"
 

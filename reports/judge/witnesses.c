@@ -1,6 +1,6 @@
 #include "reports/judge/witnesses.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* A case's guess needs witnesses in its pass, and a mean's in its pipeline. */
 static char *name_of(const Step *step, TrackKind asker)

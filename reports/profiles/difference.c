@@ -1,7 +1,7 @@
 #include "reports/profiles/difference.h"
 
 #include "reports/profiles/stacks.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

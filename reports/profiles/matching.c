@@ -1,6 +1,6 @@
 #include "reports/profiles/matching.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "reports/profiles/nature.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 /* The kernel's clock only ticks, and often gives the program some of its time. */

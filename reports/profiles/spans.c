@@ -1,6 +1,6 @@
 #include "reports/profiles/spans.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* Of the pass's gain. */
 #define LEAST_PART 0.1

@@ -1,6 +1,6 @@
 #include "reports/profiles/stacks.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 static Stack *stack_new(const Match *match, Stack *parent)
 {

@@ -1,6 +1,6 @@
 #include "reports/profiles/sum.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #define SMALLEST_STACK 1e-5
 

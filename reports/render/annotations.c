@@ -2,7 +2,7 @@
 
 #include "reports/render/text.h"
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     MOST_ANNOTATIONS = 10 /* of one level in one step */

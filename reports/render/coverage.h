@@ -1,7 +1,7 @@
 /* Coverage on the terminal. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 #include <stdbool.h>
 

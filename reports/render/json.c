@@ -1,7 +1,7 @@
 #include "reports/render/json.h"
 
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/histories.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "reports/render/text.h"
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/series_key.h"
 
 static char *xml_text(const char *text)

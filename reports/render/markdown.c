@@ -3,7 +3,7 @@
 #include "reports/render/markdown_parts.h"
 #include "reports/render/text.h"
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     COMMENT_BYTES = 40000, /* one more finding still fits GitHub's 65,536 characters */

@@ -3,7 +3,7 @@
 #include "reports/profiles/nature.h"
 #include "reports/render/text.h"
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 enum {

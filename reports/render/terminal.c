@@ -6,7 +6,7 @@
 #include "reports/render/words.h"
 #include "reports/views/history.h"
 #include "reports/views/passes.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/revision.h"
 #include "schema/store/histories.h"

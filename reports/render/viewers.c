@@ -2,7 +2,7 @@
 
 #include "reports/profiles/stacks.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

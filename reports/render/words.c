@@ -2,7 +2,7 @@
 
 #include "reports/profiles/nature.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/revision.h"
 

@@ -1,7 +1,7 @@
 /* A change as it is shown: with its sign, and its place among others. */
 #pragma once
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/finding.h"
 
 typedef enum {

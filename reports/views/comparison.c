@@ -2,7 +2,7 @@
 
 #include "reports/judge/compare.h"
 #include "reports/views/finding.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/series_key.h"
 

@@ -1,7 +1,7 @@
 #include "reports/views/finding.h"
 
 #include "reports/views/profile.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/revision.h"
 #include "schema/series_key.h"
 

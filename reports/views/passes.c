@@ -1,7 +1,7 @@
 #include "reports/views/passes.h"
 
 #include "reports/views/change.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 typedef struct Branch {
     PassNode node;

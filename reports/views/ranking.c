@@ -1,6 +1,6 @@
 #include "reports/views/ranking.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 /* A pass over all models, or a model. */
 typedef struct {

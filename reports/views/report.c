@@ -1,6 +1,6 @@
 #include "reports/views/report.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 Report *report_new(void)
 {

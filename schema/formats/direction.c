@@ -1,6 +1,6 @@
 #include "schema/formats/direction.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "schema/formats/export.h"
 
-#include "schema/decimal.h"
-#include "schema/each.h"
+#include "schema/base/decimal.h"
+#include "schema/base/each.h"
 #include "schema/formats/sheet.h"
 
 #include <csv.h>

@@ -1,6 +1,6 @@
 #include "schema/formats/file.h"
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 #include <errno.h>
 #include <stdio.h>

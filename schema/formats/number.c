@@ -1,7 +1,7 @@
 #include "schema/formats/number.h"
 
-#include "schema/decimal.h"
-#include "schema/error.h"
+#include "schema/base/decimal.h"
+#include "schema/base/error.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "schema/formats/order.h"
 
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 #include "schema/formats/number.h"
 
 #include <math.h>

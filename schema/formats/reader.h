@@ -1,7 +1,7 @@
 /* The reader of each format, and what they share. An error starts with its place in the file. */
 #pragma once
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 #include "schema/formats/import.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "schema/formats/sheet.h"
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 #include <csv.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "schema/formats/timeline.h"
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 #include "schema/formats/number.h"
 #include "schema/formats/order.h"
 

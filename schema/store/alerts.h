@@ -1,7 +1,7 @@
 /* The outbox. Each target gets its alerts in the order in which they were added. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 #include "schema/store/store.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
 #include "schema/store/backup.h"
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 #include "schema/store/query.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The last coverage that was taken of each pipeline. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 #include "schema/store/store.h"
 
 /* Replaces the pipeline's entry. `coverage` is one element of the list below. */

@@ -1,6 +1,6 @@
 #include "schema/store/figures.h"
 
-#include "schema/decimal.h"
+#include "schema/base/decimal.h"
 #include "schema/result.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "schema/store/findings.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/profiles.h"
 #include "schema/store/query.h"
 #include "schema/store/revisions.h"

@@ -1,6 +1,6 @@
 #include "schema/store/histories.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/figures.h"
 #include "schema/store/inputs.h"
 #include "schema/store/query.h"

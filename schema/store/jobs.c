@@ -1,6 +1,6 @@
 #include "schema/store/jobs.h"
 
-#include "schema/error.h"
+#include "schema/base/error.h"
 #include "schema/finding.h"
 #include "schema/store/query.h"
 

@@ -1,6 +1,6 @@
 #include "schema/store/results.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/series_key.h"
 #include "schema/store/figures.h"
 #include "schema/store/inputs.h"

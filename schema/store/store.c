@@ -1,7 +1,7 @@
 #include "schema/store/query.h"
 
-#include "schema/embedded.h"
-#include "schema/error.h"
+#include "schema/base/embedded.h"
+#include "schema/base/error.h"
 
 #include <math.h>
 

@@ -6,7 +6,7 @@
  *
  * A case has 100 series: three totals, and the instructions of 97 passes. Every fourth revision
  * slows one pass in three cases, and two slowdowns of three are undone some revisions later. */
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/store/revisions.h"
 #include "schema/store/told.h"

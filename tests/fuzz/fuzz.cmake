@@ -7,7 +7,7 @@ add_custom_target(fuzzers)
 file(GLOB parsers CONFIGURE_DEPENDS
   "${PROJECT_SOURCE_DIR}/passes/models/*.c" "${PROJECT_SOURCE_DIR}/passes/checks/rules/*.c"
   "${PROJECT_SOURCE_DIR}/passes/tensors/datum.c" "${PROJECT_SOURCE_DIR}/passes/tensors/compare.c"
-  "${PROJECT_SOURCE_DIR}/passes/tensors/npy.c" "${PROJECT_SOURCE_DIR}/schema/files.c"
+  "${PROJECT_SOURCE_DIR}/passes/tensors/npy.c" "${PROJECT_SOURCE_DIR}/schema/base/files.c"
   "${PROJECT_SOURCE_DIR}/passes/tensors/onnx_data.c"
   "${PROJECT_SOURCE_DIR}/daemon/config/cron.c")
 add_library(fuzzed OBJECT ${parsers})

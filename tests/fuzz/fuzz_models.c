@@ -1,7 +1,7 @@
 /* Any bytes give a model or an error, in valid UTF-8. */
 #include "passes/models/model.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *bytes, size_t size)
 {

@@ -1,8 +1,8 @@
 /* Any text gives rules or an error, and the rules give checks on any model, all in valid UTF-8.
  * An input is the rules, then optionally a zero byte and the model. */
 #include "passes/checks/rules/rules.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "tests/simulator/audit.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The world's machine as an Executor. */
 #include "tests/simulator/world.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/series_key.h"
 
 #define HOUR 3600

@@ -1,6 +1,6 @@
 #include "tests/simulator/trial.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "tests/simulator/audit.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "daemon/executors/executor.h"
-#include "daemon/history/history.h"
+#include "daemon/git/history.h"
 
 enum {
     MOST_EDITS = 64,

@@ -8,7 +8,7 @@
 #include "reports/judge/mean.h"
 #include "reports/judge/plan.h"
 #include "reports/judge/tell.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #define UNIT 1e5

@@ -1,7 +1,7 @@
 #include "passes/tensors/compare.h"
 #include "passes/tensors/npy.h"
 #include "passes/tensors/onnx_data.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <math.h>
 

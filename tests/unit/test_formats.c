@@ -1,5 +1,5 @@
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 #include "schema/formats/export.h"
 #include "schema/formats/import.h"
 

@@ -2,7 +2,7 @@
 #include "reports/judge/compare.h"
 #include "reports/judge/conclude.h"
 #include "reports/judge/growth.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 #include "reports/judge/failure.h"
 #include "reports/judge/stall.h"
 #include "reports/judge/statistics.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "tests/support/normal.h"
 

@@ -1,5 +1,5 @@
 #include "passes/models/model.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 #define SEED 6
 #define ROUNDS 3000

@@ -1,7 +1,7 @@
 /* The pure parts of profiles: reading a diff, reading a recording, and the size of a difference. */
-#include "probes/profile/recording.h"
+#include "passes/profiles/recording.h"
 #include "reports/profiles/difference.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 enum {
     LINES = 40

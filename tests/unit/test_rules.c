@@ -1,6 +1,6 @@
 #include "passes/checks/rules/rule.h"
 #include "passes/checks/rules/rules.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 #define SEED 6
 #define ROUNDS 2000

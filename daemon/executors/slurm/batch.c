@@ -3,8 +3,8 @@
 #include "daemon/build/toolchain.h"
 #include "probes/process/supervise.h"
 #include "reports/render/text.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/store/jobs.h"
 
 #include <glib/gstdio.h>

@@ -3,8 +3,8 @@
 #include "daemon/build/toolchain.h"
 #include "passes/compile/launch.h"
 #include "reports/render/text.h"
+#include "schema/base/each.h"
 #include "schema/counters.h"
-#include "schema/each.h"
 #include "schema/store/jobs.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include "daemon/build/toolchain.h"
 #include "probes/process/supervise.h"
-#include "schema/error.h"
-#include "schema/files.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 
 #include <sys/stat.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "probes/process/process.h"
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 #define REQUEST "request.json"
 #define NODE "node.json"

@@ -1,9 +1,9 @@
 #include "daemon/executors/slurm/slurm.h"
 
-#include "daemon/build/repository.h"
+#include "daemon/git/repository.h"
 #include "probes/process/process.h"
 #include "probes/process/supervise.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <poll.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include "reports/render/text.h"
 #include "reports/render/web/data.h"
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/store/jobs.h"
 #include "schema/store/revisions.h"
 

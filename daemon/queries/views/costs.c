@@ -1,7 +1,7 @@
 /* The passes, models and functions that cost most in one pipeline. */
 #include "daemon/queries/views/parts.h"
 
-#include "daemon/profiles/corpus.h"
+#include "daemon/explain/corpus.h"
 #include "reports/render/web/data.h"
 #include "reports/render/web/listing.h"
 #include "reports/views/ranking.h"

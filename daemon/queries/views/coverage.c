@@ -2,7 +2,7 @@
 #include "daemon/queries/views/parts.h"
 
 #include "reports/render/web/listing.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/store/coverage.h"
 #include "schema/store/histories.h"

@@ -1,14 +1,14 @@
 /* The list of findings, and one finding. */
 #include "daemon/queries/views/parts.h"
 
-#include "daemon/build/repository.h"
+#include "daemon/git/repository.h"
 #include "daemon/reduce/kept.h"
 #include "reports/render/reduction.h"
 #include "reports/render/text.h"
 #include "reports/render/web/data.h"
 #include "reports/render/web/listing.h"
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/metric.h"
 #include "schema/store/profiles.h"
 #include "schema/store/steps.h"

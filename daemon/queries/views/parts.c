@@ -1,9 +1,9 @@
 #include "daemon/queries/views/parts.h"
 
-#include "daemon/build/links.h"
-#include "daemon/build/repository.h"
+#include "daemon/git/links.h"
+#include "daemon/git/repository.h"
 #include "reports/render/web/data.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/store/revisions.h"
 

@@ -2,7 +2,7 @@
 #include "daemon/queries/views/parts.h"
 
 #include "reports/render/web/data.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     MOST_RESULTS = 25

@@ -3,7 +3,7 @@
 #include "passes/checks/equality/rounding.h"
 #include "passes/tensors/inputs.h"
 #include "passes/tensors/stored.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "passes/checks/equality/mismatches.h"
 
 #include "passes/tensors/npy.h"
-#include "schema/files.h"
+#include "schema/base/files.h"
 
 #include <fts.h>
 #include <sys/stat.h>

@@ -4,8 +4,8 @@
 #include "passes/tensors/inputs.h"
 #include "passes/tensors/nnpackage.h"
 #include "passes/tensors/stored.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 
 enum {
     NEIGHBOURS = 4,

@@ -1,7 +1,7 @@
 #include "passes/checks/equality/rounding.h"
 
 #include "passes/tensors/signature.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

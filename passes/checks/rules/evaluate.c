@@ -1,9 +1,9 @@
 #include "passes/checks/rules/rule.h"
 #include "passes/checks/rules/rules.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
 #include "schema/checks.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
 
 static bool prepare(Subject *subject, const Function *function, GError **error)
 {

@@ -1,6 +1,6 @@
 #include "passes/checks/rules/rule.h"
-#include "schema/each.h"
-#include "schema/error.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
 
 /* Comparing two names costs the product of their lengths. */
 #define LONGEST_SUGGESTION 256

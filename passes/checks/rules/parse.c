@@ -1,7 +1,7 @@
 /* A line is `RULE NAME TERM COMPARISON TERM`. Quotes, backslashes and comments are the shell's. */
 #include "passes/checks/rules/rule.h"
 #include "passes/checks/rules/rules.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
 #include "schema/formats/file.h"
 
 #define LARGEST_RULE_FILE_MIB 1

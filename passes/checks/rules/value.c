@@ -1,9 +1,9 @@
 #include "passes/checks/rules/value.h"
 
 #include "passes/models/model.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
+#include "schema/base/suggest.h"
 #include "schema/formats/number.h"
-#include "schema/suggest.h"
 
 #include <math.h>
 

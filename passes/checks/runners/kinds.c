@@ -1,9 +1,9 @@
 #include "passes/checks/runners/kinds.h"
 
 #include "passes/compile/words.h"
-#include "schema/error.h"
-#include "schema/files.h"
-#include "schema/suggest.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
+#include "schema/base/suggest.h"
 
 static const RunnerKind KINDS[] = {
     {"onnxruntime", "python3", "run_onnxruntime.py", NULL},

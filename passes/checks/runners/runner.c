@@ -2,10 +2,10 @@
 
 #include "passes/compile/words.h"
 #include "passes/tensors/npy.h"
-#include "schema/each.h"
-#include "schema/error.h"
-#include "schema/files.h"
-#include "schema/json.h"
+#include "schema/base/each.h"
+#include "schema/base/error.h"
+#include "schema/base/files.h"
+#include "schema/base/json.h"
 
 #include <unistd.h>
 

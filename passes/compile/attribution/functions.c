@@ -2,8 +2,8 @@
 
 #include "passes/compile/attribution/staged.h"
 #include "probes/hooks/hooks.h"
-#include "schema/each.h"
-#include "schema/suggest.h"
+#include "schema/base/each.h"
+#include "schema/base/suggest.h"
 
 enum {
     MOST_SUGGESTIONS = 4

@@ -2,7 +2,7 @@
 
 #include "passes/compile/attribution/functions.h"
 #include "probes/runtime/tally.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 
 #define DRIVER_ROW "(driver)"

@@ -3,8 +3,8 @@
  * taken off the stage. */
 #include "passes/compile/attribution/staged.h"
 
-#include "schema/each.h"
-#include "schema/files.h"
+#include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/metric.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
  *
  * Tensor N is the dataset /value/N, and its name is the attribute N of /name. */
 #include "passes/tensors/npy.h"
-#include "schema/error.h"
+#include "schema/base/error.h"
 
 #include <errno.h>
 #include <hdf5.h>

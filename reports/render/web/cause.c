@@ -1,7 +1,7 @@
 #include "reports/render/web/data.h"
 
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 

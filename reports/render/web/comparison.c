@@ -1,7 +1,7 @@
 #include "reports/render/web/data.h"
 
 #include "reports/render/web/listing.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     ROWS_ON_A_PAGE = 50,

@@ -3,7 +3,7 @@
 #include "reports/render/json.h"
 #include "reports/render/web/listing.h"
 #include "reports/render/words.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 enum {
     CASES_ON_A_PAGE = 20

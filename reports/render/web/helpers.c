@@ -2,7 +2,7 @@
 
 #include "reports/render/text.h"
 #include "reports/render/words.h"
-#include "schema/embedded.h"
+#include "schema/base/embedded.h"
 #include "schema/revision.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "reports/render/web/data.h"
 
 #include "reports/render/web/listing.h"
-#include "schema/each.h"
+#include "schema/base/each.h"
 #include "schema/metric.h"
 #include "schema/store/revisions.h"
 

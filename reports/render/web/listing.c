@@ -1,6 +1,6 @@
 #include "reports/render/web/listing.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* A long table, filtered, sorted and cut into pages as a view's query asks. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 /* Takes `rows`, and yields {"rows", "count", "first", "last", "previous", "next", "sort", ...}.
  *

@@ -1,6 +1,6 @@
 #include "reports/render/web/data.h"
 
-#include "schema/each.h"
+#include "schema/base/each.h"
 
 static json_t *data_of_facts(const Revision *revision)
 {

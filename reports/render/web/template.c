@@ -1,7 +1,7 @@
 #include "reports/render/web/template.h"
 
 #include "reports/render/web/helpers.h"
-#include "schema/embedded.h"
+#include "schema/base/embedded.h"
 
 #include <stdbool.h>
 

@@ -13,7 +13,7 @@
  * and not input, so a mistake in one aborts. */
 #pragma once
 
-#include "schema/json.h"
+#include "schema/base/json.h"
 
 /* `name` is the file's without its ending. */
 char *template_render(const char *name, json_t *view);
