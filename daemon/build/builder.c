@@ -220,7 +220,7 @@ static bool keep_artifacts(const Builder *builder, const char *hash, const char 
     if (!installed || !(build->digest = digest_artifacts(incoming, installed, error)))
         return false;
     FOR_EACH (const PipelineConfig, pipeline, config->pipelines)
-        if (plugin_follows_build(&pipeline->pipeline))
+        if (pipeline_plugin_follows_build(&pipeline->pipeline))
             plugin_add_to_artifacts(config, &pipeline->pipeline, site, incoming);
 
     g_autoptr(json_t) record = json_pack("{ss sI sO}", "digest", build->digest, "job",

@@ -16,16 +16,6 @@ enum {
     UNUSED_SECONDS = 90 * 86400,
 };
 
-bool plugin_is_needed(const Pipeline *pipeline)
-{
-    return pipeline->plugin && pipeline_has_probe(pipeline);
-}
-
-bool plugin_follows_build(const Pipeline *pipeline)
-{
-    return plugin_is_needed(pipeline) && pipeline->tool && strstr(pipeline->tool, "{build}");
-}
-
 static bool build_plugin(const Config *config, const Pipeline *pipeline, const char *tool,
                          const char *path, GError **error)
 {

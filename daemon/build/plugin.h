@@ -3,10 +3,6 @@
 
 #include "daemon/config/config.h"
 
-bool plugin_is_needed(const Pipeline *pipeline);
-/* Whether the tool comes from the watched repository, so that each revision needs its own. */
-bool plugin_follows_build(const Pipeline *pipeline);
-
 /* The folder in which a user's plugins are kept. */
 char *plugin_cache(void);
 /* The plugin for an installed tool, from the user's cache; the first use builds it. */

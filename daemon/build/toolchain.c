@@ -1,6 +1,5 @@
 #include "daemon/build/toolchain.h"
 
-#include "daemon/build/plugin.h"
 #include "schema/base/each.h"
 
 #include <gnu/libc-version.h>
@@ -78,7 +77,7 @@ char *toolchain_of_build(const Config *config)
     for (char **artifact = config->build.artifacts; artifact && *artifact; artifact++)
         g_string_append_printf(facts, "%s\n", *artifact);
     FOR_EACH (const PipelineConfig, pipeline, config->pipelines)
-        if (plugin_follows_build(&pipeline->pipeline))
+        if (pipeline_plugin_follows_build(&pipeline->pipeline))
             g_string_append_printf(facts, "%s %s\n", pipeline->pipeline.tool, PROBES_VERSION);
     return short_digest(facts);
 }

@@ -94,7 +94,7 @@ static bool find_program(const Config *config, Case *common, const char *install
         g_strconcat(toolchain, g_str_equal(common->counters, PAPI_COUNTERS) ? "+" : "", NULL);
 
     g_autoptr(GError) problem = NULL;
-    if (program && plugin_is_needed(pipeline))
+    if (program && pipeline_needs_plugin(pipeline))
         common->plugin = plugin_for_tool(config, pipeline, program, &problem);
     if (problem && pipeline_does_without_plugin(pipeline))
         fprintf(stderr, "Hooks take the plugin's place, since passwatch %s\n", problem->message);

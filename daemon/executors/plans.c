@@ -27,7 +27,7 @@ char *plans_write(const Config *config, Artifacts artifacts, const Case *item, R
 {
     const Pipeline *pipeline = &item->config->pipeline;
     g_autofree char *plugin = g_strdup(item->plugin);
-    if (!plugin && plugin_follows_build(pipeline) &&
+    if (!plugin && pipeline_plugin_follows_build(pipeline) &&
         !(plugin = find_built_plugin(artifacts, pipeline, error)))
         return NULL;
     Plan plan = case_plan(config, item, artifacts.build, repeats.first);

@@ -135,7 +135,7 @@ static bool write_plan(const Repro *repro, const char *side, GError **error)
                  .counters = counters,
                  .directory = directory,
                  .build = build,
-                 .plugin = plugin_is_needed(repro->pipeline) ? plugin : NULL,
+                 .plugin = pipeline_needs_plugin(repro->pipeline) ? plugin : NULL,
                  .toolchain = "",
                  .first_repeat = FIRST_UNCHECKED_REPEAT,
                  .native_repeats = is_native || is_of_produced ? repeats : 0,
@@ -153,7 +153,7 @@ static bool write_plan(const Repro *repro, const char *side, GError **error)
 static void append_plugin(GString *script, const Repro *repro)
 {
     const Pipeline *pipeline = repro->pipeline;
-    bool is_needed = pipeline && plugin_is_needed(pipeline);
+    bool is_needed = pipeline && pipeline_needs_plugin(pipeline);
     append_word(script, "PLUGIN=", is_needed ? pipeline->plugin : "");
     g_string_append_c(script, '\n');
     if (!is_needed)

@@ -118,3 +118,13 @@ void pipeline_from_json(Pipeline *pipeline, const json_t *json)
         .max_output = json_number_value(json_object_get(json, "max_output")),
     };
 }
+
+bool pipeline_needs_plugin(const Pipeline *pipeline)
+{
+    return pipeline->plugin && pipeline_has_probe(pipeline);
+}
+
+bool pipeline_plugin_follows_build(const Pipeline *pipeline)
+{
+    return pipeline_needs_plugin(pipeline) && pipeline->tool && strstr(pipeline->tool, "{build}");
+}

@@ -41,6 +41,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pipeline, pipeline_clear)
 bool pipeline_attributes_by(const Pipeline *pipeline, const char *attribution);
 /* Whether the passes are marked while the compiler runs, by itself, a plugin or hooks. */
 bool pipeline_has_probe(const Pipeline *pipeline);
+bool pipeline_needs_plugin(const Pipeline *pipeline);
+/* Whether the tool comes from the watched repository, so that each revision needs a plugin of its
+ * own. */
+bool pipeline_plugin_follows_build(const Pipeline *pipeline);
 /* Whether some of its `functions` can take the place of its plugin. */
 bool pipeline_does_without_plugin(const Pipeline *pipeline);
 /* Whether the command, the tool, the arguments or the environment hold `text`. */

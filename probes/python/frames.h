@@ -16,10 +16,16 @@ typedef struct {
     Stub *stub;    /* or NULL */
 } Function;
 
+/* functions.c */
+
+/* Makes the table, or doubles it. False without memory. */
+bool functions_grow(void);
+/* One that is not known has no `code`. */
+Function *functions_find(const Object *code);
 /* Adds it if need be. NULL without memory. Holds until the next is added. */
-Function *frames_function(Object *code);
+Function *functions_add(Object *code);
 /* Runs the frame, through the function's stub if it has one. */
-Object *frames_run(Function function, void *thread, Frame *frame, int throws);
+Object *functions_run(Function function, void *thread, Frame *frame, int throws);
 
 /* passes.c */
 

@@ -47,7 +47,7 @@ static void ask(Batch *batch)
     SiteRange answers[BATCH] = {0};
     hook_ask(batch->names, batch->bytes, batch->count, answers);
     for (size_t i = 0; i < batch->count; i++) {
-        Function *function = frames_function(batch->codes[i]);
+        Function *function = functions_add(batch->codes[i]);
         if (function)
             function->sites = answers[i];
     }
@@ -62,7 +62,7 @@ static void add_with_inner(Batch *batch, Object *code, const char *scope, const 
         return;
     python_drop_locals(name);
     if (strchr(own, '<') && !strstr(own, "<locals>")) {
-        frames_function(code); /* a lambda or a comprehension is a part of its function */
+        functions_add(code); /* a lambda or a comprehension is a part of its function */
     } else {
         bool is_class = !(python_number(code, "co_flags") & IS_FUNCTION);
         batch->bytes += 1 + sprintf(batch->names + batch->bytes, "%s%s" PYTHON_FILE_MARK "%.255s",
@@ -227,14 +227,14 @@ static void leave(const OpenPass *pass, RowNumber row, const Frame *frame, bool 
 Object *passes_run(Function function, void *thread, Frame *frame, int throws)
 {
     if (is_importing() || !runtime_enter())
-        return frames_run(function, thread, frame, throws);
+        return functions_run(function, thread, frame, throws);
     Object *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
     const OpenPass *pass = reach(function.sites, frame);
     RowNumber row = pass ? pass->row : NO_ROW;
     PyErr_Restore(type, value, traceback);
     runtime_leave();
-    Object *result = frames_run(function, thread, frame, throws);
+    Object *result = functions_run(function, thread, frame, throws);
     if (pass && runtime_enter()) {
         leave(pass, row, frame, !result);
         runtime_leave();

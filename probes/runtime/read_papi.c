@@ -26,7 +26,6 @@ typedef struct {
 
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t library_process;
-static pthread_key_t thread_exit_key;
 static _Thread_local Counters own;
 
 /* PAPI calls strtok(), in the middle of which the compiler may be: over its list of passes, say. */
@@ -38,12 +37,11 @@ char *next_token(char *text, const char *separators)
     return strtok_r(text, separators, own.is_opening ? &own_rest : &compilers_rest);
 }
 
-/* A later thread may get this one's id, and would find its counters still running. The thread's
- * open passes are charged first. */
-static void close_thread(void *unused)
+/* A later thread may get this one's id, and would find its counters still running. */
+void reader_close(void)
 {
-    (void)unused;
-    runtime_finish();
+    if (own.events <= 0)
+        return;
     own.events = 0;
     PAPI_stop(own.event_set, NULL);
     PAPI_cleanup_eventset(own.event_set);
@@ -64,8 +62,7 @@ static bool start_library(void)
         pthread_atfork(NULL, NULL, forget_parent);
     library_process = getpid();
     return PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
-           PAPI_thread_init(pthread_self) == PAPI_OK &&
-           pthread_key_create(&thread_exit_key, close_thread) == 0;
+           PAPI_thread_init(pthread_self) == PAPI_OK;
 }
 
 static int start_events(const char *events)
@@ -78,7 +75,6 @@ static int start_events(const char *events)
          name = strtok_r(NULL, "\n", &rest))
         if (PAPI_add_named_event(own.event_set, name) != PAPI_OK)
             return -1;
-    pthread_setspecific(thread_exit_key, &own);
     return PAPI_start(own.event_set) == PAPI_OK ? PAPI_num_events(own.event_set) : -1;
 }
 
@@ -99,15 +95,15 @@ void reader_resume(void)
         own.has_failed |= PAPI_read(own.event_set, own.resumed) != PAPI_OK;
 }
 
-/* Leaves our code and enters it again, as the compiler does between two boundaries. */
-static void measure_empty_stretch(void)
+void reader_calibrate(void (*empty_stretch)(void))
 {
+    if (own.events <= 0)
+        return;
     long long least[TALLY_EVENTS] = {0};
     memset(own.empty, 0, sizeof own.empty);
     for (int round = 0; round < EMPTY_STRETCHES; round++) {
         memset(own.sums, 0, sizeof own.sums);
-        runtime_leave();
-        runtime_enter();
+        empty_stretch();
         for (int i = 0; i < own.events; i++)
             if (round == 0 || (long long)own.sums[i] < least[i])
                 least[i] = (long long)own.sums[i];
@@ -122,8 +118,6 @@ int reader_open(const char *events)
     own.events = start_library() ? start_events(events) : -1;
     own.is_opening = false;
     pthread_mutex_unlock(&library_lock);
-    if (own.events > 0)
-        measure_empty_stretch();
     return own.events;
 }
 

@@ -1,6 +1,15 @@
 /* What a reader does unless it defines these itself. Only the translator takes profiles. */
 #include "probes/runtime/reader.h"
 
+__attribute__((weak)) void reader_calibrate(void (*empty_stretch)(void))
+{
+    (void)empty_stretch;
+}
+
+__attribute__((weak)) void reader_close(void)
+{
+}
+
 __attribute__((weak)) void reader_pause(void)
 {
 }

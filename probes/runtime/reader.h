@@ -12,6 +12,11 @@ int reader_open(const char *events);
 /* Only the difference between two readings of one thread means anything. */
 bool reader_read(uint64_t *counts);
 
+/* Only PAPI has these two. The first learns what `empty_stretch` costs. The second is for the end
+ * of a thread, once its passes are charged. */
+void reader_calibrate(void (*empty_stretch)(void));
+void reader_close(void);
+
 /* Of the rest, only the first two do anything under PAPI and in a native run.
  *
  * The translator never counts the code of a library that was built with own_code.h. These are for

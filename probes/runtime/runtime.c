@@ -5,9 +5,9 @@
 #include "probes/runtime/course.h"
 #include "probes/runtime/own_code.h"
 #include "probes/runtime/reader.h"
+#include "probes/runtime/state.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,29 +19,9 @@ enum {
     SPARE_NESTING = 0, /* takes what finds no place, and is never read */
 };
 
-typedef struct {
-    unsigned times_open[1 + TALLY_ROWS]; /* by row */
-    OpenPass passes[TALLY_DEPTH];
-} Stack;
-
-typedef struct {
-    pid_t process; /* in which its counters were opened, or 0 */
-    bool is_main;
-    bool is_inside;
-    bool has_broken_off;
-    int saved_errno;
-    int event_count;
-    unsigned depth;
-    unsigned inherited; /* the passes that were open at a fork are the parent's */
-    uint64_t last[TALLY_EVENTS];
-    Stack *stack;
-} Thread;
-
-static Tally *tally;
 static const char *events;
 static RowNumber starting_row; /* the pass that ran when this program was started */
 static pthread_key_t thread_exit_key;
-static _Thread_local Thread thread;
 
 static void forget_parent(void)
 {
@@ -49,25 +29,15 @@ static void forget_parent(void)
     thread.inherited = thread.depth;
 }
 
-static void free_stack(void *stack)
+static void end_thread(void *stack)
 {
     runtime_finish();
     reader_pause();
+    reader_close();
     munmap(stack, sizeof(Stack));
     thread.stack = NULL;
     thread.depth = thread.inherited = 0;
     reader_resume();
-}
-
-void *runtime_map(const char *variable, size_t size)
-{
-    const char *path = getenv(variable);
-    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (file < 0)
-        return NULL;
-    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    return mapped == MAP_FAILED ? NULL : mapped;
 }
 
 bool runtime_start(void)
@@ -77,7 +47,7 @@ bool runtime_start(void)
         (tally = runtime_map(TALLY_VARIABLE, sizeof(Tally)))) {
         starting_row = tally->running_row;
         pthread_atfork(NULL, NULL, forget_parent);
-        pthread_key_create(&thread_exit_key, free_stack);
+        pthread_key_create(&thread_exit_key, end_thread);
     }
     reader_resume();
     return tally;
@@ -100,64 +70,6 @@ void runtime_leave(void)
     thread.is_inside = false;
 }
 
-void runtime_fail(TallyFault fault)
-{
-    tally->fault = fault;
-}
-
-/* At 64 bits two names never meet in practice, so rows are told apart by hash alone. */
-static uint64_t hash_name(const char *name, size_t length)
-{
-    uint64_t hash = length;
-    uint64_t word;
-    for (; length >= sizeof word; name += sizeof word, length -= sizeof word) {
-        memcpy(&word, name, sizeof word);
-        hash = (hash ^ word) * GOLDEN_RATIO;
-        hash ^= hash >> 32;
-    }
-    for (word = 0; length > 0; length--)
-        word = word << 8 | (unsigned char)*name++;
-    hash = (hash ^ word) * GOLDEN_RATIO;
-    return (hash ^ hash >> 32) | 1ULL << 63;
-}
-
-static void name_row(TallyRow *row, const char *name, size_t length)
-{
-    size_t offset = atomic_fetch_add(&tally->name_bytes, length);
-    if (offset + length > TALLY_NAME_BYTES) {
-        runtime_fail(TALLY_FULL);
-        return;
-    }
-    memcpy(tally->names + offset, name, length);
-    row->name_offset = offset;
-    row->name_length = length;
-}
-
-RowNumber runtime_row(const char *name, size_t length)
-{
-    uint64_t hash = hash_name(name, length);
-    for (unsigned step = 0; step < TALLY_ROWS && !tally->fault; step++) {
-        unsigned index = (hash + step) % TALLY_ROWS;
-        TallyRow *row = &tally->rows[index];
-        uint64_t found = atomic_load_explicit(&row->name_hash, memory_order_relaxed);
-        if (!found && atomic_compare_exchange_strong(&row->name_hash, &found, hash)) {
-            name_row(row, name, length);
-            return index + 1;
-        }
-        if (found == hash)
-            return index + 1;
-    }
-    if (!tally->fault)
-        runtime_fail(TALLY_FULL);
-    return NO_ROW;
-}
-
-const char *runtime_row_name(RowNumber row, size_t *length)
-{
-    *length = tally->rows[row - 1].name_length;
-    return tally->names + tally->rows[row - 1].name_offset;
-}
-
 static uint16_t find_nesting(RowNumber parent, RowNumber row)
 {
     uint32_t rows = (uint32_t)parent << 16 | row;
@@ -172,24 +84,11 @@ static uint16_t find_nesting(RowNumber parent, RowNumber row)
     return SPARE_NESTING;
 }
 
-OpenPass *runtime_top(void)
+/* As the compiler does between two boundaries. */
+static void leave_and_enter(void)
 {
-    return thread.depth ? &thread.stack->passes[thread.depth - 1] : NULL;
-}
-
-OpenPass *runtime_below(const OpenPass *pass)
-{
-    return pass > thread.stack->passes ? (OpenPass *)pass - 1 : NULL;
-}
-
-static RowNumber running_row(void)
-{
-    return thread.depth > thread.inherited ? runtime_top()->row : NO_ROW;
-}
-
-RowNumber runtime_working_row(void)
-{
-    return thread.process || !tally ? running_row() : tally->running_row;
+    runtime_leave();
+    runtime_enter();
 }
 
 void runtime_settle(bool charges)
@@ -198,6 +97,7 @@ void runtime_settle(bool charges)
         thread.process = getpid();
         thread.is_main = gettid() == thread.process;
         thread.event_count = reader_open(events);
+        reader_calibrate(leave_and_enter);
     }
     if (thread.event_count == 0)
         return;

@@ -3,7 +3,7 @@ include(hooks/hooks.cmake)
 # The library passwatch-NAME.so, which reads its counters with the sources after `name`.
 function(add_runtime name)
   add_library(passwatch-${name} MODULE runtime/runtime.c runtime/ending.c runtime/layout.c runtime/reader.c runtime/tmpfile.c
-    runtime/course.c ${HOOK_SOURCES} ${ARGN})
+    runtime/course.c runtime/state.c ${HOOK_SOURCES} ${ARGN})
   set_target_properties(passwatch-${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
   # Bound at load, so that no pass pays for resolving the runtime's calls.
   target_compile_options(passwatch-${name} PRIVATE -O2 -ftls-model=initial-exec -fno-plt)

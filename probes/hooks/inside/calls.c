@@ -119,7 +119,7 @@ static void open_until_stop(const Hook *hook, RowNumber row, const char **stack)
     pass->return_address = *stack;
     runtime_expect_end(pass);
     if (!is_watched[stub])
-        is_watched[stub] = reader_watch(*stack, 1, hook_visited);
+        is_watched[stub] = reader_watch(*stack, 1, hook->visitor);
 }
 
 static bool open_until_return(const Hook *hook, RowNumber row, const char **stack)
@@ -129,7 +129,7 @@ static bool open_until_return(const Hook *hook, RowNumber row, const char **stac
     if (!pass)
         return false;
     atomic_store_explicit(&last_rows[stub], row, memory_order_relaxed);
-    pass->return_address = *stack = hook_stubs + (size_t)stub * STUB_BYTES + STUB_CALL_BYTES;
+    pass->return_address = *stack = hook->stubs + (size_t)stub * STUB_BYTES + STUB_CALL_BYTES;
     return true;
 }
 

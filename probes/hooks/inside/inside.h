@@ -8,6 +8,7 @@
 #pragma once
 
 #include "probes/hooks/exchange.h"
+#include "probes/runtime/reader.h"
 #include "probes/runtime/runtime.h"
 
 #include <ucontext.h>
@@ -38,6 +39,9 @@ typedef struct Hook {
     Site *site;
     const void *function;
     const void *prologue;
+    /* The two ways by which its return is seen. */
+    const char *stubs;
+    ReaderVisitor *visitor;
 } Hook;
 
 /* The registers that entry.c has pushed, and what lay on the stack before. */

@@ -92,7 +92,8 @@ static bool hook_file(uintptr_t base, SiteRange range)
     uint32_t count = 0;
     for (; count < range.count && is_in_reach(hooks, size, base + sites[count].address); count++) {
         const void *function = (const void *)(base + sites[count].address);
-        hooks[count] = (Hook){{0}, &hooks[count], hook_entry, &sites[count], function, copy};
+        hooks[count] = (Hook){{0},      &hooks[count], hook_entry, &sites[count],
+                              function, copy,          hook_stubs, hook_visited};
         hook_write(&hooks[count], copy);
         copy += sites[count].prologue.size;
     }
