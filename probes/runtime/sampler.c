@@ -22,6 +22,7 @@
 enum {
     PERIOD = 500000, /* nanoseconds */
     TRIES = 64,
+    SMALLEST_PAGE = 4096,
 };
 
 static Samples *samples;
@@ -129,7 +130,7 @@ unsigned heap_owner(RowNumber row)
 }
 
 /* The idle threads of a pool wait too, but nobody waits for them. */
-static void take_time(void)
+static void take_time(bool is_in_system_call)
 {
     if (!last.wall || heap_is_paused())
         return;
@@ -138,7 +139,7 @@ static void take_time(void)
     Usage now = usage_of(RUSAGE_THREAD);
     SampledStack *stack = &samples->stacks[take_stack(runtime_working_row())];
     stack->cpu += now.cpu - last.cpu;
-    stack->kernel += now.kernel - last.kernel;
+    stack->kernel += is_in_system_call ? now.cpu - last.cpu : 0;
     stack->faults += now.faults - last.faults;
     stack->waiting += runtime_top() || gettid() == getpid() ? usage_waiting(&last, &now) : 0;
     last = usage_of(RUSAGE_THREAD);
@@ -146,10 +147,26 @@ static void take_time(void)
     errno = saved;
 }
 
-static void on_tick(int number)
+/* A tick that falls into a system call comes when that returns, right behind its instruction. The
+ * kernel's own account of its time is too coarse for a pass. */
+static bool is_behind_system_call(const mcontext_t *machine)
+{
+#ifdef __x86_64__
+    static const unsigned char CALL[] = {0x0f, 0x05};
+    uintptr_t place = machine->gregs[REG_RIP];
+#else
+    static const unsigned char CALL[] = {0x01, 0x00, 0x00, 0xd4};
+    uintptr_t place = machine->pc;
+#endif
+    const void *before = (const void *)(place - sizeof CALL); // NOLINT(*-no-int-to-ptr)
+    return place % SMALLEST_PAGE >= sizeof CALL && memcmp(before, CALL, sizeof CALL) == 0;
+}
+
+static void on_tick(int number, siginfo_t *facts, void *context)
 {
     (void)number;
-    take_time();
+    (void)facts;
+    take_time(is_behind_system_call(&((const ucontext_t *)context)->uc_mcontext));
 }
 
 static void start_timer(timer_t *timer)
@@ -206,7 +223,7 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
         sigaddset(&tick, TICK);                                                                    \
         pthread_sigmask(SIG_BLOCK, &tick, &before);                                                \
         type result = NEXT(name)(__VA_ARGS__);                                                     \
-        take_time();                                                                               \
+        take_time(false);                                                                          \
         pthread_sigmask(SIG_SETMASK, &before, NULL);                                               \
         return result;                                                                             \
     }
@@ -236,7 +253,8 @@ __attribute__((constructor)) static void start(void)
     }
     if (samples && !samples->is_of_heap) {
         _Unwind_Backtrace(add_frame, &(Walk){0});
-        sigaction(TICK, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
+        struct sigaction action = {.sa_sigaction = on_tick, .sa_flags = SA_RESTART | SA_SIGINFO};
+        sigaction(TICK, &action, NULL);
         pthread_atfork(NULL, NULL, start_main_timer);
         start_main_timer();
     }

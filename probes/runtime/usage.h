@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 
 typedef struct {
-    int64_t wall, cpu, kernel; /* in nanoseconds */
+    int64_t wall, cpu; /* in nanoseconds */
     int64_t faults;
     int64_t waits;
     int64_t resident; /* the process's peak, in bytes */
@@ -20,7 +20,6 @@ static inline Usage usage_of(int who)
     clockid_t clock = who == RUSAGE_SELF ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_THREAD_CPUTIME_ID;
     return (Usage){.cpu = (int64_t)nanoseconds(clock),
                    .wall = (int64_t)nanoseconds(CLOCK_MONOTONIC),
-                   .kernel = used.ru_stime.tv_sec * 1000000000 + used.ru_stime.tv_usec * 1000,
                    .faults = used.ru_minflt + used.ru_majflt,
                    .waits = used.ru_nvcsw,
                    .resident = used.ru_maxrss * 1024};

@@ -3,11 +3,9 @@
 #include "schema/base/each.h"
 #include "schema/metric.h"
 
-/* The kernel's clock only ticks, and often gives the program some of its time. */
 #define MOSTLY 0.5
-#define MOSTLY_IN_KERNEL 0.4
-/* In nanoseconds: what one takes at worst, in a virtual machine. */
-#define DEAREST_FAULT 20000
+/* In nanoseconds: what one takes at worst in a virtual machine, with giving its page back. */
+#define DEAREST_FAULT 10000
 
 typedef enum {
     KEPT,
@@ -45,9 +43,9 @@ static Nature nature_of(const char *metric, double gain, const double *parts)
         return g_str_equal(metric, PAGE_FAULTS) ? TOUCHED : NO_NATURE;
     if (g_str_equal(metric, WALL_TIME) && parts[PART_WAITING] >= MOSTLY * gain)
         return WAITING;
-    if (parts[PART_KERNEL] < MOSTLY_IN_KERNEL * gain)
-        return SLOWER;
-    return parts[PART_FAULTS] * DEAREST_FAULT >= parts[PART_KERNEL] ? FAULTS : KERNEL;
+    if (parts[PART_FAULTS] * DEAREST_FAULT >= gain)
+        return FAULTS;
+    return parts[PART_KERNEL] >= MOSTLY * gain ? KERNEL : SLOWER;
 }
 
 static void to_seconds(double *before, double *after)

@@ -9,6 +9,7 @@ SOURCE = """#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <unistd.h>
 #define APART __attribute__((noinline))
 #define MAP(size) mmap(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
@@ -56,6 +57,7 @@ def plant(project):
 
 
 NO_TIMES = {"instructions": "off", "cpu_time": "off", "wall_time": "off"}
+NO_MEMORY = {"instructions": "off", "peak_memory": "off", "allocated_memory": "off"}
 
 
 def test_a_leak_belongs_to_its_pass_although_another_sets_the_peak(project, plant):
@@ -97,6 +99,21 @@ def test_a_pass_that_waits(plant):
     assert (finding["pass"], finding["metric"]) == ("gvn", "wall_time")
     assert finding["profile"]["nature"] == "waiting"
     assert finding["functions"][0]["after"] > 0.19
+
+
+@pytest.mark.parametrize(
+    ("code", "nature"),
+    [
+        (
+            "for (int i = 0; i < 100; i++) { madvise(at, 1 << 20, 4); TOUCH(at, 1 << 20); }",
+            "page_faults",
+        ),
+        ("for (int i = 0; i < 30; i++) getrandom(at, 1 << 20, 0);", "kernel"),
+    ],
+)
+def test_time_in_the_kernel_is_told_apart(plant, code, nature):
+    finding = plant(f"static char *at; at = at ? at : MAP(1 << 20); {code}", thresholds=NO_MEMORY)
+    assert (finding["pass"], finding["profile"]["nature"]) == ("gvn", nature)
 
 
 def test_produced_code_has_a_profile_of_its_memory(plant):
