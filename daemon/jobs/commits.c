@@ -90,6 +90,7 @@ static GStrv find_gaining(Work *work, const Case *item, const char *pass, const 
     FOR_EACH_VALUE (const FunctionSpan, span, spans) {
         g_auto(GStrv) own = work->history->rewriting(work->history, good, bad, span);
         g_strv_builder_addv(hashes, (const char **)own);
+        g_strv_builder_add(hashes, "");
     }
     return g_strv_builder_end(hashes);
 }

@@ -59,7 +59,8 @@ typedef struct {
     const Patch *(*patch)(gpointer data, const char *good, const char *bad);
     /* The revisions after `from` that take back a line of the range, newest first. */
     GStrv (*undoing)(gpointer data, const char *from, const char *good, const char *bad);
-    /* Those of the range that change a function of the pass which gained in it. */
+    /* Those of the range that change a function of the pass which gained in it. The innermost
+     * function's come first, and an empty text follows each function's. */
     Suspects *gaining;
     /* Those that change the source of the pass. */
     Suspects *touching;

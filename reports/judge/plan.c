@@ -372,36 +372,33 @@ static bool goes_before(const Step *step, const Step *other)
     return step->high - step->low < other->high - other->low;
 }
 
-/* Adds `points` to the score of each commit in the step that is suspected. */
-static void score(const Line *line, const Step *step, Suspects *ask, int low, int high,
-                  guint8 points, guint8 *scores)
+/* Whether the step holds any suspect. They are sought from `low` to `high`, which stay the same
+ * while the step narrows. */
+static bool mark_suspects(const Line *line, const Step *step, Suspects *ask, int low, int high,
+                          guint8 *marks)
 {
     GStrv suspects = ask ? ask(line->commits.data, step->track, step->pass,
                                branch_hash(line->branch, low), branch_hash(line->branch, high))
                          : NULL;
-    for (char **hash = suspects; hash && *hash; hash++) {
+    bool holds_any = false;
+    for (char **hash = suspects; hash && *hash && (**hash || !holds_any); hash++) {
         int at = branch_position(line->branch, *hash);
-        if (step->low < at && at <= step->high)
-            scores[at - step->low] |= points;
+        if (step->low < at && at <= step->high) {
+            marks[at - step->low] |= REVISION_LIKELY;
+            holds_any = true;
+        }
     }
+    return holds_any;
 }
 
-/* A function that gained says more than the pass's source, and both together most. The suspects are
- * sought from `low` to `high`, which stay the same while the step narrows. */
+/* A function that gained says more than the pass's source. */
 static void mark_likely(const Line *line, const Step *step, int low, int high, guint8 *marks)
 {
-    int length = step->high - step->low;
-    g_autofree guint8 *scores = g_new0(guint8, length + 1);
-    if (step->kind == FINDING_SLOWDOWN && g_str_equal(step->aspect, INSTRUCTIONS) &&
-        high - low >= FEWEST_FOR_PROFILES)
-        score(line, step, line->commits.gaining, low, high, 2, scores);
-    if (*step->pass)
-        score(line, step, line->commits.touching, low, high, 1, scores);
-    guint8 best = 1;
-    for (int at = 1; at <= length; at++)
-        best = MAX(best, scores[at]);
-    for (int at = 1; at <= length; at++)
-        marks[at] |= scores[at] == best ? REVISION_LIKELY : 0;
+    bool is_profiled = step->kind == FINDING_SLOWDOWN && g_str_equal(step->aspect, INSTRUCTIONS) &&
+                       high - low >= FEWEST_FOR_PROFILES;
+    if (!(is_profiled && mark_suspects(line, step, line->commits.gaining, low, high, marks)) &&
+        *step->pass)
+        mark_suspects(line, step, line->commits.touching, low, high, marks);
 }
 
 /* The likely commits go first, while what is left of the night's allowance lets the rest be halved.

@@ -1,29 +1,26 @@
 #include "reports/profiles/spans.h"
 
+#include "reports/profiles/matching.h"
 #include "schema/base/each.h"
 
 /* Of the pass's gain. */
 #define LEAST_PART 0.1
 
-/* By name: a function's cost, with what it calls. The root's is under "". */
-static GHashTable *add_up(const Profile *profile)
+/* For each Match, a double for each side: its cost with what it calls. The root's is under NULL. */
+static GHashTable *add_up(const Matching *matching)
 {
-    GHashTable *costs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    g_autofree double *inclusive = profile_inclusive(profile);
-    for (guint frame = 0; frame < profile->frames->len; frame++) {
-        char *name = frame > 0 ? profile_function_of(profile, frame)->name : "";
-        double *cost = g_hash_table_lookup(costs, name);
-        if (!cost)
-            g_hash_table_insert(costs, name, cost = g_new0(double, 1));
-        *cost += inclusive[frame];
+    GHashTable *costs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (int side = BEFORE; side < SIDES; side++) {
+        g_autofree double *inclusive = profile_inclusive(matching->profiles[side]);
+        for (guint frame = 0; frame < matching->profiles[side]->frames->len; frame++) {
+            Match *match = matching_at(matching, side, frame);
+            double *cost = g_hash_table_lookup(costs, match);
+            if (!cost)
+                g_hash_table_insert(costs, match, cost = g_new0(double, SIDES));
+            cost[side] += inclusive[frame];
+        }
     }
     return costs;
-}
-
-static double cost_in(GHashTable *costs, const char *name)
-{
-    const double *cost = g_hash_table_lookup(costs, name);
-    return cost ? *cost : 0;
 }
 
 FunctionSpan span_of(const Profile *profile, const ProfileFunction *function, const char *file)
@@ -47,15 +44,20 @@ static int cheapest_first(gconstpointer left, gconstpointer right)
 
 GArray *spans_that_gained(const Profile *before, const Profile *after)
 {
-    g_autoptr(GHashTable) old = add_up(before);
-    g_autoptr(GHashTable) fresh = add_up(after);
-    double least = LEAST_PART * (cost_in(fresh, "") - cost_in(old, ""));
+    g_autoptr(Matching) matching = matching_new(before, after);
+    g_autoptr(GHashTable) costs = add_up(matching);
+    const double *whole = g_hash_table_lookup(costs, NULL);
+    double least = LEAST_PART * (whole[AFTER] - whole[BEFORE]);
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(FunctionSpan));
-    FOR_EACH (const ProfileFunction, function, after->functions) {
+    FOR_EACH (const Match, match, matching->matches) {
+        const ProfileFunction *function = match->functions[AFTER];
+        const double *cost = g_hash_table_lookup(costs, match);
+        if (least <= 0 || !function || function->is_library || !cost ||
+            cost[AFTER] - cost[BEFORE] < least)
+            continue;
         FunctionSpan span = span_of(after, function, NULL);
-        span.cost = cost_in(fresh, function->name);
-        if (least > 0 && !function->is_library && span.cost - cost_in(old, function->name) >= least)
-            g_array_append_val(spans, span);
+        span.cost = cost[AFTER];
+        g_array_append_val(spans, span);
     }
     g_array_sort(spans, cheapest_first);
     return spans;

@@ -129,7 +129,9 @@ def slow_a_callee(project, name, slow, more):
     old = project.passes[name].on_start
 
     def define(cost):
-        return project.change(name, on_start=f"{old}}}\nvoid {callee}(void) {{\ntoy_burn({cost});")
+        return project.change(
+            name, on_start=f"{old}}}\nvoid {callee}(void) {{\n    toy_burn({cost});"
+        )
 
     define(1000)
     project.change(slow, code=f"{project.passes[slow].code} void {callee}(void); {callee}();")

@@ -77,7 +77,8 @@ def test_commits_that_change_a_function_which_gained_are_built_first(tmp_path, f
         if number == 10:
             culprit = project.change("utility", 100)
         else:
-            project.change(("cse", "utility")[number % 2], description=f"pass {number}")
+            renamed = {"helper": f"helper{number}"} if number % 2 == 0 else {}
+            project.change(("cse", "utility")[number % 2], description=f"pass {number}", **renamed)
     built = len(project.builds())
     assert project.culprits() == [culprit]
     assert len(project.builds()) - built == 3  # the tip, the culprit and its parent
