@@ -24,6 +24,8 @@
 #define WARMING 0.004
 /* What is laid out at start-up is the same for all of these, so more get a start of their own. */
 #define REPEATS_OF_ONE_START 8
+/* Of digests: enough for those that a bisection goes back and forth between. */
+#define KNOWN_OUTPUTS_BYTES 1024
 
 static bool attribute(Bench *bench, const CounterSource *source, Reading *whole)
 {
@@ -153,7 +155,7 @@ static bool is_disturbed(const Bench *bench, const CounterSource *source)
 }
 
 /* Hooks must not change the output, so a run without them has to have written the same. Each case
- * remembers the last output of such a run, which mostly saves making another. */
+ * remembers the last outputs of such runs, which mostly saves making another. */
 static bool find_native_output(Bench *bench, const char *output)
 {
     const char *folder = bench->plan->run_memory;
@@ -161,10 +163,12 @@ static bool find_native_output(Bench *bench, const char *output)
     g_autofree char *hooked = files_digest(output, NULL);
     g_autofree char *name = g_path_get_basename(bench->scratch);
     g_autofree char *memory = folder ? g_strconcat(folder, "/", name, ".output", NULL) : NULL;
-    if (memory && g_file_get_contents(memory, &result->native_output, NULL, NULL) &&
-        g_strcmp0(hooked, result->native_output) == 0)
+    g_autofree char *known = NULL;
+    if (memory && hooked && g_file_get_contents(memory, &known, NULL, NULL) &&
+        strstr(known, hooked)) {
+        result->native_output = g_steal_pointer(&hooked);
         return true;
-    g_clear_pointer(&result->native_output, g_free);
+    }
     Bench bare = bench_unhooked(bench);
     g_auto(Aside) aside = bench_aside(&bare);
     g_autoptr(Reading) reading = compile(&aside, &TIME_SOURCE, output);
@@ -173,8 +177,9 @@ static bool find_native_output(Bench *bench, const char *output)
     note_native_output(bench, output);
     if (g_strcmp0(hooked, result->native_output) != 0)
         return output_varies(bench, &TIME_SOURCE, output);
+    g_autofree char *latest = g_strjoin("\n", hooked, known, NULL);
     if (memory && hooked && files_make_folder(folder, NULL))
-        files_write(memory, hooked, strlen(hooked), NULL);
+        files_write(memory, latest, MIN(strlen(latest), KNOWN_OUTPUTS_BYTES), NULL);
     return true;
 }
 

@@ -314,3 +314,26 @@ def test_cache_keeps_only_so_many_revisions(project):
     pad(project, 3, "cse")
     assert [f["commit"] for f in project.findings("run", status=1)] == [culprit]
     assert len(list(project.state.glob("trees/*-*"))) <= 2
+
+
+def test_an_output_that_came_without_hooks_once_is_not_checked_again(project):
+    """Not even when another came in between, as in a bisection."""
+    source = """#include <stdio.h>
+        const char *night = "%d";
+        void emit(void) { putchar('%s'); }
+        int main(int count, char **words) { fputc(0, fopen(words[1], "a")); emit(); }"""
+    starts = project.folder / "starts"
+    pipeline = {"name": "p", "command": ["{build}/cc", str(starts), "{model}"], "models": "models"}
+    build = {"command": "cc cc.c -o cc", "artifacts": ["cc"]}
+    off = dict.fromkeys(["instructions", "cpu_time", "wall_time", "peak_memory"], "off")
+    pipeline |= {"functions": ["emit"], "counters": "exact", "thresholds": off}
+    project.configure(build=build, pipelines=[pipeline], sandbox="off")
+    counts = []
+    for night, output in enumerate("aba"):
+        (project.repository / "cc.c").write_text(source % (night, output))
+        project.commit(f"Write {output}")
+        starts.write_text("")
+        project.call("run")
+        counts.append(starts.stat().st_size)
+    assert counts[0] == 3
+    assert counts[2] == counts[1] - 1
