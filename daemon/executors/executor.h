@@ -15,7 +15,9 @@ typedef struct {
     int counted;
     GHashTable *same_output; /* the Cases whose produced code need not run again, or NULL */
     bool is_timed;           /* times are being confirmed, so nothing else may run */
-    bool wants_inputs;       /* for an executor itself to set; see Plan */
+    /* For an executor itself to set; see Plan. */
+    bool wants_inputs;
+    const char *translations; /* holds a folder for each pipeline */
 } Repeats;
 
 typedef struct Executor Executor;

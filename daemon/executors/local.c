@@ -11,6 +11,7 @@
 #include "daemon/executors/slurm/batch.h"
 #include "probes/process/supervise.h"
 #include "schema/base/each.h"
+#include "schema/base/files.h"
 #include "schema/metric.h"
 
 #include <sys/stat.h>
@@ -70,6 +71,10 @@ GPtrArray *local_measure(const Config *config, const char *build, const GPtrArra
     if (machine < 0)
         return NULL;
     g_autoptr(GPtrArray) members = families_unfold(cases);
+    /* They last for this call, so that no revision runs code that another has left. */
+    g_autofree char *translations =
+        members->len * repeats.counted > 1 ? files_new_scratch("translations", NULL) : NULL;
+    repeats.translations = translations;
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)case_result_free);
     g_autoptr(GPtrArray) together = g_ptr_array_new();
     g_autofree Measuring *all = g_new(Measuring, members->len);
@@ -88,6 +93,8 @@ GPtrArray *local_measure(const Config *config, const char *build, const GPtrArra
     g_ptr_array_sort(together, largest_first);
     crew_run(config, together, measure_one);
     supervise_sweep();
+    if (translations)
+        files_remove_tree(translations);
     return supervise_may_go_on(error) ? plans_finish(config, cases, g_steal_pointer(&results))
                                       : NULL;
 }

@@ -34,6 +34,10 @@ char *plans_write(const Config *config, Artifacts artifacts, const Case *item, R
     plan.plugin = plugin;
     plan.reuses_run |= repeats.same_output && g_hash_table_contains(repeats.same_output, item);
     plan.wants_inputs = repeats.wants_inputs;
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, item->pipeline, -1);
+    g_autofree char *translations =
+        repeats.translations ? g_build_filename(repeats.translations, name, NULL) : NULL;
+    plan.translations = translations;
     plan.native_repeats = repeats.native;
     plan.counted_repeats = case_is_counted(item) ? repeats.counted : 0;
     g_autoptr(json_t) request = plan_to_json(&plan);

@@ -193,6 +193,7 @@ Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, cons
         .wants_passes = wishes.wants_passes,
         .adds_events = wishes.adds_events,
         .events = (const char *const *)pipeline->events,
+        .translations = bench->plan->translations,
         .profile = bench->profile,
         .profile_pass = bench->profile_pass,
     };

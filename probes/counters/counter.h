@@ -17,6 +17,7 @@ typedef struct {
     /* For `exact`, an empty folder for profile_format.h's files; for `time`, a file of Samples. */
     const char *profile;
     const char *profile_pass; /* the pass to profile; NULL or "" for the whole run */
+    const char *translations; /* `exact` only: a folder in which runs leave them for each other */
 } Counting;
 
 /* The domain of the error by which a source says that it cannot run a program faithfully. */

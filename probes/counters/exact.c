@@ -3,7 +3,9 @@
 #include "probes/counters/shared_file.h"
 #include "probes/exact/counts_format.h"
 
+#include <glib/gstdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* Code in writable pages runs ten times slower, and a profile several times. */
 #define SLOWDOWN_ALLOWED 20
@@ -33,6 +35,37 @@ static bool write_settings(const Counting *counting, CountsFile *counts, GError 
     return (g_strlcpy(counts->profile_folder, folder, COUNTS_TEXT_BYTES) < COUNTS_TEXT_BYTES &&
             g_strlcpy(counts->profile_pass, pass, COUNTS_TEXT_BYTES) < COUNTS_TEXT_BYTES) ||
            probes_fail(error, "a pass with a name of over 4,095 bytes cannot be profiled");
+}
+
+/* The compiler can write only to its scratch folder, so the saved caches are linked in there. */
+static void lend_translations(const Counting *counting, const char *own, CountsFile *counts)
+{
+    g_mkdir(own, 0700);
+    if (!counting->translations || strlen(own) >= COUNTS_TEXT_BYTES)
+        return;
+    g_strlcpy(counts->saved_folder, own, COUNTS_TEXT_BYTES);
+    g_autoptr(GDir) entries = g_dir_open(counting->translations, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *shared = g_build_filename(counting->translations, name, NULL);
+        g_autofree char *lent = g_build_filename(own, name, NULL);
+        (void)!link(shared, lent);
+    }
+}
+
+static void collect_translations(const Counting *counting, const char *own)
+{
+    g_autoptr(GDir) entries =
+        g_file_test(own, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(own, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *lent = g_build_filename(own, name, NULL);
+        g_autofree char *shared =
+            counting->translations && g_str_has_prefix(name, SAVED_ANEW)
+                ? g_build_filename(counting->translations, name + strlen(SAVED_ANEW), NULL)
+                : NULL;
+        if (!shared || g_mkdir_with_parents(counting->translations, 0700) != 0 ||
+            g_rename(lent, shared) != 0)
+            g_unlink(lent);
+    }
 }
 
 static bool refuse(GError **error, const char *cause)
@@ -106,8 +139,11 @@ static bool count(const Counting *counting, Reading *reading, GError **error)
                    .complete = charge_open_passes,
                    .add_totals = add_totals_so_far,
                    .data = counts};
-    if (!probed_run(counting, process, &probe, reading, error) ||
-        !shared_file_is_whole(&file, error))
+    g_autofree char *saved = g_build_filename(counting->scratch, "translations", NULL);
+    lend_translations(counting, saved, counts);
+    bool ran = probed_run(counting, process, &probe, reading, error);
+    collect_translations(counting, saved);
+    if (!ran || !shared_file_is_whole(&file, error))
         return false;
     if (counts->is_refused)
         return refuse(error, counts->refusal);

@@ -4,8 +4,6 @@
 #include "probes/exact/profile.h"
 #include "probes/exact/regions.h"
 
-#include <sys/mman.h>
-
 #define LOOK_AHEAD 12
 
 static Region *find_code(uint64_t address)
@@ -15,11 +13,6 @@ static Region *find_code(uint64_t address)
         return NULL;
     region->read_in = cache_generation;
     return region;
-}
-
-static bool is_writable(const Region *region)
-{
-    return region->protection & PROT_WRITE || region->is_shared;
 }
 
 static bool holds(const Region *region, uint64_t address)
@@ -55,7 +48,7 @@ static Operation read_across(Block *block, uint64_t end, Instruction *instructio
 {
     const Region *next;
     while (end < block->address + LONGEST_INSTRUCTION && (next = find_code(end))) {
-        block->is_writable |= is_writable(next);
+        block->is_writable |= region_is_writable(next);
         end = next->end;
     }
     read_one(block, block->address, end, instruction);
@@ -69,7 +62,7 @@ Operation block_read(Block *block, Instruction instructions[MOST_INSTRUCTIONS])
     if (!region)
         return OP_CUT_SHORT;
     block->is_own = region->is_own;
-    block->is_writable = is_writable(region);
+    block->is_writable = region_is_writable(region);
     block->is_watched = region->is_watched;
     block->is_stop = region->is_watched && region->end - region->start == 1;
     bool kills = false;

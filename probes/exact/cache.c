@@ -4,6 +4,7 @@
 #include "probes/exact/counts.h"
 #include "probes/exact/emitter.h"
 #include "probes/exact/kernel.h"
+#include "probes/exact/reserve.h"
 #include "probes/exact/switch.h"
 
 #include <stdatomic.h>
@@ -187,6 +188,49 @@ void cache_link(int number, const Block *target)
             exits[number].kind == EXIT_CALL ? target->start : block_body(target));
 }
 
+CacheSizes cache_sizes(void)
+{
+    return (CacheSizes){(uint64_t)cache_cursor - CACHE_START, block_count, exit_count};
+}
+
+uint64_t cache_bytes(CacheSizes sizes)
+{
+    return sizes.code + sizes.blocks * sizeof *blocks + sizes.exits * (sizeof *exits + STUB_BYTES) +
+           sizeof jump_table + sizeof call_table;
+}
+
+static bool transfer_all(long number, long file, CacheSizes sizes)
+{
+    return transfer(number, file, (void *)CACHE_START, sizes.code) &&
+           transfer(number, file, blocks, sizes.blocks * sizeof *blocks) &&
+           transfer(number, file, exits, sizes.exits * sizeof *exits) &&
+           transfer(number, file, (void *)STUBS_START, (uint64_t)sizes.exits * STUB_BYTES) &&
+           transfer(number, file, jump_table, sizeof jump_table) &&
+           transfer(number, file, call_table, sizeof call_table);
+}
+
+bool cache_write(long file)
+{
+    return transfer_all(SYS_write, file, cache_sizes());
+}
+
+bool cache_read(long file, CacheSizes sizes)
+{
+    cache_flush();
+    if (sizes.code > STUBS_START - CACHE_START || sizes.blocks > MOST_BLOCKS ||
+        sizes.exits > MOST_EXITS || !transfer_all(SYS_read, file, sizes)) {
+        empty();
+        return false;
+    }
+    cache_cursor += sizes.code;
+    block_count = sizes.blocks;
+    exit_count = (int)sizes.exits;
+    for (uint32_t i = 1; i < sizes.blocks; i++)
+        if (blocks[i].instructions > 0)
+            *bucket_of(blocks[i].address) = i;
+    return true;
+}
+
 void cache_come_in(void)
 {
     threads_inside++;
@@ -195,6 +239,11 @@ void cache_come_in(void)
 void cache_go_out(void)
 {
     threads_inside--;
+}
+
+bool cache_is_idle(void)
+{
+    return threads_inside == 0;
 }
 
 void cache_forget_other_threads(void)

@@ -57,7 +57,20 @@ const Exit *cache_exit(int number);
 void cache_prepare_link(int number);
 void cache_link(int number, const Block *target);
 
+typedef struct {
+    uint64_t code; /* bytes */
+    uint32_t blocks;
+    uint32_t exits;
+} CacheSizes;
+
+/* For saved.h. A cache that is read replaces this one, as a flush would. */
+CacheSizes cache_sizes(void);
+uint64_t cache_bytes(CacheSizes sizes);
+bool cache_write(long file);
+bool cache_read(long file, CacheSizes sizes);
+
 /* A thread comes in with the lock, and goes out without. */
 void cache_come_in(void);
 void cache_go_out(void);
+bool cache_is_idle(void);
 void cache_forget_other_threads(void);

@@ -38,9 +38,13 @@ typedef struct {
     char refusal[COUNTS_TEXT_BYTES];
     char profile_folder[COUNTS_TEXT_BYTES]; /* "" for no profile */
     char profile_pass[COUNTS_TEXT_BYTES];
-    _Atomic uint8_t uses[COUNT_SLOTS]; /* SlotUse */
+    char saved_folder[COUNTS_TEXT_BYTES]; /* "" to translate everything; see saved.h */
+    _Atomic uint8_t uses[COUNT_SLOTS];    /* SlotUse */
     CountSlot slots[COUNT_SLOTS];
 } CountsFile;
+
+/* In the folder of saved caches: this comes before the name of one that the run has written. */
+#define SAVED_ANEW "new-"
 
 /* A system call that only the translator answers. Its first argument is a request. */
 #define TRANSLATOR_CALL 0x7077

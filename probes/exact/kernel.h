@@ -23,10 +23,11 @@ static inline bool is_error(long result)
     return result < 0 && result > -4096;
 }
 
-/* Zeros that cost nothing until they are touched; anywhere if `address` is 0. */
-void *reserve(uint64_t address, size_t size);
-/* The same in huge pages, for what fills from its start. */
-void *reserve_dense(uint64_t address, size_t size);
+/* Reads or writes, by the call's number. False unless all of it was. */
+static inline bool transfer(long number, long file, const void *bytes, size_t size)
+{
+    return kernel(number, file, bytes, size) == (long)size;
+}
 
 /* One lock guards all that threads share. None holds it while it runs the program. */
 void lock(void);

@@ -7,6 +7,7 @@
 #include "probes/exact/mappings.h"
 #include "probes/exact/profile.h"
 #include "probes/exact/regions.h"
+#include "probes/exact/saved.h"
 
 #include <asm/prctl.h>
 #include <paths.h>
@@ -79,6 +80,7 @@ int main(int argc, char **argv, char **environment)
     Thread *thread = thread_new();
     signals_start(thread, handover.signal_mask);
     loader_load(thread, &handover, argv, (const Elf64_auxv_t *)(environment_end + 1));
+    saved_start();
     counts->unfinished_execs--;
     vectors_reset();
     thread_begin(thread);

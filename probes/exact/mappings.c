@@ -5,6 +5,7 @@
 #include "probes/exact/kernel.h"
 #include "probes/exact/profile.h"
 #include "probes/exact/regions.h"
+#include "probes/exact/saved.h"
 
 #define OWN_CODE_NAME_ONLY
 #include "probes/runtime/own_code.h"
@@ -64,9 +65,11 @@ long mappings_map(uint64_t address, uint64_t size, long protection, long flags, 
     Region region = {.start = start,
                      .end = start + page_up(size),
                      .protection = protection & RIGHTS,
-                     .is_shared = flags & MAP_SHARED};
+                     .is_shared = flags & MAP_SHARED,
+                     .is_as_mapped = true};
     if (!(flags & MAP_ANONYMOUS) && is_code) {
         region.base = start - offset;
+        region.origin = region_is_writable(&region) ? 0 : saved_origin_of(file, region.base);
         region.module = profile_name_module(file);
         region.is_own = protection & PROT_EXEC && has_own_note(file);
     }
@@ -76,6 +79,8 @@ long mappings_map(uint64_t address, uint64_t size, long protection, long flags, 
 
 long mappings_unmap(uint64_t address, uint64_t size)
 {
+    if (regions_are_translated(address, address + page_up(size)))
+        saved_write();
     regions_will_change(address, address + page_up(size));
     long result = kernel(SYS_munmap, address, size);
     if (result == 0)

@@ -5,6 +5,7 @@
 #include "probes/exact/kernel.h"
 #include "probes/exact/profile_data.h"
 #include "probes/exact/regions.h"
+#include "probes/exact/reserve.h"
 
 #include <limits.h>
 #include <sys/mman.h>

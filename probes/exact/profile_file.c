@@ -2,6 +2,7 @@
 #include "probes/exact/counts.h"
 #include "probes/exact/kernel.h"
 #include "probes/exact/profile_data.h"
+#include "probes/exact/reserve.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -66,7 +67,7 @@ static long create_file(const char *folder)
 
 static void write_all(long file, const void *bytes, size_t size)
 {
-    if (kernel(SYS_write, file, bytes, size) != (long)size)
+    if (!transfer(SYS_write, file, bytes, size))
         refuse("its profile cannot be written");
 }
 

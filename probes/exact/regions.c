@@ -4,8 +4,7 @@
 #include "probes/exact/cache.h"
 #include "probes/exact/counts.h"
 #include "probes/exact/kernel.h"
-
-#include <sys/mman.h>
+#include "probes/exact/reserve.h"
 
 #define MOST_REGIONS (1 << 20)
 
@@ -38,6 +37,12 @@ Region *regions_find(uint64_t address)
     return last < regions_end && last->start <= address ? last : NULL;
 }
 
+Region *regions_next(uint64_t address)
+{
+    Region *next = first_ending_after(address);
+    return next < regions_end ? next : NULL;
+}
+
 uint64_t regions_find_room(uint64_t size, uint64_t lowest, uint64_t highest)
 {
     Region *next = first_ending_after(highest);
@@ -47,13 +52,20 @@ uint64_t regions_find_room(uint64_t size, uint64_t lowest, uint64_t highest)
     return top >= lowest && top - lowest >= size ? top - size : 0;
 }
 
+bool regions_are_translated(uint64_t start, uint64_t end)
+{
+    for (Region *at = first_ending_after(start); at < regions_end && at->start < end; at++)
+        if (at->read_in == cache_generation)
+            return true;
+    return false;
+}
+
 void regions_will_change(uint64_t start, uint64_t end)
 {
     if (start < TRANSLATOR_END && end > CACHE_START)
         refuse("the program wants the addresses at which the translator lies");
-    for (Region *at = first_ending_after(start); at < regions_end && at->start < end; at++)
-        if (at->read_in == cache_generation)
-            cache_flush();
+    if (regions_are_translated(start, end))
+        cache_flush();
 }
 
 /* Puts `count` regions, to be filled in, in place of those from `first` up to `last`. */
@@ -71,6 +83,7 @@ static Region *split(uint64_t address)
     Region *at = first_ending_after(address);
     if (at == regions_end || at->start >= address)
         return at;
+    at->is_as_mapped = false;
     replace(at, at, 1);
     at[0].end = at[1].start = address;
     return at + 1;
@@ -107,8 +120,11 @@ void regions_add(Region region)
 
 void regions_protect(uint64_t start, uint64_t end, uint8_t protection)
 {
-    for (Region *at = split(start), *last = split(end); at < last; at++)
+    for (Region *at = split(start), *last = split(end); at < last; at++) {
         at->protection = protection;
+        at->origin = protection & PROT_WRITE ? 0 : at->origin;
+        at->is_as_mapped = false;
+    }
 }
 
 void regions_disown(uint64_t start, uint64_t end)

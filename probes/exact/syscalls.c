@@ -6,6 +6,7 @@
 #include "probes/exact/mappings.h"
 #include "probes/exact/profile.h"
 #include "probes/exact/regions.h"
+#include "probes/exact/saved.h"
 #include "probes/exact/visits.h"
 
 #include <asm/prctl.h>
@@ -77,6 +78,8 @@ static bool changes_memory(long number, const uint64_t *arguments, long *result)
         *result = mappings_move_break(values[0]);
     else
         *result = mappings_protect(number, values[0], values[1], values[2], values[3]);
+    if (number == SYS_mremap || values[2] & PROT_EXEC)
+        saved_follow_regions();
     unlock();
     return true;
 }
@@ -135,6 +138,7 @@ static long answer_runtime(Thread *thread, const uint64_t *arguments)
     if (arguments[0] == ASK_DISOWN) {
         lock();
         regions_disown(arguments[1], arguments[1] + arguments[2]);
+        saved_follow_regions();
         unlock();
     }
     return is_profiling ? TRANSLATOR_PROFILES : TRANSLATOR_COUNTS;

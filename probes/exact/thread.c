@@ -7,6 +7,8 @@
 #include "probes/exact/dispatcher.h"
 #include "probes/exact/kernel.h"
 #include "probes/exact/profile.h"
+#include "probes/exact/reserve.h"
+#include "probes/exact/saved.h"
 
 #include <asm/prctl.h>
 #include <sched.h>
@@ -120,8 +122,10 @@ long thread_exit(Thread *thread, long number, long status)
     if (!signals_block())
         return RESTART;
     lock();
-    if (!thread->is_borrowing && (number == SYS_exit_group || is_last(thread)))
+    if (!thread->is_borrowing && (number == SYS_exit_group || is_last(thread))) {
         profile_write();
+        saved_write();
+    }
     unlock();
     counts_give_back(thread->slot_number);
     /* From the store on, the stack may be a new thread's. A vfork child's parent does the store. */

@@ -2,6 +2,7 @@
 
 #include "probes/exact/profile.h"
 #include "probes/exact/regions.h"
+#include "probes/exact/saved.h"
 
 static uint64_t the_visitor;
 static bool wants_samples;
@@ -11,6 +12,7 @@ void visits_watch(uint64_t start, uint64_t size, uint64_t visitor)
     the_visitor = visitor;
     lock();
     regions_watch(start, start + size);
+    saved_follow_regions();
     unlock();
 }
 

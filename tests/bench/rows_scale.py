@@ -12,7 +12,7 @@ from pathlib import Path
 
 from figures import Figure, children_cpu_seconds, cpu_seconds, duration, faster, within
 from rows_counting import CACHEGRIND, timed, write_model
-from support import BUILD, PROGRAM
+from support import PROGRAM
 from support.project import Project
 
 CORES = len(os.sched_getaffinity(0))
@@ -56,8 +56,9 @@ def freeze_sample(databases, folder, count):
 
 
 def corpus(kept):
-    """A clean night on 200 files of passwatch and FOLDER/projects/*/, through clang and GCC."""
-    databases = [BUILD / "compile_commands.json", *kept.glob("projects/*/compile_commands.json")]
+    """A clean night on 200 files of the projects in FOLDER/projects, through clang and GCC."""
+    databases = list(kept.glob("projects/*/compile_commands.json"))
+    assert len(databases) > 1, f"configure two C projects with CMake in {kept}/projects"
     with tempfile.TemporaryDirectory() as folder:
         project = Project(folder)
         entries = list(freeze_sample(databases, Path(folder), 200))

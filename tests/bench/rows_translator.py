@@ -195,6 +195,32 @@ def counts(_):
             )
 
 
+def counted_rows(folder, work, *models):
+    """The instructions of the last model, which is counted last."""
+    pipeline = work.pipeline | {"name": "p", "counters": "exact", "models": models}
+    Path(folder, "passwatch.yaml").write_text(json.dumps({"pipelines": [pipeline], "cores": 1}))
+    cases = json.loads(timed(folder, PROGRAM, "measure", "--json", "--repeats=1")[0].stdout)
+    (case,) = (case for case in cases["cases"] if case["model"] == models[-1])
+    rows = case["passes"] | {"": case["total"]}
+    return {name: row["instructions"][0] for name, row in rows.items() if "instructions" in row}
+
+
+def reuse(_):
+    """Each compiler's counts after another model has left its translations, and without."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_inputs(folder, "image_write")
+        Path(folder, "larger").mkdir()
+        write_inputs(Path(folder, "larger"), "truetype")
+        for work in COMPILES:
+            model = work.pipeline["models"]
+            alone, again = (counted_rows(folder, work, model) for _ in range(2))
+            after = counted_rows(folder, work, f"larger/{model}", model)
+            gap, noise = (sum(abs(alone[r] - one[r]) for r in alone) for one in (after, again))
+            beside = f"a second count without: {noise:,}"
+            name = f"{work.name}: {len(alone)} counts of {alone['']:,} in all differ by"
+            yield Figure(name, f"{gap:,}", beside, "0", gap == 0 if noise == 0 else None)
+
+
 MODULES = """threading signal subprocess ctypes mmap faulthandler
 abc array ast atexit base64 binascii binop bisect bool builtin bytes calendar call class cmath
 code codecs codeop collections compare complex contextlib copy coroutines csv dataclasses
@@ -232,4 +258,4 @@ def faithful(_):
     yield Figure(work, ", ".join(differing) or "none", target="none", met=not differing)
 
 
-ROWS = {row.__name__: row for row in (exact, counts, faithful)}
+ROWS = {row.__name__: row for row in (exact, counts, reuse, faithful)}

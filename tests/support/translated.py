@@ -13,17 +13,17 @@ from support import BUILD
 # The layout of probes/exact/counts_format.h.
 TEXT = 4096
 REFUSAL = 40
-USES = REFUSAL + 3 * TEXT
+USES = REFUSAL + 4 * TEXT
 SLOTS = 1 << 14
-FIRST_SLOT = 8 * 4096
+FIRST_SLOT = 9 * 4096
 
 
-def translated(*command, profile="", chosen="", **options):
+def translated(*command, profile="", chosen="", saved="", **options):
     """The finished process, with its instructions on main and other threads and any refusal."""
     with tempfile.NamedTemporaryFile(buffering=0) as file:
         os.fchmod(file.fileno(), 0o666)  # for a child that changes its user
         file.truncate(FIRST_SLOT + SLOTS * 4096)
-        for number, text in enumerate([profile, chosen], 1):
+        for number, text in enumerate([profile, chosen, saved], 1):
             file.seek(REFUSAL + number * TEXT)
             file.write(str(text).encode())
         words = [BUILD / "libexec/passwatch-exact", file.name, *command]

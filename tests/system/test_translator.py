@@ -145,12 +145,63 @@ def test_code_and_stacks_that_change(tmp_path, build, scene):
     assert assert_faithful(tmp_path, build("code.c"), scene).stdout
 
 
+def write_library(path, value):
+    command = ["cc", "-shared", "-xc", "-", "-o", path]
+    subprocess.run(command, input=f"long value() {{ return {value}; }}".encode(), check=True)
+
+
 def test_another_library_in_the_same_place(tmp_path, build):
     for value in "12":
-        command = ["cc", "-shared", "-xc", "-", "-o", tmp_path / f"{value}.so"]
-        subprocess.run(command, input=f"long value() {{ return {value}; }}".encode(), check=True)
+        write_library(tmp_path / f"{value}.so", value)
     done = assert_faithful(tmp_path, build("code.c"), "reload", "./1.so", "./2.so", "./1.so")
     assert done.stdout == b"1\n2\n1\n"
+
+
+def save_cache(folder, *command):
+    (folder / "saved").mkdir()
+    translated(*command, cwd=folder, saved=folder / "saved")
+    (written,) = folder.glob("saved/new-*")
+    return written.rename(written.with_name(written.name.removeprefix("new-")))
+
+
+def assert_same_from_saved_cache(folder, *command):
+    fresh = translated(*command, cwd=folder)
+    again = translated(*command, cwd=folder, saved=folder / "saved")
+    assert (again.returncode, again.stdout, again.total) == (0, fresh.stdout, fresh.total)
+    return again
+
+
+@pytest.mark.parametrize("first", ["overwrite", "coroutines"])
+@pytest.mark.parametrize("scene", ["protect", "overwrite", "two_views", "far", "skip_frames"])
+def test_saved_cache_changes_no_count(tmp_path, build, first, scene):
+    save_cache(tmp_path, build("code.c"), first)
+    assert_same_from_saved_cache(tmp_path, build("code.c"), scene)
+
+
+@pytest.mark.parametrize("name", ["1.so", "2.so"])
+def test_saved_cache_of_a_library_that_is_another_now(tmp_path, build, name):
+    write_library(tmp_path / "1.so", 1)
+    save_cache(tmp_path, build("code.c"), "reload", "./1.so")
+    write_library(tmp_path / name, 2)
+    done = assert_same_from_saved_cache(tmp_path, build("code.c"), "reload", f"./{name}")
+    assert done.stdout == b"2\n"
+
+
+@pytest.mark.parametrize("part", [0, 0.001, 0.9])
+def test_saved_cache_that_is_cut_short(tmp_path, build, part):
+    saved = save_cache(tmp_path, build("code.c"), "far")
+    os.truncate(saved, int(part * saved.stat().st_size))
+    assert_same_from_saved_cache(tmp_path, build("code.c"), "far")
+
+
+def test_saved_cache_is_taken_over(tmp_path):
+    """Only a process that has the first one's translations too outgrows its cache."""
+    saved = save_cache(tmp_path, "sed", "--help")
+    translated("sed", "-E", "s/(r.)+t/x/", "/etc/passwd", cwd=tmp_path, saved=saved.parent)
+    (grown,) = saved.parent.glob("new-*")
+    (tmp_path / "alone").mkdir()
+    alone = save_cache(tmp_path / "alone", "sed", "-E", "s/(r.)+t/x/", "/etc/passwd")
+    assert grown.stat().st_size > alone.stat().st_size
 
 
 def test_exceptions_in_a_jit(tmp_path):
