@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 long kernel_call(long number, long a, long b, long c, long d, long e, long f)
