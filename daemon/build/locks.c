@@ -23,13 +23,12 @@ void lock_narrate(Narrator own)
 
 static void say_waiting(void)
 {
-    static _Thread_local bool has_printed;
+    static gint has_printed;
     const char *text = "Waiting for another passwatch to finish with this machine";
     if (narrator.note)
         narrator.note(narrator.data, text);
-    if (!has_printed)
+    if (g_atomic_int_compare_and_exchange(&has_printed, false, true))
         fprintf(stderr, "%s\n", text);
-    has_printed = true;
 }
 
 void lock_release(Lock lock)

@@ -82,19 +82,32 @@ static bool cut_text(Search *search, const Reducer *reducer G_GNUC_UNUSED,
 }
 
 /* The original is cut where it lies, beside its weights and stored inputs. */
-static bool cut_graph(Search *search, const Reducer *reducer G_GNUC_UNUSED, GError **error)
+static bool cut_graph_with(Search *search, const char *python, GError **error)
 {
     const Sides *sides = search->sides;
     bool is_original = search->cost.size == search->symptom->original.size;
     g_autofree char *copy = g_build_filename(sides->scratch, sides->name, NULL);
     g_autofree char *libexec = toolchain_helper(NULL);
+    g_auto(GStrv) environment = vault_clean_environment(&sides->config->vault);
     CutOrder order = {is_original ? sides->file : copy,
-                      .runner = {.libexec = libexec,
+                      .runner = {.tool = python,
+                                 .libexec = libexec,
+                                 .environment = (const char *const *)environment,
                                  .scratch = sides->scratch,
                                  .timeout = MAX(search_seconds_left(search), 0.001)}};
     return files_write(copy, g_bytes_get_data(search->best, NULL), g_bytes_get_size(search->best),
                        error) &&
            cut_apart(&order, search_halve, search, error);
+}
+
+/* A run tells the shapes that a model does not declare, and any Python may have the runtime. */
+static bool cut_graph(Search *search, const Reducer *reducer G_GNUC_UNUSED, GError **error)
+{
+    g_autoptr(GPtrArray) pythons = tool_find(search->sides, "python3");
+    for (guint i = 0; i + 1 < pythons->len; i++)
+        if (cut_graph_with(search, pythons->pdata[i], NULL))
+            return true;
+    return cut_graph_with(search, pythons->len ? pythons->pdata[pythons->len - 1] : NULL, error);
 }
 
 static GBytes *program_entering(const Search *search, const char *pass)

@@ -90,7 +90,6 @@ Trial trial_of(Sides *sides, GBytes *model)
 {
     Trial trial = {sides, g_async_queue_pop(sides->places), .item = *sides->item};
     trial.item.model = g_build_filename(trial.place, sides->name, NULL);
-    files_remove_tree(trial.item.model);
     gsize size = g_bytes_get_size(model);
     files_write(trial.item.model, size ? g_bytes_get_data(model, NULL) : "", size, NULL);
     return trial;

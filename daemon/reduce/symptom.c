@@ -108,14 +108,34 @@ static const char *payer_of(const Symptom *symptom, const Results *results)
     return g_intern_string(payer);
 }
 
+static double threshold_of(const Symptom *symptom)
+{
+    const Change *lead = finding_judged_lead(symptom->finding);
+    return g_str_equal(lead->metric, symptom->metric) && lead->total > 0
+               ? lead->threshold / lead->total
+               : metric_find(symptom->metric)->threshold;
+}
+
+static double rise_of_total(const Symptom *symptom, const Results *results)
+{
+    return figure_of(results->at[AFTER], TOTAL, symptom->metric) /
+               figure_of(results->at[BEFORE], TOTAL, symptom->metric) -
+           1;
+}
+
+/* A small model's gain may drown in what the later build saves on every model. */
+static bool is_still_dearer(const Symptom *symptom, const Results *results)
+{
+    double threshold = threshold_of(symptom);
+    return symptom->rise < threshold ||
+           rise_of_total(symptom, results) >= MIN(CLEARLY * threshold, NEARLY * symptom->rise);
+}
+
 static bool is_like_original(const Symptom *symptom, const ModelCost *cost)
 {
     const ModelCost *original = &symptom->original;
     const Metric *metric = metric_find(symptom->metric);
-    const Change *lead = finding_judged_lead(symptom->finding);
-    double threshold = g_str_equal(lead->metric, symptom->metric) && lead->total > 0
-                           ? lead->threshold / lead->total
-                           : metric->threshold;
+    double threshold = threshold_of(symptom);
     double whole = original->after - original->before - symptom->start_up;
     double gain = cost->after - cost->before - symptom->start_up;
     double share = whole / original->total;
@@ -130,8 +150,8 @@ static bool shows_slowdown(const Symptom *symptom, const Trial *trial, ModelCost
     if (!is_accepted(trial, AFTER) || !measure_both(symptom, trial, &results))
         return false;
     note_cost(symptom, &results, cost);
-    return is_like_original(symptom, cost) && payer_of(symptom, &results) == symptom->payer &&
-           place_is_same(symptom->finding, *trial);
+    return is_like_original(symptom, cost) && is_still_dearer(symptom, &results) &&
+           payer_of(symptom, &results) == symptom->payer && place_is_same(symptom->finding, *trial);
 }
 
 static char *why_not_measured(const Results *results)
@@ -154,6 +174,7 @@ static bool is_recognised(Symptom *symptom, const Results *results)
                       ? change_delta(judged) / judged->after
                       : change_delta(judged) / (judged->total + judged->after);
     symptom->payer = payer_of(symptom, results);
+    symptom->rise = rise_of_total(symptom, results);
     return cost->after - cost->before > RECOGNISED * MAX(rise, 0) * cost->after;
 }
 

@@ -1,9 +1,9 @@
 /* What a smaller model has to do in order to show the same finding, and not another one.
  *
  * A slowdown: both builds compile it; the same pass gains a like share of the compile, beyond what
- * it gains on an empty model; and that lies in the same functions of the compiler and of the input.
- * A failure: the earlier build is clean, and the later one fails in the same pass with the same
- * words. */
+ * it gains on an empty model; the whole compile still gains; and that lies in the same functions of
+ * the compiler and of the input. A failure: the earlier build is clean, and the later one fails in
+ * the same pass with the same words. */
 #pragma once
 
 #include "daemon/reduce/sides.h"
@@ -18,6 +18,7 @@ typedef struct {
     const char *metric; /* "" for a failure */
     const char *passes[SIDES];
     const char *payer; /* the pass that gains most, interned */
+    double rise;       /* of the whole compile, as a part of it */
     double start_up;   /* the gain on an empty model */
     /* Of a failure: */
     const char *aspect;

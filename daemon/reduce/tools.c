@@ -143,18 +143,18 @@ static bool run_program(Search *search, const Tool *tool, const char *program, c
 }
 
 /* What a release of LLVM writes, earlier ones may not read. So the first are those beside the two
- * compilers, and the rest go from old to new. No sandbox is around a reducer, so it is never one
- * that a build could have written. */
-static GPtrArray *find_programs(const Sides *sides, const char *name)
+ * compilers, and the rest go from old to new. A virtual environment's Python is a link, and its
+ * packages are beside that. */
+GPtrArray *tool_find(const Sides *sides, const char *name)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Places) places = places_new(sides->config);
-    for (int side = BEFORE; side <= AFTER; side++) {
-        g_autofree char *build = sides_locate(sides, side);
+    for (int turn = 0; turn < 2 * SIDES; turn++) {
+        g_autofree char *build = sides_locate(sides, turn % SIDES);
         Plan plan = case_plan(sides->config, sides->item, build, 0);
         g_autofree char *compiler = launch_find_program(&plan);
         g_autofree char *real = compiler ? realpath(compiler, NULL) : NULL;
-        g_autofree char *around = real ? g_path_get_dirname(real) : NULL;
+        g_autofree char *around = real ? g_path_get_dirname(turn < SIDES ? real : compiler) : NULL;
         if (around && places_owner(places, around) != OWNER_PASSWATCH)
             g_ptr_array_add(names, g_build_filename(around, name, NULL));
     }
@@ -163,16 +163,16 @@ static GPtrArray *find_programs(const Sides *sides, const char *name)
     g_ptr_array_add(names, g_strdup(name));
     GPtrArray *programs = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const char, each, names) {
-        char *program = g_find_program_in_path(each);
-        if (program)
-            g_ptr_array_add(programs, program);
+        g_autofree char *program = g_find_program_in_path(each);
+        if (program && !g_ptr_array_find_with_equal_func(programs, program, g_str_equal, NULL))
+            g_ptr_array_add(programs, g_steal_pointer(&program));
     }
     return programs;
 }
 
 bool tool_reduce(Search *search, const Tool *tool, const char *unit, GError **error)
 {
-    g_autoptr(GPtrArray) programs = find_programs(search->sides, tool->program);
+    g_autoptr(GPtrArray) programs = tool_find(search->sides, tool->program);
     g_autoptr(GError) first = NULL;
     FOR_EACH (const char, program, programs)
         if (run_program(search, tool, program, unit, first ? NULL : &first))

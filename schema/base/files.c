@@ -70,8 +70,10 @@ GBytes *files_read(const char *path, GError **error)
 
 bool files_write(const char *path, const void *bytes, gsize size, GError **error)
 {
+    /* GLib 2.74 leaves the end of a longer file in place. */
     return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
-                                    error);
+                                    error) &&
+           (truncate(path, (off_t)size) == 0 || files_fail(error, "write", path));
 }
 
 bool files_replace(const char *path, GBytes *bytes, GError **error)

@@ -11,9 +11,11 @@ import json
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import yaml
@@ -203,6 +205,17 @@ def judge(original, again):
     )
 
 
+def reduce_until(words, small, size):
+    small.unlink(missing_ok=True)
+    with subprocess.Popen(
+        [PROGRAM, *words, "--json"], cwd=small.parent, stdout=subprocess.PIPE
+    ) as process:
+        while process.poll() is None and not (small.exists() and small.stat().st_size < size):
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        return process.communicate()[0]
+
+
 def try_finding(folder, set_up, arguments):
     if not (folder / "passwatch.yaml").exists():
         shutil.rmtree(folder, ignore_errors=True)
@@ -219,11 +232,9 @@ def try_finding(folder, set_up, arguments):
     small = model.with_stem("small")
     words = ["reduce", str(original["id"]), "-o", small, "--time-limit", arguments.time_limit]
     started = os.times()
-    done = subprocess.run(
-        [PROGRAM, *words, "--json"], cwd=folder, check=True, stdout=subprocess.PIPE
-    )
+    answer = reduce_until(words, small, arguments.enough / 100 * model.stat().st_size)
     *_, user, system, wall = (now - then for now, then in zip(os.times(), started, strict=True))
-    reduction = json.loads(done.stdout)
+    reduction = json.loads(answer)
     sizes = reduction["original_size"], reduction["size"]
     print(f"  {sizes[0]} to {sizes[1]} bytes, {sizes[1] / sizes[0]:.1%},", end=" ")
     print(f"in {wall:.0f} s, {user + system:.0f} s of CPU, load {os.getloadavg()[0]:.1f};", end=" ")
@@ -241,6 +252,7 @@ def main():
     parser.add_argument("names", nargs="*", help="only these findings")
     parser.add_argument("--qbe", type=lambda text: str(Path(text).resolve()))
     parser.add_argument("--time-limit", default="115s", help="for each; 0 only finds them")
+    parser.add_argument("--enough", type=float, default=0, help="stops under this percentage")
     parser.add_argument("--folder", type=Path, help="keeps the builds for a next time")
     arguments = parser.parse_args()
     known = {set_up.__name__: set_up for set_up in FINDINGS}

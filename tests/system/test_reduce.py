@@ -26,11 +26,13 @@ def lines(count, *others):
     return "".join(f"{line}\n" for line in [*(f"add {i}" for i in range(count)), *others])
 
 
-def watch(folder, model, text=None, traps=0):
+def watch(folder, model, text=None, traps=0, spared=0):
     """A project whose last commit brings the faults."""
     project = Project(folder, passes=())
     for new in (0, 1):
-        (project.repository / "flags").write_text(f"-DNEW={new} -DTRAPS={traps}\n")
+        (project.repository / "flags").write_text(
+            f"-DNEW={new} -DTRAPS={traps} -DSPARED={spared}\n"
+        )
         project.commit("Pair words")
     (folder / "models/a.ir").unlink()
     if text:
@@ -132,6 +134,18 @@ def test_a_slowdown_slides_neither_to_start_up_nor_to_an_error_path(tmp_path):
     assert {"header", "begin", "end"} <= set(words)
     assert "add" not in words
     assert 4 < words.count("mul") < 20
+
+
+@pytest.mark.usefixtures("no_cvise")
+def test_a_slowdown_does_not_drown_in_a_saving_at_start_up(tmp_path):
+    text = "".join(f"mul {i}\n" for i in range(40)) + lines(4000)
+    project = watch(tmp_path, "a.ir", text, spared=400000)
+    project.call("reduce", find(project)["id"], "-o", "small.ir")
+    assert (tmp_path / "small.ir").stat().st_size < len(text) / 100
+    (tmp_path / "small.ir").replace(tmp_path / "models/a.ir")
+    shutil.rmtree(project.state)
+    again = find(project)
+    assert (again["kind"], again["pass"]) == ("slowdown", "pair")
 
 
 @pytest.mark.usefixtures("no_cvise")
@@ -258,14 +272,17 @@ def test_mlir_reduce_erases_what_no_cut_of_lines_can(tmp_path):
 
 
 @pytest.mark.outside
-@pytest.mark.usefixtures("python_tools")
-def test_onnx_is_cut_at_shapes_that_a_run_tells(tmp_path):
+def test_onnx_is_cut_at_shapes_that_a_run_in_the_compilers_python_tells(tmp_path, outside):
     project = watch(tmp_path, "a.onnx")
+    (tmp_path / "drive.py").write_text("import os, sys\nos.execv(sys.argv[1], sys.argv[1:])\n")
+    driver = f"{outside}/python/bin/python {tmp_path}/drive.py"
+    project.pipeline["command"] = f"{driver} {project.pipeline['command']}"
+    project.configure()
     nodes = [node("Add", [f"v{i}", f"w{i}"], [f"v{i + 1}"]) for i in range(12)]
     nodes[5].name = "boom"
     weights = {f"w{i}": numpy.float32(range(16)) for i in range(12)}
     save(tmp_path / "models/a.onnx", nodes, [value("v0")], [value("v12")], **weights)
-    project.call("reduce", "HEAD~1", "HEAD", "-o", "small.onnx")
+    assert project.json("reduce", "HEAD~1", "HEAD", "-o", "small.onnx")["remark"] is None
     small = onnx.load(tmp_path / "small.onnx")
     onnx.checker.check_model(small, full_check=True)
     graph = small.graph

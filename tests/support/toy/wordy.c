@@ -14,6 +14,9 @@ static volatile long sink;
 #define NEW 0
 #define TRAPS 0
 #endif
+#ifndef SPARED /* by the new build, on every model */
+#define SPARED 0
+#endif
 #define BURN(rounds)                                                                               \
     for (long i = 0; i < (rounds); i++)                                                            \
     sink += i
@@ -71,7 +74,7 @@ int main(int argc, char **argv)
     size = fread(text, 1, sizeof text, model);
     fclose(model);
     passwatch_pass_begin("scan");
-    BURN(50 * (long)size);
+    BURN(50 * (long)size + (NEW ? 0 : SPARED));
     passwatch_pass_end();
     passwatch_pass_begin("pair");
     pair();
