@@ -2,10 +2,10 @@
 
 #include "daemon/build/site.h"
 #include "daemon/coverage/take.h"
-#include "daemon/executors/local.h"
 #include "probes/process/supervise.h"
 #include "schema/base/each.h"
 #include "schema/store/coverage.h"
+#include "schema/store/revisions.h"
 
 /* A weekly run of every model outranks the nightly runs of a few, until the next is due. */
 #define WIDER_LASTS (8 * G_TIME_SPAN_DAY)
@@ -36,10 +36,14 @@ static bool outranks(const json_t *stored, const char *terms, guint models)
            (is_wider && created && g_date_time_difference(now, created) < WIDER_LASTS);
 }
 
-static bool install(const Work *work, GError **error)
+/* A revision that was measured earlier may have lost its artifacts. */
+static bool require_build(const Work *work, GError **error)
 {
-    g_autoptr(Repository) repository = repository_new(work->config, error);
-    return repository && local_provide(work->config, repository, work->job->head, error);
+    Executor *executor = work->executor;
+    g_autoptr(Build) build = executor->find_build(executor, work->job->head);
+    build = build ? build : executor->build(executor, work->job->head, error);
+    return build &&
+           (!build->failure || fail(error, ERROR_INFRASTRUCTURE, "the revision does not build"));
 }
 
 static bool refresh_pipeline(Work *work, const CoverageOrder *order, const GPtrArray *cases,
@@ -51,7 +55,8 @@ static bool refresh_pipeline(Work *work, const CoverageOrder *order, const GPtrA
     if (outranks(stored, terms, cases->len))
         return true;
     work_say(work, "Taking the coverage of %s", pipeline);
-    g_autoptr(json_t) coverage = install(work, error) ? coverage_take(order, cases, error) : NULL;
+    g_autoptr(json_t) coverage =
+        require_build(work, error) ? coverage_take(order, cases, error) : NULL;
     if (!coverage)
         return false;
     /* Where the exact counter cannot run the compiler, the rest is still worth having. */
@@ -68,13 +73,12 @@ static bool refresh_pipeline(Work *work, const CoverageOrder *order, const GPtrA
 
 void coverage_refresh(Work *work)
 {
-    /* Each run would wait in a cluster's queue, and this machine may not run the compiler at all.
-     */
-    if (work->config->slurm.is_on)
+    if (store_build_is_broken(work->store, work->job->head, work->executor->recipe))
         return;
     work->has_advanced = true; /* so that it steps aside */
     g_autofree char *site = site_path(work->config);
-    CoverageOrder order = {work->config, site, work->job->head, NULL, may_go_on, work};
+    CoverageOrder order = {work->config, site, work->job->head, NULL,
+                           may_go_on,    work, work->executor};
     FOR_EACH (const PipelineConfig, pipeline, work->config->pipelines) {
         g_autoptr(GPtrArray) own = g_ptr_array_new();
         FOR_EACH (Case, item, work->cases)

@@ -56,7 +56,10 @@ Coverage *coverage_of_models(const Config *config, const PipelineConfig *pipelin
 
 static char *ask(const CoverageOrder *order, const Case *member, const char *verb, GError **error)
 {
-    return local_ask(order->config, order->build, member, (const char *[]){verb, NULL}, error);
+    const char *words[] = {verb, NULL};
+    return order->executor
+               ? order->executor->ask(order->executor, order->hash, member, words, error)
+               : local_ask(order->config, order->build, member, words, error);
 }
 
 static bool add_passes(const CoverageOrder *order, const char *model G_GNUC_UNUSED,

@@ -1,7 +1,7 @@
 /* Takes a pipeline's coverage. What it has to leave out, it says on standard error. */
 #pragma once
 
-#include "daemon/cases/cases.h"
+#include "daemon/executors/executor.h"
 #include "passes/coverage/coverage.h"
 #include "schema/store/store.h"
 
@@ -16,9 +16,10 @@ typedef struct {
     /* Asked before each run, unless NULL. */
     bool (*may_go_on)(gpointer data, GError **error);
     gpointer data;
+    Executor *executor; /* runs the cases at `hash`; NULL for this machine */
 } CoverageOrder;
 
-/* Each runs all of one pipeline's `cases` on this machine. The first gives an entry as in
+/* Each runs all of one pipeline's `cases`. The first gives an entry as in
  * schema/store/coverage.h, and the second its "functions". */
 json_t *coverage_take(const CoverageOrder *order, const GPtrArray *cases, GError **error);
 json_t *coverage_take_functions(const CoverageOrder *order, const GPtrArray *cases, GError **error);

@@ -1,5 +1,6 @@
 """`executor: slurm`, on a real Slurm and on a stand-in."""
 
+import json
 import os
 import re
 import shutil
@@ -96,6 +97,16 @@ def test_a_family_is_spread_by_member_and_stored_as_one_case(project, slurm):
     assert [len(job.plans) for job in slurm.jobs if job.plans] == [2, 2]
     (document,) = project.json("show", "HEAD")
     assert [case["model"] for case in document["cases"]] == ["models/f-{size}.ir"]
+
+
+def test_a_schedule_takes_coverage_on_the_nodes(project, slurm):
+    project.configure(schedules=[WEEKLY])
+    with Daemon(project) as daemon:
+        daemon.finish(project.json("trigger", "weekly")["job"])
+        wait_for(lambda: project.sql("SELECT 1 FROM coverage"))
+    ((text,),) = project.sql("SELECT document FROM coverage")
+    assert json.loads(text)["functions"]["run"] > 0
+    assert any("executed" in task["argv"] for job in slurm.jobs for task in job.tasks)
 
 
 def test_passes_are_traced_on_a_node(project, slurm):
@@ -264,7 +275,9 @@ def test_restarts_at_every_job_submit_none_twice(project, slurm, kind, change):
     assert (finding["commit"], finding["kind"]) == (culprit, kind)
     keys = [task["key"] for job in slurm.jobs[first:] for task in job.tasks]
     assert len(keys) == len(set(keys)) >= 5
-    assert not any(job.is_cancelled() for job in slurm.jobs)
+    # The verdict does not wait for the next daemon, so the coverage that follows it is given up.
+    cancelled = [job.tasks[0]["argv"][1] for job in slurm.jobs if job.is_cancelled()]
+    assert cancelled == (["trace"] if kind == "slowdown" else [])
 
 
 def test_a_job_that_is_resumed_on_other_nodes_measures_there(project, slurm):
