@@ -5,6 +5,13 @@
 #include "probes/process/process.h"
 #include "schema/base/files.h"
 
+/* What compilers and build tools write: ELF, archives, bitcode, precompiled headers, Java's and
+ * OCaml's objects, Rust's metadata and Ninja's log. */
+static const char *const PRODUCT_MARKS[] = {
+    "\177ELF", "!<arch>",          "!<thin>",  "BC\xC0\xDE", "gpch",
+    "CPCH",    "\xCA\xFE\xBA\xBE", "Caml1999", "rust",       "# ninjadeps"};
+#define PRODUCT_NAMES "\\.(o|a|pyc|hi|mod|jar)$"
+
 enum {
     SNIFFED_BYTES = 8000 /* as git does, to tell text from binary */
 };
@@ -39,15 +46,21 @@ static bool copy_index(const Repository *repository, const char *index, GError *
     return own && repository_discard(process_output(&copy, error));
 }
 
-static bool is_text(const char *path)
+/* A product of the user's own build could be stale, and would pass for new in the checkout. */
+static bool is_source(const char *path)
 {
-    char start[SNIFFED_BYTES];
+    char start[SNIFFED_BYTES] = "";
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
     if (!file)
         return g_file_test(path, G_FILE_TEST_IS_SYMLINK) && !g_file_test(path, G_FILE_TEST_IS_DIR);
     size_t size = fread(start, 1, sizeof start, file);
     fclose(file);
-    return !memchr(start, '\0', size);
+    if (!memchr(start, '\0', size))
+        return true;
+    for (guint i = 0; i < G_N_ELEMENTS(PRODUCT_MARKS); i++)
+        if (g_str_has_prefix(start, PRODUCT_MARKS[i]))
+            return false;
+    return !g_regex_match_simple(PRODUCT_NAMES, path, G_REGEX_RAW, 0);
 }
 
 static bool is_tracked(const Repository *tree, const char *path)
@@ -104,7 +117,7 @@ static char *list_new_files(const Repository *tree, const char *head, GError **e
     for (char *rest = others; rest && *rest;) {
         const char *line = strsep(&rest, "\n");
         g_autofree char *path = path_of(tree, line);
-        if (is_text(path))
+        if (is_source(path))
             g_string_append_printf(list, "%s\n", line);
     }
     return g_string_free(list, FALSE);

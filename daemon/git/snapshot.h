@@ -4,5 +4,6 @@
 #include "daemon/git/repository.h"
 
 /* The same tree gives the same hash, and one without changes gives that of its HEAD. It has every
- * tracked and staged file, and the new text files that git does not ignore. The worker's alone. */
+ * tracked and staged file, and the new files that git does not ignore and no compiler made. The
+ * worker's alone. */
 char *snapshot_take(const Repository *repository, GError **error);

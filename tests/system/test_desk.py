@@ -1,5 +1,6 @@
 """`compare` on a working tree and on folders."""
 
+import gzip
 import os
 import shutil
 import subprocess
@@ -53,6 +54,14 @@ def test_new_file_counts_in_an_artifact_that_is_source(project):
     project.config["build"]["artifacts"].append("passes")
     project.configure()
     (project.repository / "passes/new.c").write_text(SLOWS_CSE)
+    assert lead(project.json("compare", "main", status=1))[0] == "cse"
+
+
+def test_new_binary_file_counts(project):
+    build = project.config["build"]
+    build["command"] = "[ ! -e new.gz ] || zcat new.gz > passes/new.c; " + build["command"]
+    project.configure()
+    (project.repository / "new.gz").write_bytes(gzip.compress(SLOWS_CSE.encode()))
     assert lead(project.json("compare", "main", status=1))[0] == "cse"
 
 
