@@ -54,7 +54,7 @@ ExitStatus command_check(Invocation *call, GError **error)
     if (!rules || !require_file(model_path, error))
         return EXIT_BAD_INPUT;
     g_autoptr(CaseResult) result = case_result_new("", model_path, "", "");
-    rules_check(rules, model_path, result);
+    rules_check(rules, model_path, NULL, result);
     command_print_checks(call, "rule", result->checks);
     return case_result_failed_check(result) ? EXIT_REGRESSION : EXIT_CLEAN;
 }

@@ -121,7 +121,7 @@ static bool check_rules(Bench *bench, const char *output, GError **error)
 {
     g_autoptr(Rules) rules = rules_read(bench->plan->rules, error);
     if (rules)
-        rules_check(rules, output, bench->result);
+        rules_check(rules, output, bench->model_path, bench->result);
     return rules;
 }
 

@@ -109,6 +109,41 @@ static void count_mlir(Model *model, const char *line)
         model_add_operator(model, name, 0);
 }
 
+/* A printer puts much after the code that uses it: LLVM's declarations, attributes and metadata,
+ * and MLIR's locations. `names` says of each whether it is defined. Yields the name's last
+ * character. */
+static const char *note_name(GHashTable *names, const char *line, const char *at, bool llvm)
+{
+    gsize length = 1 + strspn(at + 1, llvm ? NAME_CHARACTERS "-" : NAME_CHARACTERS);
+    bool is_name =
+        llvm ? (*at == '@' ? length > 1 && !g_str_has_prefix(at, "@llvm.") : g_ascii_isdigit(at[1]))
+             : g_str_has_prefix(at, "#loc") && 4 + strspn(at + 4, G_CSET_DIGITS) == length;
+    if (!is_name)
+        return at;
+    char *name = g_strndup(at, length);
+    bool defines = g_str_has_prefix(at + length, " = ") ||
+                   (*at == '@' && at[length] == '(' &&
+                    (g_str_has_prefix(line, "define") || g_str_has_prefix(line, "declare")));
+    g_hash_table_insert(names, name,
+                        defines ? GINT_TO_POINTER(true) : g_hash_table_lookup(names, name));
+    return at + length - 1;
+}
+
+static char *find_gap(const Model *model, GHashTable *names, char last)
+{
+    if (model->format == MODEL_MLIR && g_hash_table_size(model->operators) == 0)
+        return g_strdup("it ends before its first operation");
+    if (last != '\n' && last != '}')
+        return g_strdup("its last line has no end");
+    const char *first = NULL;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, names);
+    for (gpointer name, is_defined; g_hash_table_iter_next(&each, &name, &is_defined);)
+        if (!is_defined && (!first || strcmp(name, first) < 0))
+            first = name;
+    return first ? g_strdup_printf("it uses %s, and ends before defining it", first) : NULL;
+}
+
 bool ir_read(Model *model, const char *bytes, gsize size, GError **error)
 {
     bool llvm = model->format == MODEL_LLVM;
@@ -117,6 +152,7 @@ bool ir_read(Model *model, const char *bytes, gsize size, GError **error)
         g_hash_table_add(opcodes, *name);
     g_autoptr(GString) buffer = g_string_new(NULL);
     Lines lines = {bytes, bytes + size, buffer};
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int depth = 0;
     guint number = 1;
     for (const char *at; (at = next_line(&lines)); number++) {
@@ -124,11 +160,13 @@ bool ir_read(Model *model, const char *bytes, gsize size, GError **error)
             count_mlir(model, at);
         else if (depth > 0)
             count_llvm(model, opcodes, at);
-        for (; (at = strpbrk(at, llvm ? "{}\";" : "{}\"/")); at++) {
+        for (const char *line = at; (at = strpbrk(at, llvm ? "{}\";@#!" : "{}\"/#")); at++) {
             if (*at == ';' || (at[0] == '/' && at[1] == '/'))
                 break;
             if (*at == '"')
                 at = string_end(at);
+            else if (strchr("@#!", *at))
+                at = note_name(names, line, at, llvm);
             if (!*at)
                 return fail(error, ERROR_INPUT, "line %u: a string has no end", number);
             if (*at == '}' && --depth < 0)
@@ -137,5 +175,6 @@ bool ir_read(Model *model, const char *bytes, gsize size, GError **error)
                 count_llvm(model, opcodes, at + 1);
         }
     }
+    model->gap = find_gap(model, names, bytes[size - 1]);
     return depth == 0 || fail(error, ERROR_INPUT, "the text ends before a { is closed");
 }

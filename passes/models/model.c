@@ -61,6 +61,7 @@ void model_free(Model *model)
     g_hash_table_unref(model->weight_files);
     g_array_unref(model->scalars);
     g_strfreev(model->builtins);
+    g_free(model->gap);
     g_free(model);
 }
 

@@ -55,6 +55,7 @@ typedef struct {
     GArray *scalars;          /* float: ONNX's attributes and constants of one FLOAT32 */
     guint computed_weights;   /* convolutions whose weights are not constant */
     GStrv builtins; /* the format's own operators; NULL for MLIR, which has no fixed set */
+    char *gap;      /* what shows that a text was cut off, though it can be read; or NULL */
 } Model;
 
 /* Tells the format by content. An error is ERROR_INPUT, and names the cause but no file. */
@@ -69,6 +70,8 @@ const char *model_format_name(ModelFormat format);
 bool model_is_graph(const Model *model);
 /* False, with the cause, for bytes that are not text. */
 bool model_require_text(const char *bytes, gsize size, GError **error);
+/* As in "arith.addi". Anybody can add a dialect, so MLIR has others. */
+GStrv mlir_core_operators(void);
 GStrv tensor_type_names(void);
 /* One of those, from any letter case, FLOAT and DOUBLE. NULL for an unknown one. */
 const char *tensor_type_named(const char *name);

@@ -1,6 +1,7 @@
 /* Relax as TVMScript, and Relay in its text format. Calls are counted as TVM prints them, so
  * `a + b` is not. */
 #include "passes/models/tvm.h"
+#include "schema/base/json.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."
 #define BLANKS " \t\r\n"
@@ -193,6 +194,7 @@ static void count_relax(Model *model, const char *code)
     g_auto(GStrv) lines = g_strsplit(code, "\n", 0);
     gsize global_indent = G_MAXSIZE;
     bool is_in_relax = false;
+    bool has_returned = false; /* the last global Relax function, whose body is indented twice */
     for (char **each = lines; *each; each++) {
         gsize indent = strspn(*each, BLANKS);
         const char *line = *each + indent;
@@ -201,10 +203,25 @@ static void count_relax(Model *model, const char *code)
             global_indent = MIN(global_indent, indent);
             if (!is_in_relax || indent > global_indent)
                 tvm_add_operator(model, is_in_relax ? "function" : "prim_func");
+            else
+                has_returned = false;
         } else if (is_in_relax) {
             count_relax_line(model, line);
         }
+        has_returned |= indent <= 2 * global_indent && g_str_has_prefix(line, "return ");
     }
+    if (!has_returned)
+        model->gap = g_strdup("it ends before a Relax function returns");
+}
+
+static char *find_relay_gap(const char *text, char *code)
+{
+    if (!strstr(code, "def @") || !g_str_has_suffix(g_strchomp(code), "}"))
+        return g_strdup("it ends before the body of a function");
+    const char *metadata = after(text, "#[metadata]");
+    g_autoptr(json_t) json =
+        metadata ? json_loads(metadata, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL) : NULL;
+    return metadata && !json ? g_strdup("it ends inside its metadata") : NULL;
 }
 
 bool tvm_text_read(Model *model, const char *bytes, gsize size, GError **error)
@@ -218,5 +235,7 @@ bool tvm_text_read(Model *model, const char *bytes, gsize size, GError **error)
     if (parameters)
         read_signature(model, parameters - 1);
     (is_relay ? count_relay : count_relax)(model, code->str);
+    if (is_relay)
+        model->gap = find_relay_gap(text, code->str);
     return true;
 }

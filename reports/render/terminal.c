@@ -271,13 +271,20 @@ static void print_passes(FILE *out, const CaseResult *result, bool every_row)
     print_cut_table(out, table, count, tree->len);
 }
 
-static void print_check(FILE *out, const Check *check)
+static void print_checks(FILE *out, const GPtrArray *checks)
 {
-    if (check_has_failed(check))
-        print_line(out, TONE_BAD, "  failed check %s: %s", check->name,
-                   check->message ? check->message : "");
-    else if (!check->ok)
-        print_line(out, TONE_STRONG, "  %s %s", check->name, check->message);
+    g_autoptr(GString) passed = g_string_new(NULL);
+    FOR_EACH (const Check, check, checks) {
+        if (check->ok)
+            g_string_append_printf(passed, "%s%s", passed->len ? ", " : "", check->name);
+        else if (check_has_failed(check))
+            print_line(out, TONE_BAD, "  failed check %s: %s", check->name,
+                       check->message ? check->message : "");
+        else
+            print_line(out, TONE_STRONG, "  %s %s", check->name, check->message);
+    }
+    if (passed->len)
+        print_line(out, TONE_GOOD, "  passed: %s", passed->str);
 }
 
 static void print_case(FILE *out, const CaseResult *result, bool every_row)
@@ -298,8 +305,7 @@ static void print_case(FILE *out, const CaseResult *result, bool every_row)
     if (totals->len)
         print_line(out, TONE_PLAIN, "  %s", totals->str);
     print_passes(out, result, every_row);
-    FOR_EACH (const Check, check, result->checks)
-        print_check(out, check);
+    print_checks(out, result->checks);
     terminal_quote(out, result->message);
 }
 

@@ -13,7 +13,7 @@ static void check(const Rules *rules, const guint8 *model, size_t size)
     g_assert_true(write(file, model, size) == (ssize_t)size);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
     g_autoptr(CaseResult) result = case_result_new("", "", "", "");
-    rules_check(rules, path, result);
+    rules_check(rules, path, NULL, result);
     close(file);
     g_assert_cmpuint(result->checks->len, >, 0);
     FOR_EACH (const Check, one, result->checks)

@@ -76,6 +76,7 @@ func.func @f(%a: i32, %i: index) -> i32 attributes {note = "{"} {
   return %2 : i32
 }
 """
+TOY = 'module {\n  %0 = "toy.transpose"() : () -> i1\n}\n'
 
 
 def output_of(*command, text):
@@ -168,6 +169,52 @@ def test_mlir(check, options):
     check(output_of("mlir-opt-19", *options, text=MLIR), "$(all_op_count) = 8", *rules)
 
 
+def test_an_mlir_operator_may_be_absent(check):
+    absent = ["arith.muli", "muli", "linalg", "stablehlo.dot", "llvm", "'CUSTOM(arith.newest)'"]
+    rules = [f"$(op_count {name}) = 0" for name in absent]
+    check(TOY.encode(), *rules, "$(op_count 'CUSTOM(toy.transpose)') = 1")
+
+
+def test_the_input_tells_a_lowered_operator_from_a_misspelt_one(passwatch, tmp_path):
+    (tmp_path / "a.mlir").write_text(TOY)
+    (tmp_path / "a.rule").write_text(
+        "RULE GONE $(op_count toy.transpose) = 0\nRULE SLIP $(op_count toy.transpsoe) = 0\n"
+    )
+    (tmp_path / "passwatch.yaml").write_text(
+        "pipelines: [{name: p, command: 'sed /toy/d {model}', counters: time, models: [a.mlir]}]"
+    )
+    printed = passwatch("measure", status=1).stdout
+    assert "passed: GONE\n" in printed
+    assert 'failed check SLIP: op_count toy.transpsoe: MLIR has no operator "toy.tra' in printed
+
+
+RELAX = """@I.ir_module
+class Module:
+    @R.function
+    def main(x: R.Tensor((4,), dtype="float32")):
+        y = R.add(x, x)
+        return y
+"""
+RELAY = '#[version = "0.0.5"]\ndef @main(%x: int8) -> int8 {\n  abs(%x)\n}\n'
+C = "int g(int); int f(int *a) { return g(*a); } int h(int *a) { return *a; }"
+
+
+def test_text_that_was_cut_off_does_not_verify(check):
+    llvm = output_of("clang-19", "-xc", "-O1", "-S", "-emit-llvm", "-o-", "-", text=C).decode()
+    mlir = output_of("mlir-opt-19", "--mlir-print-debuginfo", text=MLIR).decode()
+    weights = RELAY + '#[metadata]\n{"root": 1, "nodes": [{"a": 1}]}'
+    for text, ends in [
+        (llvm, ["declare", "define dso_local i32 @h", " @h", "attributes #0", "!llvm.ident"]),
+        (mlir, ["module {", "#loc = "]),
+        (RELAX, ["    @R.function", "        y =", "        return"]),
+        (weights, ["def @main", " {\n  abs", "]}"]),
+    ]:
+        check(text.encode(), "$(verify_file_format) = 1")
+        for end in ends:
+            cut = text[: text.index(end)].encode()
+            assert "truncated" in check(cut, "$(verify_file_format) = 1", ok=False)[0], end
+
+
 def test_mlir_resources_are_no_operations(check):
     text = """func.func @f() -> tensor<1xf32> {
       %0 = arith.constant dense_resource<torch_tensor_1_torch.float32> : tensor<1xf32>
@@ -210,6 +257,11 @@ def test_line_count(check):
         (ONNX * 2, "all_op_count", "graph appears twice"),
         (LLVM.replace("\n", "\r").encode(), "all_op_count", "carriage return alone"),
         (LLVM.encode(), "op_count laod", 'did you mean "load"?'),
+        (MLIR.encode(), "op_count arith.adid", 'did you mean "arith.addi"?'),
+        (MLIR.encode(), "op_count arith.multiply", "CUSTOM(arith.multiply)"),
+        (MLIR.encode(), "op_count memrf.alloc", 'did you mean "memref.alloc"?'),
+        (MLIR.encode(), "op_count linlag", 'did you mean "linalg"?'),
+        (TOY.encode(), "op_count toy.tranpose", 'did you mean "toy.transpose"?'),
         (LLVM.encode(), "const_count a", "not to LLVM IR"),
         (LLVM.encode()[:200], "all_op_count", "truncated or corrupt LLVM IR"),
         (b"\t.text\n", "all_op_count", "line_count"),

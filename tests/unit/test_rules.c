@@ -124,7 +124,7 @@ static void test_numbers_compare_as_numbers(void)
         g_autofree char *text = g_strdup_printf("RULE a %g '%s' %.2f", a, symbols[which], b);
         g_autoptr(Rules) rules = parse(text);
         g_autoptr(CaseResult) result = case_result_new("", "", "", "");
-        rules_check(rules, "", result);
+        rules_check(rules, "", NULL, result);
         g_assert_cmpint(case_result_passes(result), ==, expected[which]);
     }
 }
@@ -150,7 +150,7 @@ static void test_a_missing_model_fails_every_rule(void)
 {
     g_autoptr(Rules) rules = parse("RULE a $(file_size) != 1\nRULE b 1 != $(all_op_count)");
     g_autoptr(CaseResult) result = case_result_new("", "", "", "");
-    rules_check(rules, "no-such-model", result);
+    rules_check(rules, "no-such-model", NULL, result);
     g_assert_cmpuint(result->checks->len, ==, 2);
     for (guint i = 0; i < result->checks->len; i++) {
         const Check *check = result->checks->pdata[i];

@@ -74,9 +74,9 @@ static const char *claim_name(GHashTable *uses, const char *name)
     return numbered ? claim_name(uses, numbered) : kept;
 }
 
-void rules_check(const Rules *rules, const char *model_path, CaseResult *result)
+void rules_check(const Rules *rules, const char *model_path, const char *input, CaseResult *result)
 {
-    Subject subject = {0};
+    Subject subject = {.input = input};
     g_autoptr(GBytes) file = files_map(model_path, &subject.problem);
     if (file)
         subject.bytes = g_bytes_get_size(file) ? g_bytes_get_data(file, &subject.size) : "";

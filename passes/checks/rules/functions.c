@@ -48,11 +48,51 @@ static bool is_bare_custom_name(const Model *model, const char *word)
            strpbrk(word, G_CSET_a_2_z) && strpbrk(word, G_CSET_A_2_Z) && !strpbrk(word, "()");
 }
 
-/* For an operator that the model lacks. If misspelt, a rule that forbids it could never fail. */
-static bool require_known(const Model *model, const char *word, GError **error)
+static void add_names(GStrvBuilder *names, const Model *model)
 {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, model->operators);
+    for (gpointer name; g_hash_table_iter_next(&each, &name, NULL);)
+        g_strv_builder_add(names, name);
+}
+
+/* MLIR has no fixed set. So a name is refused only where it should be among those that are known:
+ * it is in a core dialect, or close to a name there, in the model or in the compiler's input. */
+static bool require_known_in_mlir(const Subject *subject, const char *word, GError **error)
+{
+    g_auto(GStrv) core = mlir_core_operators();
+    g_autoptr(Model) input = subject->input ? model_read(subject->input, NULL) : NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    add_names(builder, subject->model);
+    if (input)
+        add_names(builder, input);
+    g_strv_builder_addv(builder, (const char **)core);
+    g_auto(GStrv) known = g_strv_builder_end(builder);
+    for (char **name = known; *name; name++) {
+        if (holds_word(*name, word))
+            return true;
+        g_auto(GStrv) parts = g_strsplit(*name, ".", 2);
+        g_strv_builder_add(builder, *name);
+        g_strv_builder_addv(builder, (const char **)parts);
+    }
+    g_auto(GStrv) spellings = g_strv_builder_end(builder);
+    g_autofree char *hint = value_hint(word, (const char *const *)spellings);
+    bool is_in_core = false;
+    for (char **name = core; *name; name++)
+        is_in_core |= strncmp(*name, word, strcspn(*name, ".") + 1) == 0;
+    return (!*hint && !is_in_core) ||
+           fail(error, ERROR_INPUT, "MLIR has no operator \"%s\"%s (write CUSTOM(%s) if yours has)",
+                word, hint, word);
+}
+
+/* For an operator that the model lacks. If misspelt, a rule that forbids it could never fail. */
+static bool require_known(const Subject *subject, const char *word, GError **error)
+{
+    const Model *model = subject->model;
     const char *const *builtins = (const char *const *)model->builtins;
-    if (!builtins || is_bare_custom_name(model, word))
+    if (model->format == MODEL_MLIR)
+        return require_known_in_mlir(subject, word, error);
+    if (is_bare_custom_name(model, word))
         return true;
     for (const char *const *name = builtins; *name; name++)
         if (holds_word(*name, word))
@@ -68,9 +108,16 @@ static bool require_known(const Model *model, const char *word, GError **error)
 
 static bool op_count(const Subject *subject, const Term *call, Value *value, GError **error)
 {
-    guint count = gather(subject->model, call->word).count;
-    return (count > 0 || !call->word || require_known(subject->model, call->word, error)) &&
-           give(value, count);
+    /* MLIR's operators all go by their own names, so there the mark only vouches for one. */
+    const char *word = call->word;
+    if (word && subject->model->format == MODEL_MLIR &&
+        g_pattern_match_simple("CUSTOM(?*)", word)) {
+        g_autofree char *name =
+            g_strndup(word + strlen("CUSTOM("), strlen(word) - strlen("CUSTOM()"));
+        return give(value, gather(subject->model, name).count);
+    }
+    guint count = gather(subject->model, word).count;
+    return (count > 0 || !word || require_known(subject, word, error)) && give(value, count);
 }
 
 static bool op_version(const Subject *subject, const Term *call, Value *value, GError **error)
@@ -78,7 +125,7 @@ static bool op_version(const Subject *subject, const Term *call, Value *value, G
     Operator sum = gather(subject->model, call->word);
     if (sum.count > 0)
         return give(value, sum.version);
-    return require_known(subject->model, call->word, error) &&
+    return require_known(subject, call->word, error) &&
            fail(error, ERROR_INPUT, "the model does not use this operator");
 }
 
@@ -150,11 +197,14 @@ static bool computed_weights(const Subject *subject, const Term *call G_GNUC_UNU
     return give(value, subject->model->computed_weights);
 }
 
-/* Reading the model has verified it. */
-static bool verify_file_format(const Subject *subject G_GNUC_UNUSED, const Term *call G_GNUC_UNUSED,
-                               Value *value, GError **error G_GNUC_UNUSED)
+/* Reading the model has verified all else. */
+static bool verify_file_format(const Subject *subject, const Term *call G_GNUC_UNUSED, Value *value,
+                               GError **error)
 {
-    return give(value, 1);
+    const Model *model = subject->model;
+    return model->gap ? fail(error, ERROR_INPUT, "truncated %s model: %s",
+                             model_format_name(model->format), model->gap)
+                      : give(value, 1);
 }
 
 static bool file_size(const Subject *subject, const Term *call G_GNUC_UNUSED, Value *value,

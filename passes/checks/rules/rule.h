@@ -8,8 +8,9 @@
 typedef struct {
     const char *bytes;
     gsize size;
-    Model *model;    /* read for the first function that needs it */
-    GError *problem; /* why it could not be read */
+    const char *input; /* the path of what the compiler made it from, or NULL */
+    Model *model;      /* read for the first function that needs it */
+    GError *problem;   /* why it could not be read */
 } Subject;
 
 typedef struct Term Term;

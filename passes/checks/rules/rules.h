@@ -14,5 +14,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
 
 /* Adds a check for each rule, with #2, #3, ... after a name that is taken. One that cannot be
  * evaluated fails, and its message says why. Messages leave out `model_path`, which may be a
- * scratch file. */
-void rules_check(const Rules *rules, const char *model_path, CaseResult *result);
+ * scratch file. `input` is the model that it was compiled from, or NULL. */
+void rules_check(const Rules *rules, const char *model_path, const char *input, CaseResult *result);
