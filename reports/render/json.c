@@ -12,14 +12,15 @@ json_t *change_to_json(const Change *row)
     double spread = row->before > 0 ? row->margin / row->before : NAN;
     json_t *interval =
         isfinite(spread) ? json_pack("[ff]", change - spread, change + spread) : json_null();
-    return json_pack("{so so so so* so* so so so so so so so}", "pipeline",
+    return json_pack("{so so so so* so* so so so so so so so so}", "pipeline",
                      json_name(row->pipeline), "model", json_name(row->model), "pass",
                      json_name(row->pass), "former_pass",
                      row->former_pass ? json_text(row->former_pass) : NULL, "names_only",
                      row->threshold == NAMES_ONLY ? json_true() : NULL, "metric",
                      json_name(row->metric), "before", json_figure(row->before), "after",
                      json_figure(row->after), "change", json_figure(change), "interval", interval,
-                     "total", json_figure(row->total), "share", json_figure(change_share(row)));
+                     "total", json_figure(row->total), "share", json_figure(change_share(row)),
+                     "threshold", json_figure(row->threshold > 0 ? row->threshold : NAN));
 }
 
 static json_t *range_to_json(const char *good, const char *bad)
@@ -118,7 +119,8 @@ static void add_change(Finding *finding, const json_t *json)
                   .metric = name_or_empty(json, "metric"),
                   .before = figure(json_object_get(json, "before")),
                   .after = figure(json_object_get(json, "after")),
-                  .total = figure(json_object_get(json, "total"))};
+                  .total = figure(json_object_get(json, "total")),
+                  .threshold = json_number_value(json_object_get(json, "threshold"))};
     if (json_is_true(json_object_get(json, "names_only")))
         row.threshold = NAMES_ONLY;
     double highest = figure(json_array_get(json_object_get(json, "interval"), 1));

@@ -4,6 +4,7 @@ import random
 
 import pytest
 from support.project import Project
+from support.services import Slack
 
 BROAD = 12  # instructions for each node: about 0.3% of every case
 
@@ -46,6 +47,14 @@ def test_a_broad_small_slowdown_from_its_gate_to_its_fix(corpus):
     corpus.git("checkout", "--quiet", "main")
     corpus.git("merge", "--quiet", "pull")
     assert "13 better and 0 worse" in corpus.call("run").stdout
+
+
+def test_an_alert_names_the_mean_and_not_its_example(corpus):
+    with Slack() as slack:
+        corpus.configure(alerts=[slack.target()])
+        corpus.change("cse", BROAD)
+        corpus.call("run", status=1)
+        assert "in mine on (mean)" in slack.accepted[0].json["text"]
 
 
 def test_an_accepted_mean_lands_quietly(corpus):
