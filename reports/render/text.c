@@ -41,6 +41,12 @@ char *text_change(double fraction)
     return g_strdup_printf("%+.*f%%", decimals, fraction * 100);
 }
 
+char *text_portion(double fraction)
+{
+    g_autofree char *change = text_change(fraction);
+    return g_strdup(isfinite(fraction) ? change + 1 : "");
+}
+
 char *text_time(gint64 unix_seconds)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(unix_seconds);

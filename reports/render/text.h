@@ -7,6 +7,8 @@
 char *text_figure(double value, const char *metric);
 /* "+25.0%" for 0.25. */
 char *text_change(double fraction);
+/* "25.0%", without the sign; "" for what is not finite. */
+char *text_portion(double fraction);
 /* "2027-01-02 08:00 UTC" */
 char *text_time(gint64 unix_seconds);
 /* Valid UTF-8 with no control character, so that it cannot steer a terminal. */

@@ -60,15 +60,15 @@ static char *effect_of(const Finding *finding)
     g_autofree char *pass = text_shorten_name(whole, LONGEST_NAME);
     g_autofree char *model = text_shorten_name(lead->model, LONGEST_NAME);
     g_autofree char *change = text_change(change_fraction(lead));
-    g_autofree char *share = text_change(fabs(change_share(lead)));
+    g_autofree char *share = text_portion(change_share(lead));
     if (g_str_equal(lead->metric, GROWTH))
         g_string_printf(text, "%s went from n^%.2f to n^%.2f in ", *lead->pass ? pass : "total",
                         lead->before, lead->after);
     else if (*lead->metric && *lead->pass && lead->before == 0 && finding->explanation &&
              finding->explanation->is_new)
         g_string_printf(text, "%s is new in ", pass);
-    else if (*lead->metric && *lead->pass && lead->before == 0)
-        g_string_printf(text, "%s adds %s to the %s in ", pass, share + 1, lead->metric);
+    else if (*lead->metric && *lead->pass && lead->before == 0 && *share)
+        g_string_printf(text, "%s adds %s to the %s in ", pass, share, lead->metric);
     else if (*lead->metric)
         g_string_printf(text, "%s %s %s in ", *lead->pass ? pass : "total", change, lead->metric);
     else if (*pass)
@@ -245,11 +245,11 @@ char *words_resolution(const Verdict *verdict)
 {
     if (verdict->resolution <= 0)
         return NULL;
-    g_autofree char *least = text_change(verdict->resolution);
+    g_autofree char *least = text_portion(verdict->resolution);
     return g_strdup_printf(verdict->noise
                                ? "Noise may hide a slowdown of under %s in a case's total"
                                : "A slowdown of %s in a case's total would have shown",
-                           least + 1);
+                           least);
 }
 
 /* "+0.31% instructions (+0.29% to +0.33%) over 30 cases; 0 better, 28 worse" */
@@ -383,8 +383,6 @@ const char *words_touch(const FunctionChange *function)
 GStrv words_series(const Change *row)
 {
     bool has_figures = *row->metric && row->threshold != NAMES_ONLY;
-    double spread = row->margin / row->before;
-    g_autofree char *margin = has_figures && isfinite(spread) ? text_change(spread) : g_strdup("+");
     char *cells[] = {
         g_strdup(row->pipeline),
         g_strdup(row->model),
@@ -393,7 +391,7 @@ GStrv words_series(const Change *row)
         has_figures ? text_figure(row->before, row->metric) : g_strdup(""),
         has_figures ? text_figure(row->after, row->metric) : g_strdup(""),
         has_figures ? text_change(change_fraction(row)) : g_strdup(""),
-        g_strdup(margin + 1),
+        has_figures ? text_portion(row->margin / row->before) : g_strdup(""),
         has_figures && *row->pass && !isnan(row->total) ? text_change(change_share(row))
                                                         : g_strdup(""),
         NULL,

@@ -27,6 +27,13 @@ def test_runs_that_are_imported_again_with_right_figures_close_the_finding(proje
     assert project.sql("SELECT state FROM v_findings WHERE finding = 1") == [("withdrawn",)]
 
 
+def test_a_pass_that_rises_from_zero_without_a_total_has_no_share(project):
+    rows = "".join(f"m,cse,{i},{1000 if i >= 20 else 0}\n" for i in range(40))
+    (project.folder / "history.csv").write_text("series,pass,index,value\n" + rows)
+    project.call("import", "history.csv")
+    assert ": cse from 0 " in project.call("regressions").stdout
+
+
 SHAPES = {
     "step": lambda i: 1.05 if i >= 90 else 1,
     "step that is given back": lambda i: 1.05 if 60 <= i < 120 else 1,

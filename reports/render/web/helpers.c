@@ -84,8 +84,7 @@ static void percent(Output *output, json_t *arguments)
 /* {{portion fraction}}: without a sign. */
 static void portion(Output *output, json_t *arguments)
 {
-    g_autofree char *text = text_change(number_at(arguments, 0));
-    g_string_append(output->text, isfinite(number_at(arguments, 0)) ? text + 1 : "");
+    put_figure(output, text_portion(number_at(arguments, 0)));
 }
 
 /* {{count number "case" "cases"}}; without a plural, an s is added. */
