@@ -115,14 +115,10 @@ static GPtrArray *judge(ComparisonView *view, const CaseResult *before, const Ca
     view->is_judged |= threshold > 0;
     if (threshold <= 0)
         threshold = metric->threshold > 0 ? metric->threshold : FALLBACK_THRESHOLD;
-    double none = 0;
     g_autoptr(GHashTable) thresholds = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (const Series, series, after->series)
-        if (!*series->pass)
-            g_hash_table_insert(thresholds, series->metric,
-                                g_str_equal(series->metric, view->metric) ? &threshold : &none);
+    g_hash_table_insert(thresholds, (gpointer)view->metric, &threshold);
     criteria.thresholds = thresholds;
-    return compare_results(before, after, &criteria);
+    return compare_metric(before, after, view->metric, &criteria);
 }
 
 /* Most revisions are measured once, which confirms nothing; a finding between the two does. */

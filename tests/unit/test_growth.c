@@ -2,6 +2,7 @@
 #include "reports/judge/compare.h"
 #include "reports/judge/conclude.h"
 #include "reports/judge/growth.h"
+#include "reports/views/comparison.h"
 #include "schema/base/each.h"
 #include "schema/metric.h"
 
@@ -154,6 +155,22 @@ static void test_only_a_square_term_alarms(void)
     }
 }
 
+/* A total that is nearly all start-up has no exponent. */
+static void test_a_comparison_of_instructions_shows_no_exponent(void)
+{
+    const Pass start = {.name = "start", .fixed = 1e13};
+    g_autoptr(CaseResult) old = measure(PASSES(start, {"a", .linear = 1e4}), DOUBLING, 0);
+    g_autoptr(CaseResult) new = measure(PASSES(start, {"a", .square = 1e3}), DOUBLING, 0);
+    g_autoptr(ComparisonView) view =
+        comparison_view_new(g_new0(RevisionView, 1), g_new0(RevisionView, 1), findings_new());
+    view->metric = INSTRUCTIONS;
+    comparison_view_add(view, "here", old, new, NULL);
+    ChangeView total;
+    g_assert_true(pass_sums_total(view->sums, &total));
+    g_assert_cmpuint(total.cases, ==, 1);
+    g_assert_false(case_view_has_moved(&g_array_index(view->cases, CaseView, 0)));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -162,5 +179,7 @@ int main(int argc, char **argv)
     g_test_add_func("/growth/quadratic", test_turning_quadratic);
     g_test_add_func("/growth/harmless", test_harmless_changes);
     g_test_add_func("/growth/random-changes", test_only_a_square_term_alarms);
+    g_test_add_func("/growth/a comparison of instructions shows no exponent",
+                    test_a_comparison_of_instructions_shows_no_exponent);
     return g_test_run();
 }
