@@ -12,8 +12,7 @@
  * times at which the repeats so far are tested (Bonferroni). */
 #define FALSE_ALARM_RATE 0.001
 #define TESTS 5
-/* Intervals are 99%. A series is the same when its interval stays within this many thresholds. */
-#define INTERVAL_ALPHA 0.01
+/* A series is the same when its interval stays within this many thresholds. */
 #define SAME_WITHIN 1.25
 /* One repeat is noisy, so half a threshold already earns more. */
 #define SUSPECT_FROM 0.5

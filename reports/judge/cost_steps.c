@@ -305,7 +305,6 @@ static void add_row(Step *step, const ToldStep *told, const char *pass, double b
                   .model = told->model,
                   .pass = (char *)pass,
                   .metric = (char *)told->aspect,
-                  .machine = told->machine,
                   .before = before,
                   .after = after,
                   .margin = NAN,
@@ -315,12 +314,13 @@ static void add_row(Step *step, const ToldStep *told, const char *pass, double b
     g_ptr_array_add(step->rows, change_copy(&row));
 }
 
-Step *cost_step_remembered(Track *track, const ToldStep *told, const Rows *rows, double level,
-                           const Take *like)
+/* As it was told. `level` is the case's total before it, under today's terms, and `like` shows how
+ * that is divided among the rows. */
+static Step *remembered_step(Track *track, const ToldStep *told, const Rows *rows, double level,
+                             const Take *like)
 {
     Step *step = step_new(track, told->told->finding->kind, told->aspect, told->low, told->high);
     double scale = told->total > 0 && level > 0 ? level / told->total : 1;
-    step->series = told->series;
     step->pass = told->pass;
     step->told = told;
     step->is_remembered = true;
@@ -333,7 +333,7 @@ Step *cost_step_remembered(Track *track, const ToldStep *told, const Rows *rows,
     step_set_names(step, rows);
     guint lead = rows_find(rows, told->pass);
     double own = lead ? scale * (told->after - told->before) : 0;
-    double rest = like ? take_mean(like, 0) - (lead ? take_mean(like, lead) : 0) : 0;
+    double rest = take_mean(like, 0) - (lead ? take_mean(like, lead) : 0);
     step->delta[0] = step->size;
     for (guint row = 1; row < step->width; row++) {
         step->delta[row] = row == lead ? own
@@ -342,7 +342,7 @@ Step *cost_step_remembered(Track *track, const ToldStep *told, const Rows *rows,
         step->delta[0] -= step->delta[row];
     }
     double total = scale * told->total;
-    if (*told->pass && !told->machine && !isnan(total))
+    if (*told->pass && !isnan(total))
         add_row(step, told, TOTAL, total, total + step->size, total);
     add_row(step, told, told->pass, scale * told->before, scale * told->after, total);
     return step;
@@ -393,7 +393,7 @@ static void remember_metric(Books *books, const Rows *rows)
     FOR_EACH (const ToldStep, told, missing) {
         for (; next < points->len && ((Point *)points->pdata[next])->position <= told->low; next++)
             level = take_mean(like = point_level(points->pdata[next], rows), 0);
-        Step *step = cost_step_remembered(books->track, told, rows, level, like);
+        Step *step = remembered_step(books->track, told, rows, level, like);
         level += step->size;
         g_ptr_array_add(books->steps, step);
     }

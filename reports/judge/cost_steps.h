@@ -13,7 +13,3 @@ void cost_steps_remember(const Line *line, Books *books);
 
 /* The Points that give a cost in `rows`, by position. */
 GPtrArray *cost_points(const Books *books, const Rows *rows);
-/* As it was told. `level` is the case's total before it, under today's terms, and `like` shows how
- * that is divided among the rows. It may be NULL. */
-Step *cost_step_remembered(Track *track, const ToldStep *told, const Rows *rows, double level,
-                           const Take *like);

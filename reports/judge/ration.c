@@ -65,8 +65,8 @@ static bool has_stall(const Books *books, const Want *range)
     return false;
 }
 
-/* The places are given once. It leaves a suspicion of 0 in each doubt, or -1 to drop it. */
-static void give_places(const GPtrArray *cases, Want range)
+/* Puts each doubt about the range into one of the two sets. The places are given once. */
+static void give_places(const GPtrArray *cases, Want range, GHashTable *kept, GHashTable *dropped)
 {
     g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(Suspect));
     bool are_given = false;
@@ -88,7 +88,7 @@ static void give_places(const GPtrArray *cases, Want range)
         bool has_place = g_hash_table_size(placed) < places;
         if (has_place)
             g_hash_table_add(placed, (gpointer)one->track);
-        one->doubt->suspicion = has_place || one->stands_out || is_confirmed ? 0 : -1;
+        g_hash_table_add(has_place || one->stands_out || is_confirmed ? kept : dropped, one->doubt);
     }
 }
 
@@ -100,13 +100,17 @@ void ration_stalls(const GPtrArray *all)
             g_ptr_array_add(
                 series_table_list(by_pipeline, (SeriesKey){.pipeline = books->track->pipeline}),
                 books);
+    g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
     FOR_EACH (const Books, books, all) {
         SeriesKey key = {.pipeline = books->track->pipeline};
         FOR_EACH_VALUE (const Doubt, doubt, books->doubts)
-            if (doubt->suspicion > 0)
-                give_places(series_table_list(by_pipeline, key), doubt->want);
-        for (guint i = books->doubts->len; i-- > 0;)
-            if (g_array_index(books->doubts, Doubt, i).suspicion < 0)
-                g_array_remove_index(books->doubts, i);
+            if (doubt->suspicion > 0 && !g_hash_table_contains(kept, doubt) &&
+                !g_hash_table_contains(dropped, doubt))
+                give_places(series_table_list(by_pipeline, key), doubt->want, kept, dropped);
     }
+    FOR_EACH (const Books, books, all)
+        for (guint i = books->doubts->len; i-- > 0;)
+            if (g_hash_table_contains(dropped, &g_array_index(books->doubts, Doubt, i)))
+                g_array_remove_index(books->doubts, i);
 }

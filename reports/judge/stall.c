@@ -26,7 +26,6 @@
  * that need not be shared out. */
 #define GUIDING_SCORE 2
 #define ALARM_SCORE 3.72
-#define INTERVAL_ALPHA 0.01
 
 enum {
     REPEATS_TO_GUIDE = 4, /* one of so many runs has mostly had the machine to itself */

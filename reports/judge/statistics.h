@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* Intervals are 99%. */
+#define INTERVAL_ALPHA 0.01
+
 typedef struct {
     double before;
     double after;

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define INTERVAL_ALPHA 0.01
-
 /* The sums are of the logarithms of the cases' ratios. */
 typedef struct {
     Mean *mean;
