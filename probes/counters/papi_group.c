@@ -100,11 +100,10 @@ static bool add_event(Group *group, const Event *event, GError **error)
     return false;
 }
 
-bool group_place(pid_t child, gpointer unused G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+static void keep_on_counting_cores(pid_t process)
 {
     if (CPU_COUNT(&counting_cores) > 0)
-        sched_setaffinity(child, sizeof counting_cores, &counting_cores);
-    return true;
+        sched_setaffinity(process, sizeof counting_cores, &counting_cores);
 }
 
 /* Only a trial shows which kind of core PAPI's events are for. */
@@ -118,7 +117,8 @@ static bool start_library(GError **error)
         return papi_did(MIN(version, PAPI_EINVAL), "start", error);
     for (guint i = 0; i < kinds->len; i++) {
         counting_cores = g_array_index(kinds, cpu_set_t, i);
-        if (group_place(0, NULL, NULL) && add_event(&(Group){0}, &WITNESS, NULL))
+        keep_on_counting_cores(0);
+        if (add_event(&(Group){0}, &WITNESS, NULL))
             return true;
     }
     return true;
@@ -126,7 +126,10 @@ static bool start_library(GError **error)
 
 static bool fill(Group *group, GArray *waiting, GError **error)
 {
-    if (!start_library(error) || !group_place(0, NULL, NULL) || !add_event(group, &WITNESS, error))
+    if (!start_library(error))
+        return false;
+    keep_on_counting_cores(0);
+    if (!add_event(group, &WITNESS, error))
         return false;
     for (guint i = 0; i < waiting->len && group->size < TALLY_EVENTS;) {
         const Event *event = &g_array_index(waiting, Event, i);
@@ -158,8 +161,8 @@ bool group_fill(Group *group, GArray *waiting, GError **error)
 bool group_start(pid_t child, gpointer data, GError **error)
 {
     Group *group = data;
-    return group_place(child, NULL, NULL) && attach(group, child, true, error) &&
-           clocks_start(&group->clocks, child, error);
+    keep_on_counting_cores(child);
+    return attach(group, child, true, error) && clocks_start(&group->clocks, child, error);
 }
 
 bool group_finish(Group *group, long long *counts, GError **error)

@@ -31,8 +31,7 @@ typedef struct {
 GArray *events_new(const char *const *names);
 /* Takes the events that fit out of `waiting`, and the optional ones that fit no group. */
 bool group_fill(Group *group, GArray *waiting, GError **error);
-/* Both are a Process's `prepare`. The first only keeps it on the cores that can count. */
-bool group_place(pid_t child, gpointer unused, GError **error);
+/* A Process's `prepare`. It also keeps the child on the cores that can count. */
 bool group_start(pid_t child, gpointer group, GError **error);
 /* Reads the counts, unless `counts` is NULL, and lets the counters go. */
 bool group_finish(Group *group, long long *counts, GError **error);

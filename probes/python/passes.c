@@ -93,11 +93,6 @@ void passes_learn(const Frame *frame)
 
 /* Rows */
 
-static RowNumber row_named(const char *name)
-{
-    return runtime_row(name, strlen(name));
-}
-
 static bool derives(Object *class, const char *base)
 {
     Object *classes = python_member(class, "__mro__");
@@ -123,7 +118,7 @@ static RowNumber row_of_class(const Site *site, Object *object)
     python_name_class(name, class);
     *known = (KnownClass){site, class, NO_ROW};
     if (derives(class, exchange->texts + site->base))
-        known->row = site->naming.source == NAMED_BY_CLASS ? row_named(name) : UNNAMED_ROW;
+        known->row = site->naming.source == NAMED_BY_CLASS ? runtime_row_named(name) : UNNAMED_ROW;
     return known->row;
 }
 
@@ -141,7 +136,7 @@ static RowNumber row_of_attribute(Object *object, const char *path)
     }
     Object *text = object && object != &_Py_NoneStruct ? PyObject_Str(object) : NULL;
     const char *name = text ? PyUnicode_AsUTF8(text) : NULL;
-    RowNumber row = name && *name ? row_named(name) : NO_ROW;
+    RowNumber row = name && *name ? runtime_row_named(name) : NO_ROW;
     Py_DecRef(text);
     Py_DecRef(object);
     return row;
@@ -248,8 +243,8 @@ void passes_begin_start_up(void)
 {
     if (!runtime_enter())
         return;
-    imports_row = row_named(IMPORTS_ROW);
-    collector_row = row_named(COLLECTOR_ROW);
+    imports_row = runtime_row_named(IMPORTS_ROW);
+    collector_row = runtime_row_named(COLLECTOR_ROW);
     /* A program that embeds Python does not say when its start-up is over. */
     if (strncmp(program_invocation_short_name, "python", strlen("python")) == 0)
         open_for(&start_up, imports_row, ENDS_IN_PYTHON);

@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TEXT(macro) QUOTED(macro)
-#define QUOTED(words) #words
-
 // clang-format off
 __asm__(".pushsection .text\n"
         ".balign " TEXT(PYTHON_STUB_BYTES) "\n"

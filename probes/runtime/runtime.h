@@ -11,6 +11,8 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15 /* Knuth's multiplier for hashing */
+#define TEXT(macro) QUOTED(macro)
+#define QUOTED(words) #words
 
 /* What ends an open pass. It also ends with any pass around it. */
 typedef enum {
@@ -49,6 +51,7 @@ void runtime_fail(TallyFault fault);
 
 /* Makes the row if need be. NO_ROW after a fault. */
 RowNumber runtime_row(const char *name, size_t length);
+RowNumber runtime_row_named(const char *name);
 const char *runtime_row_name(RowNumber row, size_t *length);
 
 /* The thread's innermost pass. A thread or process that has none of its own works for the one that

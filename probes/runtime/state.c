@@ -72,6 +72,11 @@ RowNumber runtime_row(const char *name, size_t length)
     return NO_ROW;
 }
 
+RowNumber runtime_row_named(const char *name)
+{
+    return runtime_row(name, strlen(name));
+}
+
 const char *runtime_row_name(RowNumber row, size_t *length)
 {
     *length = tally->rows[row - 1].name_length;

@@ -214,17 +214,6 @@ char *symbols_source_path(Dwarf_Die *unit, const char *file)
                                                 : g_strdup(file);
 }
 
-char *symbols_line_at(Symbols *symbols, guint64 address, int *line)
-{
-    Dwarf_Addr bias;
-    Dwarf_Die unit;
-    if (!symbols_unit_at(symbols, address, &unit, &bias))
-        return NULL;
-    Dwarf_Line *row = dwarf_getsrc_die(&unit, address - bias);
-    const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-    return file && dwarf_lineno(row, line) == 0 ? symbols_source_path(&unit, file) : NULL;
-}
-
 bool symbols_address_of(const Symbols *symbols, guint64 offset, guint64 *address)
 {
     for (guint i = 0; i < symbols->segments->len; i++) {

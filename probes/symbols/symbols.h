@@ -36,9 +36,6 @@ const Symbol *symbols_function_at(Symbols *symbols, guint64 address);
 GArray *symbols_objects(Symbols *symbols, const char *prefix);
 /* False where the unwind tables say that the stack is not as a call leaves it. */
 bool symbols_is_callable(Symbols *symbols, guint64 address);
-/* The source file of `address`, to be freed, and its line. NULL without debug information. */
-char *symbols_line_at(Symbols *symbols, guint64 address, int *line);
-
 /* The compile unit that holds `address`. Its addresses are the file's less `bias`. */
 bool symbols_unit_at(Symbols *symbols, guint64 address, Dwarf_Die *unit, Dwarf_Addr *bias);
 /* With -gsplit-dwarf a unit has only its lines, and this is the rest, from its .dwo file. */

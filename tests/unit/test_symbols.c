@@ -1,5 +1,5 @@
 #include "probes/symbols/names.h"
-#include "probes/symbols/symbols.h"
+#include "probes/symbols/sources.h"
 
 #include <link.h>
 
@@ -44,10 +44,13 @@ static void test_own_program(void)
     const Symbol *function = symbols_function_at(symbols, address + 1);
     g_assert_cmpstr(function->name, ==, "test_names");
     g_assert_cmpuint(function->address, ==, address);
-    int line = 0;
-    g_autofree char *file = symbols_line_at(symbols, address, &line);
-    g_assert_true(g_str_has_suffix(file, "tests/unit/test_symbols.c"));
-    g_assert_cmpint(line, ==, 7);
+    Sources *sources = sources_new(symbols);
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(SourcePlace));
+    sources_find(sources, address, places);
+    const SourcePlace *place = &g_array_index(places, SourcePlace, 0);
+    g_assert_true(g_str_has_suffix(place->file, "tests/unit/test_symbols.c"));
+    g_assert_cmpint(place->line, ==, 7);
+    sources_free(sources);
     gsize size;
     g_assert_cmpmem(symbols_bytes_at(symbols, address, &size), 8, (const void *)test_names, 8);
     g_assert_null(symbols_function_at(symbols, G_MAXUINT64));

@@ -8,9 +8,6 @@
  * address, so the stub's record claims 16 bytes and restores the stack pointer by a rule. */
 #include "probes/hooks/inside/inside.h"
 
-#define TEXT(macro) QUOTED(macro)
-#define QUOTED(words) #words
-
 // clang-format off
 __asm__(".macro registers action\n"
         "    \\action x0, x1, [sp, 0]\n"

@@ -33,15 +33,10 @@ size_t hook_peek(void *copy, const void *address, size_t size)
     return read < 0 ? 0 : read;
 }
 
-static RowNumber row_named(const char *name)
-{
-    return runtime_row(name, strlen(name));
-}
-
 static RowNumber row_of_text(Site *site)
 {
     if (site->row == NO_ROW)
-        site->row = row_named(exchange->texts + site->text);
+        site->row = runtime_row_named(exchange->texts + site->text);
     return site->row;
 }
 
@@ -55,8 +50,9 @@ static RowNumber row_after_parent(const Site *site)
     if (length == 0 || *parent == '(' || strncmp(parent, text, strlen(text)) == 0)
         return NO_ROW;
     char name[LONGEST_NAME];
-    return snprintf(name, sizeof name, "%s%.*s", text, (int)length, parent) > 0 ? row_named(name)
-                                                                                : NO_ROW;
+    return snprintf(name, sizeof name, "%s%.*s", text, (int)length, parent) > 0
+               ? runtime_row_named(name)
+               : NO_ROW;
 }
 
 /* A class's table of methods follows the address of its type information, whose second word is
@@ -76,7 +72,7 @@ static RowNumber row_of_table(const Hook *hook, const void *const *table)
     hook_peek(mangled, address, sizeof mangled - 1);
     for (uint32_t i = 0; i < exchange->class_count; i++)
         if (!strcmp(mangled + (*mangled == '*'), exchange->texts + exchange->classes[i].mangled))
-            return row_named(exchange->texts + exchange->classes[i].name);
+            return runtime_row_named(exchange->texts + exchange->classes[i].name);
     return NO_ROW;
 }
 
@@ -140,7 +136,7 @@ RowNumber hook_row(const Hook *hook, void *const *arguments)
         return row;
     }
     case NAMED_BY_MEMBER:
-        return row_named(*(const char *const *)(pass + site->naming.places[0]));
+        return runtime_row_named(*(const char *const *)(pass + site->naming.places[0]));
     default:
         return hook_row_of_text(site);
     }

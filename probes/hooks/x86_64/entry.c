@@ -11,9 +11,6 @@
 
 #include <cpuid.h>
 
-#define TEXT(macro) QUOTED(macro)
-#define QUOTED(words) #words
-
 bool hook_has_xsave;
 
 void hook_check_processor(void)
