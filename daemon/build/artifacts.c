@@ -27,7 +27,7 @@ static gint64 stamp_of(const char *path, bool follows)
     struct stat status;
     if ((follows ? stat : lstat)(path, &status) != 0)
         return 0;
-    gint64 stamp = status.st_ctim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_ctim.tv_nsec;
+    gint64 stamp = files_nanoseconds(status.st_ctim);
     g_autoptr(GDir) entries = S_ISDIR(status.st_mode) ? g_dir_open(path, 0, NULL) : NULL;
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *entry = g_build_filename(path, name, NULL);

@@ -66,8 +66,7 @@ bool site_occupy(const Config *config, const char *name, VacateSite *vacate, GEr
 static gint64 last_used(const char *path)
 {
     struct stat status;
-    return lstat(path, &status) == 0 ? status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec
-                                     : 0;
+    return lstat(path, &status) == 0 ? files_nanoseconds(status.st_mtim) : 0;
 }
 
 static int newest_first(gconstpointer left, gconstpointer right)

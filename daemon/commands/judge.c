@@ -99,7 +99,7 @@ static ExitStatus tell_verdict(const Invocation *call, const Project *project,
         g_autofree char *cause = text_lines(report->problem);
         fprintf(stderr, "passwatch: %s\n", cause);
     }
-    return job_exit_status(job, report->findings->len > 0 || report_lacks_fix(report));
+    return answer_exit_status(job, report);
 }
 
 static ExitStatus perform(const Invocation *call, const Project *project, const Options *options,
@@ -152,7 +152,6 @@ static Store *find_sought(const Config *config, gint64 id, GError **error)
 static ExitStatus compare_folders(const Invocation *call, Config *config, const Options *options,
                                   Job *order, GError **error)
 {
-    supervise_start(false);
     g_autoptr(Store) scratch =
         prepare(config, options, order, error) ? store_open(":memory:", error) : NULL;
     g_autoptr(Job) job = scratch ? folders_compare(config, scratch, order, error) : NULL;

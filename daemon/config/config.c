@@ -157,16 +157,17 @@ static bool read_config(Yaml *yaml, Config *config, GError **error)
     yaml_node_t *root = yaml_document_get_root_node(&yaml->document);
     if (!yaml_read_keys(yaml, root, KEYS, config, error))
         return false;
+    config->ref = g_strconcat("refs/heads/", config->branch, NULL);
     place_state(config);
     if (!read_sections(yaml, root, config, error) || !finish_sandbox(yaml, root, config, error))
         return false;
-    if (!config_listens_on_loopback(config) && !config->api.is_public &&
+    if (!host_is_loopback(config->api.host) && !config->api.is_public &&
         !secret_is_configured(&config->api.token))
         return yaml_fail(yaml, yaml_near(yaml, root, "listen"), error,
                          "others can reach this address; set `api.token`, or `api.public: true` to "
                          "let anyone read");
     ApiConfig *api = &config->api;
-    if (!api->url && api->port && config_listens_on_loopback(config))
+    if (!api->url && api->port && host_is_loopback(config->api.host))
         api->url = g_uri_join(G_URI_FLAGS_NONE, "http", NULL, api->host, api->port, "", NULL, NULL);
     return true;
 }
@@ -234,6 +235,7 @@ static void config_clear(gpointer data)
     g_free(config->store);
     secret_clear(&config->repository);
     g_free(config->branch);
+    g_free(config->ref);
     g_free(config->machine);
     g_free(config->build.command);
     g_strfreev(config->build.artifacts);
@@ -265,9 +267,8 @@ void config_unref(Config *config)
     g_atomic_rc_box_release_full(config, config_clear);
 }
 
-bool config_listens_on_loopback(const Config *config)
+bool host_is_loopback(const char *host)
 {
-    const char *host = config->api.host;
-    return g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
-           g_str_has_prefix(host, "127.");
+    return host && (g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
+                    (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127.")));
 }

@@ -115,6 +115,7 @@ typedef struct {
     Guard *guard;
     Secret repository;
     char *branch;
+    char *ref; /* its full name */
     char *machine;
     BuildConfig build;
     SlurmConfig slurm;
@@ -157,4 +158,5 @@ const Schedule *config_schedule(const Config *config, const char *name);
 bool target_is_usable(const Target *target, GError **error);
 
 const Target *config_target(const Config *config, const char *name);
-bool config_listens_on_loopback(const Config *config);
+/* False for NULL. */
+bool host_is_loopback(const char *host);

@@ -8,6 +8,7 @@
 
 #include <glob.h>
 #include <math.h>
+#include <sys/stat.h>
 
 #define ANY_FOLDERS "**/"
 
@@ -334,6 +335,13 @@ char *models_file(const Config *config, const char *model, GError **error)
 {
     g_autofree char *path = g_canonicalize_filename(model, config->directory);
     return stored_find_model(path, error);
+}
+
+gint64 models_size(const Config *config, const char *model)
+{
+    g_autofree char *file = models_file(config, model, NULL);
+    struct stat status;
+    return file && stat(file, &status) == 0 ? status.st_size : 0;
 }
 
 bool models_check(const Config *config, GError **error)

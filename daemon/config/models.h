@@ -26,5 +26,7 @@ ModelEntry *entries_take(GHashTable *entries, const char *model);
 ModelEntry *models_entry(const Config *config, const PipelineConfig *pipeline, const char *model);
 /* The file of a model, which may be a folder. */
 char *models_file(const Config *config, const char *model, GError **error);
+/* The bytes of that file; 0 when there is none. */
+gint64 models_size(const Config *config, const char *model);
 /* Fails when any pipeline has no models. */
 bool models_check(const Config *config, GError **error);

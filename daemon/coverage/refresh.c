@@ -2,6 +2,7 @@
 
 #include "daemon/build/site.h"
 #include "daemon/coverage/take.h"
+#include "daemon/executors/building.h"
 #include "probes/process/supervise.h"
 #include "schema/base/each.h"
 #include "schema/store/coverage.h"
@@ -36,16 +37,6 @@ static bool outranks(const json_t *stored, const char *terms, guint models)
            (is_wider && created && g_date_time_difference(now, created) < WIDER_LASTS);
 }
 
-/* A revision that was measured earlier may have lost its artifacts. */
-static bool require_build(const Work *work, GError **error)
-{
-    Executor *executor = work->executor;
-    g_autoptr(Build) build = executor->find_build(executor, work->job->head);
-    build = build ? build : executor->build(executor, work->job->head, error);
-    return build &&
-           (!build->failure || fail(error, ERROR_INFRASTRUCTURE, "the revision does not build"));
-}
-
 static bool refresh_pipeline(Work *work, const CoverageOrder *order, const GPtrArray *cases,
                              GError **error)
 {
@@ -55,8 +46,10 @@ static bool refresh_pipeline(Work *work, const CoverageOrder *order, const GPtrA
     if (outranks(stored, terms, cases->len))
         return true;
     work_say(work, "Taking the coverage of %s", pipeline);
-    g_autoptr(json_t) coverage =
-        require_build(work, error) ? coverage_take(order, cases, error) : NULL;
+    /* A revision that was measured earlier may have lost its artifacts. */
+    g_autoptr(json_t) coverage = building_require(work->executor, work->job->head, error)
+                                     ? coverage_take(order, cases, error)
+                                     : NULL;
     if (!coverage)
         return false;
     /* Where the exact counter cannot run the compiler, the rest is still worth having. */

@@ -4,8 +4,6 @@
 #include "daemon/git/repository.h"
 #include "schema/base/each.h"
 
-#include <sys/stat.h>
-
 /* `problem` is NULL for something that works. */
 static bool note(json_t *checks, const char *name, const char *problem, const char *remark)
 {
@@ -55,18 +53,11 @@ static bool check_sandbox(json_t *checks, const Config *config)
     return !config || !config->on_pull_request.is_on || config_allows_pulls(config, NULL);
 }
 
-static goffset size_of(const Config *config, const Case *item)
-{
-    g_autofree char *path = g_canonicalize_filename(item->model, config->directory);
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_size : 0;
-}
-
 static Case *smallest_case(const Config *config, const GPtrArray *cases)
 {
     Case *smallest = cases->pdata[0];
     FOR_EACH (Case, item, cases)
-        if (size_of(config, item) < size_of(config, smallest))
+        if (models_size(config, item->model) < models_size(config, smallest->model))
             smallest = item;
     return smallest;
 }

@@ -6,6 +6,7 @@
 #include "daemon/executors/local.h"
 #include "daemon/jobs/jobs.h"
 #include "passes/compile/launch.h"
+#include "probes/process/supervise.h"
 #include "schema/base/each.h"
 #include "schema/store/jobs.h"
 
@@ -149,6 +150,7 @@ static char *ask(Executor *executor, const char *name, const Case *item, const c
 
 Job *folders_compare(const Config *config, Store *store, const Job *order, GError **error)
 {
+    supervise_start(false);
     if (!check_own_code(config, order->base, error) || !check_own_code(config, order->head, error))
         return NULL;
     g_autofree char *machine = toolchain_machine(config);

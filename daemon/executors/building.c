@@ -4,12 +4,8 @@
 #include "schema/base/each.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
-
-static const Builder *builder_of(Executor *executor)
-{
-    return &((BuildingExecutor *)executor)->builder;
-}
 
 static GHashTable *configured_cases(Executor *executor)
 {
@@ -58,6 +54,17 @@ void building_close(BuildingExecutor *own)
     g_free(own->executor.machine);
     g_free(own->executor.recipe);
     g_clear_pointer(&own->executor.inputs, inputs_free);
+}
+
+bool building_require(Executor *executor, const char *hash, GError **error)
+{
+    g_autoptr(Build) kept = find_build(executor, hash);
+    if (kept)
+        return true;
+    fprintf(stderr, "Building " SHORT_HASH "\n", hash);
+    g_autoptr(Build) made = build(executor, hash, error);
+    return made && (!made->failure || fail(error, ERROR_INFRASTRUCTURE,
+                                           SHORT_HASH " does not build: %s", hash, made->failure));
 }
 
 GPtrArray *building_settle(Executor *executor, GPtrArray *results)

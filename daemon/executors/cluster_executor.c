@@ -18,11 +18,6 @@ typedef struct {
     GArray *tasks;
 } Wave;
 
-static const Builder *builder_of(Executor *executor)
-{
-    return &((BuildingExecutor *)executor)->builder;
-}
-
 static void clear_task(gpointer data)
 {
     Task *task = data;

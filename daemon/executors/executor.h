@@ -8,6 +8,12 @@
 #include "schema/job.h"
 #include "schema/result.h"
 
+enum {
+    /* Layout 0 is the first result's, which must not vouch for its own suspicion. */
+    CHECKED_REPEAT = 1,
+    FIRST_UNCHECKED_REPEAT = 2,
+};
+
 /* What to measure of each case. Native runs give times, sizes, checks and the produced code. */
 typedef struct {
     int first; /* a repeat's number chooses its layout. Only the first two are checked */

@@ -14,8 +14,6 @@
 #include "schema/base/files.h"
 #include "schema/metric.h"
 
-#include <sys/stat.h>
-
 /* One case on its way through the measuring process. */
 typedef struct {
     const Config *config;
@@ -49,13 +47,6 @@ static double measure_one(gpointer data)
     return peak ? series_mean(peak) : 0;
 }
 
-static gint64 size_of_model(const Config *config, const Case *item)
-{
-    g_autofree char *file = models_file(config, item->model, NULL);
-    struct stat status;
-    return file && stat(file, &status) == 0 ? status.st_size : 0;
-}
-
 /* So that no core is left with a long case at the end. */
 static int largest_first(gconstpointer left, gconstpointer right)
 {
@@ -80,8 +71,12 @@ GPtrArray *local_measure(const Config *config, const char *build, const GPtrArra
     g_autofree Measuring *all = g_new(Measuring, members->len);
     for (guint i = 0; i < members->len; i++) {
         const Case *item = members->pdata[i];
-        all[i] = (Measuring){
-            config, build, item, repeats, plans_start_result(item), size_of_model(config, item)};
+        all[i] = (Measuring){config,
+                             build,
+                             item,
+                             repeats,
+                             plans_start_result(item),
+                             models_size(config, item->model)};
         g_ptr_array_add(results, all[i].result);
         if (item->obstacle || repeats.native + (case_is_counted(item) ? repeats.counted : 0) == 0)
             continue;
@@ -174,13 +169,13 @@ static GPtrArray *find_cases(Executor *executor, const Job *job, GError **error)
 
 static GPtrArray *next_batch(Executor *executor, const GPtrArray *cases, guint *done)
 {
-    return local_next_batch(((BuildingExecutor *)executor)->builder.config, cases, done);
+    return local_next_batch(builder_of(executor)->config, cases, done);
 }
 
 static GPtrArray *measure(Executor *executor, const char *hash, const GPtrArray *cases,
                           Repeats repeats, GError **error)
 {
-    const Builder *builder = &((BuildingExecutor *)executor)->builder;
+    const Builder *builder = builder_of(executor);
     g_autofree char *site = site_path(builder->config);
     repeats.wants_inputs = true;
     if (!builder_install(builder, hash, error))
@@ -191,7 +186,7 @@ static GPtrArray *measure(Executor *executor, const char *hash, const GPtrArray 
 static char *ask(Executor *executor, const char *hash, const Case *item, const char *const *words,
                  GError **error)
 {
-    const Builder *builder = &((BuildingExecutor *)executor)->builder;
+    const Builder *builder = builder_of(executor);
     g_autofree char *site = site_path(builder->config);
     return builder_install(builder, hash, error)
                ? local_ask(builder->config, site, item, words, error)
@@ -230,15 +225,6 @@ bool local_provide(const Config *config, const Repository *repository, const cha
 {
     home_guard_against(repository, hash);
     g_autoptr(Executor) executor = local_executor_new(config, repository, 0, error);
-    if (!executor)
-        return false;
-    g_autoptr(Build) build = executor->find_build(executor, hash);
-    if (!build) {
-        fprintf(stderr, "Building " SHORT_HASH "\n", hash);
-        build = executor->build(executor, hash, error);
-    }
-    if (build && build->failure)
-        return fail(error, ERROR_INFRASTRUCTURE, SHORT_HASH " does not build: %s", hash,
-                    build->failure);
-    return build && builder_install(&((BuildingExecutor *)executor)->builder, hash, error);
+    return executor && building_require(executor, hash, error) &&
+           builder_install(builder_of(executor), hash, error);
 }

@@ -69,7 +69,7 @@ void explain_by_times(Subject *subject)
     Executor *executor = subject->explainer->executor;
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, (gpointer)subject->item);
-    Repeats repeats = {.first = 2, .native = TIMED_REPEATS};
+    Repeats repeats = {.first = FIRST_UNCHECKED_REPEAT, .native = TIMED_REPEATS};
     g_autoptr(GPtrArray) old = executor->measure(executor, subject->pair.base, only, repeats, NULL);
     g_autoptr(GPtrArray) new =
         old ? executor->measure(executor, subject->pair.head, only, repeats, NULL) : NULL;

@@ -1,22 +1,9 @@
 #include "daemon/explain/subject.h"
 
 #include "passes/compile/steps.h"
-#include "reports/render/text.h"
 #include "schema/base/each.h"
 #include "schema/store/jobs.h"
 #include "schema/store/results.h"
-
-void explainer_say(const Explainer *explainer, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *raw = g_strdup_vprintf(format, values);
-    va_end(values);
-    g_autofree char *masked = vault_mask(&explainer->config->vault, raw);
-    g_autofree char *line = text_one_line(masked);
-    g_printerr("%s\n", line);
-    store_set_progress(explainer->store, explainer->job->id, line);
-}
 
 const char *subject_revision(const Subject *subject, int side)
 {

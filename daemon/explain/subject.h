@@ -3,6 +3,7 @@
 
 #include "daemon/explain/explain.h"
 #include "daemon/explain/profiles.h"
+#include "daemon/queue/queue.h"
 #include "reports/causes/changed.h"
 #include "reports/profiles/matching.h"
 
@@ -19,8 +20,8 @@ typedef struct {
     bool has_outputs; /* they were looked at */
 } Subject;
 
-/* Tells whoever watches the job. */
-G_GNUC_PRINTF(2, 3) void explainer_say(const Explainer *explainer, const char *format, ...);
+#define explainer_say(explainer, ...)                                                              \
+    queue_say((explainer)->config, (explainer)->store, (explainer)->job->id, __VA_ARGS__)
 const char *subject_revision(const Subject *subject, int side);
 /* What this machine stored of one metric of the case, or NULL. A NULL `pass` gives all rows. */
 CaseResult *subject_result(const Subject *subject, int side, const char *pass, const char *metric);

@@ -248,8 +248,6 @@ bool checkout_make(const Repository *repository, const char *hash, const char *f
     git_configure(&environment, "core.trustctime", "true");
     git_configure(&environment, "core.checkStat", "default");
     git_configure(&environment, "core.ignoreStat", "false");
-    git_configure(&environment, "core.fsmonitor", "false");
-    git_configure(&environment, "core.splitIndex", "false");
     clone.environment = environment;
     wary.clone = &clone;
     Module top = {&wary,

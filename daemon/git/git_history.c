@@ -41,9 +41,8 @@ static char *fetch(History *history, GError **error)
 static char *read_tip(History *history, GError **error)
 {
     const Repository *repository = ((Git *)history)->repository;
-    g_autofree char *ref = g_strconcat("refs/heads/", repository->config->branch, NULL);
-    return repository_git(repository, ((Git *)history)->folder, error, "rev-parse", "--verify", ref,
-                          NULL);
+    return repository_git(repository, ((Git *)history)->folder, error, "rev-parse", "--verify",
+                          repository->config->ref, NULL);
 }
 
 static char *obtain(History *history, const char *name, GError **error)

@@ -171,9 +171,9 @@ static bool prepare(const Repository *repository, GError **error)
             borrow_objects(repository);
         }
     }
-    g_autofree char *ref = g_strconcat("refs/heads/", repository->config->branch, NULL);
     return listing && initialise(repository, mirror, listing, error) &&
-           repository_do(repository, mirror, error, "symbolic-ref", "HEAD", ref, NULL);
+           repository_do(repository, mirror, error, "symbolic-ref", "HEAD", repository->config->ref,
+                         NULL);
 }
 
 /* A partial clone can serve commits and folders, but not all files. */
@@ -288,12 +288,11 @@ bool mirror_complete(const Repository *repository, const char *hash, GError **er
 
 bool mirror_is_on_branch(const Repository *repository, const char *hash)
 {
-    g_autofree char *own = g_strconcat("refs/heads/", repository->config->branch, NULL);
     /* A CI job's checkout has no branch of its own. */
     g_autofree char *tracked =
         g_strconcat("refs/remotes/origin/", repository->config->branch, NULL);
     return repository_do(repository, repository->mirror, NULL, "merge-base", "--is-ancestor", hash,
-                         own, NULL) ||
+                         repository->config->ref, NULL) ||
            (repository->is_local &&
             repository_do(repository, repository->address, NULL, "merge-base", "--is-ancestor",
                           hash, tracked, NULL));

@@ -46,6 +46,8 @@ static void prepare_environment(Repository *repository, const char *url)
     git_configure(&repository->environment, "gc.autoDetach", "false");
     git_configure(&repository->environment, "fetch.writeCommitGraph", "true");
     git_configure(&repository->environment, "core.hooksPath", "/dev/null");
+    git_configure(&repository->environment, "core.fsmonitor", "false");
+    git_configure(&repository->environment, "core.splitIndex", "false");
     git_configure(&repository->environment, "log.showSignature", "false");
     git_configure(&repository->environment, "http.lowSpeedLimit", "1");
     git_configure(&repository->environment, "http.lowSpeedTime", "120");
@@ -232,11 +234,6 @@ bool repository_may_have(const Repository *repository, const char *name, GError 
     return false;
 }
 
-static char *branch_ref(const Repository *repository)
-{
-    return g_strconcat("refs/heads/", repository->config->branch, NULL);
-}
-
 static char *no_branch(const Repository *repository, GError **error)
 {
     g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "%s has no branch \"%s\"; set `branch` in %s",
@@ -246,9 +243,9 @@ static char *no_branch(const Repository *repository, GError **error)
 
 char *repository_peek(const Repository *repository, GError **error)
 {
-    g_autofree char *ref = branch_ref(repository);
-    g_autofree char *line = repository_git(repository, repository->config->directory, error,
-                                           "ls-remote", "--", repository->address, ref, NULL);
+    g_autofree char *line =
+        repository_git(repository, repository->config->directory, error, "ls-remote", "--",
+                       repository->address, repository->config->ref, NULL);
     if (!line)
         return NULL;
     return *line ? g_strndup(line, strcspn(line, "\t")) : no_branch(repository, error);
@@ -256,8 +253,7 @@ char *repository_peek(const Repository *repository, GError **error)
 
 char *repository_tip(const Repository *repository, GError **error)
 {
-    g_autofree char *ref = branch_ref(repository);
-    char *hash = resolve_in(repository, repository->mirror, ref);
+    char *hash = resolve_in(repository, repository->mirror, repository->config->ref);
     return hash ? hash : no_branch(repository, error);
 }
 
@@ -286,16 +282,12 @@ GPtrArray *repository_between(const Repository *repository, const char *folder, 
     return read_revisions(text);
 }
 
-GPtrArray *repository_describe(const Repository *repository, const char *const *hashes, guint count)
+GPtrArray *repository_describe(const Repository *repository, const char *hashes)
 {
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    const char *words[] = {"log", "--no-walk", "--ignore-missing", REVISION_FORMAT};
-    for (guint i = 0; i < G_N_ELEMENTS(words); i++)
-        g_ptr_array_add(argv, (gpointer)words[i]);
-    for (guint i = 0; i < count; i++)
-        g_ptr_array_add(argv, (gpointer)hashes[i]);
-    g_ptr_array_add(argv, "--");
-    g_autofree char *text = run_git(repository, repository_nearest(repository), argv, NULL);
+    const char *words[] = {"log",           "--no-walk", "--ignore-missing",
+                           REVISION_FORMAT, "--stdin",   NULL};
+    g_autofree char *text =
+        repository_run(repository, repository_nearest(repository), words, hashes, NULL);
     return read_revisions(text);
 }
 

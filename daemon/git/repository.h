@@ -66,9 +66,9 @@ char *repository_tip(const Repository *repository, GError **error);
  * None when the repository in `folder` lacks them. */
 GPtrArray *repository_between(const Repository *repository, const char *folder, const char *good,
                               const char *bad);
-/* A Revision for each of the hashes that git knows, read where repository_resolve() reads. */
-GPtrArray *repository_describe(const Repository *repository, const char *const *hashes,
-                               guint count);
+/* A Revision for each of the hashes, one to a line, that git knows. They are read where
+ * repository_resolve() reads. */
+GPtrArray *repository_describe(const Repository *repository, const char *hashes);
 /* The commits that `A..B` names, as hashes, read where repository_resolve() reads. */
 GStrv repository_range(const Repository *repository, const char *range, GError **error);
 /* The files at `hash` that look like the source of `pass`. */

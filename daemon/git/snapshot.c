@@ -16,9 +16,7 @@ enum {
     SNIFFED_BYTES = 8000 /* as git does, to tell text from binary */
 };
 
-#define git_in(tree, ...)                                                                          \
-    repository_git(tree, (tree)->address, error, "-c", "core.splitIndex=false", "-c",              \
-                   "core.fsmonitor=false", __VA_ARGS__, NULL)
+#define git_in(tree, ...) repository_git(tree, (tree)->address, error, __VA_ARGS__, NULL)
 
 static GStrv environment_for(const Repository *repository, const char *index)
 {
@@ -82,10 +80,9 @@ static void exclude_products(const Repository *tree, GStrvBuilder *words)
         if (!is_tracked(tree, folder))
             g_strv_builder_add(words, rule);
     }
-    g_autofree char *prefix = g_strconcat(tree->address, "/", NULL);
-    if (g_str_has_prefix(config->state, prefix)) {
-        g_autofree char *rule =
-            g_strconcat(":(exclude,literal)", config->state + strlen(prefix), NULL);
+    const char *state = files_within(config->state, tree->address);
+    if (state) {
+        g_autofree char *rule = g_strconcat(":(exclude,literal)", state, NULL);
         g_strv_builder_add(words, rule);
     }
 }
@@ -102,8 +99,7 @@ static char *path_of(const Repository *tree, const char *line)
 static char *list_new_files(const Repository *tree, const char *head, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "-c", "core.fsmonitor=false", "ls-files", "--others",
-                            "--exclude-standard", "--", ".", NULL);
+    g_strv_builder_add_many(builder, "ls-files", "--others", "--exclude-standard", "--", ".", NULL);
     exclude_products(tree, builder);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_autofree char *staged =
@@ -135,7 +131,7 @@ static bool unmark_files(const Repository *tree, const char *option, const char 
         if (path && (*line == 'h' || g_file_test(path, G_FILE_TEST_EXISTS)))
             g_string_append_printf(marked, "%s\n", line + 2);
     }
-    const char *words[] = {"-c", "core.splitIndex=false", "update-index", option, "--stdin", NULL};
+    const char *words[] = {"update-index", option, "--stdin", NULL};
     return listing &&
            (marked->len == 0 ||
             repository_discard(repository_run(tree, tree->address, words, marked->str, error)));
@@ -144,8 +140,7 @@ static bool unmark_files(const Repository *tree, const char *option, const char 
 /* The mirror lacks what is only staged, so the index goes back to HEAD before files are added. */
 static char *write_tree(const Repository *tree, const char *head, GError **error)
 {
-    const char *add[] = {
-        "-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--stdin", NULL};
+    const char *add[] = {"update-index", "--add", "--remove", "--stdin", NULL};
     g_autofree char *new_files = list_new_files(tree, head, error);
     if (!new_files || !repository_discard(git_in(tree, "read-tree", "--reset", head)) ||
         !unmark_files(tree, "--no-assume-unchanged", "hs", error) ||

@@ -12,11 +12,6 @@ typedef struct {
     gint64 checked_out; /* when the index was written */
 } Sweep;
 
-static gint64 nanoseconds(struct timespec time)
-{
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 /* Git sees no change within the second of its checkout, unless that is to a file's bytes. */
 static bool belongs(const Sweep *sweep, const char *path, const struct stat *status)
 {
@@ -26,7 +21,7 @@ static bool belongs(const Sweep *sweep, const char *path, const struct stat *sta
     if (g_str_has_prefix(line, "040"))
         return status->st_mode == sweep->usual_mode;
     return (g_str_has_prefix(line, "100") ? S_ISREG(status->st_mode) : S_ISLNK(status->st_mode)) &&
-           nanoseconds(status->st_ctim) <= sweep->checked_out;
+           files_nanoseconds(status->st_ctim) <= sweep->checked_out;
 }
 
 static bool sweep_folder(const Sweep *sweep, const char *folder, GError **error)
@@ -64,6 +59,6 @@ bool sweep_checkout(const char *folder, char *listing, GError **error)
     g_autofree char *index = g_build_filename(git, "index", NULL);
     struct stat kept = {0};
     stat(index, &kept);
-    Sweep sweep = {lines, strlen(folder) + 1, fresh.st_mode, nanoseconds(kept.st_mtim)};
+    Sweep sweep = {lines, strlen(folder) + 1, fresh.st_mode, files_nanoseconds(kept.st_mtim)};
     return sweep_folder(&sweep, folder, error);
 }

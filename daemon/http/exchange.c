@@ -107,12 +107,6 @@ static bool host_is_ours(const Exchange *exchange)
                     g_strcmp0(host, public_host) == 0);
 }
 
-static bool is_loopback(const char *host)
-{
-    return host && (g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
-                    (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127.")));
-}
-
 /* What a proxy passes on came from another address, whichever one we listen on. */
 static bool shows_a_proxy(const Request *request)
 {
@@ -123,14 +117,14 @@ static bool shows_a_proxy(const Request *request)
         if (request_header(request, HEADERS[i]))
             return true;
     g_autofree char *host = asked_host(request);
-    return !is_loopback(host);
+    return !host_is_loopback(host);
 }
 
 /* A proxy need not show itself, so behind one, no reader is taken for local. */
 static bool expects_a_proxy(const ApiConfig *api)
 {
     g_autofree char *host = host_of(api->url);
-    return secret_is_configured(&api->token) && host && !is_loopback(host);
+    return secret_is_configured(&api->token) && host && !host_is_loopback(host);
 }
 
 /* A browser sends a password by itself, even for another site's page, so it serves only reads. */
@@ -149,7 +143,7 @@ static bool has_token(const Exchange *exchange)
 static bool needs_token(const Exchange *exchange)
 {
     const Config *config = exchange->config;
-    bool is_local = config_listens_on_loopback(config) && !shows_a_proxy(&exchange->request) &&
+    bool is_local = host_is_loopback(config->api.host) && !shows_a_proxy(&exchange->request) &&
                     !expects_a_proxy(&config->api);
     Access access = exchange->route->access;
     return access == ACCESS_WRITE || (access == ACCESS_READ && !is_local && !config->api.is_public);

@@ -74,8 +74,7 @@ static bool is_wanted(const Config *config, const Event *event, GError **error)
     if (event->kind == EVENT_OTHER)
         return fail(error, ERROR_INPUT, "neither a push, a pull request nor a merge group");
     if (event->kind == EVENT_PUSH) {
-        g_autofree char *watched = g_strconcat("refs/heads/", config->branch, NULL);
-        if (g_strcmp0(event->ref, watched) != 0)
+        if (g_strcmp0(event->ref, config->ref) != 0)
             return fail(error, ERROR_INPUT, "not the watched branch");
         return config->on_push.is_on || fail(error, ERROR_INPUT, "`on_push` is off");
     }

@@ -232,9 +232,8 @@ static json_t *describe_job(Request *request, gint64 id, GError **error)
         return NULL;
     json_t *json = job_to_json(job);
     json_object_set_new(json, "exit_status",
-                        job_has_ended(job)
-                            ? json_integer(job_exit_status(job, report->findings->len > 0))
-                            : json_null());
+                        job_has_ended(job) ? json_integer(answer_exit_status(job, report))
+                                           : json_null());
     if (report->verdict)
         json_object_update_new(json, verdict_to_json(report->verdict));
     json_object_set_new(json, "findings", findings_to_json(report->findings));

@@ -4,12 +4,6 @@
 #include "daemon/measure/work.h"
 #include "reports/judge/want.h"
 
-enum {
-    /* Layout 0 is the first result's, which must not vouch for its own suspicion. */
-    CHECKED_REPEAT = 1,
-    FIRST_UNCHECKED_REPEAT = 2,
-};
-
 /* How often a case has been run in a row without giving figures. Start with zeros. */
 typedef struct {
     guint count;

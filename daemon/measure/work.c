@@ -1,8 +1,6 @@
 #include "daemon/measure/work.h"
 
 #include "daemon/build/site.h"
-#include "daemon/queue/queue.h"
-#include "reports/render/text.h"
 #include "schema/base/each.h"
 #include "schema/store/jobs.h"
 
@@ -60,17 +58,6 @@ GPtrArray *work_cases_of(const GPtrArray *tracks)
     FOR_EACH (const Track, track, tracks)
         g_ptr_array_add(cases, track->item);
     return cases;
-}
-
-void work_say(Work *work, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *raw = g_strdup_vprintf(format, values);
-    va_end(values);
-    g_autofree char *line = text_one_line(raw);
-    g_printerr("%s\n", line);
-    store_set_progress(work->store, work->job->id, line);
 }
 
 char *work_describe_trouble(const Work *work, int position, const char *cause)

@@ -3,6 +3,7 @@
 
 #include "daemon/executors/executor.h"
 #include "daemon/git/history.h"
+#include "daemon/queue/queue.h"
 #include "reports/judge/line.h"
 #include "schema/store/results.h"
 
@@ -35,8 +36,7 @@ Terms work_terms(const Work *work, const Case *item);
 /* The Case of each Track. */
 GPtrArray *work_cases_of(const GPtrArray *tracks);
 
-/* Says what the job is doing, on standard error and in its row. */
-G_GNUC_PRINTF(2, 3) void work_say(Work *work, const char *format, ...);
+#define work_say(work, ...) queue_say((work)->config, (work)->store, (work)->job->id, __VA_ARGS__)
 /* Why a case could not be measured at a revision, in words. */
 char *work_describe_trouble(const Work *work, int position, const char *cause);
 /* The job goes on without the case, and fails at its end. */

@@ -10,8 +10,7 @@
 #include "schema/store/revisions.h"
 
 enum {
-    LONGEST_REASON = 2000,
-    HASHES_AT_ONCE = 1000, /* on one command line of git */
+    LONGEST_REASON = 2000
 };
 
 static bool triage(const Project *project, gint64 id, Finding *finding, const char *reason,
@@ -54,22 +53,20 @@ bool order_cancel(const Project *project, gint64 id, GError **error)
 /* A full hash gets its subject, author and date from the repository. */
 static void describe_commits(Store *store, const Repository *repository, const GPtrArray *documents)
 {
-    g_autoptr(GPtrArray) hashes = g_ptr_array_new();
+    g_autoptr(GString) hashes = g_string_new(NULL);
     FOR_EACH (const ResultDocument, document, documents) {
         g_autoptr(Revision) stored = store_revision(store, document->revision);
         if (document->revision && revision_is_hash(document->revision) &&
             !(stored && stored->subject))
-            g_ptr_array_add(hashes, document->revision);
+            g_string_append_printf(hashes, "%s\n", document->revision);
     }
-    for (guint at = 0; at < hashes->len; at += HASHES_AT_ONCE) {
-        g_autoptr(GPtrArray) revisions =
-            repository_describe(repository, (const char *const *)hashes->pdata + at,
-                                MIN(hashes->len - at, HASHES_AT_ONCE));
-        store_begin(store);
-        FOR_EACH (const Revision, revision, revisions)
-            store_describe_revision(store, revision);
-        store_end(store);
-    }
+    if (hashes->len == 0)
+        return;
+    g_autoptr(GPtrArray) revisions = repository_describe(repository, hashes->str);
+    store_begin(store);
+    FOR_EACH (const Revision, revision, revisions)
+        store_describe_revision(store, revision);
+    store_end(store);
 }
 
 int order_import(const Project *project, const GPtrArray *documents, Verdict *verdict,

@@ -114,6 +114,11 @@ Report *answer_job(const Project *project, const Job *job, GError **error)
     return store_check(project->store, error) ? g_steal_pointer(&report) : NULL;
 }
 
+ExitStatus answer_exit_status(const Job *job, const Report *report)
+{
+    return job_exit_status(job, report->findings->len > 0 || report_lacks_fix(report));
+}
+
 static json_t *schedule_to_json(Store *store, const Schedule *schedule)
 {
     g_autoptr(Job) last = store_last_job_of_schedule(store, schedule->name);

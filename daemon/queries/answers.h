@@ -34,6 +34,8 @@ Report *answer_findings(const Project *project, const FindingQuery *query, Page 
                         GError **error);
 /* The verdict of a job: its open findings, with the rest as notes. */
 Report *answer_job(const Project *project, const Job *job, GError **error);
+/* For a job that has ended, with that report. */
+ExitStatus answer_exit_status(const Job *job, const Report *report);
 /* The stored figures of two revisions side by side, as a JSON list of series. */
 json_t *answer_comparison(const Project *project, const char *base, const char *head,
                           const SeriesFilter *filter, Page page, GError **error);

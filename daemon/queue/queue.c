@@ -2,6 +2,7 @@
 
 #include "daemon/alerts/announce.h"
 #include "daemon/build/locks.h"
+#include "reports/render/text.h"
 #include "schema/store/jobs.h"
 
 #include <errno.h>
@@ -41,6 +42,18 @@ bool queue_move(const Config *config, Store *store, gint64 id, JobState state,
     if (job && state != JOB_QUEUED)
         announce_job(config, store, job);
     return true;
+}
+
+void queue_say(const Config *config, Store *store, gint64 id, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *raw = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_autofree char *masked = vault_mask(&config->vault, raw);
+    g_autofree char *line = text_one_line(masked);
+    g_printerr("%s\n", line);
+    store_set_progress(store, id, line);
 }
 
 gint64 queue_add_schedule(Store *store, const Schedule *schedule)

@@ -12,6 +12,10 @@ Job *queue_next(const Config *config, Store *store);
 bool queue_move(const Config *config, Store *store, gint64 id, JobState state,
                 const GError *problem);
 
+/* Says what a job is doing, on standard error and in its row. */
+G_GNUC_PRINTF(4, 5)
+void queue_say(const Config *config, Store *store, gint64 id, const char *format, ...);
+
 gint64 queue_add_schedule(Store *store, const Schedule *schedule);
 gint64 queue_add_push(const Config *config, Store *store);
 /* Queues a comparison with the merge base, in place of any for an older head or base. Yields the

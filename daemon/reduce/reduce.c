@@ -1,7 +1,9 @@
 #include "daemon/reduce/reduce.h"
 
+#include "daemon/build/home.h"
 #include "daemon/config/family.h"
 #include "daemon/config/models.h"
+#include "daemon/executors/building.h"
 #include "daemon/executors/local.h"
 #include "daemon/reduce/headers.h"
 #include "daemon/reduce/kept.h"
@@ -185,6 +187,18 @@ static bool may_write(const char *output, const char *file, GError **error)
            fail(error, ERROR_INPUT, "%s is the finding's own model; name another file", output);
 }
 
+/* A guard may change the recipe, so it comes before either build. */
+static Executor *build_both(const Repository *repository, const Finding *finding, GError **error)
+{
+    home_guard_against(repository, finding->good);
+    home_guard_against(repository, finding->bad);
+    g_autoptr(Executor) executor = local_executor_new(repository->config, repository, 0, error);
+    return executor && building_require(executor, finding->good, error) &&
+                   building_require(executor, finding->bad, error)
+               ? g_steal_pointer(&executor)
+               : NULL;
+}
+
 Reduction *reduce_finding(const ReduceOrder *order, GError **error)
 {
     const Config *config = order->config;
@@ -197,12 +211,9 @@ Reduction *reduce_finding(const ReduceOrder *order, GError **error)
         cases_find(config, (char *[]){finding_lead(finding)->pipeline, NULL}, NULL, folder, error);
     const Case *item = cases ? find_case(config, cases, finding, error) : NULL;
     g_autofree char *file = item ? models_file(config, item->model, error) : NULL;
-    if (!file || !may_write(order->output, file, error) ||
-        (repository && !(local_provide(config, repository, finding->good, error) &&
-                         local_provide(config, repository, finding->bad, error))))
+    if (!file || !may_write(order->output, file, error))
         return NULL;
-    g_autoptr(Executor) executor =
-        repository ? local_executor_new(config, repository, 0, error) : NULL;
+    g_autoptr(Executor) executor = repository ? build_both(repository, finding, error) : NULL;
     g_auto(Sides) sides = {config, executor, {finding->good, finding->bad}, item, .file = file};
     return (executor || !repository) && sides_open(&sides, error) ? reduce_on(order, &sides, error)
                                                                   : NULL;

@@ -69,14 +69,9 @@ void sides_close(Sides *sides)
     g_clear_pointer(&sides->places, g_async_queue_unref);
 }
 
-static const Builder *builder_of(const Sides *sides)
-{
-    return &((BuildingExecutor *)sides->executor)->builder;
-}
-
 char *sides_locate(const Sides *sides, int side)
 {
-    return sides->executor ? builder_locate(builder_of(sides), sides->builds[side])
+    return sides->executor ? builder_locate(builder_of(sides->executor), sides->builds[side])
                            : g_canonicalize_filename(sides->builds[side], NULL);
 }
 
@@ -118,7 +113,8 @@ static char *enter(const Trial *trial, int side, GError **error)
     if (!sides->executor)
         return sides_locate(sides, side);
     if (sides->present != side)
-        sides->present = builder_install(builder_of(sides), sides->builds[side], error) ? side : -1;
+        sides->present =
+            builder_install(builder_of(sides->executor), sides->builds[side], error) ? side : -1;
     return sides->present == side ? site_path(sides->config) : NULL;
 }
 

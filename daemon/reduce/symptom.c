@@ -15,8 +15,6 @@
 #define TELLING_LINE "(?im)^.*(assert|error|fatal|unreachable|panic|exception|abort).*$"
 
 enum {
-    CHECKED_REPEAT = 1,
-    UNCHECKED_REPEAT = 2,
     TIMED_REPEATS = 3,
     /* A cut may leave an endless loop. */
     PATIENT_SECONDS = 10,
@@ -47,7 +45,7 @@ static CaseResult *measure(const Symptom *symptom, Trial trial, int side)
         bool checks = symptom->finding->kind == FINDING_FAILED_CHECK;
         return trial_measure(
             &trial, side,
-            (Repeats){.first = checks ? CHECKED_REPEAT : UNCHECKED_REPEAT, .native = 1});
+            (Repeats){.first = checks ? CHECKED_REPEAT : FIRST_UNCHECKED_REPEAT, .native = 1});
     }
     if (g_str_has_suffix(name, INSTRUCTIONS))
         trial.item.counters = EXACT_COUNTERS;
@@ -55,7 +53,7 @@ static CaseResult *measure(const Symptom *symptom, Trial trial, int side)
     int count = trial.is_timed ? TIMED_REPEATS : 1;
     bool is_native = metric->is_native || g_str_has_prefix(name, RUN_PREFIX);
     return trial_measure(&trial, side,
-                         (Repeats){.first = UNCHECKED_REPEAT,
+                         (Repeats){.first = FIRST_UNCHECKED_REPEAT,
                                    .native = is_native ? count : 0,
                                    .counted = is_native ? 0 : count});
 }

@@ -1,6 +1,7 @@
 #include "daemon/repro/scripts.h"
 
 #include "daemon/build/plugin.h"
+#include "daemon/executors/executor.h"
 #include "daemon/git/links.h"
 #include "passes/compile/launch.h"
 #include "reports/render/json.h"
@@ -15,7 +16,6 @@
 #define PLAIN_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%"
 
 enum {
-    FIRST_UNCHECKED_REPEAT = 2,
     COUNTED_REPEATS = 3,
     TIMED_REPEATS = 7,
     LONGEST_PASTED = 8000, /* bytes of a model */

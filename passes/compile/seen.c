@@ -40,11 +40,6 @@ static char *tidy(const char *path)
     return g_canonicalize_filename(whole, "/");
 }
 
-static bool is_since(struct timespec time, struct timespec start)
-{
-    return time.tv_sec != start.tv_sec ? time.tv_sec > start.tv_sec : time.tv_nsec >= start.tv_nsec;
-}
-
 /* Asked by opening it, which is what the sandbox judges. What is hidden there must stay so. */
 static bool is_readable(const char *path)
 {
@@ -58,7 +53,7 @@ static char *stamp(const Bench *bench, const char *path, PathUse use)
     struct stat status;
     if (stat(path, &status) != 0)
         return use & USE_WRITTEN ? NULL : g_strdup(INPUT_ABSENT);
-    bool is_new = is_since(status.st_ctim, bench->watched_since);
+    bool is_new = files_nanoseconds(status.st_ctim) >= files_nanoseconds(bench->watched_since);
     if (use & USE_WRITTEN && is_new)
         return NULL;
     bool is_listed = S_ISDIR(status.st_mode) && use & USE_OPENED && !is_new;

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <time.h>
 
 /* This user's folder under TMPDIR. LD_PRELOAD can hold its path, which has no space or colon.
  * A TMPDIR inside that folder is itself the root. */
@@ -17,6 +18,11 @@ bool files_make_private(const char *path, GError **error);
 /* What follows `folder` and its slash in `path`: "" for the folder itself, and NULL for a path that
  * lies elsewhere or a folder that is NULL. Links are not followed. */
 const char *files_within(const char *path, const char *folder);
+static inline gint64 files_nanoseconds(struct timespec time)
+{
+    return time.tv_sec * G_GINT64_CONSTANT(1000000000) + time.tv_nsec;
+}
+
 /* With its dot, or "". */
 const char *files_extension(const char *path);
 /* A regular file's bytes; for any other path, ERROR_INPUT. An error names only the cause. */

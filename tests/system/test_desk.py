@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from support.daemon import Daemon
 
 SLOWS_CSE = '#include "toy.h"\n__attribute__((constructor)) static void f(void) {toy_extra[1]=1e6;}'
 
@@ -80,6 +81,16 @@ def test_changes_inside_a_submodule_are_refused_not_ignored(project, tmp_path):
     project.commit("Add a part")
     (project.repository / "part/main.c").write_text("")
     assert "submodule part has uncommitted" in project.call("compare", "main", status=2).stderr
+
+
+def test_the_api_gives_a_missing_fix_the_commands_status(project):
+    project.call("run")
+    project.change("cse", 400)
+    (finding,) = project.findings("run", status=1)
+    project.call("compare", "main", "--finding", finding["id"], status=1)
+    with Daemon(project) as daemon:
+        job = daemon.get("jobs/3")
+    assert (job["findings"], job["fix"]["fixed"], job["exit_status"]) == ([], False, 1)
 
 
 def test_finding_is_called_fixed_only_when_its_cost_is_gone(project):

@@ -177,6 +177,21 @@ def test_two_folders_need_no_repository(tmp_path):
     assert "no regression" in project.call("reduce", "./old", "./old", "-o", "x", status=2).stderr
 
 
+@pytest.mark.usefixtures("no_cvise")
+def test_both_sides_of_a_pull_request_are_built_under_its_guard(tmp_path):
+    project = watch(tmp_path / "project", "a.ir", lines(30, "boom"))
+    project.git("checkout", "-qb", "pull")
+    project.git("branch", "-f", "main", "HEAD~1")
+    number = find(project)["id"]
+    # A hidden setting makes guarded builds differ from all that are kept.
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/.bazelrc").write_text("build --remote_header=token=made-up\n")
+    project.environment["HOME"] = str(tmp_path / "home")
+    done = project.call("reduce", number, "-o", "small.ir")
+    assert (project.folder / "small.ir").read_text() == "boom\n"
+    assert done.stderr.count("Building") == 2
+
+
 def test_the_idle_daemon_reduces_and_steps_aside(tmp_path):
     project = watch(tmp_path, "a.ir", lines(30, "boom and more"))
     project.call("run", "HEAD~1")

@@ -19,7 +19,7 @@ static Revision *find_revision(const Project *project, const char *hash)
         return g_steal_pointer(&stored);
     g_autoptr(Repository) repository =
         revision_is_hash(hash) ? repository_new(project->config, NULL) : NULL;
-    g_autoptr(GPtrArray) found = repository ? repository_describe(repository, &hash, 1) : NULL;
+    g_autoptr(GPtrArray) found = repository ? repository_describe(repository, hash) : NULL;
     return found && found->len > 0
                ? g_ptr_array_steal_index(found, 0)
                : g_memdup2(&(Revision){.hash = g_strdup(hash)}, sizeof(Revision));

@@ -20,9 +20,9 @@ char *mismatches_folder(const char *pipeline, const char *model)
 
 static int newest_first(const FTSENT **left, const FTSENT **right)
 {
-    struct timespec a = (*left)->fts_statp->st_mtim;
-    struct timespec b = (*right)->fts_statp->st_mtim;
-    return a.tv_sec != b.tv_sec ? (a.tv_sec < b.tv_sec ? 1 : -1) : (int)(b.tv_nsec - a.tv_nsec);
+    gint64 a = files_nanoseconds((*left)->fts_statp->st_mtim);
+    gint64 b = files_nanoseconds((*right)->fts_statp->st_mtim);
+    return (a < b) - (a > b);
 }
 
 /* The newest stays, however large. */
