@@ -13,8 +13,9 @@
 enum {
     POOL_BYTES = 1 << 30,
     MOST_EDGES = 1 << 23, /* further calls stay in their caller's context */
-    EDGE_BUCKETS = 1 << 20,
-    RECENT_EDGES = 1 << 13,
+    EDGE_BUCKETS = MOST_EDGES,
+    SPREAD_BITS = 8, /* the calls in one context share so many buckets */
+    RECENT_EDGES = 1 << 12,
     MOST_FRAMES = 1 << 22,
     MOST_TAIL_CALLS = 4, /* in a row on the stack, since an interpreter may make no end of them */
     ROOT = 0,
@@ -215,10 +216,12 @@ static uint32_t find_child(uint32_t parent, const Frame *frame)
 {
     /* There are millions of edges, and few of them are in use at a time. */
     static Edge recent[RECENT_EDGES];
-    uint32_t hash = parent * 5 + frame->caller * 0x9e3779b1U + frame->function;
-    Edge *edge = &recent[hash % RECENT_EDGES];
+    uint32_t hash = (frame->caller + frame->function) * 0x9e3779b1U;
+    Edge *edge = &recent[(parent * 5 + (hash >> 16)) % RECENT_EDGES];
+    /* Contexts that were made together are used together, so their buckets stay close. */
+    uint32_t *bucket = &edge_buckets[(4 * parent + (hash >> (32 - SPREAD_BITS))) % EDGE_BUCKETS];
     if (!leads(edge, parent, frame))
-        *edge = find_edge(&edge_buckets[hash % EDGE_BUCKETS], parent, frame);
+        *edge = find_edge(bucket, parent, frame);
     return edge->child;
 }
 

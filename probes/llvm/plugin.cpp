@@ -44,6 +44,7 @@ template <typename Kind> static const Kind *as(const Unit &unit)
 }
 #endif
 
+// With <<, each function would number the metadata of the whole module.
 static std::string digest(const Unit &unit)
 {
     std::string text;
@@ -51,12 +52,12 @@ static std::string digest(const Unit &unit)
     if (auto *module = as<llvm::Module>(unit))
         out << *module;
     else if (auto *function = as<llvm::Function>(unit))
-        out << *function;
+        function->print(out);
     else if (auto *loop = as<llvm::Loop>(unit))
-        out << *loop->getHeader()->getParent();
+        loop->getHeader()->getParent()->print(out);
     else if (auto *component = as<llvm::LazyCallGraph::SCC>(unit))
         for (const llvm::LazyCallGraph::Node &node : *component)
-            out << node.getFunction();
+            node.getFunction().print(out);
     return std::to_string(std::hash<std::string>{}(out.str()));
 }
 
