@@ -7,10 +7,13 @@
 /* How the first line that is no comment starts. */
 #define LLVM_START                                                                                 \
     "^(source_filename|target (triple|datalayout)|module asm|define|declare)\\b|^[@$].* = |"       \
-    "^%.* = type "
+    "^%.* = type |^![\\w.]+ = (distinct )?!(\\{|DI)"
 #define MLIR_START                                                                                 \
     "^module\\b *(@|attributes|\\{)|^[#!][\\w.]+ = |^(%.* = )?\"\\w+\\.[\\w.]+\"\\(|"              \
-    "^\\w+\\.[\\w.]+ (\\w+ )*[@{]"
+    "^\\w+\\.[\\w.]+ (\\w+ |\"\\w+\" )*[@{]"
+
+/* People save whole files without the last line break too. */
+#define HALF_A_LINE "^(define\\b[^{]*|declare\\b[^(]*|[^;/]*([=,] *|\\([^\")]*))$"
 
 /* MLIR prints these without their dialect. */
 static const char *const SHORTENED[] = {
@@ -109,31 +112,31 @@ static void count_mlir(Model *model, const char *line)
         model_add_operator(model, name, 0);
 }
 
-/* A printer puts much after the code that uses it: LLVM's declarations, attributes and metadata,
- * and MLIR's locations. `names` says of each whether it is defined. Yields the name's last
- * character. */
-static const char *note_name(GHashTable *names, const char *line, const char *at, bool llvm)
+/* A printer puts much after the code that uses it: LLVM's declarations and metadata, and MLIR's
+ * locations. `names` says of each whether it is defined. Yields the name's last character. */
+static const char *note_name(GHashTable *names, const char *at, int depth)
 {
-    gsize length = 1 + strspn(at + 1, llvm ? NAME_CHARACTERS "-" : NAME_CHARACTERS);
+    gsize length = 1 + strspn(at + 1, NAME_CHARACTERS "-");
     bool is_name =
-        llvm ? (*at == '@' ? length > 1 && !g_str_has_prefix(at, "@llvm.") : g_ascii_isdigit(at[1]))
-             : g_str_has_prefix(at, "#loc") && 4 + strspn(at + 4, G_CSET_DIGITS) == length;
+        *at == '@'   ? length > 1 && !g_str_has_prefix(at, "@llvm.")
+        : *at == '!' ? g_ascii_isdigit(at[1])
+                     : g_str_has_prefix(at, "#loc") && 4 + strspn(at + 4, G_CSET_DIGITS) == length;
     if (!is_name)
         return at;
     char *name = g_strndup(at, length);
-    bool defines = g_str_has_prefix(at + length, " = ") ||
-                   (*at == '@' && at[length] == '(' &&
-                    (g_str_has_prefix(line, "define") || g_str_has_prefix(line, "declare")));
+    char next = *skip_blanks(at + length);
+    bool defines = next == '=' || (next == '(' && depth == 0);
     g_hash_table_insert(names, name,
                         defines ? GINT_TO_POINTER(true) : g_hash_table_lookup(names, name));
     return at + length - 1;
 }
 
-static char *find_gap(const Model *model, GHashTable *names, char last)
+/* `unended` is what follows the last line break. */
+static char *find_gap(const Model *model, GHashTable *names, const char *unended)
 {
     if (model->format == MODEL_MLIR && g_hash_table_size(model->operators) == 0)
         return g_strdup("it ends before its first operation");
-    if (last != '\n' && last != '}')
+    if (g_regex_match_simple(HALF_A_LINE, unended, G_REGEX_RAW, 0))
         return g_strdup("its last line has no end");
     const char *first = NULL;
     GHashTableIter each;
@@ -160,13 +163,13 @@ bool ir_read(Model *model, const char *bytes, gsize size, GError **error)
             count_mlir(model, at);
         else if (depth > 0)
             count_llvm(model, opcodes, at);
-        for (const char *line = at; (at = strpbrk(at, llvm ? "{}\";@#!" : "{}\"/#")); at++) {
+        for (; (at = strpbrk(at, llvm ? "{}\";@!" : "{}\"/#")); at++) {
             if (*at == ';' || (at[0] == '/' && at[1] == '/'))
                 break;
             if (*at == '"')
                 at = string_end(at);
             else if (strchr("@#!", *at))
-                at = note_name(names, line, at, llvm);
+                at = note_name(names, at, depth);
             if (!*at)
                 return fail(error, ERROR_INPUT, "line %u: a string has no end", number);
             if (*at == '}' && --depth < 0)
@@ -175,6 +178,6 @@ bool ir_read(Model *model, const char *bytes, gsize size, GError **error)
                 count_llvm(model, opcodes, at + 1);
         }
     }
-    model->gap = find_gap(model, names, bytes[size - 1]);
+    model->gap = find_gap(model, names, bytes[size - 1] == '\n' ? "" : buffer->str);
     return depth == 0 || fail(error, ERROR_INPUT, "the text ends before a { is closed");
 }

@@ -1,7 +1,6 @@
 /* Relax as TVMScript, and Relay in its text format. Calls are counted as TVM prints them, so
  * `a + b` is not. */
 #include "passes/models/tvm.h"
-#include "schema/base/json.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."
 #define BLANKS " \t\r\n"
@@ -33,7 +32,9 @@ static const char *after_string(const char *at)
 static bool clean(const char *at, bool is_relay, GString *code, GError **error)
 {
     int depth = 0;
-    while (at && *at && !g_str_has_prefix(at, "#[metadata]")) {
+    gsize weights = G_MAXSIZE;
+    while (at && *at) {
+        weights = g_str_has_prefix(at, "#[metadata]") ? code->len : weights;
         if (*at == '#' || (is_relay && g_str_has_prefix(at, "//"))) {
             at += strcspn(at, "\n");
         } else if (is_relay && g_str_has_prefix(at, "/*")) {
@@ -51,6 +52,7 @@ static bool clean(const char *at, bool is_relay, GString *code, GError **error)
             g_string_append_c(code, *at++);
         }
     }
+    g_string_truncate(code, weights);
     return (at && depth == 0) ||
            fail(error, ERROR_INPUT, "the text ends inside brackets, a string or a comment");
 }
@@ -194,7 +196,7 @@ static void count_relax(Model *model, const char *code)
     g_auto(GStrv) lines = g_strsplit(code, "\n", 0);
     gsize global_indent = G_MAXSIZE;
     bool is_in_relax = false;
-    bool has_returned = false; /* the last global Relax function, whose body is indented twice */
+    int unreturned = 0;
     for (char **each = lines; *each; each++) {
         gsize indent = strspn(*each, BLANKS);
         const char *line = *each + indent;
@@ -203,25 +205,23 @@ static void count_relax(Model *model, const char *code)
             global_indent = MIN(global_indent, indent);
             if (!is_in_relax || indent > global_indent)
                 tvm_add_operator(model, is_in_relax ? "function" : "prim_func");
-            else
-                has_returned = false;
+            unreturned += is_in_relax;
         } else if (is_in_relax) {
             count_relax_line(model, line);
         }
-        has_returned |= indent <= 2 * global_indent && g_str_has_prefix(line, "return ");
+        unreturned -= unreturned > 0 && strstr(line, "return");
     }
-    if (!has_returned)
+    if (unreturned > 0)
         model->gap = g_strdup("it ends before a Relax function returns");
 }
 
-static char *find_relay_gap(const char *text, char *code)
+/* Relay's text may be a lone expression, and a Relax module may hold loops alone. */
+static bool lacks_body(char *code, bool is_relay)
 {
-    if (!strstr(code, "def @") || !g_str_has_suffix(g_strchomp(code), "}"))
-        return g_strdup("it ends before the body of a function");
-    const char *metadata = after(text, "#[metadata]");
-    g_autoptr(json_t) json =
-        metadata ? json_loads(metadata, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL) : NULL;
-    return metadata && !json ? g_strdup("it ends inside its metadata") : NULL;
+    const char *head = g_strrstr(code, "def @");
+    if (!is_relay)
+        return g_str_has_suffix(g_strchomp(code), ":");
+    return head ? !strchr(head, '{') : !*g_strchomp(code);
 }
 
 bool tvm_text_read(Model *model, const char *bytes, gsize size, GError **error)
@@ -235,7 +235,7 @@ bool tvm_text_read(Model *model, const char *bytes, gsize size, GError **error)
     if (parameters)
         read_signature(model, parameters - 1);
     (is_relay ? count_relay : count_relax)(model, code->str);
-    if (is_relay)
-        model->gap = find_relay_gap(text, code->str);
+    if (!model->gap && lacks_body(code->str, is_relay))
+        model->gap = g_strdup("it ends before a body");
     return true;
 }

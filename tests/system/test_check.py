@@ -175,6 +175,13 @@ def test_an_mlir_operator_may_be_absent(check):
     check(TOY.encode(), *rules, "$(op_count 'CUSTOM(toy.transpose)') = 1")
 
 
+def test_an_absent_mlir_operator_may_resemble_another(check):
+    present = ["stablehlo.add", "llvm.add", "llvm.fptosi", "lmhlo.dot"]
+    absent = ["stablehlo.dot", "llvm.fadd", "llvm.fptoui", "mhlo", "tf", "omp", "ub"]
+    text = "".join(f'"{name}"() : () -> ()\n' for name in present)
+    check(text.encode(), *(f"$(op_count {name}) = 0" for name in absent))
+
+
 def test_the_input_tells_a_lowered_operator_from_a_misspelt_one(passwatch, tmp_path):
     (tmp_path / "a.mlir").write_text(TOY)
     (tmp_path / "a.rule").write_text(
@@ -204,7 +211,17 @@ def test_text_that_was_cut_off_does_not_verify(check):
     mlir = output_of("mlir-opt-19", "--mlir-print-debuginfo", text=MLIR).decode()
     weights = RELAY + '#[metadata]\n{"root": 1, "nodes": [{"a": 1}]}'
     for text, ends in [
-        (llvm, ["declare", "define dso_local i32 @h", " @h", "attributes #0", "!llvm.ident"]),
+        (
+            llvm,
+            [
+                "declare",
+                "define dso_local i32 @h",
+                " @h",
+                ") local_unnamed_addr #1",
+                "attributes #0",
+                "!llvm.ident",
+            ],
+        ),
         (mlir, ["module {", "#loc = "]),
         (RELAX, ["    @R.function", "        y =", "        return"]),
         (weights, ["def @main", " {\n  abs", "]}"]),
@@ -213,6 +230,28 @@ def test_text_that_was_cut_off_does_not_verify(check):
         for end in ends:
             cut = text[: text.index(end)].encode()
             assert "truncated" in check(cut, "$(verify_file_format) = 1", ok=False)[0], end
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "declare void @g() nounwind",
+        "declare void @g()\n; CHECK: call void @g(",
+        '@s = constant [2 x i8] c"(,"',
+        "@a  = global i8 0\n@b=global ptr @a\n",
+        "define void\n@f () #0 {\n  ret void, !x !0\n}\n!0  =!{}\n",
+        "!llvm.ident = !{!0}\n!0 = !{}\n",
+        'toy.slot "private" @a : i1\n',
+        "module {\n} loc(unknown)",
+        "@I.ir_module\nclass Module:\n    @T.prim_func\n    def f():\n        T.evaluate(0)\n",
+        "@I.ir_module\nclass Module:\n    pass",
+        RELAX.replace("return y", "return(y)"),
+        '#[version = "0.0.5"]\nfn (%x: int8) {\n  abs(%x)\n}',
+        '#[version = "0.0.5"]\nfree_var %x: int8;\nabs(%x)',
+    ],
+)
+def test_whole_text_verifies_however_it_was_typed(check, text):
+    check(text.encode(), "$(verify_file_format) = 1")
 
 
 def test_mlir_resources_are_no_operations(check):
@@ -259,6 +298,7 @@ def test_line_count(check):
         (LLVM.encode(), "op_count laod", 'did you mean "load"?'),
         (MLIR.encode(), "op_count arith.adid", 'did you mean "arith.addi"?'),
         (MLIR.encode(), "op_count arith.multiply", "CUSTOM(arith.multiply)"),
+        (MLIR.encode(), "op_count arith.fastmath", "CUSTOM(arith.fastmath)"),
         (MLIR.encode(), "op_count memrf.alloc", 'did you mean "memref.alloc"?'),
         (MLIR.encode(), "op_count linlag", 'did you mean "linalg"?'),
         (TOY.encode(), "op_count toy.tranpose", 'did you mean "toy.transpose"?'),

@@ -4,6 +4,7 @@
 
 /* Comparing two names costs the product of their lengths. */
 #define LONGEST_SUGGESTION 256
+#define SHORTEST_SLIP 5
 
 static bool give(Value *value, gint64 number)
 {
@@ -48,39 +49,55 @@ static bool is_bare_custom_name(const Model *model, const char *word)
            strpbrk(word, G_CSET_a_2_z) && strpbrk(word, G_CSET_A_2_Z) && !strpbrk(word, "()");
 }
 
-static void add_names(GStrvBuilder *names, const Model *model)
+/* Whether `word` is `name` with a letter left out or two swapped. Real names differ in other ways,
+ * as fptosi and fptoui do, and short ones in every way, as ub and sub do. */
+static bool is_slip_for(const char *word, const char *name)
 {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, model->operators);
-    for (gpointer name; g_hash_table_iter_next(&each, &name, NULL);)
-        g_strv_builder_add(names, name);
+    const char *part = word;
+    for (; *word && *word == *name; word++, name++)
+        part = *word == '.' ? word + 1 : part;
+    bool is_swap = *word && *name && word[0] == name[1] && word[1] == name[0];
+    return *name && strcspn(part, ".") >= SHORTEST_SLIP &&
+           (is_swap ? g_str_equal(word + 2, name + 2) : g_str_equal(word, name + 1));
+}
+
+/* Each name, its dialect, and the rest of it. */
+static void add_spellings(GStrvBuilder *spellings, const char *const *names)
+{
+    for (; *names; names++) {
+        g_auto(GStrv) parts = g_strsplit(*names, ".", 2);
+        g_strv_builder_add_many(spellings, *names, parts[0], parts[1], NULL);
+    }
+}
+
+static void add_operators(GStrvBuilder *spellings, const Model *model)
+{
+    g_autofree gpointer *names = g_hash_table_get_keys_as_array(model->operators, NULL);
+    add_spellings(spellings, (const char *const *)names);
 }
 
 /* MLIR has no fixed set. So a name is refused only where it should be among those that are known:
- * it is in a core dialect, or close to a name there, in the model or in the compiler's input. */
+ * it is in a core dialect, or a slip for a name there, in the model or in the compiler's input. */
 static bool require_known_in_mlir(const Subject *subject, const char *word, GError **error)
 {
     g_auto(GStrv) core = mlir_core_operators();
     g_autoptr(Model) input = subject->input ? model_read(subject->input, NULL) : NULL;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    add_names(builder, subject->model);
+    add_operators(builder, subject->model);
     if (input)
-        add_names(builder, input);
-    g_strv_builder_addv(builder, (const char **)core);
+        add_operators(builder, input);
+    add_spellings(builder, (const char *const *)core);
     g_auto(GStrv) known = g_strv_builder_end(builder);
+    bool is_wrong = false;
+    for (char **name = core; *name; name++)
+        is_wrong |= strncmp(*name, word, strcspn(*name, ".") + 1) == 0;
     for (char **name = known; *name; name++) {
         if (holds_word(*name, word))
             return true;
-        g_auto(GStrv) parts = g_strsplit(*name, ".", 2);
-        g_strv_builder_add(builder, *name);
-        g_strv_builder_addv(builder, (const char **)parts);
+        is_wrong |= is_slip_for(word, *name);
     }
-    g_auto(GStrv) spellings = g_strv_builder_end(builder);
-    g_autofree char *hint = value_hint(word, (const char *const *)spellings);
-    bool is_in_core = false;
-    for (char **name = core; *name; name++)
-        is_in_core |= strncmp(*name, word, strcspn(*name, ".") + 1) == 0;
-    return (!*hint && !is_in_core) ||
+    g_autofree char *hint = value_hint(word, (const char *const *)known);
+    return !is_wrong ||
            fail(error, ERROR_INPUT, "MLIR has no operator \"%s\"%s (write CUSTOM(%s) if yours has)",
                 word, hint, word);
 }
