@@ -119,8 +119,9 @@ def test_modules_compute_what_they_say_and_read_alike_in_each_notation(
     ],
 )
 def test_a_module_goes_through_passes_with_equality_and_rules(
-    passwatch, outside, tmp_path, language, compiler, name, passes, rule
+    passwatch, outside, tmp_path, monkeypatch, language, compiler, name, passes, rule
 ):
+    monkeypatch.setenv("HOME", str(tmp_path))  # in which TVM has never run, and may not write
     (model,) = passwatch("gen", name, "--format", language).stdout.split()
     (tmp_path / model).with_suffix(".rule").write_text(f"RULE lowered {rule}\n")
     tool = str(outside / PYTHONS[language] / "bin/python")

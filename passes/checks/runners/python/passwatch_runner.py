@@ -25,6 +25,8 @@ Execute = Callable[[list[Any], list[str]], Sequence[Any]]
 # Before NumPy and the runtime start their thread pools.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TVM_NUM_THREADS", "NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+# Importing TVM makes this folder, by default in the home folder, which the sandbox forbids.
+os.environ.setdefault("TEST_DATA_ROOT_PATH", os.environ.get("TMPDIR", "/tmp"))
 
 
 class NoRuntime(Exception):
