@@ -9,8 +9,7 @@
 static bool move_file(const char *from, const char *to, GError **error)
 {
     g_autoptr(GBytes) bytes = files_read(from, error);
-    bool is_moved =
-        bytes && files_write(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    bool is_moved = bytes && files_replace(to, bytes, error);
     files_remove_tree(from);
     return is_moved;
 }
@@ -23,9 +22,7 @@ static bool fail_as_result(const Bench *bench, GError **error)
 
 static bool keep_output(Bench *bench, const char *output, const char *kept, GError **error)
 {
-    g_autoptr(Reading) reading =
-        bench_run(bench, &TIME_SOURCE, (const char *const *)bench->plan->pipeline->passes,
-                  bench->model_path, output);
+    g_autoptr(Reading) reading = bench_run_whole(bench, &TIME_SOURCE, output);
     return reading ? move_file(output, kept, error) : fail_as_result(bench, error);
 }
 
@@ -35,9 +32,8 @@ bool experiment_run(const Plan *plan, const char *kind, const char *name, double
     Plan once = *plan;
     once.native_repeats = 1;
     once.run_memory = NULL;
-    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
-    if (!bench_open(&bench, &once, result, error))
+    if (!bench_open(&bench, &once, error))
         return false;
     g_autofree char *output = bench_file(&bench, "output");
     g_autofree char *kept =
@@ -54,8 +50,9 @@ bool experiment_run(const Plan *plan, const char *kind, const char *name, double
     } else if (!move_file(kept, output, error)) {
         return false;
     }
-    const Series *run =
-        produced_measure(&bench) ? case_result_find(result, TOTAL, RUN_PREFIX INSTRUCTIONS) : NULL;
+    const Series *run = produced_measure(&bench)
+                            ? case_result_find(bench.result, TOTAL, RUN_PREFIX INSTRUCTIONS)
+                            : NULL;
     *cost = run ? series_mean(run) : 0;
     return run || fail_as_result(&bench, error);
 }

@@ -52,13 +52,12 @@ static bool check(const CounterSource *source, GError **error)
 
 static bool print_steps(const Plan *plan, char **words G_GNUC_UNUSED, GError **error)
 {
-    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
-    if (!bench_open(&bench, plan, result, error))
+    if (!bench_open(&bench, plan, error))
         return false;
     g_autoptr(GPtrArray) steps = steps_trace(&bench);
     if (!steps)
-        return fail(error, ERROR_INFRASTRUCTURE, "%s", result->message);
+        return fail(error, ERROR_INFRASTRUCTURE, "%s", bench.result->message);
     g_autofree char *text = steps_format(steps);
     fputs(text, stdout);
     return true;
@@ -66,10 +65,9 @@ static bool print_steps(const Plan *plan, char **words G_GNUC_UNUSED, GError **e
 
 static bool print_executed(const Plan *plan, char **words G_GNUC_UNUSED, GError **error)
 {
-    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
     g_autoptr(json_t) executed =
-        bench_open(&bench, plan, result, error) ? executed_find(&bench, error) : NULL;
+        bench_open(&bench, plan, error) ? executed_find(&bench, error) : NULL;
     if (executed)
         json_dumpf(executed, stdout, JSON_COMPACT);
     return executed;
@@ -121,9 +119,8 @@ static bool print_file(const char *path)
 /* Nobody asks why it failed, which would take several more compiles. */
 static bool try_compile(const Plan *plan, char **words, GError **error)
 {
-    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
-    if (!bench_open(&bench, plan, result, error))
+    if (!bench_open(&bench, plan, error))
         return false;
     g_autofree char *output = bench_file(&bench, "output");
     Launch launch = bench_launch(&bench, output);
@@ -142,9 +139,8 @@ static bool try_compile(const Plan *plan, char **words, GError **error)
 
 static bool print_entering(const Plan *plan, char **words, GError **error)
 {
-    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
-    if (!bench_open(&bench, plan, result, error))
+    if (!bench_open(&bench, plan, error))
         return false;
     g_autofree char *path = steps_run_up_to(&bench, words[1]);
     return print_file(path) ||

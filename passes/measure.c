@@ -72,8 +72,7 @@ static Reading *compile(Bench *bench, const CounterSource *source, const char *o
     FOR_EACH (const char, path, bench->left_behind)
         files_remove_tree(path);
     g_autoptr(GHashTable) before = entries_of(bench->scratch);
-    Reading *reading = bench_run(bench, source, (const char *const *)bench->plan->pipeline->passes,
-                                 bench->model_path, output);
+    Reading *reading = bench_run_whole(bench, source, output);
     g_autoptr(GHashTable) after = entries_of(bench->scratch);
     g_ptr_array_set_size(bench->left_behind, 0);
     GHashTableIter paths;
@@ -280,11 +279,11 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
 {
     plan.counters = source->name;
     plan.adds_events &= source == &EXACT_SOURCE;
-    CaseResult *result =
-        case_result_new(plan.pipeline->name, plan.model, plan.counters, plan.definition);
     g_auto(Bench) bench = {0};
     g_autoptr(GError) error = NULL;
-    if (!bench_open(&bench, &plan, result, &error))
+    bool is_open = bench_open(&bench, &plan, &error);
+    CaseResult *result = bench.result;
+    if (!is_open)
         case_result_set_status(result, CASE_UNMEASURED, error->message, NULL);
     else if (plan.refusal)
         refusal_measure(&bench);
@@ -299,7 +298,7 @@ static CaseResult *measure_with(Plan plan, const CounterSource *source, char **d
         *doubt = g_strdup(bench.doubt->str);
         case_result_set_status(result, CASE_UNMEASURED, *doubt, NULL);
     }
-    return result;
+    return g_steal_pointer(&bench.result);
 }
 
 CaseResult *measure_case(const Plan *plan)

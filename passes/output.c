@@ -20,14 +20,11 @@ char *output_as_text(const Bench *bench)
 
 char *output_of_case(const Plan *plan, GError **error)
 {
-    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
-    if (!bench_open(&bench, plan, result, error))
+    if (!bench_open(&bench, plan, error))
         return NULL;
     g_autofree char *output = bench_file(&bench, "output");
-    g_autoptr(Reading) reading =
-        bench_run(&bench, &TIME_SOURCE, (const char *const *)plan->pipeline->passes,
-                  bench.model_path, output);
+    g_autoptr(Reading) reading = bench_run_whole(&bench, &TIME_SOURCE, output);
     char *text = reading ? output_as_text(&bench) : NULL;
     if (!text)
         g_set_error_literal(error, PASSWATCH_ERROR, ERROR_INFRASTRUCTURE, "the case wrote no text");

@@ -154,9 +154,7 @@ static Reading *record_compile(Bench *bench, const char *pass, Target *target)
 static Reading *record_produced(Bench *bench, Target *target, GError **error)
 {
     g_autofree char *output = bench_file(bench, "output");
-    g_autoptr(Reading) compiled =
-        bench_run(bench, &TIME_SOURCE, (const char *const *)bench->plan->pipeline->passes,
-                  bench->model_path, output);
+    g_autoptr(Reading) compiled = bench_run_whole(bench, &TIME_SOURCE, output);
     g_auto(GStrv) command = compiled ? produced_command(bench, output, error) : NULL;
     Subject program = {.command = command};
     const char *metric = metric_base(target->metric);
@@ -203,9 +201,8 @@ static json_t *answer(const Plan *plan, const char *pass, const char *metric, Ex
     Plan counted = *plan;
     counted.counters = EXACT_SOURCE.name;
     counted.pipeline = &pipeline;
-    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
-    if (!bench_open(&bench, &counted, result, error))
+    if (!bench_open(&bench, &counted, error))
         return NULL;
     g_auto(GStrv) settings =
         extras ? course_prepare(&bench, g_strdupv(pipeline.env), extras == COURSE_BY_SIZER) : NULL;

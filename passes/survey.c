@@ -235,10 +235,9 @@ char *survey_case(const Plan *plan, GError **error)
 {
     Plan counted = *plan;
     counted.counters = EXACT_SOURCE.name;
-    g_autoptr(CaseResult) result = case_result_new("", "", "", "");
     g_auto(Bench) bench = {0};
     g_autoptr(GPtrArray) recordings =
-        bench_open(&bench, &counted, result, error) ? profile_record_whole(&bench, error) : NULL;
+        bench_open(&bench, &counted, error) ? profile_record_whole(&bench, error) : NULL;
     if (!recordings)
         return NULL;
     g_autofree char *build = plan->build ? realpath(plan->build, NULL) : NULL;

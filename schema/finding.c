@@ -217,15 +217,6 @@ const Change *finding_leading_mean(const Finding *finding)
     return mean;
 }
 
-const Change *finding_row(const Finding *finding, const Change *like, const char *pass)
-{
-    FOR_EACH (const Change, row, finding->series)
-        if (g_str_equal(row->pass, pass) && g_str_equal(row->metric, like->metric) &&
-            change_is_of(row, like->pipeline, like->model))
-            return row;
-    return NULL;
-}
-
 /* Cost comes before memory and size, as in the table of metrics; then the larger share. */
 static int worse_change_first(const Change *a, const Change *b)
 {

@@ -152,8 +152,6 @@ const Change *finding_judged_lead(const Finding *finding);
 /* The row of a mean, where only that has reached its threshold and the lead is an example; or NULL.
  */
 const Change *finding_leading_mean(const Finding *finding);
-/* The row of `pass` in the case and metric of `like`, or NULL. */
-const Change *finding_row(const Finding *finding, const Change *like, const char *pass);
 void finding_sort_series(Finding *finding);
 void finding_add_contributor(Finding *finding, const char *good, const char *bad,
                              const char *subject, double change);

@@ -13,7 +13,7 @@ static guint key_hash(gconstpointer data)
     return hash;
 }
 
-gboolean series_key_equal(const SeriesKey *a, const SeriesKey *b)
+static gboolean series_key_equal(const SeriesKey *a, const SeriesKey *b)
 {
     const char *const *left[] = PARTS(a);
     const char *const *right[] = PARTS(b);

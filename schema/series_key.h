@@ -15,8 +15,6 @@ typedef struct {
 
 #define CASE_KEY(item) ((SeriesKey){.pipeline = (item)->pipeline, .model = (item)->model})
 
-gboolean series_key_equal(const SeriesKey *a, const SeriesKey *b);
-
 /* A table by key, which keeps copies of its keys. `free_value` may be NULL. */
 GHashTable *series_table_new(GDestroyNotify free_value);
 /* Whether the key is new. */

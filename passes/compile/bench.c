@@ -38,10 +38,12 @@ static void share_searches(const Bench *bench)
     hooks_share(bench->hooks, bench->plan->searches, text);
 }
 
-bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **error)
+bool bench_open(Bench *bench, const Plan *plan, GError **error)
 {
     g_autofree char *name = g_strjoin("\n", plan->pipeline->name, plan->model, NULL);
-    *bench = (Bench){.plan = plan, .result = result, .scratch = bench_make_scratch(name, error)};
+    *bench = (Bench){.plan = plan, .scratch = bench_make_scratch(name, error)};
+    bench->result =
+        case_result_new(plan->pipeline->name, plan->model, plan->counters, plan->definition);
     bench->doubt = g_string_new(NULL);
     bench->left_behind = g_ptr_array_new_with_free_func(g_free);
     if (!bench->scratch)
@@ -64,6 +66,7 @@ void bench_close(Bench *bench)
     if (bench->doubt)
         g_string_free(bench->doubt, TRUE);
     g_clear_pointer(&bench->left_behind, g_ptr_array_unref);
+    case_result_free(bench->result);
     g_free(bench->scratch);
     g_free(bench->libexec);
     g_free(bench->model_path);
@@ -330,6 +333,12 @@ Reading *bench_run(Bench *bench, const CounterSource *source, const char *const 
         g_string_assign(bench->doubt, bench->result->message);
     }
     return NULL;
+}
+
+Reading *bench_run_whole(Bench *bench, const CounterSource *source, const char *output)
+{
+    return bench_run(bench, source, (const char *const *)bench->plan->pipeline->passes,
+                     bench->model_path, output);
 }
 
 char *bench_link(const Bench *bench, const char *output, const char *name, GError **error)

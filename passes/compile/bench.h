@@ -27,7 +27,8 @@ typedef struct {
 /* Makes an empty scratch folder for `name`, with HELPERS_LINK in it linked to the probes. */
 char *bench_make_scratch(const char *name, GError **error);
 
-bool bench_open(Bench *bench, const Plan *plan, CaseResult *result, GError **error);
+/* It has a result even if this fails. */
+bool bench_open(Bench *bench, const Plan *plan, GError **error);
 void bench_close(Bench *bench);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bench, bench_close)
 
@@ -48,6 +49,8 @@ char *bench_file(const Bench *bench, const char *stem);
  * failed: the result's status says how. */
 Reading *bench_run(Bench *bench, const CounterSource *source, const char *const *passes,
                    const char *input, const char *output);
+/* The same for all of the pipeline's passes, from the model. */
+Reading *bench_run_whole(Bench *bench, const CounterSource *source, const char *output);
 /* Runs any command as the compiler is run, and in its folder unless `wishes` name another. The
  * reading says how it ended; NULL when it could not be counted, which the result's status says. */
 Reading *bench_count(Bench *bench, const CounterSource *source, GStrv argv, const Launch *launch,

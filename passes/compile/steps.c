@@ -91,15 +91,13 @@ static void add_listed_passes(const Bench *bench, GPtrArray *steps)
 /* What the compiler's hook shows, also of a compile that fails. NULL when it has none. */
 static GPtrArray *read_trace(Bench *bench)
 {
-    const Pipeline *pipeline = bench->plan->pipeline;
     g_autofree char *path = g_build_filename(bench->scratch, "trace", NULL);
     g_autofree char *setting = g_strconcat("PASSWATCH_TRACE=", path, NULL);
     g_autofree char *output = bench_file(bench, "step");
     Bench traced = *bench;
     traced.setting = setting;
     files_remove_tree(path);
-    g_autoptr(Reading) reading G_GNUC_UNUSED = bench_run(
-        &traced, &TIME_SOURCE, (const char *const *)pipeline->passes, bench->model_path, output);
+    g_autoptr(Reading) reading G_GNUC_UNUSED = bench_run_whole(&traced, &TIME_SOURCE, output);
     g_autofree char *text = NULL;
     return g_file_get_contents(path, &text, NULL, NULL) ? steps_parse(text) : NULL;
 }

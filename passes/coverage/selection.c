@@ -25,8 +25,7 @@ static int by_length(gconstpointer left, gconstpointer right)
 /* Shortest first, each once. */
 static GPtrArray *distinct(const GPtrArray *needs)
 {
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    g_ptr_array_extend(sorted, (GPtrArray *)needs, NULL, NULL);
+    g_autoptr(GPtrArray) sorted = list_borrow(needs);
     g_ptr_array_sort(sorted, by_length);
     GPtrArray *kept = g_ptr_array_new();
     for (guint i = 0; i < sorted->len; i++)

@@ -166,22 +166,11 @@ static void count_node(Model *model, const json_t *nodes, const json_t *node, bo
             tvm_add_operator(model, CONSTRUCTS[i].name);
 }
 
-/* TVM writes these bare, which JSON forbids. No float's value matters here. */
-static void blank_out(char *text, const char *number)
-{
-    for (char *at = text; (at = strstr(at, number)); at++)
-        if (at > text && strchr(":-,[", at[-1])) {
-            memset(at, ' ', strlen(number));
-            *at = '0';
-        }
-}
-
 bool tvm_json_read(Model *model, const char *bytes, gsize size, GError **error)
 {
     json_error_t problem;
     g_autofree char *text = g_strndup(bytes, size);
-    blank_out(text, "Infinity");
-    blank_out(text, "NaN");
+    json_blank_non_finite(text);
     g_autoptr(json_t) file = json_loadb(text, size, JSON_ALLOW_NUL, &problem);
     if (!file)
         return fail(error, ERROR_INPUT, "line %d is not JSON", problem.line);

@@ -26,8 +26,7 @@ static char *run_recipe(const Bench *bench, const char *tool, const char *librar
 static bool copy_file(const char *from, const char *to)
 {
     g_autoptr(GBytes) bytes = from && to ? files_map(from, NULL) : NULL;
-    return bytes && g_file_set_contents(to, g_bytes_get_data(bytes, NULL),
-                                        (gssize)g_bytes_get_size(bytes), NULL);
+    return bytes && files_replace(to, bytes, NULL);
 }
 
 /* It is kept by the checksum of its headers, which most revisions share. NULL without headers. */

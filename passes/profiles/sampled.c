@@ -10,8 +10,6 @@
 #include "schema/base/files.h"
 #include "schema/metric.h"
 
-#include <gelf.h>
-
 /* The pool starts with the one length, and then the name of generated code. */
 enum {
     ONE_LENGTH,
@@ -55,15 +53,6 @@ bool sampled_prepare(const char *path, const char *pass, const char *metric, GEr
     return true;
 }
 
-static guint64 offset_of(const Symbols *file, guint64 address)
-{
-    GElf_Phdr part;
-    for (int i = 0; file && gelf_getphdr(symbols_elf(file), i, &part); i++)
-        if (part.p_type == PT_LOAD && address - part.p_vaddr < part.p_filesz)
-            return address - part.p_vaddr + part.p_offset;
-    return 0;
-}
-
 static guint add_block(Recorder *recorder, guint64 frame, guint64 amount)
 {
     guint module = (frame >> STACK_MODULE_SHIFT) % STACK_MODULES;
@@ -76,12 +65,13 @@ static guint add_block(Recorder *recorder, guint64 frame, guint64 amount)
         recorder->files[module] = real ? symbols_open(real, NULL) : NULL;
         g_string_append_len(recorder->pool, path, (gssize)strlen(path) + 1);
     }
-    ProfileBlock block = {
-        .offset = offset_of(recorder->files[module], frame % (1ULL << STACK_MODULE_SHIFT)),
-        .runs = amount,
-        .module = recorder->names[module],
-        .instructions = 1,
-        .lengths = ONE_LENGTH};
+    ProfileBlock block = {.runs = amount,
+                          .module = recorder->names[module],
+                          .instructions = 1,
+                          .lengths = ONE_LENGTH};
+    if (recorder->files[module])
+        block.offset =
+            symbols_offset_of(recorder->files[module], frame % (1ULL << STACK_MODULE_SHIFT));
     return g_array_append_val(recorder->blocks, block)->len - 1;
 }
 

@@ -242,6 +242,12 @@ const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *s
     return NULL;
 }
 
+guint64 symbols_offset_of(const Symbols *symbols, guint64 address)
+{
+    const guint8 *bytes = symbols_bytes_at(symbols, address, &(gsize){0});
+    return bytes ? bytes - (const guint8 *)elf_rawfile(symbols->elf, NULL) : 0;
+}
+
 static void add_relocated(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GArray *pointers)
 {
     Elf_Data *data = elf_getdata(section, NULL);

@@ -47,6 +47,8 @@ char *symbols_source_path(Dwarf_Die *unit, const char *file);
 bool symbols_address_of(const Symbols *symbols, guint64 offset, guint64 *address);
 /* The file's bytes from `address` to the end of their segment, or NULL. */
 const guint8 *symbols_bytes_at(const Symbols *symbols, guint64 address, gsize *size);
+/* Where in the file they start, or 0. */
+guint64 symbols_offset_of(const Symbols *symbols, guint64 address);
 /* The words that the loader fills in, in a new array of Pointer. */
 GArray *symbols_pointers(const Symbols *symbols);
 Elf *symbols_elf(const Symbols *symbols);

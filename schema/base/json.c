@@ -1,6 +1,7 @@
 #include "schema/base/json.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 #define LARGEST_EXACT_INTEGER 0x1p53
 
@@ -76,4 +77,22 @@ void json_append_text(GString *out, const char *text)
     g_autoptr(json_t) json = json_text(text);
     g_autofree char *escaped = json_to_text(json);
     g_string_append(out, escaped);
+}
+
+void json_blank_non_finite(char *text)
+{
+    static const char *const WORDS[] = {"NaN", "-NaN", "Infinity", "-Infinity"};
+    bool in_string = false;
+    for (char *at = text; *at; at++) {
+        in_string ^= *at == '"';
+        if (*at == '\\' && at[1])
+            at++;
+        for (guint i = 0; !in_string && i < G_N_ELEMENTS(WORDS); i++) {
+            gsize length = strlen(WORDS[i]);
+            if (*at == *WORDS[i] && strncmp(at, WORDS[i], length) == 0) {
+                for (gsize j = 0; j < length; j++)
+                    at[j] = "[] "[MIN(j, 2)];
+            }
+        }
+    }
 }

@@ -23,3 +23,6 @@ GStrv json_to_words(const json_t *list);
 char *json_to_text(const json_t *value);
 /* Appends the text of json_text(). */
 void json_append_text(GString *out, const char *text);
+/* Google Benchmark, Python and TVM write NaN and Infinity, which JSON lacks. Each becomes an empty
+ * list of the same length, so that errors keep their columns. */
+void json_blank_non_finite(char *text);

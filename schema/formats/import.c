@@ -36,29 +36,9 @@ static const Format *find_format(const json_t *json)
     return NULL;
 }
 
-/* Google Benchmark and Python write NaN and Infinity, which JSON lacks. Each becomes an empty
- * list of the same length, so that errors keep their columns. */
-static void blank_non_finite(char *text)
-{
-    static const char *const WORDS[] = {"NaN", "-NaN", "Infinity", "-Infinity"};
-    bool in_string = false;
-    for (char *at = text; *at; at++) {
-        in_string ^= *at == '"';
-        if (*at == '\\' && at[1])
-            at++;
-        for (guint i = 0; !in_string && i < G_N_ELEMENTS(WORDS); i++) {
-            gsize length = strlen(WORDS[i]);
-            if (*at == *WORDS[i] && strncmp(at, WORDS[i], length) == 0) {
-                for (gsize j = 0; j < length; j++)
-                    at[j] = "[] "[MIN(j, 2)];
-            }
-        }
-    }
-}
-
 static bool read_json(Import *import, char *text, GError **error)
 {
-    blank_non_finite(text);
+    json_blank_non_finite(text);
     json_error_t problem;
     g_autoptr(json_t) json = json_loads(text, JSON_DECODE_INT_AS_REAL, &problem);
     if (!json)

@@ -255,8 +255,7 @@ void store_read_points(Store *store, GPtrArray *histories, bool imported_only, g
 {
     if (histories->len == 0)
         return;
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    g_ptr_array_extend(sorted, histories, NULL, NULL);
+    g_autoptr(GPtrArray) sorted = list_borrow(histories);
     g_ptr_array_sort(sorted, by_track_and_slot);
     g_autoptr(GArray) tracks = group_by_track(sorted);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);

@@ -22,7 +22,7 @@ static void read_marks(sqlite3_stmt *row, int column, GArray *marks)
     g_array_append_vals(marks, data, sqlite3_column_bytes(row, column) / sizeof(gint64));
 }
 
-Patch *store_patch(Store *store, const char *good, const char *bad)
+static Patch *store_patch(Store *store, const char *good, const char *bad)
 {
     Patch *patch = NULL;
     for (sqlite3_stmt *row = query_rows(store, "patch", "ss", good, bad); query_next(store, row);) {

@@ -6,7 +6,5 @@
 
 /* `good` may be NULL in each. */
 void store_set_patch(Store *store, const char *good, const char *bad, const Patch *patch);
-/* NULL when none is kept. */
-Patch *store_patch(Store *store, const char *good, const char *bad);
 /* Adds it to a table of patches, if one is kept. */
 void store_read_patch(Store *store, const char *good, const char *bad, GHashTable *table);

@@ -310,8 +310,7 @@ GPtrArray *equality_judge(Original *original, const char *output, GError **error
     g_autoptr(GPtrArray) given = original_run_output(original, output, comparable, error);
     if (!given)
         return NULL;
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_ptr_array_extend(all, original->answers, NULL, NULL);
+    g_autoptr(GPtrArray) all = list_borrow(original->answers);
     DataSet **answers = (DataSet **)all->pdata;
     for (guint i = 0, next = 0; next < comparable->len; i++)
         if (comparable->pdata[next] == original->sets->pdata[i])
