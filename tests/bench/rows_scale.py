@@ -109,27 +109,38 @@ def tenfold(_):
     yield Figure(f"Memory {work}", ours, beside, "no more", memory_after <= memory_before)
 
 
-def verdict(_):
-    """`compare` of one case of opt that got a tenth slower, with its profile."""
-    with tempfile.TemporaryDirectory() as folder:
-        project = Project(folder)
-        write_model(folder, "image")
-        pipeline = {"name": "O2", "compiler": "llvm", "tool": "opt-19", "models": "*.bc"}
-        pipeline |= {"args": ["@{build}/options"], "passes": ["default<O2>"]}
-        project.configure(build={"artifacts": ["options"]}, pipelines=[pipeline])
-        project.call("measure", "--build=.", status=None)  # builds the plugin
-        native = []
-        for threshold in 225, 300:
-            (project.repository / "options").write_text(f"-inline-threshold={threshold}")
-            project.commit("Choose the threshold")
-            words = ["opt-19", "-O2", "@compiler/options", "image.bc", "-o", "out"]
-            native.append(statistics.median(timed(folder, *words)[1] for _ in range(3)))
-        before = children_cpu_seconds()
-        (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
-        ours = children_cpu_seconds() - before
+def compare_options(folder, pipeline, natively, *choices):
+    """`compare` of two files of options: its finding, its CPU seconds and a native compile's."""
+    project = Project(folder)
+    write_model(folder, "image")
+    timed(folder, "opt-19", "-O2", "image.bc", "-o", "optimised.bc")
+    pipeline = pipeline | {"name": "O2", "args": ["@{build}/options"]}
+    project.configure(build={"artifacts": ["options"]}, pipelines=[pipeline])
+    project.call("measure", "--build=.", status=None)  # builds the plugin
+    native = []
+    for options in choices:
+        (project.repository / "options").write_text(options)
+        project.commit("Choose the options")
+        words = [pipeline["tool"], *natively, "@compiler/options", pipeline["models"], "-o", "out"]
+        native.append(statistics.median(timed(folder, *words)[1] for _ in range(3)))
+    before = children_cpu_seconds()
+    (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
     assert finding["functions"]
-    work = f"`compare` with a slowdown of {finding['change']:.0%}, and its profile"
-    yield times_native(work, ours, statistics.mean(native), 20)
+    return finding, children_cpu_seconds() - before, statistics.mean(native)
+
+
+def verdict(_):
+    """`compare` of one case that got slower, with its profile."""
+    llc = {"compiler": "llc", "tool": "llc-19", "models": "optimised.bc"}
+    opt = {"compiler": "llvm", "tool": "opt-19", "models": "image.bc", "passes": ["default<O2>"]}
+    for where, *sides in (
+        ("one pass", llc, ["-O2", "-filetype=obj"], "", "-verify-misched"),
+        ("most passes, with another output", opt, ["-O2"], "", "-inline-threshold=300"),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            finding, ours, native = compare_options(folder, *sides)
+        work = f"`compare` with a slowdown of {finding['share']:.0%} in {where}"
+        yield times_native(work, ours, native, 20)
 
 
 def write_history(stream, commits, files):
