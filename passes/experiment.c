@@ -6,10 +6,14 @@
 #include "schema/base/files.h"
 #include "schema/metric.h"
 
+#include <sys/stat.h>
+
+/* The output may be a program. */
 static bool move_file(const char *from, const char *to, GError **error)
 {
     g_autoptr(GBytes) bytes = files_read(from, error);
-    bool is_moved = bytes && files_replace(to, bytes, error);
+    bool is_moved = bytes && files_replace(to, bytes, error) &&
+                    (chmod(to, S_IRWXU) == 0 || files_fail(error, "write", to));
     files_remove_tree(from);
     return is_moved;
 }

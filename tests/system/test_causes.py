@@ -264,7 +264,9 @@ def test_a_staged_compiler_has_the_sizes_of_its_files(project):
 def test_a_dearer_runner_is_laid_to_no_pass(project):
     """The output changes too, in a way that does not matter."""
     runner = project.repository / "runner.awk"
-    project.pipeline["run"] = ["awk", "-f", "{build}/runner.awk", "{output}"]
+    as_program = ["sh", "-c", '"$@" && chmod +x {output}', "sh"]
+    project.pipeline["command"] = [*as_program, *project.pipeline["command"]]
+    project.pipeline["run"] = ["sh", "-c", "test -x {output} && awk -f {build}/runner.awk {output}"]
     project.config["build"]["artifacts"].append("runner.awk")
     project.configure()
     runner.write_text("END { for (i = 0; i < 1000; i++) sum += i }")
