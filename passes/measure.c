@@ -17,8 +17,8 @@
 
 #include <sys/stat.h>
 
-/* Before a counted run's different output is blamed on the counter. */
-#define CONFIRMING_RUNS 2
+/* Pairs of runs, before a different output is blamed on the counter or the hooks. */
+#define CONFIRMING_RUNS 4
 /* Of the work after start-up. A first rehearsal that is dearer by this may have warmed the others.
  */
 #define WARMING 0.004
@@ -121,22 +121,26 @@ static void note_native_output(const Bench *bench, const char *output)
 static bool writes_native_output(const Bench *bench, const CounterSource *source,
                                  const char *output)
 {
-    Bench bare = bench_unhooked(bench);
-    g_auto(Aside) aside = bench_aside(&bare);
+    g_auto(Aside) aside = bench_aside(bench);
     g_autoptr(Reading) reading = compile(&aside, source, output);
     return reading && is_native_output(bench, output);
 }
 
-/* After a run that wrote another output than the native one. */
+/* After a run that wrote another output than the native one. An output that depends on addresses
+ * is the same in many runs, so the two kinds of run have to differ in each of several layouts. */
 static bool output_varies(Bench *bench, const CounterSource *source, const char *output)
 {
+    Bench bare = bench_unhooked(bench);
+    Bench disturbed = *bench;
     for (int i = 0; i < CONFIRMING_RUNS; i++) {
-        if (!writes_native_output(bench, &TIME_SOURCE, output)) {
+        disturbed.repeat = ++bare.repeat;
+        if (!writes_native_output(&bare, &TIME_SOURCE, output) ||
+            writes_native_output(&disturbed, source, output)) {
             g_clear_pointer(&bench->result->native_output, g_free);
             return true;
         }
     }
-    if (bench->hooks && (source == &TIME_SOURCE || writes_native_output(bench, source, output))) {
+    if (bench->hooks && (source == &TIME_SOURCE || writes_native_output(&bare, source, output))) {
         case_result_set_status(
             bench->result, CASE_UNMEASURED,
             "only with hooks on its `functions`, the compiler writes a different output", NULL);

@@ -120,6 +120,17 @@ def test_an_output_that_hooks_change_is_no_measurement(build, measure, counters)
     assert "only with hooks on its `functions`, the compiler writes" in case["message"]
 
 
+def test_an_output_that_varies_by_itself_is_measured(build, measure):
+    """It follows the layout, and hooks shift it."""
+    source = """PASS void *f() { BURN(1); return __builtin_return_address(0); }
+        int main() {
+            bool is_bare = labs((char *)f() - (char *)main) < 4096;
+            printf("%d", atoi(getenv("PYTHONHASHSEED")) / 3 + is_bare);
+        }"""
+    build("cc", HEADERS + source, "-fno-ipa-pure-const")
+    assert "f" in measure(["f"])["passes"]
+
+
 @pytest.mark.parametrize("variables", ["", '"LD_PRELOAD=libm.so.6",'])
 def test_a_child_with_an_environment_of_its_own_has_rows(build, measure, variables):
     source = f"""PASS void emit() {{ BURN(20); }}
