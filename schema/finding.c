@@ -2,6 +2,7 @@
 
 #include "schema/base/each.h"
 #include "schema/metric.h"
+#include "schema/result.h"
 #include "schema/series_key.h"
 
 #include <math.h>
@@ -240,11 +241,12 @@ static int compare_changes(gconstpointer left, gconstpointer right)
     return by_naming ? by_naming : by_model ? by_model : worse_change_first(a, b);
 }
 
-/* Whether time or memory changed so much that the instructions are beside the point. */
+/* Whether time or memory changed so much that the instructions are beside the point. Python's
+ * collector only pays for what a pass did. */
 static bool dwarfs(const Change *row, const Change *first)
 {
     return row->leads && g_str_has_suffix(first->metric, INSTRUCTIONS) &&
-           metric_is_sampled(row->metric) &&
+           metric_is_sampled(row->metric) && !row_is_apart(row->pass) &&
            fabs(change_share(row)) >= DWARFING * fabs(change_share(first));
 }
 

@@ -79,6 +79,21 @@ static const Change *worst_run(const Finding *finding)
     return NULL;
 }
 
+/* Samples of a Python compiler show only the interpreter's functions. So where the same pass also
+ * gained instructions, whose profile has Python's lines, those stand for its memory or time. */
+static const Change *most_telling(const Subject *subject, const Change *row)
+{
+    g_autoptr(CaseResult) result = subject_result(subject, AFTER, TOTAL, PROCESS_INSTRUCTIONS);
+    if (!metric_is_sampled(row->metric) || g_str_has_prefix(row->metric, RUN_PREFIX) || !result ||
+        !case_result_find(result, TOTAL, PROCESS_INSTRUCTIONS))
+        return row;
+    FOR_EACH (const Change, other, subject->finding->series)
+        if (change_is_of(other, row->pipeline, row->model) && g_str_equal(other->pass, row->pass) &&
+            g_str_equal(other->metric, INSTRUCTIONS) && change_delta(other) > 0)
+            return other;
+    return row;
+}
+
 static void explain_row(Subject *subject, const Change *row)
 {
     explainer_say(subject->explainer, "Profiling " SHORT_HASH " and " SHORT_HASH ": %s on %s",
@@ -160,7 +175,7 @@ void explain_finding(const Explainer *explainer, const Finding *finding)
     g_autoptr(Explanation) explanation = explanation_new();
     Subject subject = {explainer, finding, item, pair, changed, .explanation = explanation};
     if (work)
-        explain_row(&subject, work);
+        explain_row(&subject, most_telling(&subject, work));
     else
         explain_output(&subject);
     if (run && run != work)

@@ -136,7 +136,8 @@ bool rows_read(const Tally *tally, const char *const *metrics, double unit, Read
                GError **error)
 {
     RowNumber running = tally->running_row;
-    if (tally->broken_row != NO_ROW && reading->outcome.end == PROCESS_EXITED &&
+    /* Python ends in its collector, whatever made it exit. */
+    if (reading->outcome.end == PROCESS_EXITED &&
         (running == NO_ROW || is_named(tally, running, COLLECTOR_ROW)))
         running = tally->broken_row;
     g_free(reading->running_pass);

@@ -143,6 +143,11 @@ def test_an_exception_names_its_pass(measure_python):
     assert (case["status"], case["failed_pass"]) == ("failed", "passes.failing")
 
 
+def test_an_exit_after_the_last_pass_names_none(measure_python):
+    case = measure_python(["passes.parse"], "import passes\npasses.parse()\nexit(1)", status=1)
+    assert (case["status"], case.get("failed_pass")) == ("failed", None)
+
+
 COMPILER = """\
 import sys
 {imports}
@@ -179,6 +184,17 @@ def test_a_slower_function_is_a_finding_with_its_line(project, commit_python, py
     commit_python(work=50000)
     (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
     first = finding["functions"][0]
+    assert (finding["pass"], first["file"], first["line"]) == ("cc.fold", "cc.py", 6)
+
+
+def test_memory_that_a_pass_keeps_is_a_finding_with_its_line(project, commit_python):
+    source = project.repository / "cc.py"
+    hoard = "[open('/dev/zero', 'rb').read(9**8), [node for node in seen]]"
+    source.write_text(source.read_text().replace("kept = sum(range(1000))", f"kept = len({hoard})"))
+    project.commit("Hoard")
+    (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
+    first = finding["functions"][0]
+    assert finding["metric"].endswith("_memory")
     assert (finding["pass"], first["file"], first["line"]) == ("cc.fold", "cc.py", 6)
 
 
