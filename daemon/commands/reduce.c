@@ -68,7 +68,9 @@ static ExitStatus tell(const Invocation *call, Reduction *reduction, const char 
         command_print_json(reduction_to_json(reduction));
     else
         printf("%sWrote %s.%s\n", lines, output,
-               reduction->end == REDUCTION_FINISHED ? "" : " The reducers had not finished.");
+               reduction->end == REDUCTION_FINISHED
+                   ? ""
+                   : " The reducers had not finished; run this again to go on.");
     return EXIT_CLEAN;
 }
 

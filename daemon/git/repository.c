@@ -234,10 +234,20 @@ bool repository_may_have(const Repository *repository, const char *name, GError 
     return false;
 }
 
+#define SYMREF "ref: refs/heads/"
+
 static char *no_branch(const Repository *repository, GError **error)
 {
-    g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "%s has no branch \"%s\"; set `branch` in %s",
-                repository->address, repository->config->branch, repository->config->path);
+    g_autofree char *head =
+        repository_git(repository, repository->config->directory, NULL, "ls-remote", "--symref",
+                       "--", repository->address, "HEAD", NULL);
+    const char *name = head && g_str_has_prefix(head, SYMREF) ? head + strlen(SYMREF) : NULL;
+    g_autofree char *offer =
+        name ? g_strdup_printf(", perhaps to \"%.*s\"", (int)strcspn(name, "\t"), name)
+             : g_strdup("");
+    g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,
+                "%s has no branch \"%s\"; set `branch` in %s%s", repository->address,
+                repository->config->branch, repository->config->path, offer);
     return NULL;
 }
 

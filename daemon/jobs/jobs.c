@@ -140,7 +140,9 @@ static bool aim_gate(const Job *job, History *history, Gate *gate, GError **erro
                                       job->is_at_desk ? "The base has moved on, so the working tree"
                                                       : "The head has conflicts, so it",
                                       fork);
-    else if (g_str_equal(gate->head, gate->base) && !g_str_equal(job->head, job->base))
+    else if (g_str_equal(job->head, job->base))
+        gate->basis = g_strdup("The head is the same as the base, so there is no change to judge");
+    else if (g_str_equal(gate->head, gate->base))
         gate->basis = g_strdup("The base has the head already, so merging brings nothing. "
                                "--no-merge compares the two as they are");
     return true;

@@ -195,8 +195,9 @@ static bool write_report(const Repro *repro, GError **error)
                                 ? g_strconcat(repro->carried.directory, repro->carried.model, NULL)
                                 : g_strconcat("model", repro->extension, NULL);
     g_autofree char *link = finding->proven ? link_to_commit(repro->config, finding->bad) : NULL;
-    g_autofree char *page = markdown_bug_report(&(BugReport){
-        finding, repro->reduction, link, commands->len ? commands->str + 1 : NULL, file, pasted});
+    g_autofree char *page = markdown_bug_report(
+        &(BugReport){finding, repro->reduction, link, repro->config->build.command,
+                     commands->len ? commands->str + 1 : NULL, file, pasted});
     g_autofree char *masked = vault_mask(&repro->config->vault, page);
     return write_text(repro, "report.md", masked, 0666, error);
 }

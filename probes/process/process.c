@@ -38,6 +38,12 @@ enum {
     DESCRIPTORS
 };
 
+/* The end of a stream. */
+typedef struct {
+    GString *text;
+    bool is_cut;
+} Tail;
+
 typedef struct {
     const Process *process;
     Outcome *outcome;
@@ -45,7 +51,8 @@ typedef struct {
     pid_t child;
     gint64 started;
     guint64 bytes_seen;
-    bool is_tail_cut;
+    Tail errors;
+    Tail unused_output;
 } Run;
 
 static void close_descriptors(Run *run, int first, int last)
@@ -159,6 +166,15 @@ static bool has_flooded(const Run *run)
     return run->process->output_limit && run->bytes_seen > run->process->output_limit;
 }
 
+static void extend_tail(const Run *run, Tail *tail, const char *bytes, ssize_t size)
+{
+    gsize kept = run->process->tail_bytes ? run->process->tail_bytes : DEFAULT_TAIL_BYTES;
+    g_string_append_len(tail->text, bytes, size);
+    tail->is_cut |= tail->text->len > kept;
+    if (tail->text->len > kept)
+        g_string_erase(tail->text, 0, (gssize)(tail->text->len - kept));
+}
+
 /* Takes one buffer from a stream. Returns its size, 0 when there is none now, or -1. */
 static ssize_t collect(Run *run, int stream, GError **error)
 {
@@ -170,15 +186,12 @@ static ssize_t collect(Run *run, int stream, GError **error)
         return 0;
     run->bytes_seen += size;
     if (stream == ERRORS) {
-        GString *tail = g_string_append_len(run->outcome->tail, buffer, size);
-        gsize kept = run->process->tail_bytes ? run->process->tail_bytes : DEFAULT_TAIL_BYTES;
-        run->is_tail_cut |= tail->len > kept;
-        if (tail->len > kept)
-            g_string_erase(tail, 0, (gssize)(tail->len - kept));
+        extend_tail(run, &run->errors, buffer, size);
     } else if (run->process->keeps_output) {
         g_string_append_len(run->outcome->output, buffer, size);
-    } else if (run->process->output_path &&
-               write(run->descriptor[OUTPUT_FILE], buffer, size) != size) {
+    } else if (!run->process->output_path) {
+        extend_tail(run, &run->unused_output, buffer, size);
+    } else if (write(run->descriptor[OUTPUT_FILE], buffer, size) != size) {
         g_set_error(error, PROBES_ERROR, PROBES_ERROR_FAILED, "cannot write all of %s",
                     run->process->output_path);
         return -1;
@@ -253,11 +266,15 @@ static void reap(const Run *run)
     outcome->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
     if (outcome->end == PROCESS_EXITED && WIFSIGNALED(status))
         outcome->end = outcome->code == SIGXFSZ ? PROCESS_FLOODED : PROCESS_SIGNALLED;
+    /* Some programs print their errors to standard output. */
+    bool has_refused = outcome->end == PROCESS_EXITED && outcome->code != 0;
+    const Tail *said = has_refused && !run->errors.text->len ? &run->unused_output : &run->errors;
+    g_string_append_len(outcome->tail, said->text->str, (gssize)said->text->len);
     /* The tail is used as a C string. */
     for (gsize i = 0; i < outcome->tail->len; i++)
         if (!outcome->tail->str[i])
             outcome->tail->str[i] = ' ';
-    if (run->is_tail_cut)
+    if (said->is_cut)
         g_string_erase(outcome->tail, 0, (gssize)cut_word_length(outcome->tail->str));
 }
 
@@ -265,7 +282,10 @@ bool process_run(const Process *process, Outcome *outcome, GError **error)
 {
     outcome_clear(outcome);
     *outcome = (Outcome){.output = g_string_new(NULL), .tail = g_string_new(NULL)};
-    Run run = {.process = process, .outcome = outcome, .child = -1};
+    g_autoptr(GString) errors = g_string_new(NULL);
+    g_autoptr(GString) unused_output = g_string_new(NULL);
+    Run run = {process, outcome, .child = -1, .errors.text = errors,
+               .unused_output.text = unused_output};
     for (int i = 0; i < DESCRIPTORS; i++)
         run.descriptor[i] = -1;
     bool ran = supervise_may_go_on(error) && start(&run, error) && watch(&run, error);
@@ -325,8 +345,10 @@ char *outcome_describe(const Outcome *outcome)
         g_string_assign(text, "was stopped for writing more than its output limit");
         break;
     }
-    g_autofree char *tail = g_strchomp(g_utf8_make_valid(outcome->tail->str, -1));
-    if (*tail)
+    g_autoptr(GRegex) colours = g_regex_new("\033\\[[0-9;]*[mK]", 0, 0, NULL);
+    g_autofree char *valid = g_utf8_make_valid(outcome->tail->str, -1);
+    g_autofree char *tail = g_regex_replace_literal(colours, valid, -1, 0, "", 0, NULL);
+    if (*g_strchomp(tail))
         g_string_append_printf(text, ":\n%s", tail);
     return g_string_free(text, FALSE);
 }

@@ -48,7 +48,7 @@ typedef struct {
     ProcessEnd end;
     int code; /* the exit status or the signal */
     GString *output;
-    GString *tail; /* the end of standard error */
+    GString *tail; /* the end of standard error; of unused output, if a failure left only that */
     double wall_time;
     double cpu_time;
     double peak_memory;

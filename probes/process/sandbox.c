@@ -201,7 +201,8 @@ char *sandbox_explain(const char *message)
 {
     if (!message ||
         !says(message,
-              "(?i)permission denied|EACCES|AccessDenied|not writable|read-only file system"))
+              "(?i)permission denied|EACCES|AccessDenied|not writable|read-only file system|"
+              "(cannot|can't|could not|couldn't|unable to) (write|create)[^:]*$"))
         return g_strdup(message);
     const char *paths = strstr(message, SANDBOX_DENIALS)
                             ? ""

@@ -75,11 +75,12 @@ static void append_steps(GString *out, const BugReport *report)
     const Finding *finding = report->finding;
     markdown_revision(g_string_append(out, "\n### To reproduce\n\nBuild "), finding->good);
     markdown_revision(g_string_append(out, " and "), finding->bad);
-    if (!report->commands) {
-        g_string_append(out, ".\n");
+    g_string_append(out, report->build ? ", each in a clean checkout:\n" : ".\n");
+    if (report->build)
+        append_verbatim(out, report->build);
+    if (!report->commands)
         return;
-    }
-    g_string_append(out, ". With `BUILD` as the absolute path of each, compare:\n");
+    g_string_append(out, "\nWith `BUILD` as the absolute path of each, compare:\n");
     append_verbatim(out, report->commands);
     g_autofree char *words = report->reduction ? words_reduction(report->reduction) : NULL;
     markdown_block(out, words ? g_strchomp(words) : NULL);

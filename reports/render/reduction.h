@@ -15,6 +15,7 @@ typedef struct {
     const Finding *finding;
     const Reduction *reduction; /* or NULL */
     const char *link;           /* to the culprit, or NULL */
+    const char *build;          /* the command that builds a revision, or NULL */
     const char *commands;       /* for a shell, in which $BUILD is a build's folder; or NULL */
     const char *file;           /* the model's name in them */
     const char *text;           /* the model, if it is short text */

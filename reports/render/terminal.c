@@ -142,6 +142,8 @@ static void print_finding(FILE *out, const Finding *finding, bool every_row)
         print_line(out, TONE_STRONG, "  %s: %s", words_cause_label(finding), cause);
     if (state)
         print_line(out, TONE_PLAIN, "  %s", state);
+    if (finding->state == FINDING_WITHDRAWN && !every_row)
+        return;
     if (next)
         print_line(out, TONE_PLAIN, "  Next: %s", next);
     if (finding->origin == ORIGIN_COMPARISON)

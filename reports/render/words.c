@@ -197,6 +197,8 @@ char *words_next(const Finding *finding)
         g_autofree char *name = text_shorten_name(place ? place : view.suspect->name, LONGEST_NAME);
         g_string_append_printf(text, "look at %s", name);
     }
+    if (finding_is_failure(finding) && !finding->good && finding->origin != ORIGIN_IMPORT)
+        g_string_append(text, "no revision is known to work, so check the config");
     if (reproduce)
         g_string_append_printf(next_clause(text), "run \"%s\"", reproduce);
     const char *verb = reproduce ? "or" : text->len ? "or run" : "run";
@@ -252,6 +254,9 @@ char *words_resolution(const Verdict *verdict)
                            least);
 }
 
+/* A few cases that scatter give an interval that says nothing. This is the ratio of its ends. */
+#define WIDEST_INTERVAL 2
+
 /* "+0.31% instructions (+0.29% to +0.33%) over 30 cases; 0 better, 28 worse" */
 static char *describe_mean(const Mean *mean)
 {
@@ -260,8 +265,11 @@ static char *describe_mean(const Mean *mean)
     g_autofree char *high = text_change(mean->high);
     if (mean->cases == 1)
         return g_strdup_printf("%s %s", change, mean->metric);
-    return g_strdup_printf("%s %s in the mean (%s to %s); of %u cases, %u better and %u worse",
-                           change, mean->metric, low, high, mean->cases, mean->better, mean->worse);
+    g_autofree char *interval = 1 + mean->high < WIDEST_INTERVAL * (1 + mean->low)
+                                    ? g_strdup_printf(" (%s to %s)", low, high)
+                                    : g_strdup("");
+    return g_strdup_printf("%s %s in the mean%s; of %u cases, %u better and %u worse", change,
+                           mean->metric, interval, mean->cases, mean->better, mean->worse);
 }
 
 GStrv words_means(const Verdict *verdict)

@@ -142,7 +142,9 @@ def test_missing_things_are_named(project, passwatch):
     assert "is no revision" in passwatch("run", "nonsense", status=2).stderr
     assert "is no revision" in passwatch("run", "1" * 40, status=2).stderr
     project.configure(branch="trunk")
-    assert 'no branch "trunk"' in passwatch("run", status=2).stderr
+    said = passwatch("run", status=2).stderr
+    assert 'no branch "trunk"' in said
+    assert 'perhaps to "main"' in said
     project.pipeline["command"] = ["no-such-compiler", "{model}"]
     project.configure()
     assert "not installed" in passwatch("measure", status=2).stderr

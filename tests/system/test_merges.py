@@ -57,6 +57,10 @@ def test_head_that_conflicts_is_compared_with_the_merge_base(forked):
     assert "conflicts" in forked.call("compare", "main", "topic", status=1).stdout
 
 
+def test_a_revision_against_itself_says_so(project):
+    assert "same as the base" in project.json("compare", "main", "HEAD")["basis"]
+
+
 def test_older_release_brings_nothing_to_a_merge_but_can_be_compared(project):
     project.change("cse", -300)
     assert "--no-merge" in project.json("compare", "main", project.first)["basis"]

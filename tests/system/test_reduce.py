@@ -105,6 +105,7 @@ def test_from_a_finding_to_a_bug_report_and_the_corpus(tmp_path):
     for part in (finding["commit"][:10], "Pair words", "pair_up", "wordy.c:", "quadratic after"):
         assert part in report
     assert "passwatch" not in report
+    assert f"checkout:\n\n ```\n {project.config['build']['command']}\n" in report
     page = subprocess.check_output(["cmark-gfm"], input=report, text=True)
     assert f"<code>{small}</code>" in page
     subprocess.run([tmp_path / "out/repro.sh"], check=True, capture_output=True)

@@ -128,6 +128,16 @@ def test_a_denied_write_of_a_compiler_says_so(project):
     assert not (project.folder / "models/a.ir.new").exists()
 
 
+def test_a_denied_write_is_explained_from_a_coloured_line_on_standard_output(project):
+    script = r"""touch "$0.s" 2>/dev/null || printf '\033[31merror:\033[0m could not write a.s'"""
+    command = ["sh", "-c", script + "; exit 1", "{model}", "{output}"]
+    project.pipeline |= {"command": command, "attribution": "none", "passes": []}
+    project.configure()
+    (case,) = project.json("measure", status=1)["cases"]
+    assert "status 1:\nerror: could not write a.s\nThe sandbox may" in case["message"]
+    assert "Next: no revision is known to work" in project.call("run", status=1).stdout
+
+
 def test_a_link_in_place_of_the_output_reveals_nothing(project):
     (project.folder / "api.token").write_text("one\ntwo\nthree\n")
     (project.folder / "models/a.rule").write_text("RULE LINES $(line_count '.') = 3\n")

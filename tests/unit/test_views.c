@@ -107,6 +107,33 @@ static void test_a_long_name_keeps_its_end(void)
     }
 }
 
+static void test_a_mean_leaves_out_an_interval_that_says_nothing(void)
+{
+    g_autoptr(Report) report = report_with_uncompared();
+    Mean *mean = verdict_add_mean(report->verdict, "O2", INSTRUCTIONS);
+    *mean = (Mean){mean->pipeline, mean->metric, 0.2, 0.1, 0.3, .cases = 3, .worse = 3};
+    g_autofree char *narrow = on_terminal(report);
+    assert_has(narrow, "in the mean (+10.0% to +30.0%); of 3 cases");
+    mean->low = -0.6;
+    g_autofree char *wide = on_terminal(report);
+    assert_has(wide, "+20.0% instructions in the mean; of 3 cases");
+}
+
+static void test_the_collector_does_not_lead_over_a_pass(void)
+{
+    g_autoptr(Finding) finding = finding_new(FINDING_SLOWDOWN, "a", "b");
+    const Change rows[] = {
+        {"O2", "a.c", "(collector)", NULL, CPU_TIME, .before = 1, .after = 90, .total = 10,
+         .leads = true},
+        {"O2", "a.c", "fold", NULL, INSTRUCTIONS, .before = 1, .after = 2, .total = 10,
+         .leads = true},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++)
+        g_ptr_array_add(finding->series, change_copy(&rows[i]));
+    finding_sort_series(finding);
+    g_assert_cmpstr(finding_lead(finding)->pass, ==, "fold");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -117,5 +144,9 @@ int main(int argc, char **argv)
     g_test_add_func("/views/an imported fix keeps its whole name",
                     test_an_imported_fix_keeps_its_whole_name);
     g_test_add_func("/views/a long name keeps its end", test_a_long_name_keeps_its_end);
+    g_test_add_func("/views/a mean leaves out an interval that says nothing",
+                    test_a_mean_leaves_out_an_interval_that_says_nothing);
+    g_test_add_func("/views/the collector does not lead over a pass",
+                    test_the_collector_does_not_lead_over_a_pass);
     return g_test_run();
 }
