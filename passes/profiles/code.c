@@ -29,6 +29,7 @@ struct Code {
     GArray *found;         /* SourcePlace */
     GBytes *python_file;
     const PythonProfile *python; /* in it, or NULL */
+    GHashTable *python_owners;   /* name -> the compiler's module that has it; "" for several */
 };
 
 static void routine_free(gpointer data)
@@ -49,6 +50,29 @@ static void module_free(gpointer data)
     g_free(module);
 }
 
+static bool is_built_python(const Code *code, const char *file)
+{
+    return code->surroundings.build ? !!files_within(file, code->surroundings.build)
+                                    : !g_regex_match_simple(STANDARD_PYTHON, file, 0, 0);
+}
+
+static GHashTable *find_python_owners(const Code *code)
+{
+    GHashTable *owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 1; code->python && i <= MIN(code->python->count, PYTHON_STUBS - 1); i++) {
+        const PythonFunction *function = &code->python->functions[i];
+        g_autofree char *file = g_strndup(function->file, sizeof function->file);
+        if (*function->name == '<' || !is_built_python(code, file))
+            continue;
+        char *name = g_strndup(function->name, sizeof function->name);
+        g_autofree char *module = g_strndup(function->module, sizeof function->module);
+        const char *owner = g_hash_table_lookup(owners, name);
+        g_hash_table_insert(owners, name,
+                            g_strdup(!owner || g_str_equal(owner, module) ? module : ""));
+    }
+    return owners;
+}
+
 Code *code_new(Profile *profile, const Surroundings *surroundings)
 {
     Code code = {.profile = profile,
@@ -60,6 +84,7 @@ Code *code_new(Profile *profile, const Surroundings *surroundings)
     code.python_file = files_map(surroundings->python_names, NULL);
     if (code.python_file && g_bytes_get_size(code.python_file) == sizeof *code.python)
         code.python = g_bytes_get_data(code.python_file, NULL);
+    code.python_owners = find_python_owners(&code);
     return g_memdup2(&code, sizeof code);
 }
 
@@ -68,6 +93,7 @@ void code_free(Code *code)
     g_hash_table_unref(code->modules);
     g_hash_table_unref(code->functions);
     g_hash_table_unref(code->files);
+    g_hash_table_unref(code->python_owners);
     g_array_unref(code->found);
     g_clear_pointer(&code->python_file, g_bytes_unref);
     g_free(code);
@@ -151,7 +177,9 @@ static bool is_linker_stub(const Module *module, guint64 address)
     return false;
 }
 
-/* A comprehension or a lambda is a part of the function that it is written in. */
+/* A comprehension or a lambda is a part of the function that it is written in. Functions are told
+ * apart by name, so one that has a namesake in another of the compiler's modules is named with its
+ * module. */
 static void name_python(Code *code, Routine *routine, gsize stub)
 {
     if (!code->python || stub >= PYTHON_STUBS)
@@ -159,14 +187,16 @@ static void name_python(Code *code, Routine *routine, gsize stub)
     const PythonFunction *function = &code->python->functions[stub];
     g_autofree char *file = g_strndup(function->file, sizeof function->file);
     routine->kind = ROUTINE_PYTHON;
-    routine->name = g_strndup(function->name, sizeof function->name);
-    char *inner = strstr(routine->name, ".<locals>.<");
+    g_autofree char *module = g_strndup(function->module, sizeof function->module);
+    g_autofree char *name = g_strndup(function->name, sizeof function->name);
+    char *inner = strstr(name, ".<locals>.<");
     if (inner)
         *inner = '\0';
+    const char *owner = g_hash_table_lookup(code->python_owners, name);
+    routine->name =
+        !owner || g_str_equal(owner, module) ? g_strdup(name) : g_strjoin(".", module, name, NULL);
     routine->is_part = inner;
-    routine->is_built = code->surroundings.build
-                            ? !!files_within(file, code->surroundings.build)
-                            : !g_regex_match_simple(STANDARD_PYTHON, file, 0, 0);
+    routine->is_built = is_built_python(code, file);
     routine->file = file_index(code, file);
     routine->line = function->line;
 }

@@ -45,16 +45,22 @@ void spelling_free(Spelling *spelling)
     g_free(spelling);
 }
 
+static char *full_name(const PythonFunction *python)
+{
+    return g_strdup_printf("%.*s.%.*s", (int)sizeof python->module, python->module,
+                           (int)sizeof python->name, python->name);
+}
+
 static const PythonFunction *in_python(const Spelling *spelling, const Callee *function)
 {
     const PythonProfile *python =
         spelling->python ? g_bytes_get_data(spelling->python, NULL) : NULL;
     for (guint i = 1; python && function->file && i <= MIN(python->count, PYTHON_STUBS - 1); i++) {
         const PythonFunction *known = &python->functions[i];
-        if (strncmp(known->name, function->name, sizeof known->name) != 0)
-            continue;
         g_autofree char *file = g_strndup(known->file, sizeof known->file);
-        if (g_str_has_suffix(file, function->file))
+        g_autofree char *name = g_str_has_suffix(file, function->file) ? full_name(known) : NULL;
+        if (name && (g_str_equal(name, function->name) ||
+                     strncmp(known->name, function->name, sizeof known->name) == 0))
             return known;
     }
     return NULL;
@@ -63,10 +69,9 @@ static const PythonFunction *in_python(const Spelling *spelling, const Callee *f
 char *spelling_of(const Spelling *spelling, const Callee *function)
 {
     const PythonFunction *python = in_python(spelling, function);
-    GString *name = g_string_new(NULL);
-    if (python)
-        g_string_printf(name, "%.*s.", (int)sizeof python->module, python->module);
-    g_string_replace(g_string_append(name, function->name), "<locals>.", "", 0);
+    g_autofree char *full = python ? full_name(python) : g_strdup(function->name);
+    GString *name = g_string_new(full);
+    g_string_replace(name, "<locals>.", "", 0);
     return g_string_free(name, FALSE);
 }
 

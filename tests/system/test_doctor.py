@@ -86,6 +86,14 @@ def test_python_passes_are_found(tmp_path, advice):
     assert found == [{"overrides": "cc.Rewrite.apply"}, "cc.parse", "cc.emit"]
 
 
+def test_python_passes_of_one_name_are_told_apart(tmp_path, advice):
+    for module, work in ("fold", 900000), ("sink", 600000), ("emit", 300000):
+        (tmp_path / f"{module}.py").write_text(f"def run(): sum(range({work}))")
+    (tmp_path / "cc.py").write_text("import fold, sink, emit\nfold.run(); sink.run(); emit.run()")
+    found = functions_in(advice(command=[sys.executable, "cc.py", "{model}"]))
+    assert found == ["fold.run", "sink.run", "emit.run"]
+
+
 def test_it_says_why_it_finds_none(build, advice):
     source = "static void fold() { BURN(9); } int main() { fold(); }"
     for flag, cause in ("-s", "is stripped"), ("-O2", "with -g"), ("-g", "one function does"):
