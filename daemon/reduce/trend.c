@@ -69,13 +69,15 @@ char *trend_in_words(const GArray *family, const char *metric)
     for (const ModelCost *cost; size > 0 && (cost = densest_up_to(family, size));
          size = cost->size / SPACING)
         g_ptr_array_insert(members, 0, (gpointer)cost);
+    bool is_new_pass = members->len > 0 && ((const ModelCost *)members->pdata[0])->before == 0;
     guint common = 0;
     for (guint i = 0; i + MEMBERS <= members->len; i++) {
         guint before = degree_of((const ModelCost **)members->pdata + i, false);
         guint after = degree_of((const ModelCost **)members->pdata + i, true);
         if (before && after > before)
             return g_strdup_printf("%s before, %s after", DEGREES[before], DEGREES[after]);
-        common = before == after && (i == 0 || after == common) ? after : 0;
+        common = (before == after || is_new_pass) && (i == 0 || after == common) ? after : 0;
     }
-    return common ? g_strdup_printf("%s before and after", DEGREES[common]) : NULL;
+    return common ? g_strconcat(DEGREES[common], is_new_pass ? "" : " before and after", NULL)
+                  : NULL;
 }
