@@ -134,6 +134,20 @@ static void test_the_collector_does_not_lead_over_a_pass(void)
     g_assert_cmpstr(finding_lead(finding)->pass, ==, "fold");
 }
 
+static void test_a_withdrawn_finding_is_told_briefly(void)
+{
+    g_autoptr(Report) report = report_new();
+    Finding *finding = finding_new(FINDING_BROKEN_BUILD, "a", "b");
+    finding->message = g_strdup("no rule to make target");
+    g_ptr_array_add(report->notes, finding);
+    g_autofree char *whole = on_terminal(report);
+    assert_has(whole, finding->message);
+    finding->state = FINDING_WITHDRAWN;
+    g_autofree char *brief = on_terminal(report);
+    assert_has(brief, "withdrawn");
+    g_assert_null(strstr(brief, finding->message));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -148,5 +162,7 @@ int main(int argc, char **argv)
                     test_a_mean_leaves_out_an_interval_that_says_nothing);
     g_test_add_func("/views/the collector does not lead over a pass",
                     test_the_collector_does_not_lead_over_a_pass);
+    g_test_add_func("/views/a withdrawn finding is told briefly",
+                    test_a_withdrawn_finding_is_told_briefly);
     return g_test_run();
 }
