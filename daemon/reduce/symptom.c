@@ -136,11 +136,9 @@ static bool is_like_original(const Symptom *symptom, const ModelCost *cost)
     double threshold = threshold_of(symptom);
     double whole = original->after - original->before - symptom->start_up;
     double gain = cost->after - cost->before - symptom->start_up;
-    /* Of the slower compile, or a cost that grows fast would keep a model large. */
-    double share = whole / (original->total + whole);
+    double share = whole / original->total;
     return gain > 0 && gain >= MIN(NEARLY * whole, CLEARLY * metric->floor) &&
-           gain / (cost->total + gain) >=
-               CLAMP(CLEARLY * threshold, LIKE * share, NEARLY * share) &&
+           gain >= CLAMP(CLEARLY * threshold, LIKE * share, NEARLY * share) * cost->total &&
            gain >= LIKE * whole / original->after * cost->after;
 }
 

@@ -21,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.project import Project
 
 NAMES = [f"pass{number:02}" for number in range(64)]
+SAID = ["kind", "model", "pass", "metric", "before", "after"]
 
 
 def start(folder):
@@ -154,7 +155,10 @@ def means(project, _, dice):
     for _ in range(200):
         project.neutral(dice)
         answer = project.json("run", status=None)
-        findings |= {finding["id"] for finding in answer["findings"] + answer["notes"]}
+        for finding in answer["findings"] + answer["notes"]:
+            if finding["id"] not in findings:
+                print({key: finding[key] for key in SAID}, flush=True)
+            findings.add(finding["id"])
         changes += [m["change"] for m in answer["means"] if m["metric"] == "instructions"]
     lines = [
         f"200 neutral commits: {len(findings)} findings and notes; "
