@@ -20,6 +20,9 @@
 #define NAMED_PART 0.1
 /* A pass that comes as another goes has been renamed, if their costs differ by no more. */
 #define RENAME_WITHIN 0.25
+/* Or whatever their costs, if one name has this many letters, and this part of the other's. */
+#define SHORTEST_RESPELLING 8
+#define RESPELLING_KEEPS 0.6
 /* A pass that doubles, less what entering and leaving it costs. */
 #define SMALL_PASS_RATIO 1.8
 
@@ -131,17 +134,30 @@ static bool is_pass_of(const Series *series, const char *metric)
             row_is_apart(series->pass) == g_str_equal(metric, PROCESS_INSTRUCTIONS));
 }
 
-/* Takes out of `gone` the pass whose cost is nearest to that of one which has come, if any is
- * near. */
+/* As "ReachingDefAnalysis" does "Reaching Definitions Analysis". */
+static bool abbreviates(const char *brief, const char *full)
+{
+    if ((double)strlen(brief) < fmax(SHORTEST_RESPELLING, RESPELLING_KEEPS * (double)strlen(full)))
+        return false;
+    for (; *full; full++)
+        brief += g_ascii_tolower(*brief) == g_ascii_tolower(*full);
+    return !*brief;
+}
+
+/* Takes out of `gone` the pass that has come under another spelling, or else the one whose cost is
+ * nearest, if any is near. */
 static const Series *take_former(GPtrArray *gone, const Series *come)
 {
     const Series *nearest = NULL;
     double cost = series_mean(come);
     double within = RENAME_WITHIN * cost;
     FOR_EACH (const Series, series, gone) {
-        if (fabs(series_mean(series) - cost) > within)
+        bool is_respelt =
+            abbreviates(series->pass, come->pass) || abbreviates(come->pass, series->pass);
+        double distance = is_respelt ? 0 : fabs(series_mean(series) - cost);
+        if (distance > within)
             continue;
-        within = fabs(series_mean(series) - cost);
+        within = distance;
         nearest = series;
     }
     g_ptr_array_remove(gone, (gpointer)nearest);

@@ -21,7 +21,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.project import Project
 
 NAMES = [f"pass{number:02}" for number in range(64)]
-SAID = ["kind", "model", "pass", "metric", "before", "after"]
 
 
 def start(folder):
@@ -151,17 +150,15 @@ def means(project, _, dice):
     for number in range(29):
         (project.folder / f"models/m{number}.ir").write_text(f"{dice.randrange(300, 1000)}\n")
     project.call("run")
-    findings, changes = set(), []
+    findings, changes = {}, []
     for _ in range(200):
         project.neutral(dice)
         answer = project.json("run", status=None)
         for finding in answer["findings"] + answer["notes"]:
-            if finding["id"] not in findings:
-                print({key: finding[key] for key in SAID}, flush=True)
-            findings.add(finding["id"])
+            findings[finding["id"]] = f"{finding['kind']} on {finding['model']}"
         changes += [m["change"] for m in answer["means"] if m["metric"] == "instructions"]
     lines = [
-        f"200 neutral commits: {len(findings)} findings and notes; "
+        f"200 neutral commits: the findings and notes {list(findings.values())}; "
         f"the mean moved by {max(map(abs, changes)):.3%} at most"
     ]
     right, extra, sizes = 0, 0, []

@@ -155,20 +155,21 @@ static void test_a_stall_is_time_that_counts_do_not_explain(void)
     g_assert_cmpint(misses, <=, 3);
 }
 
-/* The passes b and c go, and x comes. */
-static char *former_name(double b, double c, double x, bool pairs_renames)
+/* The passes b and c go, and x comes. Only b and x have names that matter. */
+static char *former_name(const char *old, const char *fresh, double b, double c, double x,
+                         bool pairs_renames)
 {
     g_autoptr(CaseResult) before = case_result_new("p", "m", "exact", "");
     g_autoptr(CaseResult) after = case_result_new("p", "m", "exact", "");
     case_result_add(before, TOTAL, INSTRUCTIONS, 1e9);
     case_result_add(after, TOTAL, INSTRUCTIONS, 1e9);
-    case_result_add(before, "b", INSTRUCTIONS, b);
+    case_result_add(before, old, INSTRUCTIONS, b);
     case_result_add(before, "c", INSTRUCTIONS, c);
-    case_result_add(after, "x", INSTRUCTIONS, x);
+    case_result_add(after, fresh, INSTRUCTIONS, x);
     g_autoptr(GPtrArray) changes =
         compare_results(before, after, &(Criteria){.pairs_renames = pairs_renames});
     const Change *row = changes->pdata[1];
-    g_assert_cmpstr(row->pass, ==, "x");
+    g_assert_cmpstr(row->pass, ==, fresh);
     g_assert_cmpuint(changes->len, ==, row->former_pass ? 3 : 4);
     return g_strdup(row->former_pass);
 }
@@ -185,7 +186,23 @@ static void test_a_pass_that_comes_is_the_one_of_like_cost_that_goes(void)
     };
     for (guint i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *former =
-            former_name(CASES[i].b, CASES[i].c, CASES[i].x, CASES[i].pairs_renames);
+            former_name("b", "x", CASES[i].b, CASES[i].c, CASES[i].x, CASES[i].pairs_renames);
+        g_assert_cmpstr(former, ==, CASES[i].former);
+    }
+}
+
+static void test_a_respelt_pass_is_the_same_at_any_cost(void)
+{
+    static const struct {
+        const char *old, *fresh, *former;
+    } CASES[] = {
+        {"ReachingDefAnalysis", "Reaching Definitions Analysis", "ReachingDefAnalysis"},
+        {"simplify-cfg", "SimplifyCFG", "simplify-cfg"},
+        {"LICMPass", "LoopInstSimplifyCommonPass", NULL},
+        {"cse", "gcse", NULL},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *former = former_name(CASES[i].old, CASES[i].fresh, 1e6, 2e6, 7e6, true);
         g_assert_cmpstr(former, ==, CASES[i].former);
     }
 }
@@ -276,6 +293,7 @@ int main(int argc, char **argv)
     g_test_add_func("/repeats/sequential", test_repeats_go_where_the_doubt_is);
     g_test_add_func("/repeats/flips", test_a_series_known_to_flip_raises_no_early_alarm);
     g_test_add_func("/stalls", test_a_stall_is_time_that_counts_do_not_explain);
+    g_test_add_func("/respellings", test_a_respelt_pass_is_the_same_at_any_cost);
     g_test_add_func("/renames", test_a_pass_that_comes_is_the_one_of_like_cost_that_goes);
     g_test_add_func("/failures/tries", test_a_rarer_failure_needs_more_tries);
     return g_test_run();
