@@ -42,7 +42,10 @@ static void *bump(void *count) {
   return 0;
 }
 static void in_two_threads(void *(*work)(void *), void *a, void *b) {
-  pthread_t t; pthread_create(&t, 0, work, a); work(b); pthread_join(t, 0);
+  pthread_t t; pthread_attr_t apart; cpu_set_t cores;
+  sched_getaffinity(0, sizeof cores, &cores); CPU_CLR(sched_getcpu(), &cores);
+  pthread_attr_init(&apart); pthread_attr_setaffinity_np(&apart, sizeof cores, &cores);
+  pthread_create(&t, &apart, work, a); work(b); pthread_join(t, 0);
 }
 static void *hold(void *time) {
   pthread_mutex_lock(&lock); pthread_barrier_wait(&held); usleep((long)time);
