@@ -213,6 +213,7 @@ static CaseResult *complete(const Work *work, const Batch *batch, const StoredRe
         case_result_copy_check(whole, check);
     case_result_set_status(whole, CASE_OK, old->message, old->failed_pass);
     whole->output = old->output;
+    case_result_thin_out(whole);
     return whole;
 }
 

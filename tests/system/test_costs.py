@@ -141,3 +141,9 @@ def test_rows_hold_every_byte_and_the_work_of_helping_threads(build, measure):
     assert rows["gvn"]["allocated_memory"][0] == pytest.approx(4e7, rel=0.001)
     assert rows["gvn"]["peak_memory"][0] == pytest.approx(4e7, rel=0.25)
     assert rows["gvn"]["page_faults"][0] > 10 * rows["emit"]["page_faults"][0]
+
+
+def test_repeats_are_stored_without_their_slight_rows(project, plant):
+    plant("usleep(50000);")
+    query = "SELECT pass FROM v_samples WHERE metric = 'allocated_memory' AND repeat > 1"
+    assert {row for (row,) in project.sql(query) if row} == {"regalloc"}
