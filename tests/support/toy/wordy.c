@@ -74,7 +74,7 @@ int main(int argc, char **argv)
     size = fread(text, 1, sizeof text, model);
     fclose(model);
     passwatch_pass_begin("scan");
-    BURN(50 * (long)size + (NEW ? 0 : SPARED));
+    BURN(50 * (long)size + (long)SPARED * !NEW);
     passwatch_pass_end();
     passwatch_pass_begin("pair");
     pair();
