@@ -144,20 +144,25 @@ static bool abbreviates(const char *brief, const char *full)
     return !*brief;
 }
 
-/* Takes out of `gone` the pass that has come under another spelling, or else the one whose cost is
- * nearest, if any is near. */
+/* A row of memory also goes when it gets too slight to keep, so there a like name says nothing. */
+static bool is_respelt(const Series *gone, const Series *come)
+{
+    return metric_find(come->metric)->unit != UNIT_BYTES &&
+           (abbreviates(gone->pass, come->pass) || abbreviates(come->pass, gone->pass));
+}
+
+/* Takes out of `gone` the pass whose cost is nearest to that of one which has come, among those
+ * that are near in cost or in name. */
 static const Series *take_former(GPtrArray *gone, const Series *come)
 {
     const Series *nearest = NULL;
     double cost = series_mean(come);
-    double within = RENAME_WITHIN * cost;
+    double least = INFINITY;
     FOR_EACH (const Series, series, gone) {
-        bool is_respelt =
-            abbreviates(series->pass, come->pass) || abbreviates(come->pass, series->pass);
-        double distance = is_respelt ? 0 : fabs(series_mean(series) - cost);
-        if (distance > within)
+        double distance = fabs(series_mean(series) - cost);
+        if (distance > least || (distance > RENAME_WITHIN * cost && !is_respelt(series, come)))
             continue;
-        within = distance;
+        least = distance;
         nearest = series;
     }
     g_ptr_array_remove(gone, (gpointer)nearest);

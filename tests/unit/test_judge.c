@@ -191,7 +191,7 @@ static void test_a_pass_that_comes_is_the_one_of_like_cost_that_goes(void)
     }
 }
 
-static void test_a_respelt_pass_is_the_same_at_any_cost(void)
+static void test_a_respelt_pass_is_the_same_unless_another_costs_alike(void)
 {
     static const struct {
         const char *old, *fresh, *former;
@@ -205,6 +205,8 @@ static void test_a_respelt_pass_is_the_same_at_any_cost(void)
         g_autofree char *former = former_name(CASES[i].old, CASES[i].fresh, 1e6, 2e6, 7e6, true);
         g_assert_cmpstr(former, ==, CASES[i].former);
     }
+    g_autofree char *by_cost = former_name("loop-unroll-full", "LoopUnroll", 1e6, 7e6, 7e6, true);
+    g_assert_cmpstr(by_cost, ==, "c");
 }
 
 static void test_a_rarer_failure_needs_more_tries(void)
@@ -293,7 +295,7 @@ int main(int argc, char **argv)
     g_test_add_func("/repeats/sequential", test_repeats_go_where_the_doubt_is);
     g_test_add_func("/repeats/flips", test_a_series_known_to_flip_raises_no_early_alarm);
     g_test_add_func("/stalls", test_a_stall_is_time_that_counts_do_not_explain);
-    g_test_add_func("/respellings", test_a_respelt_pass_is_the_same_at_any_cost);
+    g_test_add_func("/respellings", test_a_respelt_pass_is_the_same_unless_another_costs_alike);
     g_test_add_func("/renames", test_a_pass_that_comes_is_the_one_of_like_cost_that_goes);
     g_test_add_func("/failures/tries", test_a_rarer_failure_needs_more_tries);
     return g_test_run();
