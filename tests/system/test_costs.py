@@ -9,7 +9,7 @@ SOURCE = """#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #define APART __attribute__((noinline))
 #define MAP(size) mmap(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
@@ -108,7 +108,7 @@ def test_a_pass_that_waits(plant):
             "for (int i = 0; i < 100; i++) { madvise(at, 1 << 20, 4); TOUCH(at, 1 << 20); }",
             "page_faults",
         ),
-        ("for (int i = 0; i < 30; i++) getrandom(at, 1 << 20, 0);", "kernel"),
+        ("for (int i = 0; i < 30; i++) syscall(SYS_getrandom, at, 1 << 20, 0);", "kernel"),
     ],
 )
 def test_time_in_the_kernel_is_told_apart(plant, code, nature):

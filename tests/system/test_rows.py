@@ -234,7 +234,14 @@ def test_folded_functions_are_told(build, measure):
     source = (
         "PASS void fold() { BURN(2); } PASS void sink() { BURN(2); } int main() { fold(); sink(); }"
     )
-    build("cc", source, "-ffunction-sections", "-fuse-ld=gold", "-Wl,--icf=all")
+    build(
+        "cc",
+        source,
+        "-ffunction-sections",
+        "-B/usr/lib/llvm-19/bin",
+        "-fuse-ld=lld",
+        "-Wl,--icf=all",
+    )
     assert "the row fold also holds sink" in measure(["fold", "sink"])["message"]
 
 
