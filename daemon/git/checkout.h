@@ -16,5 +16,6 @@ typedef struct {
     bool is_as_new; /* nothing is left of the last build, but unchanged files are not written */
 } Reuse;
 
+/* It writes to the mirrors, so it needs the worker's lock. */
 bool checkout_make(const Repository *repository, const char *hash, const char *folder, Reuse reuse,
                    GError **error);

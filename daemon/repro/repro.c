@@ -100,8 +100,7 @@ static bool write_pass_input(const Repro *repro, const char *model, int position
         return copy_in(repro, model, "pass-input", error);
     const Config *config = repro->config;
     g_autofree char *site = site_path(config);
-    g_auto(Lock) worker = lock_wait(config, LOCK_WORKER, error);
-    if (worker < 0 || !local_provide(config, repro->repository, repro->finding->good, error))
+    if (!local_provide(config, repro->repository, repro->finding->good, error))
         return false;
 
     g_autofree const char **passes = g_new0(const char *, position + 1);
@@ -246,7 +245,9 @@ bool repro_write(const Config *config, Store *store, gint64 id, const char *fold
     repro.reduction = finding && !is_whole ? kept_smaller(config, finding) : NULL;
     if (!repository || !prepare(&repro, error))
         return false;
-    bool is_written = write_folder(&repro, error);
+    /* A checkout may fetch into the mirrors and mend them, and a pass's input needs the site. */
+    g_auto(Lock) worker = lock_wait(config, LOCK_WORKER, error);
+    bool is_written = worker >= 0 && write_folder(&repro, error);
     if (!is_written)
         files_remove_tree(folder);
     return is_written;

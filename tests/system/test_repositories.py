@@ -1,8 +1,12 @@
 """Repositories as people have them: partial, shallow, SHA-256, worktrees, with submodules."""
 
+import fcntl
 import shutil
+import subprocess
 
 import pytest
+
+WORKER_LOCK = 1  # its byte of the file
 
 
 @pytest.fixture(autouse=True)
@@ -116,6 +120,23 @@ def test_a_submodule_is_fetched_once(project, library):
     project.change("cse", description="next")
     project.call("run")
     assert project.builds() == ["oneone"]
+
+
+def test_repro_leaves_the_mirrors_to_a_running_job(project, library):
+    project.change("cse", code="abort();")
+    (finding,) = project.findings("compare", "HEAD~1", "HEAD", status=1)
+    fetching = next((project.state / "submodules").iterdir()) / "packed-refs.lock"
+    with (project.state / "locks").open("a") as locks:
+        fcntl.lockf(locks, fcntl.LOCK_EX, 1, WORKER_LOCK)
+        fetching.touch()
+        repro = project.start("repro", finding["id"], "out", stderr=subprocess.PIPE)
+        said = repro.stderr.readline()
+        was_left_alone = fetching.exists()
+    repro.communicate()
+    assert was_left_alone
+    assert "Waiting for another" in said
+    assert repro.returncode == 0
+    assert (project.folder / "out/after.tar.gz").exists()
 
 
 def test_a_submodules_commit_that_was_never_pushed_is_built(project, library):
