@@ -58,7 +58,7 @@ static void place_free(gpointer data)
 typedef struct {
     ChangedCode *code;
     GRegex *no_code, *datum, *function;
-    char *file;          /* NULL for one that does not count */
+    const char *file;
     const char *heading; /* the declaration that the lines are in */
     Place *place;
     int line;
@@ -99,25 +99,20 @@ static void read_changed_line(Parser *parser, const char *text, bool is_added)
     parser->line += is_added;
 }
 
-static void start_hunk(Parser *parser, const char *text)
+static void read_file(Parser *parser, const EditedFile *file)
 {
-    char *end;
-    parser->line = (int)g_ascii_strtoull(text + strcspn(text, "+"), &end, 10);
-    parser->line += g_str_has_prefix(end, ",0 ");
-    parser->heading = strstr(end, "@@ ") ? strstr(end, "@@ ") + strlen("@@ ") : "";
-    parser->place = NULL;
-}
-
-/* A file that is added or deleted has its name on one side only. */
-static void start_file(Parser *parser, const char *text)
-{
-    if (g_str_equal(text, "/dev/null"))
-        return;
-    g_free(parser->file);
-    parser->file = edits_read_name(text);
+    parser->file = g_str_equal(file->name, ABSENT_FILE) ? file->former : file->name;
     if (!g_regex_match_simple(SOURCE_FILE, parser->file, G_REGEX_CASELESS, 0) ||
         g_regex_match_simple(NOT_THE_COMPILER, parser->file, 0, 0))
-        g_clear_pointer(&parser->file, g_free);
+        return;
+    FOR_EACH (const Hunk, hunk, file->hunks) {
+        parser->line = hunk->line + (hunk->count == 0);
+        parser->heading = hunk->heading;
+        parser->place = NULL;
+        for (char **line = hunk->text; line < hunk->text + hunk->length; line++)
+            if (**line == '+' || **line == '-')
+                read_changed_line(parser, *line + 1, **line == '+');
+    }
 }
 
 ChangedCode *changed_code_parse(const char *diff)
@@ -128,21 +123,9 @@ ChangedCode *changed_code_parse(const char *diff)
     g_autoptr(GRegex) datum = g_regex_new(DATUM, G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) function = g_regex_new(FUNCTION, G_REGEX_RAW, 0, NULL);
     Parser parser = {code, no_code, datum, function, .heading = NULL};
-    g_auto(GStrv) lines = g_strsplit_set(diff, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        if (g_str_has_prefix(*line, "diff ")) {
-            g_clear_pointer(&parser.file, g_free);
-            parser.heading = NULL;
-        } else if (g_str_has_prefix(*line, "@@ -")) {
-            start_hunk(&parser, *line);
-        } else if (!parser.heading &&
-                   (g_str_has_prefix(*line, "--- ") || g_str_has_prefix(*line, "+++ "))) {
-            start_file(&parser, *line + strlen("+++ "));
-        } else if (parser.heading && parser.file && (**line == '+' || **line == '-')) {
-            read_changed_line(&parser, *line + 1, **line == '+');
-        }
-    }
-    g_free(parser.file);
+    g_autoptr(Edits) edits = edits_parse(diff);
+    FOR_EACH (const EditedFile, file, edits->files)
+        read_file(&parser, file);
     return code->places->len > 0 ? g_steal_pointer(&code) : NULL;
 }
 

@@ -1,31 +1,16 @@
 #include "reports/profiles/edits.h"
 
-/* Where a count is 0, its line is the one before the gap. */
-typedef struct {
-    int old_line;
-    int old_count;
-    int line;
-    int count;
-} Hunk;
-
-typedef struct {
-    char *former;
-    GArray *hunks;
-} File;
-
-struct Edits {
-    GHashTable *files;
-};
-
 static void file_free(gpointer data)
 {
-    File *file = data;
+    EditedFile *file = data;
     g_free(file->former);
-    g_array_unref(file->hunks);
+    g_free(file->name);
+    g_ptr_array_unref(file->hunks);
     g_free(file);
 }
 
-char *edits_read_name(const char *text)
+/* git quotes an unusual name as C does, and ends one that has a space with a tab. */
+static char *read_name(const char *text)
 {
     if (*text != '"')
         return g_strndup(text, strcspn(text, "\t"));
@@ -42,58 +27,59 @@ static const char *read_range(const char *text, int *line, int *count)
     return end;
 }
 
-static File *add_file(Edits *edits, const char *former, const char *name)
+static EditedFile *add_file(Edits *edits, const char *former, const char *name)
 {
-    File *file = g_new(File, 1);
-    *file = (File){edits_read_name(former), g_array_new(FALSE, FALSE, sizeof(Hunk))};
-    g_hash_table_insert(edits->files, edits_read_name(name), file);
+    EditedFile *file = g_new(EditedFile, 1);
+    *file =
+        (EditedFile){read_name(former), read_name(name), g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(edits->files, file);
+    g_hash_table_insert(edits->by_name, file->name, file);
     return file;
 }
 
-static void add_hunk(File *file, const char *text)
+/* Yields how many lines follow its first. Those may look like a file's name. */
+static guint add_hunk(EditedFile *file, char **lines)
 {
-    Hunk hunk;
-    text = read_range(text, &hunk.old_line, &hunk.old_count);
-    read_range(text + strspn(text, " +"), &hunk.line, &hunk.count);
-    g_array_append_val(file->hunks, hunk);
+    Hunk hunk = {.text = lines + 1};
+    const char *rest = read_range(*lines + strlen("@@ -"), &hunk.old_line, &hunk.old_count);
+    rest = read_range(rest + strspn(rest, " +"), &hunk.line, &hunk.count);
+    hunk.heading = g_str_has_prefix(rest, " @@ ") ? rest + strlen(" @@ ") : "";
+    while (hunk.text[hunk.length] && strchr("+- \\", *hunk.text[hunk.length]))
+        hunk.length++;
+    g_ptr_array_add(file->hunks, g_memdup2(&hunk, sizeof hunk));
+    return hunk.length;
 }
 
 Edits *edits_parse(const char *diff)
 {
     Edits *edits = g_new(Edits, 1);
-    edits->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, file_free);
-    g_auto(GStrv) lines = g_strsplit_set(diff, "\n", -1);
-    File *file = NULL;
-    bool is_in_header = false; /* where no changed line can look like a name */
-    for (char **line = lines; *line; line++) {
-        if (g_str_has_prefix(*line, "diff ")) {
-            is_in_header = true;
-            file = NULL;
-        } else if (g_str_has_prefix(*line, "@@ -") && file) {
-            is_in_header = false;
-            add_hunk(file, *line + strlen("@@ -"));
-        } else if (is_in_header && g_str_has_prefix(*line, "+++ ") &&
-                   g_str_has_prefix(line[-1], "--- ")) {
-            file = add_file(edits, line[-1] + strlen("--- "), *line + strlen("+++ "));
-        } else if (is_in_header && g_str_has_prefix(*line, "rename to ") &&
-                   g_str_has_prefix(line[-1], "rename from ")) {
-            add_file(edits, line[-1] + strlen("rename from "), *line + strlen("rename to "));
-        }
+    *edits = (Edits){g_ptr_array_new_with_free_func(file_free),
+                     g_hash_table_new(g_str_hash, g_str_equal), g_strsplit_set(diff, "\n", -1)};
+    EditedFile *file = NULL;
+    for (char **line = edits->lines; *line && line[1]; line++) {
+        if (g_str_has_prefix(*line, "--- ") && g_str_has_prefix(line[1], "+++ "))
+            file = add_file(edits, *line + strlen("--- "), line[1] + strlen("+++ "));
+        else if (g_str_has_prefix(*line, "rename from ") && g_str_has_prefix(line[1], "rename to "))
+            add_file(edits, *line + strlen("rename from "), line[1] + strlen("rename to "));
+        else if (g_str_has_prefix(*line, "@@ -") && file)
+            line += add_hunk(file, line);
     }
     return edits;
 }
 
 void edits_free(Edits *edits)
 {
-    g_hash_table_unref(edits->files);
+    g_hash_table_unref(edits->by_name);
+    g_ptr_array_unref(edits->files);
+    g_strfreev(edits->lines);
     g_free(edits);
 }
 
 bool edits_touch(const Edits *edits, const char *path, int first, int last)
 {
-    const File *file = g_hash_table_lookup(edits->files, path);
+    const EditedFile *file = g_hash_table_lookup(edits->by_name, path);
     for (guint i = 0; file && i < file->hunks->len; i++) {
-        const Hunk *hunk = &g_array_index(file->hunks, Hunk, i);
+        const Hunk *hunk = file->hunks->pdata[i];
         if (hunk->count ? hunk->line <= last && hunk->line > first - hunk->count
                         : hunk->line >= first && hunk->line < last)
             return true;
@@ -103,10 +89,10 @@ bool edits_touch(const Edits *edits, const char *path, int first, int last)
 
 int edits_former_line(const Edits *edits, const char *path, int line)
 {
-    const File *file = g_hash_table_lookup(edits->files, path);
+    const EditedFile *file = g_hash_table_lookup(edits->by_name, path);
     int former = line;
     for (guint i = 0; file && i < file->hunks->len; i++) {
-        const Hunk *hunk = &g_array_index(file->hunks, Hunk, i);
+        const Hunk *hunk = file->hunks->pdata[i];
         int inside = line - hunk->line;
         if (inside < 0 || (inside == 0 && hunk->count == 0))
             break;
@@ -119,6 +105,6 @@ int edits_former_line(const Edits *edits, const char *path, int line)
 
 const char *edits_former_file(const Edits *edits, const char *path)
 {
-    const File *file = g_hash_table_lookup(edits->files, path);
+    const EditedFile *file = g_hash_table_lookup(edits->by_name, path);
     return file ? file->former : path;
 }

@@ -4,16 +4,36 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef struct Edits Edits;
+/* Where a count is 0, its line is the one before the gap. */
+typedef struct {
+    int old_line;
+    int old_count;
+    int line;
+    int count;
+    const char *heading; /* the declaration that it lies in, or "" */
+    char **text;         /* its lines, each with its sign */
+    guint length;
+} Hunk;
+
+/* A file that is added or deleted is ABSENT_FILE on one side. */
+#define ABSENT_FILE "/dev/null"
+
+typedef struct {
+    char *former;
+    char *name;
+    GPtrArray *hunks;
+} EditedFile;
+
+typedef struct {
+    GPtrArray *files;
+    GHashTable *by_name;
+    GStrv lines;
+} Edits;
 
 /* Reads what `git diff --unified=0 --no-prefix` prints. */
 Edits *edits_parse(const char *diff);
 void edits_free(Edits *edits);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Edits, edits_free)
-
-/* A file's name in a diff's header. git quotes an unusual one as C does, and ends one that has a
- * space with a tab. */
-char *edits_read_name(const char *text);
 
 /* Files and lines are those after the change. */
 
