@@ -1,6 +1,6 @@
 #include "reports/causes/sizes.h"
 
-#include "reports/causes/track.h"
+#include "reports/causes/curve.h"
 #include "schema/base/each.h"
 
 #include <math.h>
@@ -30,16 +30,16 @@ typedef struct {
     bool is_stark;
 } UnitEvidence;
 
-static guint dearest_run(const GArray *track, const PassPair *pass, double *costs)
+static guint dearest_run(const GArray *curve, const PassPair *pass, double *costs)
 {
     guint dearest = 0;
-    for (guint i = 1; i < track->len; i++) {
-        const TrackPoint *point = track_at(track, i);
+    for (guint i = 1; i < curve->len; i++) {
+        const CurvePoint *point = curve_at(curve, i);
         if (point->pass != pass)
             continue;
         costs[BEFORE] += point->cost[BEFORE];
         costs[AFTER] += point->cost[AFTER];
-        if (!dearest || point->cost[AFTER] > track_at(track, dearest)->cost[AFTER])
+        if (!dearest || point->cost[AFTER] > curve_at(curve, dearest)->cost[AFTER])
             dearest = i;
     }
     return dearest;
@@ -56,25 +56,25 @@ static double excess_needed(const PassPair *pass, const double *costs)
 
 static UnitEvidence weigh_unit(const Courses *courses, guint unit, const PassPair *payer)
 {
-    g_autoptr(GArray) track = track_new(courses, unit, payer);
+    g_autoptr(GArray) curve = curve_new(courses, unit, payer);
     double costs[2] = {0};
-    guint input = MAX(dearest_run(track, payer, costs), 1) - 1;
+    guint input = MAX(dearest_run(curve, payer, costs), 1) - 1;
     UnitEvidence evidence = {.is_same = input > 0};
     guint largest = 0;
     for (guint measure = 0; measure < courses->measures; measure++) {
-        evidence.is_same &= track_excess(track, input, measure) == 0;
-        if (track_excess(track, input, measure) > track_excess(track, input, largest))
+        evidence.is_same &= curve_excess(curve, input, measure) == 0;
+        if (curve_excess(curve, input, measure) > curve_excess(curve, input, largest))
             largest = measure;
     }
-    double excess = track_excess(track, input, largest);
+    double excess = curve_excess(curve, input, largest);
     evidence.is_larger = excess >= excess_needed(payer, costs);
     if (!evidence.is_larger)
         return evidence;
     guint made = input;
-    while (track_excess(track, made - 1, largest) >= LASTING_PART * excess)
+    while (curve_excess(curve, made - 1, largest) >= LASTING_PART * excess)
         made--;
-    evidence.maker = track_at(track, made)->pass;
-    evidence.is_stark = track_jump(track, made, largest) >= fmax(STARK_PART * excess, G_LN2);
+    evidence.maker = curve_at(curve, made)->pass;
+    evidence.is_stark = curve_jump(curve, made, largest) >= fmax(STARK_PART * excess, G_LN2);
     return evidence;
 }
 
@@ -199,14 +199,14 @@ SizeEvidence sizes_weigh(const Courses *courses, const PassPair *payer)
 
 Excess sizes_left_by(const Courses *courses, guint unit, const PassPair *pass)
 {
-    g_autoptr(GArray) track = track_new(courses, unit, pass);
+    g_autoptr(GArray) curve = curve_new(courses, unit, pass);
     Excess excess = {.factor = 1};
     double highest = 0;
-    for (guint i = 1; i < track->len; i++) {
-        const TrackPoint *point = track_at(track, i);
+    for (guint i = 1; i < curve->len; i++) {
+        const CurvePoint *point = curve_at(curve, i);
         for (guint measure = 0; point->pass == pass && measure < courses->measures; measure++) {
             /* The first measure is the plainest, so another has to stand out. */
-            double jump = fmin(track_jump(track, i, measure), track_excess(track, i, measure)) /
+            double jump = fmin(curve_jump(curve, i, measure), curve_excess(curve, i, measure)) /
                           (measure ? 2 : 1);
             if (jump > highest && point->size[BEFORE][measure] > 0) {
                 highest = jump;
@@ -219,9 +219,9 @@ Excess sizes_left_by(const Courses *courses, guint unit, const PassPair *pass)
 }
 
 /* Points at which the revisions move apart weigh most. */
-static double weight_of(const GArray *track, guint index, guint measure, const PassPair *pass)
+static double weight_of(const GArray *curve, guint index, guint measure, const PassPair *pass)
 {
-    const TrackPoint *point = track_at(track, index);
+    const CurvePoint *point = curve_at(curve, index);
     double moves[2];
     for (int side = BEFORE; side <= AFTER; side++)
         moves[side] = point->size[side][measure] - point[-1].size[side][measure];
@@ -231,28 +231,28 @@ static double weight_of(const GArray *track, guint index, guint measure, const P
 }
 
 void sizes_draw(const Courses *courses, guint unit, guint measure, const PassPair *pass,
-                const PassPair *payer, SizeCurve *curve)
+                const PassPair *payer, SizeCurve *drawn)
 {
-    g_autoptr(GArray) track = track_new(courses, unit, payer);
-    g_autofree double *weights = g_new0(double, track->len);
-    g_autofree bool *is_drawn = g_new0(bool, track->len);
-    for (guint i = 1; i < track->len; i++)
-        weights[i] = weight_of(track, i, measure, pass);
-    is_drawn[dearest_run(track, payer, (double[2]){0})] = true;
-    for (guint count = 0, i; count < MOST_POINTS && (i = index_of_largest(weights, track->len));
+    g_autoptr(GArray) curve = curve_new(courses, unit, payer);
+    g_autofree double *weights = g_new0(double, curve->len);
+    g_autofree bool *is_drawn = g_new0(bool, curve->len);
+    for (guint i = 1; i < curve->len; i++)
+        weights[i] = weight_of(curve, i, measure, pass);
+    is_drawn[dearest_run(curve, payer, (double[2]){0})] = true;
+    for (guint count = 0, i; count < MOST_POINTS && (i = index_of_largest(weights, curve->len));
          count++) {
         is_drawn[i] = true;
         weights[i] = 0;
     }
-    for (guint i = 1; i < track->len; i++) {
-        const TrackPoint *point = track_at(track, i);
+    for (guint i = 1; i < curve->len; i++) {
+        const CurvePoint *point = curve_at(curve, i);
         if (is_drawn[i])
-            size_curve_add(curve, point->pass->name, point->size[BEFORE][measure],
+            size_curve_add(drawn, point->pass->name, point->size[BEFORE][measure],
                            point->size[AFTER][measure]);
     }
     const Course *names = courses->sides[AFTER];
-    if (curve->points->len > 1) {
-        curve->measure = g_strdup(names_at(&names->measures, measure));
-        curve->unit = unit == WHOLE_PROGRAM ? NULL : g_strdup(names_at(&names->units, unit));
+    if (drawn->points->len > 1) {
+        drawn->measure = g_strdup(names_at(&names->measures, measure));
+        drawn->unit = unit == WHOLE_PROGRAM ? NULL : g_strdup(names_at(&names->units, unit));
     }
 }

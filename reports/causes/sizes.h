@@ -29,4 +29,4 @@ typedef struct {
 Excess sizes_left_by(const Courses *courses, guint unit, const PassPair *pass);
 /* The points at which the size moves most, with those of `pass` and the dearest of `payer`. */
 void sizes_draw(const Courses *courses, guint unit, guint measure, const PassPair *pass,
-                const PassPair *payer, SizeCurve *curve);
+                const PassPair *payer, SizeCurve *drawn);

@@ -1,4 +1,4 @@
-#include "reports/causes/track.h"
+#include "reports/causes/curve.h"
 
 #include <math.h>
 
@@ -61,9 +61,9 @@ static guint16 *common_lengths(const GArray *old, const GArray *new)
     return lengths;
 }
 
-static void add_point(const Courses *courses, GArray *track, const Slice *old, const Slice *new)
+static void add_point(const Courses *courses, GArray *curve, const Slice *old, const Slice *new)
 {
-    TrackPoint point = *track_at(track, track->len - 1);
+    CurvePoint point = *curve_at(curve, curve->len - 1);
     const Slice *runs[] = {[BEFORE] = old, [AFTER] = new};
     for (int side = BEFORE; side <= AFTER; side++) {
         point.cost[side] = runs[side] ? runs[side]->cost : 0;
@@ -71,28 +71,28 @@ static void add_point(const Courses *courses, GArray *track, const Slice *old, c
         for (guint measure = 0; runs[side] && measure < courses->measures; measure++)
             point.size[side][measure] += (double)runs[side]->growth[measure];
     }
-    g_array_append_val(track, point);
+    g_array_append_val(curve, point);
 }
 
 static GArray *align(const Courses *courses, const GArray *old, const GArray *new)
 {
-    GArray *track = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(TrackPoint)), 1);
+    GArray *curve = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(CurvePoint)), 1);
     g_autofree guint16 *lengths = common_lengths(old, new);
     gsize width = new->len + 1;
     for (gsize i = 0, j = 0; i < old->len || j < new->len;) {
         bool has_both = i < old->len && j < new->len;
         if (has_both && run_at(old, i)->pass == run_at(new, j)->pass)
-            add_point(courses, track, run_at(old, i++), run_at(new, j++));
+            add_point(courses, curve, run_at(old, i++), run_at(new, j++));
         else if (has_both ? lengths[(i + 1) * width + j] >= lengths[i * width + j + 1]
                           : i < old->len)
-            add_point(courses, track, run_at(old, i++), NULL);
+            add_point(courses, curve, run_at(old, i++), NULL);
         else
-            add_point(courses, track, NULL, run_at(new, j++));
+            add_point(courses, curve, NULL, run_at(new, j++));
     }
-    return track;
+    return curve;
 }
 
-GArray *track_new(const Courses *courses, guint unit, const PassPair *watched)
+GArray *curve_new(const Courses *courses, guint unit, const PassPair *watched)
 {
     g_autofree bool *is_shown = g_new0(bool, courses->passes->len);
     is_shown[watched->number] = true;
@@ -106,19 +106,19 @@ GArray *track_new(const Courses *courses, guint unit, const PassPair *watched)
     }
 }
 
-const TrackPoint *track_at(const GArray *track, guint index)
+const CurvePoint *curve_at(const GArray *curve, guint index)
 {
-    return &g_array_index(track, TrackPoint, index);
+    return &g_array_index(curve, CurvePoint, index);
 }
 
-double track_excess(const GArray *track, guint index, guint measure)
+double curve_excess(const GArray *curve, guint index, guint measure)
 {
-    const TrackPoint *point = track_at(track, index);
+    const CurvePoint *point = curve_at(curve, index);
     return log((fmax(point->size[AFTER][measure], 0) + SMALL_SIZE) /
                (fmax(point->size[BEFORE][measure], 0) + SMALL_SIZE));
 }
 
-double track_jump(const GArray *track, guint index, guint measure)
+double curve_jump(const GArray *curve, guint index, guint measure)
 {
-    return track_excess(track, index, measure) - track_excess(track, index - 1, measure);
+    return curve_excess(curve, index, measure) - curve_excess(curve, index - 1, measure);
 }

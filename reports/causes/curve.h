@@ -8,13 +8,13 @@ typedef struct {
     const PassPair *pass;
     double cost[2];
     double size[2][MOST_MEASURES];
-} TrackPoint;
+} CurvePoint;
 
 /* The runs of `watched`, and of all passes that change the unit's size, after a first point of no
  * size and no pass. */
-GArray *track_new(const Courses *courses, guint unit, const PassPair *watched);
-const TrackPoint *track_at(const GArray *track, guint index);
+GArray *curve_new(const Courses *courses, guint unit, const PassPair *watched);
+const CurvePoint *curve_at(const GArray *curve, guint index);
 /* The logarithm of the ratio of the two sizes there. */
-double track_excess(const GArray *track, guint index, guint measure);
+double curve_excess(const GArray *curve, guint index, guint measure);
 /* How much of that came with the point's own pass. */
-double track_jump(const GArray *track, guint index, guint measure);
+double curve_jump(const GArray *curve, guint index, guint measure);
