@@ -36,23 +36,10 @@ static GPtrArray *find_paths(const Config *config, GHashTable *inputs)
 }
 
 /* With a slash. */
-static char *common_folder(const char *directory, const GPtrArray *paths)
+static char *way_up(const char *folder, const char *top)
 {
-    char *root = g_build_filename(directory, "/", NULL);
-    FOR_EACH (const char, path, paths)
-        while (!g_str_has_prefix(path, root)) {
-            root[strlen(root) - 1] = '\0';
-            strrchr(root, '/')[1] = '\0';
-        }
-    return root;
-}
-
-static char *way_up(const char *folder)
-{
-    GString *way = g_string_new("./");
-    for (const char *slash = folder; (slash = strchr(slash, '/')); slash++)
-        g_string_append(way, "../");
-    return g_string_free(g_string_erase(way, 0, way->len > 2 ? 2 : 0), FALSE);
+    g_autofree char *route = files_route(folder, top, top);
+    return g_strconcat(route, "/", NULL);
 }
 
 static bool is_response_file(const Pipeline *pipeline, const char *directory, const char *path)
@@ -85,22 +72,23 @@ bool carried_copy(Carried *carried, const Config *config, const char *folder_of_
     if (paths->len == 0)
         return true;
     g_ptr_array_add(paths, g_canonicalize_filename(model, config->directory));
-    carried->root = common_folder(folder_of_compiler, paths);
-    gsize start = strlen(carried->root);
-    g_autofree char *home = g_build_filename(folder_of_compiler, "/", NULL);
-    carried->to_root = way_up(home + start);
-    carried->directory = g_strconcat(COPY "/", home + start, NULL);
-    carried->back = way_up(carried->directory);
+    g_autofree char *root = g_strdup(folder_of_compiler);
+    FOR_EACH (const char, path, paths)
+        files_widen(root, path);
+    carried->root = g_strconcat(root, "/", NULL);
+    carried->to_root = way_up(folder_of_compiler, root);
+    carried->directory = g_build_filename(COPY, files_within(folder_of_compiler, root), "/", NULL);
+    g_autofree char *directory = g_build_filename(folder, carried->directory, NULL);
+    carried->back = way_up(directory, folder);
     const char *whole = paths->pdata[paths->len - 1];
-    carried->model = g_str_has_prefix(whole, home)
-                         ? g_strdup(whole + strlen(home))
-                         : g_strconcat(carried->to_root, whole + start, NULL);
+    carried->model =
+        files_route(folder_of_compiler,
+                    files_within(whole, folder_of_compiler) ? folder_of_compiler : root, whole);
 
     g_autofree char *copy = g_build_filename(folder, COPY, NULL);
-    g_autofree char *directory = g_build_filename(folder, carried->directory, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     FOR_EACH (const char, path, paths) {
-        g_autofree char *quoted = g_shell_quote(path + start);
+        g_autofree char *quoted = g_shell_quote(files_within(path, root));
         g_string_append_printf(names, "%s\n", quoted);
     }
     const char *argv[] = {"xargs", "cp", "-L", "--parents", "--force", "-t", copy, "--", NULL};
@@ -108,7 +96,7 @@ bool carried_copy(Carried *carried, const Config *config, const char *folder_of_
     g_autofree char *output =
         files_make_folder(directory, error) ? process_output(&copying, error) : NULL;
     FOR_EACH (const char, path, paths) {
-        g_autofree char *there = g_build_filename(copy, path + start, NULL);
+        g_autofree char *there = g_build_filename(copy, files_within(path, root), NULL);
         if (!output || (is_response_file(pipeline, folder_of_compiler, path) &&
                         !redirect_file(carried, there, error)))
             return false;

@@ -15,18 +15,14 @@
 typedef struct {
     GRegex *installed;
     GHashTable *paths; /* of files, spelt as the compiler did */
-    char *root;        /* of all that is copied, with a slash */
+    char *root;        /* of all that is copied */
     const char *copy;
 } Freezer;
 
-static void widen_root(Freezer *freezer, const char *folder)
+static void widen_root(Freezer *freezer, const char *path)
 {
-    g_autofree char *plain = g_canonicalize_filename(folder, NULL);
-    g_autofree char *marked = g_build_filename(plain, "/", NULL);
-    while (!g_str_has_prefix(marked, freezer->root)) {
-        freezer->root[strlen(freezer->root) - 1] = '\0';
-        strrchr(freezer->root, '/')[1] = '\0';
-    }
+    g_autofree char *plain = g_canonicalize_filename(path, NULL);
+    files_widen(freezer->root, plain);
 }
 
 /* The root also holds each folder that the path climbs to, so that it works in the copy. */
@@ -37,8 +33,7 @@ static void add_path(Freezer *freezer, const char *folder, const char *spelt)
         g_autofree char *way = g_strndup(path, up + strlen("/..") - path);
         widen_root(freezer, way);
     }
-    g_autofree char *parent = g_path_get_dirname(path);
-    widen_root(freezer, parent);
+    widen_root(freezer, path);
     g_hash_table_add(freezer->paths, path);
 }
 
@@ -89,11 +84,11 @@ static char *make_way(const Freezer *freezer, const char *path, GError **error)
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
         g_autofree char *way = g_strndup(path, slash + 1 - path);
         g_autofree char *plain = g_canonicalize_filename(way, NULL);
-        g_autofree char *marked = g_build_filename(plain, "/", NULL);
-        if (!g_str_has_prefix(marked, freezer->root))
+        const char *inside = files_within(plain, freezer->root);
+        if (!inside)
             continue;
         g_free(place);
-        place = g_build_filename(freezer->copy, marked + strlen(freezer->root), NULL);
+        place = g_build_filename(freezer->copy, inside, NULL);
         if (!files_make_folder(place, error))
             return NULL;
     }
@@ -111,16 +106,7 @@ static bool copy_file(const Freezer *freezer, const char *path, GError **error)
 static char *relate(const Freezer *freezer, const char *folder, const char *path)
 {
     g_autofree char *plain = g_canonicalize_filename(path, NULL);
-    g_autofree char *marked = g_build_filename(plain, "/", NULL);
-    if (!g_str_has_prefix(marked, freezer->root))
-        return NULL;
-    GString *way = g_string_new("./");
-    for (const char *at = folder + strlen(freezer->root) - 1; *at && at[1]; at++)
-        if (*at == '/')
-            g_string_append(way, "../");
-    g_string_append(way, marked + strlen(freezer->root));
-    g_string_truncate(way, way->len - 1);
-    return g_string_free(g_string_erase(way, 0, way->len > 1 ? 2 : 0), FALSE);
+    return files_within(plain, freezer->root) ? files_route(folder, freezer->root, plain) : NULL;
 }
 
 /* A macro's value is the program's own text, and stays. */
@@ -201,9 +187,7 @@ guint frozen_make(const char *database, const char *folder, GStrv tools, GError 
         return fail(error, ERROR_INPUT, "%s exists; name a new folder", folder);
     g_autoptr(GRegex) installed = g_regex_new(INSTALLED, G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *first =
-        g_canonicalize_filename(((Compilation *)entries->pdata[0])->folder, NULL);
-    g_autofree char *root = g_build_filename(first, "/", NULL);
+    g_autofree char *root = g_strdup(((Compilation *)entries->pdata[0])->folder);
     Freezer freezer = {installed, paths, root, folder};
     bool is_made = fill(&freezer, entries, tools, error);
     if (!is_made)

@@ -43,11 +43,9 @@ GPtrArray *claim_configs(const char *store)
 static void append_config(GString *text, const char *path, const char *store)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    const char *below = files_within(store, folder);
-    g_string_append_c(text, '\n');
-    for (const char *at = below; at && (at = strchr(at, '/')); at++)
-        g_string_append(text, "../");
-    g_string_append(text, below ? files_within(path, folder) : path);
+    g_autofree char *start = g_path_get_dirname(store);
+    g_autofree char *route = files_within(store, folder) ? files_route(start, folder, path) : NULL;
+    g_string_append_printf(text, "\n%s", route ? route : path);
 }
 
 static char *own_path(const Config *config)

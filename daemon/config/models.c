@@ -103,10 +103,8 @@ static ModelEntry *entry_new(const PipelineConfig *config, const Compilation *co
 static char *name_of_source(const char *directory, const char *file)
 {
     g_autofree char *shared = g_strdup(directory);
-    g_autoptr(GString) way = g_string_new(NULL);
-    for (; *shared && !files_within(file, shared); g_string_append(way, "../"))
-        *strrchr(shared, '/') = '\0';
-    return *shared ? g_strconcat(way->str, files_within(file, shared), NULL) : g_strdup(file);
+    files_widen(shared, file);
+    return *shared ? files_route(directory, shared, file) : g_strdup(file);
 }
 
 static bool add_database(Search *search, const char *path, GError **error)

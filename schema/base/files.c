@@ -32,6 +32,23 @@ const char *files_within(const char *path, const char *folder)
     return *rest == '/' ? rest + 1 : *rest ? NULL : rest;
 }
 
+void files_widen(char *folder, const char *path)
+{
+    while (!files_within(path, folder))
+        *strrchr(folder, '/') = '\0';
+}
+
+char *files_route(const char *start, const char *top, const char *end)
+{
+    GString *route = g_string_new(".");
+    for (const char *at = start + strlen(top); *at; at++)
+        if (*at == '/' && at[1])
+            g_string_append(route, "/..");
+    if (*files_within(end, top))
+        g_string_append(route, end + strlen(top));
+    return g_string_free(g_string_erase(route, 0, route->len > 1 ? 2 : 0), FALSE);
+}
+
 const char *files_extension(const char *path)
 {
     const char *dot = strrchr(path, '.');

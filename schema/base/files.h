@@ -18,6 +18,12 @@ bool files_make_private(const char *path, GError **error);
 /* What follows `folder` and its slash in `path`: "" for the folder itself, and NULL for a path that
  * lies elsewhere or a folder that is NULL. Links are not followed. */
 const char *files_within(const char *path, const char *folder);
+/* These two take paths that are absolute and canonical, and spell the root folder as "". */
+/* Cuts `folder` short until `path` is within it. */
+void files_widen(char *folder, const char *path);
+/* The relative path from the folder `start` up to `top` and down to `end`; "." for no step. */
+char *files_route(const char *start, const char *top, const char *end);
+
 static inline gint64 files_nanoseconds(struct timespec time)
 {
     return time.tv_sec * G_GINT64_CONSTANT(1000000000) + time.tv_nsec;
