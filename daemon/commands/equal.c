@@ -1,56 +1,15 @@
 /* `passwatch equal`: the equality test on two models. */
 #include "daemon/commands/command.h"
 
-#include "daemon/build/toolchain.h"
+#include "daemon/desk/equal.h"
 #include "passes/checks/equality/mismatches.h"
 #include "passes/compile/equality_settings.h"
-#include "passes/tensors/stored.h"
 #include "probes/process/supervise.h"
 #include "schema/base/each.h"
-#include "schema/base/files.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 enum {
     DEFAULT_TIMEOUT = 30 * 60
 };
-
-/* Absolute, so that an executable is not looked for on the PATH. */
-static char *find_file(const char *path, GError **error)
-{
-    if (access(path, R_OK) != 0) {
-        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "%s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    g_autofree char *file = stored_find_model(path, error);
-    return file ? g_canonicalize_filename(file, NULL) : NULL;
-}
-
-static GStrv choose_runner(const char *asked, const char *before, const char *after, GError **error)
-{
-    g_auto(GStrv) words = NULL;
-    const char *usual = asked ? asked : runner_for_files(before, after, error);
-    if (usual && !g_shell_parse_argv(usual, NULL, &words, NULL))
-        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "--runner is empty or lacks a quote");
-    return words && runner_validate((const char *const *)words, error) ? g_steal_pointer(&words)
-                                                                       : NULL;
-}
-
-static GPtrArray *judge(Runner *runner, OriginalOrder order, const char *after, GError **error)
-{
-    g_autofree char *libexec = toolchain_helper(".");
-    g_autofree char *scratch = g_dir_make_tmp("passwatch-XXXXXX", error);
-    if (!scratch)
-        return NULL;
-    runner->libexec = libexec;
-    runner->scratch = scratch;
-    order.runner = runner;
-    g_autoptr(Original) original = original_run(&order, error);
-    GPtrArray *judgments = original ? equality_judge(original, after, error) : NULL;
-    files_remove_tree(scratch);
-    return judgments;
-}
 
 static ExitStatus report(const Invocation *call, const GPtrArray *judgments)
 {
@@ -112,17 +71,11 @@ ExitStatus command_equal(Invocation *call, GError **error)
         !check_dimensions(dimensions, error) ||
         (timeout < 1 && !fail(error, ERROR_INPUT, "--timeout takes 1 or more")))
         return EXIT_BAD_INPUT;
-    g_autofree char *before = find_file(call->operands[0], error);
-    g_autofree char *after = before ? find_file(call->operands[1], error) : NULL;
-    g_auto(GStrv) words = after ? choose_runner(asked, before, after, error) : NULL;
-    if (!words)
-        return EXIT_BAD_INPUT;
-    Runner runner = {.words = (const char *const *)words, .tool = tool, .timeout = timeout};
     OriginalOrder order = {.model = call->operands[0],
-                           .file = before,
                            .dimensions = (const char *const *)dimensions,
                            .tolerance = tolerance,
                            .seed = (guint32)seed};
-    g_autoptr(GPtrArray) judgments = judge(&runner, order, after, error);
+    g_autoptr(GPtrArray) judgments = equal_judge(order, call->operands[1], asked,
+                                                 (Runner){.tool = tool, .timeout = timeout}, error);
     return judgments ? report(call, judgments) : EXIT_INFRASTRUCTURE;
 }
