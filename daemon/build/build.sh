@@ -6,7 +6,7 @@ home=${HOME-/nonexistent}
 
 # Only opening a file shows whether the sandbox hides it.
 is_readable() {
-    head -c 0 "$1" >/dev/null 2>&1
+    true 2>/dev/null <"$1"
 }
 
 is_hidden() {
@@ -15,8 +15,9 @@ is_hidden() {
 
 # carry FILE FOLDER
 carry() {
-    rm -f "$2/${1##*/}"
-    ! is_readable "$1" || { mkdir -p "$2" && ln -s "$1" "$2/"; }
+    link=$2/${1##*/}
+    if [ -L "$link" ] || [ -e "$link" ]; then rm -f "$link"; fi
+    ! is_readable "$1" || { mkdir -p "$2" && ln -s "$1" "$link"; }
 }
 
 # ccache reads its settings from its folder. Those that name other places to write to stay behind.

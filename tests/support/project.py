@@ -14,6 +14,10 @@ from support import PROGRAM, ROOT
 
 TOY = Path(__file__).parent / "toy"
 COMMAND = ["{build}/bin/toy", "--passes={passes}", "{model}", "-o", "{output}"]
+GIT_SETTINGS = [
+    *("-c", "user.name=Toy", "-c", "user.email=toy@example.org"),
+    *("-c", "protocol.file.allow=always", "-c", "maintenance.auto=false"),
+]
 
 
 @dataclass(frozen=True)
@@ -108,9 +112,8 @@ class Project:
         (self.folder / "passwatch.yaml").write_text(text)
 
     def git(self, *words, folder=None):
-        identity = ["-c", "user.name=Toy", "-c", "user.email=toy@example.org"]
         return subprocess.run(
-            ["git", *identity, "-c", "protocol.file.allow=always", *map(str, words)],
+            ["git", *GIT_SETTINGS, *map(str, words)],
             cwd=folder or self.repository,
             check=True,
             stdout=subprocess.PIPE,

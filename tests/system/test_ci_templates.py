@@ -84,7 +84,8 @@ def commits(project):
 
 
 def assert_blames_only_the_change(status, report):
-    assert (status, "cse" in report, "dce" in report) == (1, True, False), report
+    passes = set(re.findall(r"\b(?:cse|dce)\b", report))  # a hash may hold "dce" too
+    assert (status, passes) == (1, {"cse"}), report
 
 
 @pytest.mark.parametrize("event", ["pull_request", "merge_group"])

@@ -1,6 +1,7 @@
 """Hardware counters that misbehave, shown by the stand-in for a PMU."""
 
 import json
+import re
 
 import pytest
 from support import BUILD
@@ -62,7 +63,9 @@ def test_a_run_that_lost_time_on_the_counters_is_no_measurement(project, run, st
         assert [len(case["passes"][name]["instructions"]) for name in project.passes] == [1] * 3
     else:
         assert (case["status"], "instructions" in case["total"]) == ("unmeasured", False)
-        assert "stood still for 50.0%" in case["message"]
+        # Its two clocks do not start at the same instant, and this compile is short.
+        lost = re.search(r"stood still for (\S+)%", case["message"])[1]
+        assert float(lost) == pytest.approx(50, abs=2)
 
 
 REFUSED = '__asm__ volatile("mov %0, %%gs" : : "r"(0));'

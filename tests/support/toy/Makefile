@@ -1,5 +1,5 @@
 # The passes live in a shared library that is found by an absolute path, as CMake would have it.
-CFLAGS = -O1 -fPIC -I.
+CFLAGS = -O1 -pipe -fPIC -I.
 OBJECTS = $(patsubst %.c,%.o,$(sort $(wildcard passes/*.c)))
 
 all: bin/toy
