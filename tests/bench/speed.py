@@ -14,6 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import rows_counting
+import rows_findings
 import rows_queries
 import rows_scale
 import rows_store
@@ -21,7 +22,7 @@ import rows_translator
 from support import BUILD
 
 ROWS = rows_translator.ROWS | rows_counting.ROWS | rows_store.ROWS | rows_queries.ROWS
-ROWS |= rows_scale.ROWS
+ROWS |= rows_scale.ROWS | rows_findings.ROWS
 
 
 def main():
