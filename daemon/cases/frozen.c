@@ -17,6 +17,9 @@ typedef struct {
     GHashTable *paths; /* of files, spelt as the compiler did */
     char *root;        /* of all that is copied */
     const char *copy;
+    GStrv tools; /* NULL for each entry's own */
+    GMutex lock; /* headers are listed on all cores */
+    GError *failure;
 } Freezer;
 
 static void widen_root(Freezer *freezer, const char *path)
@@ -44,8 +47,7 @@ static bool is_installed(const Freezer *freezer, const char *path)
 }
 
 /* The compiler answers with a rule for make. */
-static bool add_headers(Freezer *freezer, const Compilation *entry, const char *tool,
-                        GError **error)
+static char *list_headers(const Compilation *entry, const char *tool, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *program = strchr(tool, '/') && tool != entry->compiler
@@ -57,10 +59,15 @@ static bool add_headers(Freezer *freezer, const Compilation *entry, const char *
     g_auto(GStrv) argv = g_strv_builder_end(words);
     Process lister = {.argv = (const char *const *)argv, .directory = entry->folder};
     g_autoptr(GError) problem = NULL;
-    g_autofree char *rule = process_output(&lister, &problem);
+    char *rule = process_output(&lister, &problem);
     if (!rule)
-        return fail(error, ERROR_INPUT, "cannot list the headers of %s: %s", entry->file,
-                    problem->message);
+        g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT, "cannot list the headers of %s: %s",
+                    entry->file, problem->message);
+    return rule;
+}
+
+static void add_headers(Freezer *freezer, const char *folder, const char *rule)
+{
     g_autoptr(GString) name = g_string_new(NULL);
     for (const char *at = rule + strcspn(rule, " "); *at; at++) {
         bool is_escaped =
@@ -71,10 +78,27 @@ static bool add_headers(Freezer *freezer, const Compilation *entry, const char *
             continue;
         }
         if (name->len > 0 && !is_installed(freezer, name->str))
-            add_path(freezer, entry->folder, name->str);
+            add_path(freezer, folder, name->str);
         g_string_truncate(name, 0);
     }
-    return true;
+}
+
+static void scan_entry(gpointer task, gpointer shared)
+{
+    const Compilation *entry = task;
+    Freezer *freezer = shared;
+    char *own[] = {entry->compiler, NULL};
+    for (char **tool = freezer->tools ? freezer->tools : own;
+         *tool && !g_atomic_pointer_get(&freezer->failure); tool++) {
+        g_autoptr(GError) problem = NULL;
+        g_autofree char *rule = list_headers(entry, *tool, &problem);
+        g_mutex_lock(&freezer->lock);
+        if (rule)
+            add_headers(freezer, entry->folder, rule);
+        else if (!freezer->failure)
+            g_atomic_pointer_set(&freezer->failure, g_steal_pointer(&problem));
+        g_mutex_unlock(&freezer->lock);
+    }
 }
 
 /* Makes every folder on the way to `path` in the copy, and gives where it ends. */
@@ -136,16 +160,22 @@ static json_t *describe(const Freezer *freezer, const Compilation *entry)
                      "arguments", words);
 }
 
-static bool fill(Freezer *freezer, const GPtrArray *entries, GStrv tools, GError **error)
+static bool fill(Freezer *freezer, const GPtrArray *entries, GError **error)
 {
     FOR_EACH (Compilation, entry, entries) {
         if (!compilation_is_at_hand(entry, error))
             return false;
         widen_root(freezer, entry->folder);
         add_path(freezer, entry->folder, entry->file);
-        for (char **tool = tools ? tools : (char *[]){entry->compiler, NULL}; *tool; tool++)
-            if (!add_headers(freezer, entry, *tool, error))
-                return false;
+    }
+    GThreadPool *pool =
+        g_thread_pool_new(scan_entry, freezer, (int)g_get_num_processors(), FALSE, NULL);
+    FOR_EACH (Compilation, entry, entries)
+        g_thread_pool_push(pool, entry, NULL);
+    g_thread_pool_free(pool, FALSE, TRUE);
+    if (freezer->failure) {
+        g_propagate_error(error, freezer->failure);
+        return false;
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, freezer->paths);
@@ -188,8 +218,8 @@ guint frozen_make(const char *database, const char *folder, GStrv tools, GError 
     g_autoptr(GRegex) installed = g_regex_new(INSTALLED, G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *root = g_strdup(((Compilation *)entries->pdata[0])->folder);
-    Freezer freezer = {installed, paths, root, folder};
-    bool is_made = fill(&freezer, entries, tools, error);
+    Freezer freezer = {installed, paths, root, folder, .tools = tools};
+    bool is_made = fill(&freezer, entries, error);
     if (!is_made)
         files_remove_tree(folder);
     return is_made ? entries->len : 0;
