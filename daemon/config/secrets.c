@@ -4,6 +4,7 @@
 #include "daemon/config/paths.h"
 #include "daemon/config/values.h"
 #include "schema/base/each.h"
+#include "schema/formats/file.h"
 
 enum {
     SHORTEST_MASKED = 4 /* masking less would shred ordinary text */
@@ -129,6 +130,22 @@ bool read_secret(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
     g_free(source.variable);
     g_free(source.file);
     return is_read;
+}
+
+void vault_add_config(Vault *vault, const char *path)
+{
+    g_autofree char *text = file_read_text(path, NULL);
+    g_auto(Yaml) yaml = {0};
+    if (!text || !yaml_open(&yaml, path, text, NULL))
+        return;
+    g_autofree char *folder = g_path_get_dirname(path);
+    Config other = {.directory = folder, .vault = *vault};
+    yaml.context = &other;
+    for (yaml_node_t *node = yaml.document.nodes.start; node < yaml.document.nodes.top; node++) {
+        Secret secret = {0};
+        read_secret(&yaml, node, &secret, NULL); /* any other node is refused */
+        secret_clear(&secret);
+    }
 }
 
 char *address_credentials(const char *url)

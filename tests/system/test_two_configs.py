@@ -43,6 +43,20 @@ def test_each_branch_has_its_own_verdicts_and_alerts(project, listener, main):
     assert (project.state / "branches/release-1/passwatch.db").exists()
 
 
+def test_a_build_gets_no_secret_of_the_other_config(project):
+    project.git("branch", "release/1")
+    project.environment |= {"RELEASE_HOOK": "in a variable", "PLAIN": "public"}
+    (project.folder / "release.token").write_text("in a file")
+    api = {"token": {"file": "release.token"}, "hook_secret": {"env": "RELEASE_HOOK"}}
+    write(project, "release.yaml", branch="release/1", api=api)
+    project.call("status", "-c", "release.yaml")
+    prying = 'echo "$PLAIN$RELEASE_HOOK$(cat ../../release.token)" >> ../../builds.log; make'
+    project.config["build"]["command"] = prying
+    project.configure()
+    project.call("run")
+    assert project.builds() == ["public"]
+
+
 def test_a_store_stays_with_a_config_that_is_renamed_edited_or_copied(found):
     (found.folder / "passwatch.yaml").rename(found.folder / "a.yaml")
     assert has_the_finding(found, "a.yaml")
