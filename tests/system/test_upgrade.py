@@ -1,4 +1,4 @@
-"""What the releases stored opens whole, and means the same."""
+"""What the releases stored opens whole and means the same, and their configs load."""
 
 import json
 from contextlib import closing
@@ -187,3 +187,83 @@ def test_store_from_a_newer_version_is_refused_untouched(project):
     for command in ("run", "regressions", "serve"):
         assert "newer passwatch" in project.call(command, status=2).stderr
     assert (project.state / "passwatch.db").read_bytes() == before
+
+
+# The keys that the manual of b28d590 lists, which include those of b668523.
+RELEASED_CONFIG = """
+repository: compiler
+branch: main
+build: {command: make, artifacts: [bin], timeout: 1h30m, keep: 5, incremental: true,
+        writable: [scratch], readable: [~/.ssh]}
+sandbox: off
+store: results.db
+corpus:
+  small: [models]
+  large:
+    - {url: "http://127.0.0.1:1/b.ll", name: b.ll,
+       sha256: 0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a0a}
+bisect_budget: 4h
+machine: lab
+executor: slurm
+slurm: {partition: bench, constraint: zen3, options: [--mem=8G]}
+listen: 127.0.0.1:8470
+api: {token: {file: secret}, hook_secret: {file: secret}, public: true, url: "http://127.0.0.1:1"}
+on_push: true
+on_pull_request: [preset]
+poll: 5m
+schedules:
+  - {name: nightly, cron: "0 2 * * *", timezone: Asia/Seoul, pipelines: [preset], corpus: [small]}
+alerts:
+  - {type: webhook, name: hook, url: "http://127.0.0.1:1", secret: {file: secret}}
+  - {type: slack, url: {env: SLACK_URL}}
+  - {type: github, url: "http://127.0.0.1:1", project: a/b, token: {file: secret}, context: speed,
+     api_version: "2022-11-28"}
+pipelines:
+  - name: preset
+    compiler: llvm
+    tool: "{build}/bin/opt"
+    args: [-S]
+    passes: [gvn]
+    plugin: llvm
+    corpus: [small]
+    formats: [.ll]
+    output: .ll
+    runner: lli
+    runner_tool: lli-19
+    dimensions: {batch: 2}
+    absolute_tolerance: 0.001
+    relative_tolerance: 0.001
+    counters: papi
+    events: [PAPI_L1_DCM]
+    env: {LEVEL: "2"}
+    timeout: 10m
+    max_output: 500M
+    thresholds: {instructions: 1%, peak_memory: off}
+    max_repeats: 12
+    sources: {GVNPass: [GVN.cpp]}
+  - name: staged
+    command: "{build}/bin/cc --{pass} {model} -o {output}"
+    attribution: staged
+    passes: [cse]
+    noop: nothing
+    equality: false
+    link: [cc, "{output}", -o, "{program}"]
+    run: ["{program}"]
+    models: [models/*.ll]
+  - name: functions
+    command: ["{build}/bin/cc", "{model}"]
+    functions:
+      - parse
+      - {function: [fold, fold_all], file: "libopt*", optional: true, row: folding, until: emit}
+      - {overrides: "Pass::run", argument: 2, name_methods: [2]}
+      - {function: run_pass, name_member: 16}
+      - {mentions: "Running a pass", row: stripped}
+    models: [models]
+"""
+
+
+def test_released_config_keys_load(project):
+    (project.folder / "models/a.ll").touch()
+    (project.folder / "secret").write_text("a secret of some length")
+    (project.folder / "passwatch.yaml").write_text(RELEASED_CONFIG)
+    assert [schedule["name"] for schedule in project.json("status")["schedules"]] == ["nightly"]
