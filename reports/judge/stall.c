@@ -89,8 +89,8 @@ static double counted(const Timing *timing, int side, const char *pass)
 }
 
 /* The time of the instructions that the slower side has more. A pass answers for those of the whole
- * run too, since natively it holds the passes that were inlined into it. The pace of a pass that
- * did next to nothing says little, so that holds only for as many more as it had. */
+ * run too, since natively it holds the passes that were inlined into it. Its own pace holds for as
+ * many more as it had, since that of a pass which did next to nothing says little. */
 static double explained_time(const Timing *timing, const char *pass, int slower, double time)
 {
     double all = counted(timing, !slower, TOTAL);
@@ -100,8 +100,7 @@ static double explained_time(const Timing *timing, const char *pass, int slower,
     double usual = timing->totals[!slower] / all;
     double for_all = (counted(timing, slower, TOTAL) - all) * usual;
     double more = counted(timing, slower, pass) - own;
-    double at_own_pace = own < PASS_SHARE * all ? fmin(more, own) : more;
-    double for_own = fmax(more * usual, own > 0 ? at_own_pace / own * time : 0);
+    double for_own = fmax(more * usual, own > 0 ? fmin(more / own, 1) * time : 0);
     return DEARER_WORK * fmax(fmax(for_all, for_own), 0);
 }
 

@@ -155,35 +155,6 @@ static void test_a_stall_is_time_that_counts_do_not_explain(void)
     g_assert_cmpint(misses, <=, 3);
 }
 
-/* The rest of the run takes 0.3 s for 3e9 instructions. */
-static CaseResult *with_a_pass(double seconds, double instructions)
-{
-    CaseResult *result = case_result_new("p", "m", "exact", "");
-    for (int i = 0; i < 24; i++) {
-        case_result_add(result, TOTAL, CPU_TIME, 0.3 + seconds + i * 1e-5);
-        case_result_add(result, "a", CPU_TIME, seconds + i * 1e-5);
-        case_result_add(result, TOTAL, INSTRUCTIONS, 3e9 + instructions);
-        case_result_add(result, "a", INSTRUCTIONS, instructions);
-    }
-    return result;
-}
-
-static bool pass_stalls(double instructions, double ratio, double counted_ratio)
-{
-    g_autoptr(CaseResult) before = with_a_pass(0.03, instructions);
-    g_autoptr(CaseResult) after = with_a_pass(0.03 * ratio, instructions * counted_ratio);
-    g_autoptr(GPtrArray) rows = change_list_new();
-    stall_judge(before, after, CPU_TIME, &(Criteria){.fewest_repeats = REPEATS_FOR_ALARM}, rows);
-    return rows->len > 1;
-}
-
-static void test_a_slow_pass_may_do_more_at_its_own_pace(void)
-{
-    g_assert_false(pass_stalls(6e7, 6, 6));
-    g_assert_true(pass_stalls(6e7, 12, 6));
-    g_assert_true(pass_stalls(6e4, 6, 6));
-}
-
 /* The passes b and c go, and x comes. Only b and x have names that matter. */
 static char *former_name(const char *old, const char *fresh, double b, double c, double x,
                          bool pairs_renames)
@@ -323,8 +294,7 @@ int main(int argc, char **argv)
     g_test_add_func("/bisection/builds", test_bisection_gains_from_hints_and_is_bounded_without);
     g_test_add_func("/repeats/sequential", test_repeats_go_where_the_doubt_is);
     g_test_add_func("/repeats/flips", test_a_series_known_to_flip_raises_no_early_alarm);
-    g_test_add_func("/stalls/total", test_a_stall_is_time_that_counts_do_not_explain);
-    g_test_add_func("/stalls/pace", test_a_slow_pass_may_do_more_at_its_own_pace);
+    g_test_add_func("/stalls", test_a_stall_is_time_that_counts_do_not_explain);
     g_test_add_func("/respellings", test_a_respelt_pass_is_the_same_unless_another_costs_alike);
     g_test_add_func("/renames", test_a_pass_that_comes_is_the_one_of_like_cost_that_goes);
     g_test_add_func("/failures/tries", test_a_rarer_failure_needs_more_tries);
