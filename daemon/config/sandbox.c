@@ -133,13 +133,12 @@ static void hide_git_credentials(GStrvBuilder *hidden, const char *checkout)
     hide_git_folder(hidden, shared ? shared : git);
 }
 
-/* With the other configs that have used it, and their secrets. */
+/* With the configs that have used it, and their secrets. */
 static void hide_store(GStrvBuilder *hidden, Config *config, const char *store)
 {
-    g_autofree char *own = g_canonicalize_filename(config->path, NULL);
     g_autoptr(GPtrArray) configs = claim_configs(store);
     FOR_EACH (const char, path, configs) {
-        if (g_str_equal(path, own) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
             continue;
         g_strv_builder_add(hidden, path);
         vault_add_config(&config->vault, path);

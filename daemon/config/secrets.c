@@ -92,17 +92,40 @@ typedef struct {
     char *file;
 } Source;
 
+static void source_clear(Source *source)
+{
+    g_free(source->variable);
+    g_free(source->file);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
+
+static bool read_source(Yaml *yaml, yaml_node_t *node, Source *source, GError **error)
+{
+    static const Key KEYS[] = {{"env", read_text, offsetof(Source, variable)},
+                               {"file", read_path, offsetof(Source, file)},
+                               {0}};
+    return (node->type != YAML_MAPPING_NODE || yaml_read_keys(yaml, node, KEYS, source, error)) &&
+           (!source->variable != !source->file ||
+            yaml_fail(yaml, node, error, "a secret is given as {env: NAME} or {file: PATH}"));
+}
+
+static void add_source(Vault *vault, const Source *source)
+{
+    if (source->variable)
+        g_ptr_array_add(vault->variables, g_strdup(source->variable));
+    else
+        g_ptr_array_add(vault->files, g_strdup(source->file));
+}
+
 static void fetch_secret(Config *config, const Source *source, const char *place, Secret *secret)
 {
     g_autoptr(GError) problem = NULL;
-    if (source->variable) {
+    add_source(&config->vault, source);
+    secret->file = g_strdup(source->file);
+    if (source->variable)
         secret->value = g_strdup(g_getenv(source->variable));
-        g_ptr_array_add(config->vault.variables, g_strdup(source->variable));
-    } else {
-        g_ptr_array_add(config->vault.files, g_strdup(source->file));
-        secret->file = g_strdup(source->file);
+    else
         g_file_get_contents(source->file, &secret->value, NULL, &problem);
-    }
     if (secret->value && !*g_strstrip(secret->value))
         g_clear_pointer(&secret->value, g_free);
     if (problem)
@@ -115,21 +138,13 @@ static void fetch_secret(Config *config, const Source *source, const char *place
 
 bool read_secret(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
-    static const Key KEYS[] = {{"env", read_text, offsetof(Source, variable)},
-                               {"file", read_path, offsetof(Source, file)},
-                               {0}};
-    Source source = {0};
-    bool is_read =
-        (node->type != YAML_MAPPING_NODE || yaml_read_keys(yaml, node, KEYS, &source, error)) &&
-        (!source.variable != !source.file ||
-         yaml_fail(yaml, node, error, "a secret is given as {env: NAME} or {file: PATH}"));
-    g_autofree char *place = yaml_place(yaml, node);
+    g_auto(Source) source = {0};
     secret_clear(field);
-    if (is_read)
-        fetch_secret(yaml->context, &source, place, field);
-    g_free(source.variable);
-    g_free(source.file);
-    return is_read;
+    if (!read_source(yaml, node, &source, error))
+        return false;
+    g_autofree char *place = yaml_place(yaml, node);
+    fetch_secret(yaml->context, &source, place, field);
+    return true;
 }
 
 void vault_add_config(Vault *vault, const char *path)
@@ -139,12 +154,14 @@ void vault_add_config(Vault *vault, const char *path)
     if (!text || !yaml_open(&yaml, path, text, NULL))
         return;
     g_autofree char *folder = g_path_get_dirname(path);
-    Config other = {.directory = folder, .vault = *vault};
+    Config other = {.directory = folder};
     yaml.context = &other;
     for (yaml_node_t *node = yaml.document.nodes.start; node < yaml.document.nodes.top; node++) {
-        Secret secret = {0};
-        read_secret(&yaml, node, &secret, NULL); /* any other node is refused */
-        secret_clear(&secret);
+        g_auto(Source) source = {0};
+        /* A set of the corpus may be named `file` too. */
+        if (read_source(&yaml, node, &source, NULL) &&
+            !(source.file && g_file_test(source.file, G_FILE_TEST_IS_DIR)))
+            add_source(vault, &source);
     }
 }
 

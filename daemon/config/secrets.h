@@ -37,7 +37,8 @@ char *address_without_credentials(const char *url);
 Vault vault_new(void);
 void vault_clear(Vault *vault);
 void vault_add(Vault *vault, const char *value);
-/* Adds the secrets that another config names. That one need not be valid. */
+/* Adds the files and variables that a config names as secrets, without opening a file, which may
+ * be a pipe. That config need not be valid. */
 void vault_add_config(Vault *vault, const char *path);
 char *vault_mask(const Vault *vault, const char *text);
 /* This process's environment without the variables that hold a secret. */

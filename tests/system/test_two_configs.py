@@ -1,6 +1,7 @@
 """Configs in one folder share a store, unless they watch different branches."""
 
 import json
+import os
 
 import pytest
 
@@ -50,6 +51,10 @@ def test_a_build_gets_no_secret_of_the_other_config(project):
     api = {"token": {"file": "release.token"}, "hook_secret": {"env": "RELEASE_HOOK"}}
     write(project, "release.yaml", branch="release/1", api=api)
     project.call("status", "-c", "release.yaml")
+    # Nothing writes to this pipe, so opening it would never end.
+    os.mkfifo(project.folder / "pipe")
+    alerts = [{"type": "webhook", "url": {"file": "pipe"}}]
+    write(project, "release.yaml", branch="release/1", api=api, alerts=alerts, corpus={"file": "."})
     prying = 'echo "$PLAIN$RELEASE_HOOK$(cat ../../release.token)" >> ../../builds.log; make'
     project.config["build"]["command"] = prying
     project.configure()
