@@ -1,7 +1,6 @@
 """Hardware counters that misbehave, shown by the stand-in for a PMU."""
 
 import json
-import re
 
 import pytest
 from support import BUILD
@@ -53,7 +52,8 @@ def test_a_run_that_lost_time_on_the_counters_is_no_measurement(project, run, st
     code = f"""if (!getenv("PASSWATCH_TALLY") == {int(run == "totals")} &&
         ({int(stalls == "always")} || access("pmu/has_stalled", F_OK)))
         fopen("pmu/stall", "w"), fopen("pmu/has_stalled", "w");"""
-    project.edit("cse", code=code)
+    # Long enough that it does not show which of the two clocks started first.
+    project.edit("cse", 1_000_000, code=code)
     project.make()
     project.pipeline["counters"] = "papi"
     project.configure()
@@ -63,9 +63,7 @@ def test_a_run_that_lost_time_on_the_counters_is_no_measurement(project, run, st
         assert [len(case["passes"][name]["instructions"]) for name in project.passes] == [1] * 3
     else:
         assert (case["status"], "instructions" in case["total"]) == ("unmeasured", False)
-        # Its two clocks do not start at the same instant, and this compile is short.
-        lost = re.search(r"stood still for (\S+)%", case["message"])[1]
-        assert float(lost) == pytest.approx(50, abs=2)
+        assert "stood still for 50.0%" in case["message"]
 
 
 REFUSED = '__asm__ volatile("mov %0, %%gs" : : "r"(0));'

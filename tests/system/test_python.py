@@ -10,9 +10,9 @@ from support.small_compilers import MILLION
 # Other interpreters to try, with colons between them.
 PYTHONS = [sys.executable, *filter(None, os.environ.get("PASSWATCH_PYTHONS", "").split(":"))]
 PASSES = """
-import functools
-def burn(units):
-    return sum(range(100000 * units))
+import functools, itertools
+def burn(units):  # allocates nothing, so the state of the heap does not change its cost
+    return sum(itertools.repeat(1, 400000 * units))
 def logged(function):
     @functools.wraps(function)
     def wrapper(*arguments):
