@@ -2,6 +2,7 @@
 #include "daemon/config/sections.h"
 
 #include "daemon/config/claim.h"
+#include "daemon/config/neighbours.h"
 #include "schema/base/each.h"
 #include "schema/base/files.h"
 
@@ -133,32 +134,16 @@ static void hide_git_credentials(GStrvBuilder *hidden, const char *checkout)
     hide_git_folder(hidden, shared ? shared : git);
 }
 
-/* With the configs that have used it, and their secrets. */
-static void hide_store(GStrvBuilder *hidden, Config *config, const char *store)
+/* With the configs that have used it, which may spell out secrets as this one may. */
+static void hide_store(GStrvBuilder *hidden, const char *store)
 {
     g_autoptr(GPtrArray) configs = claim_configs(store);
-    FOR_EACH (const char, path, configs) {
-        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            continue;
-        g_strv_builder_add(hidden, path);
-        vault_add_config(&config->vault, path);
-    }
+    FOR_EACH (const char, path, configs)
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_strv_builder_add(hidden, path);
     for (const char *const *end = (const char *[]){"", "-wal", "-shm", NULL}; *end; end++) {
         g_autofree char *part = g_strconcat(store, *end, NULL);
         g_strv_builder_add(hidden, part);
-    }
-}
-
-/* The config's own, and those of the other branches that are watched from its folder. */
-static void hide_stores(GStrvBuilder *hidden, Config *config)
-{
-    hide_store(hidden, config, config->store);
-    g_autofree char *branches = g_build_filename(config->directory, BRANCHES_FOLDER, NULL);
-    g_autoptr(GDir) entries = g_dir_open(branches, 0, NULL);
-    for (const char *name = ".."; entries && name; name = g_dir_read_name(entries)) {
-        g_autofree char *folder = g_canonicalize_filename(name, branches);
-        g_autofree char *store = g_build_filename(folder, STORE_FILE, NULL);
-        hide_store(hidden, config, store);
     }
 }
 
@@ -168,9 +153,10 @@ static GStrv hidden_paths(Config *config)
     /* The config may spell out an address that is a secret. */
     g_autofree char *own = g_canonicalize_filename(config->path, NULL);
     g_strv_builder_add_many(hidden, own, SERVICE_SECRETS, g_getenv("CREDENTIALS_DIRECTORY"), NULL);
-    hide_stores(hidden, config);
     FOR_EACH (const char, file, config->vault.files)
         g_strv_builder_add(hidden, file);
+    hide_store(hidden, config->store);
+    neighbours_hide(config, hidden);
     for (guint i = 0; i < G_N_ELEMENTS(CREDENTIALS); i++) {
         g_autofree char *path = g_build_filename(g_get_home_dir(), CREDENTIALS[i], NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS))

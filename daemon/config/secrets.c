@@ -4,7 +4,6 @@
 #include "daemon/config/paths.h"
 #include "daemon/config/values.h"
 #include "schema/base/each.h"
-#include "schema/formats/file.h"
 
 enum {
     SHORTEST_MASKED = 4 /* masking less would shred ordinary text */
@@ -13,7 +12,7 @@ enum {
 Vault vault_new(void)
 {
     return (Vault){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
-                   g_ptr_array_new_with_free_func(g_free)};
+                   g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
 }
 
 void vault_clear(Vault *vault)
@@ -21,6 +20,7 @@ void vault_clear(Vault *vault)
     g_ptr_array_unref(vault->values);
     g_ptr_array_unref(vault->variables);
     g_ptr_array_unref(vault->files);
+    g_ptr_array_unref(vault->others);
 }
 
 void vault_add(Vault *vault, const char *value)
@@ -80,6 +80,8 @@ GStrv vault_clean_environment(const Vault *vault)
     GStrv environment = g_get_environ();
     FOR_EACH (const char, variable, vault->variables)
         environment = g_environ_unsetenv(environment, variable);
+    FOR_EACH (const char, variable, vault->others)
+        environment = g_environ_unsetenv(environment, variable);
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
         if (g_ptr_array_find_with_equal_func(vault->values, g_getenv(*name), g_str_equal, NULL))
@@ -92,40 +94,17 @@ typedef struct {
     char *file;
 } Source;
 
-static void source_clear(Source *source)
-{
-    g_free(source->variable);
-    g_free(source->file);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
-
-static bool read_source(Yaml *yaml, yaml_node_t *node, Source *source, GError **error)
-{
-    static const Key KEYS[] = {{"env", read_text, offsetof(Source, variable)},
-                               {"file", read_path, offsetof(Source, file)},
-                               {0}};
-    return (node->type != YAML_MAPPING_NODE || yaml_read_keys(yaml, node, KEYS, source, error)) &&
-           (!source->variable != !source->file ||
-            yaml_fail(yaml, node, error, "a secret is given as {env: NAME} or {file: PATH}"));
-}
-
-static void add_source(Vault *vault, const Source *source)
-{
-    if (source->variable)
-        g_ptr_array_add(vault->variables, g_strdup(source->variable));
-    else
-        g_ptr_array_add(vault->files, g_strdup(source->file));
-}
-
 static void fetch_secret(Config *config, const Source *source, const char *place, Secret *secret)
 {
     g_autoptr(GError) problem = NULL;
-    add_source(&config->vault, source);
-    secret->file = g_strdup(source->file);
-    if (source->variable)
+    if (source->variable) {
         secret->value = g_strdup(g_getenv(source->variable));
-    else
+        g_ptr_array_add(config->vault.variables, g_strdup(source->variable));
+    } else {
+        g_ptr_array_add(config->vault.files, g_strdup(source->file));
+        secret->file = g_strdup(source->file);
         g_file_get_contents(source->file, &secret->value, NULL, &problem);
+    }
     if (secret->value && !*g_strstrip(secret->value))
         g_clear_pointer(&secret->value, g_free);
     if (problem)
@@ -138,31 +117,21 @@ static void fetch_secret(Config *config, const Source *source, const char *place
 
 bool read_secret(Yaml *yaml, yaml_node_t *node, gpointer field, GError **error)
 {
-    g_auto(Source) source = {0};
-    secret_clear(field);
-    if (!read_source(yaml, node, &source, error))
-        return false;
+    static const Key KEYS[] = {{"env", read_text, offsetof(Source, variable)},
+                               {"file", read_path, offsetof(Source, file)},
+                               {0}};
+    Source source = {0};
+    bool is_read =
+        (node->type != YAML_MAPPING_NODE || yaml_read_keys(yaml, node, KEYS, &source, error)) &&
+        (!source.variable != !source.file ||
+         yaml_fail(yaml, node, error, "a secret is given as {env: NAME} or {file: PATH}"));
     g_autofree char *place = yaml_place(yaml, node);
-    fetch_secret(yaml->context, &source, place, field);
-    return true;
-}
-
-void vault_add_config(Vault *vault, const char *path)
-{
-    g_autofree char *text = file_read_text(path, NULL);
-    g_auto(Yaml) yaml = {0};
-    if (!text || !yaml_open(&yaml, path, text, NULL))
-        return;
-    g_autofree char *folder = g_path_get_dirname(path);
-    Config other = {.directory = folder};
-    yaml.context = &other;
-    for (yaml_node_t *node = yaml.document.nodes.start; node < yaml.document.nodes.top; node++) {
-        g_auto(Source) source = {0};
-        /* A set of the corpus may be named `file` too. */
-        if (read_source(&yaml, node, &source, NULL) &&
-            !(source.file && g_file_test(source.file, G_FILE_TEST_IS_DIR)))
-            add_source(vault, &source);
-    }
+    secret_clear(field);
+    if (is_read)
+        fetch_secret(yaml->context, &source, place, field);
+    g_free(source.variable);
+    g_free(source.file);
+    return is_read;
 }
 
 char *address_credentials(const char *url)

@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *values;
     GPtrArray *variables;
     GPtrArray *files;
+    GPtrArray *others; /* the variables of the other configs in its folder */
 } Vault;
 
 /* Secret, from `{env: NAME}` or `{file: PATH}`. Both need the Config as the Yaml's context. */
@@ -37,9 +38,6 @@ char *address_without_credentials(const char *url);
 Vault vault_new(void);
 void vault_clear(Vault *vault);
 void vault_add(Vault *vault, const char *value);
-/* Adds the files and variables that a config names as secrets, without opening a file, which may
- * be a pipe. That config need not be valid. */
-void vault_add_config(Vault *vault, const char *path);
 char *vault_mask(const Vault *vault, const char *text);
 /* This process's environment without the variables that hold a secret. */
 GStrv vault_clean_environment(const Vault *vault);

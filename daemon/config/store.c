@@ -2,6 +2,7 @@
 #include "daemon/config/sections.h"
 
 #include "daemon/config/claim.h"
+#include "daemon/config/neighbours.h"
 #include "schema/base/files.h"
 
 #include <sys/vfs.h>
@@ -57,6 +58,7 @@ Store *config_open_store(const Config *config, GError **error)
         g_build_filename(config->directory, STATE_FOLDER, ".gitignore", NULL);
     if (!g_file_test(ignored, G_FILE_TEST_EXISTS))
         files_write(ignored, "*\n", 2, NULL);
+    neighbours_tell(config);
     const char *network = network_file_system(folder);
     if (network)
         g_set_error(error, PASSWATCH_ERROR, ERROR_INPUT,

@@ -1,9 +1,9 @@
 """Configs in one folder share a store, unless they watch different branches."""
 
 import json
-import os
 
 import pytest
+from support.daemon import Daemon, give_secrets
 
 
 def write(project, name, **keys):
@@ -44,21 +44,22 @@ def test_each_branch_has_its_own_verdicts_and_alerts(project, listener, main):
     assert (project.state / "branches/release-1/passwatch.db").exists()
 
 
-def test_a_build_gets_no_secret_of_the_other_config(project):
+@pytest.mark.parametrize("keys", [{}, {"store": "release.db"}])
+def test_a_running_daemons_build_gets_no_secret_of_another_config(project, keys):
     project.git("branch", "release/1")
     project.environment |= {"RELEASE_HOOK": "in a variable", "PLAIN": "public"}
     (project.folder / "release.token").write_text("in a file")
-    api = {"token": {"file": "release.token"}, "hook_secret": {"env": "RELEASE_HOOK"}}
-    write(project, "release.yaml", branch="release/1", api=api)
-    project.call("status", "-c", "release.yaml")
-    # Nothing writes to this pipe, so opening it would never end.
-    os.mkfifo(project.folder / "pipe")
-    alerts = [{"type": "webhook", "url": {"file": "pipe"}}]
-    write(project, "release.yaml", branch="release/1", api=api, alerts=alerts, corpus={"file": "."})
-    prying = 'echo "$PLAIN$RELEASE_HOOK$(cat ../../release.token)" >> ../../builds.log; make'
-    project.config["build"]["command"] = prying
-    project.configure()
-    project.call("run")
+    files = "$(cat ../../release.token ../../release.yaml ../../release.db)"
+    project.config["build"]["command"] = (
+        f'echo "$PLAIN$RELEASE_HOOK{files}" >>../../builds.log; make'
+    )
+    give_secrets(project)
+    with Daemon(project) as daemon:
+        api = {"token": {"file": "release.token"}, "hook_secret": {"env": "RELEASE_HOOK"}}
+        write(project, "release.yaml", branch="release/1", api=api, **keys)
+        project.call("status", "-c", "release.yaml")
+        (project.folder / "release.yaml").write_text("{ half edited")
+        daemon.run()
     assert project.builds() == ["public"]
 
 
