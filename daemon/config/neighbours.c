@@ -34,6 +34,13 @@ void neighbours_tell(const Config *config)
         g_file_set_contents(path, note->str, -1, NULL);
 }
 
+static void add_variable(Vault *vault, const char *name)
+{
+    g_autofree char *value = g_strdup(g_getenv(name));
+    g_ptr_array_add(vault->others, g_strdup(name));
+    vault_add(vault, value ? g_strstrip(value) : NULL);
+}
+
 void neighbours_hide(Config *config, GStrvBuilder *hidden)
 {
     g_autofree char *own = g_path_get_basename(config->path);
@@ -48,7 +55,7 @@ void neighbours_hide(Config *config, GStrvBuilder *hidden)
         for (char **line = lines; *line; line++) {
             g_autofree char *file = g_canonicalize_filename(*line, config->directory);
             if (g_str_has_prefix(*line, VARIABLE))
-                g_ptr_array_add(config->vault.others, g_strdup(*line + strlen(VARIABLE)));
+                add_variable(&config->vault, *line + strlen(VARIABLE));
             else if (!g_file_test(file, G_FILE_TEST_IS_DIR))
                 g_strv_builder_add(hidden, file);
         }

@@ -1,5 +1,5 @@
 /* Configs in one folder hide each other's secrets. Each leaves a note of where its own are, which
- * still holds while that config is broken or has another name. */
+ * still holds while that config is broken or gone. */
 #pragma once
 
 #include "daemon/config/config.h"

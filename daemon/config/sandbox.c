@@ -147,6 +147,19 @@ static void hide_store(GStrvBuilder *hidden, const char *store)
     }
 }
 
+/* The config's own, and those of the other branches that are watched from its folder. */
+static void hide_stores(GStrvBuilder *hidden, const Config *config)
+{
+    hide_store(hidden, config->store);
+    g_autofree char *branches = g_build_filename(config->directory, BRANCHES_FOLDER, NULL);
+    g_autoptr(GDir) entries = g_dir_open(branches, 0, NULL);
+    for (const char *name = ".."; entries && name; name = g_dir_read_name(entries)) {
+        g_autofree char *folder = g_canonicalize_filename(name, branches);
+        g_autofree char *store = g_build_filename(folder, STORE_FILE, NULL);
+        hide_store(hidden, store);
+    }
+}
+
 static GStrv hidden_paths(Config *config)
 {
     g_autoptr(GStrvBuilder) hidden = g_strv_builder_new();
@@ -155,7 +168,7 @@ static GStrv hidden_paths(Config *config)
     g_strv_builder_add_many(hidden, own, SERVICE_SECRETS, g_getenv("CREDENTIALS_DIRECTORY"), NULL);
     FOR_EACH (const char, file, config->vault.files)
         g_strv_builder_add(hidden, file);
-    hide_store(hidden, config->store);
+    hide_stores(hidden, config);
     neighbours_hide(config, hidden);
     for (guint i = 0; i < G_N_ELEMENTS(CREDENTIALS); i++) {
         g_autofree char *path = g_build_filename(g_get_home_dir(), CREDENTIALS[i], NULL);

@@ -48,10 +48,11 @@ def test_each_branch_has_its_own_verdicts_and_alerts(project, listener, main):
 def test_a_running_daemons_build_gets_no_secret_of_another_config(project, keys):
     project.git("branch", "release/1")
     project.environment |= {"RELEASE_HOOK": "in a variable", "PLAIN": "public"}
+    project.environment["COPY"] = "in a variable"
     (project.folder / "release.token").write_text("in a file")
-    files = "$(cat ../../release.token ../../release.yaml ../../release.db)"
+    files = "$(cat ../../release.token ../../release.yaml ../../release.db ../branches/*/*.db)"
     project.config["build"]["command"] = (
-        f'echo "$PLAIN$RELEASE_HOOK{files}" >>../../builds.log; make'
+        f'echo "$PLAIN$RELEASE_HOOK$COPY{files}" >>../../builds.log; make'
     )
     give_secrets(project)
     with Daemon(project) as daemon:
@@ -61,6 +62,19 @@ def test_a_running_daemons_build_gets_no_secret_of_another_config(project, keys)
         (project.folder / "release.yaml").write_text("{ half edited")
         daemon.run()
     assert project.builds() == ["public"]
+
+
+def test_the_store_of_a_branch_that_is_no_longer_watched_stays_hidden(project):
+    for branch in "old", "new":
+        project.git("branch", branch)
+        project.config["build"]["command"] = (
+            'echo "read$(cat ../../old/*.db)" >>../../../../builds.log; make'
+        )
+        write(project, "release.yaml", branch=branch)
+        project.call("status", "-c", "release.yaml")
+    assert (project.state / "branches/old/passwatch.db").exists()
+    project.call("run", "-c", "release.yaml")
+    assert project.builds() == ["read"]
 
 
 def test_a_store_stays_with_a_config_that_is_renamed_edited_or_copied(found):
